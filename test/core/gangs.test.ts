@@ -50,6 +50,21 @@ describe('a gang', () => {
     expect(rig.run(5000).bound()).toHaveLength(3);
   });
 
+  it('meets in the end, though kube-scheduler rests a member whose /bind failed for longer than maxBackoff', () => {
+    const rig = new Rig({ grants: { lapseAfter: 3000, backoff: 1000, maxBackoff: 4000 } }, [4]);
+    const restsUntil = new Map([['g-1', 10_000]]);
+    rig.intercept = ({ kind, pod: { name } }) => {
+      if (kind === 'abort-bind') restsUntil.set(name, rig.now + 10_000);
+      if (kind !== 'release' || rig.now >= (restsUntil.get(name) ?? 0)) return false;
+      rig.patch(name, { gated: false }).core.released(name, 'done');
+      return true;
+    };
+    rig.addMany('g', 2, 1, { gangSize: 2 });
+    while (rig.run(1000).now < 120_000)
+      for (const [name, until] of restsUntil) if (until === rig.now) rig.attempt(name);
+    expect(rig.bound()).toEqual(['g-0', 'g-1']);
+  });
+
   it('counts members that run or have succeeded, so a replacement starts alone after a restart', () => {
     const rig = new Rig({}, [4]).addMany('g', 4, 1, { gangSize: 4 }).run();
     rig.patch('g-0', { finished: 'succeeded' }).patch('g-1', { finished: 'failed' }).restart();

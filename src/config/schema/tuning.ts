@@ -52,7 +52,7 @@ export const tuning = {
     ),
     lapseAfter: time(grants.lapseAfter, 'A grant that kube-scheduler has not taken up by then is undone.', TICK),
     backoff: time(grants.backoff, "A pod's wait after its first lapse. It doubles with each.", TICK),
-    maxBackoff: time(grants.maxBackoff, 'The longest such wait.', TICK),
+    maxBackoff: time(grants.maxBackoff, "The longest such wait. A gang's can always grow to 11s.", TICK),
   }),
   autoscaler: section('What node autoscalers are shown.', {
     podsPerQueue: setting(

@@ -16,6 +16,11 @@ import { enqueue } from './waiting.js';
 const ASSUMED_FOR = 11 * 60_000;
 /** After kube-scheduler's verdict on a grant. It leaves time for a retry that is already on its way. */
 const AFTER_VERDICT = 250;
+/**
+ * After a failed `/bind`, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
+ * that is always granted again sooner never meets: each lapse fails those who came, and they miss the next turn.
+ */
+const LONGEST_REST = 11_000;
 
 /** Follows the ledger, which has charged the pods. Several are a gang. */
 export function grant(state: State, ask: Ask, pods: readonly Pod[]): void {
@@ -108,7 +113,8 @@ export function lapse(state: State, pod: Pod): void {
   const pods = pod.grant?.cohort?.pods ?? [pod];
   const { backoff, maxBackoff } = state.settings.grants;
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
-  const until = state.now + Math.min(maxBackoff, backoff * 2 ** (count - 1));
+  const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
+  const until = state.now + Math.min(longest, backoff * 2 ** (count - 1));
   for (const each of pods) {
     const node = each.charge?.node as Node;
     const isCulprit = each === pod || each.phase === 'granted';

@@ -80,6 +80,20 @@ describe('a gang', () => {
     expect(stage.history.bindings('gang')).toEqual([]);
   });
 
+  it("starts once it can, though kube-scheduler's back-off after a failed /bind outlasts its grants", async () => {
+    await stage.open({
+      nodes: nodes('node', 2),
+      config: { ...config, grants: { lapseAfter: '1s', backoff: '1s', maxBackoff: '1s' } },
+      editScheduler: (scheduler) => Object.assign(scheduler, { podInitialBackoffSeconds: 5, podMaxBackoffSeconds: 5 }),
+    });
+    const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3, cpu: 4 });
+    for (const { spec } of members) spec.containers[0].ports = [{ containerPort: 80, hostPort: 80 }];
+    await cluster.create(members);
+    await eventually(() => stage.bobbin.metric('bobbin_grants_lapsed_total')).toBeGreaterThan(0);
+    await cluster.create(nodes('late', 1));
+    await until('every member to be bound', () => stage.history.bindings('gang').length === 3, { timeout: 60_000 });
+  });
+
   it('is told when it can never fit its queue or the nodes, and reserves nothing', async () => {
     const queues = [{ name: 'a', max: { cpu: 4 } }, { name: 'b' }];
     await stage.open({ nodes: nodes('node', 2), config: { ...config, queues } });
