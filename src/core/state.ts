@@ -44,6 +44,8 @@ export class State {
   /** Their latest sample is above `evictAbove`. */
   readonly hotNodes = new Set<Node>();
 
+  /** The version of the last full list of pods. */
+  listedVersion = -Infinity;
   outstandingGrants = 0;
   /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
   atHand: Pod | undefined;

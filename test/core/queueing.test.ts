@@ -102,6 +102,18 @@ describe('totals', () => {
     expect([rig.run().nodeOf('new'), rig.core.podSpec('old')]).toEqual(['n0', undefined]);
   });
 
+  it.each([
+    ['a late /filter', (rig: Rig, pod) => rig.core.filter(pod, ['n0'])],
+    ['a late read', (rig: Rig, pod) => rig.core.setPod(pod)],
+  ])('do not take in, from %s, a pod that went before the first list', (_, bringBack) => {
+    const rig = new Rig({}, [1]).add('huge', 2);
+    const stale = rig.pods.get('huge')!;
+    bringBack(rig.remove('huge').restart(), stale);
+    expect([rig.core.podSpec('huge'), rig.queue().pending.pods ?? 0]).toEqual([undefined, 0]);
+    bringBack(rig, { ...stale, uid: 'newer', version: stale.version + 1 });
+    expect(rig.queue().pending.pods).toBe(1);
+  });
+
   it("stay where a bound pod's stamp says, whatever its annotations come to say", () => {
     const rig = new Rig({ queues: [{ name: 'q' }, { name: 'other' }] }, [4]).add('p', 1).run();
     rig.patch('p', { queue: 'other' }).restart().run();

@@ -176,6 +176,15 @@ describe('reclaim', () => {
     expect([rig.run(60_000).names('spare').length, rig.names('evict').length]).toEqual([spared, 2 - spared]);
   });
 
+  it('takes back a warning that lands late, while its pod is being checked for another claim', () => {
+    const rig = borrowed([4]);
+    rig.intercept = ({ kind }) => kind === 'check-eviction';
+    const [victim] = rig.add('b', 1, B).run(5000).names('check-eviction');
+    rig.patch(victim, { warned: true }).run(1000);
+    expect(rig.names('spare')).toEqual([]);
+    expect(rig.remove('b').run(1000).names('spare')).toEqual([victim]);
+  });
+
   it('gives no warning where the queue has switched them off', () => {
     const rig = borrowed([4], { queues: [{ ...HALVES[0], evictionWarnings: false }, HALVES[1]] })
       .add('b', 1, B)

@@ -15,11 +15,16 @@ export type Source = 'watch' | 'list' | 'verb';
 
 export function setPod(state: State, spec: PodSpec, source: Source): Pod | undefined {
   const known = state.pods.get(spec.uid);
-  if (!known) return source !== 'list' && state.gone.has(spec.uid) ? undefined : addPod(state, spec, source);
+  if (!known) return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, spec, source);
   if (source !== 'verb') known.isUnwatched = false;
   const isNewer = source === 'verb' ? spec.version > known.spec.version : spec.version >= known.spec.version;
   if (source === 'list' || isNewer) update(state, known, spec);
   return known;
+}
+
+/** For a pod that is not known: its deletion was seen, or a list that is no older than this spec did not hold it. */
+function isGone(state: State, { uid, version }: PodSpec): boolean {
+  return state.gone.has(uid) || (version > 0 && version <= state.listedVersion);
 }
 
 export function removePod(state: State, uid: string): void {
@@ -29,6 +34,7 @@ export function removePod(state: State, uid: string): void {
 }
 
 export function keepPods(state: State, uids: ReadonlySet<string>, version: number): void {
+  state.listedVersion = version;
   for (const [uid, pod] of state.pods) {
     if (uids.has(uid)) continue;
     if (pod.spec.version <= version) removePod(state, uid);
@@ -60,7 +66,8 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
 function file(state: State, pod: Pod): void {
   if (pod.spec.finished) return seatSucceeded(state, pod);
   if (pod.spec.nodeName === undefined) return enqueue(state, pod);
-  if (!pod.eviction) include(state.warned, pod, pod.spec.warned === true);
+  // An eviction's own warning may not have landed yet.
+  if (pod.spec.warned || !pod.eviction) include(state.warned, pod, pod.spec.warned === true);
   if (pod.spec.warned) state.changed();
   chargeBound(state, pod);
 }
