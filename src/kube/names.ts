@@ -23,3 +23,5 @@ export const REQUESTS = 'bobbin.io/requests';
 export const WOKEN = 'bobbin.io/woken';
 /** An eviction warning's deadline, in RFC 3339. */
 export const EVICT_AT = 'bobbin.io/evict-at';
+/** On a replica's own pod: when it last began to take over, in RFC 3339. */
+export const TOOK_OVER = 'bobbin.io/took-over';

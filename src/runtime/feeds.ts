@@ -5,6 +5,7 @@ import { toNodeSpec } from '../kube/objects/node.js';
 import { LimitRangeStore } from './limit-range-store.js';
 import { PodStore } from './pod-store.js';
 import type { Surroundings } from './surroundings.js';
+import { WatchMarker } from './watch-marker.js';
 
 export function mirrorContext({ cluster, clock, random, log, metrics }: Surroundings): MirrorContext {
   return {
@@ -27,16 +28,18 @@ export function mirrorContext({ cluster, clock, random, log, metrics }: Surround
 export class Feeds {
   readonly pods: PodStore;
   readonly limitRanges = new LimitRangeStore();
+  readonly marker: WatchMarker;
   readonly #mirrors;
 
   /** `changed` is called after each change to the core. */
   constructor(core: Scheduler, surroundings: Surroundings, changed: () => void) {
     const pods = (this.pods = new PodStore(core, changed));
+    this.marker = new WatchMarker(surroundings);
     const context = mirrorContext(surroundings);
     const mirror = <R extends Resource>(resource: R, store: Store<Objects[R]>): Mirror<R> =>
       new Mirror(resource, store, context);
     this.#mirrors = {
-      pods: mirror('pods', pods),
+      pods: mirror('pods', markedStore(pods, this.marker)),
       nodes: mirror('nodes', nodeStore(core, changed)),
       limitRanges: mirror('limitranges', this.limitRanges),
       claims: mirror('persistentvolumeclaims', claimStore(pods)),
@@ -44,10 +47,13 @@ export class Feeds {
     };
   }
 
-  /** Resolves when every first list is in. Pods go last, so that each finds its node and its volumes known. */
-  async start(): Promise<void> {
+  /**
+   * Resolves when every first list is in. Pods go last, so that each finds its node and its volumes known, and not
+   * before `settled`.
+   */
+  async start(settled?: Promise<void>): Promise<void> {
     const { pods, ...others } = this.#mirrors;
-    await Promise.all(Object.values(others).map((mirror) => mirror.sync()));
+    await Promise.all([settled, ...Object.values(others).map((mirror) => mirror.sync())]);
     await pods.sync();
   }
 
@@ -59,6 +65,18 @@ export class Feeds {
   stop(): void {
     for (const mirror of Object.values(this.#mirrors)) mirror.close();
   }
+}
+
+function markedStore(pods: PodStore, marker: WatchMarker): Store<Objects['pods']> {
+  return {
+    set(pod, listed) {
+      const key = pods.set(pod, listed);
+      if (!listed) marker.note(pod);
+      return key;
+    },
+    remove: (pod) => pods.remove(pod),
+    keep: (uids, version) => pods.keep(uids, version),
+  };
 }
 
 function nodeStore(core: Scheduler, changed: () => void): Store<Objects['nodes']> {

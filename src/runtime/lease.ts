@@ -5,6 +5,7 @@ import type { Cancel, Clock } from './clock.js';
 
 /** A Lease does not record the renew deadline. This is kube-scheduler's default ratio: 10 s of 15 s. */
 const RENEW_DEADLINE = 2 / 3;
+const DEFAULT_RIGHT = 10_000;
 
 export interface LeaseListener {
   /**
@@ -28,8 +29,10 @@ export class LeaseFollower implements Store<V1Lease> {
   readonly #listener: LeaseListener;
   #holder?: string;
   #renewedAt?: number;
-  /** By then the right to write that the last renewal gave has ended, by this host's clock. */
-  #rightEndsBy = Infinity;
+  /** How long a renewal lets its host write. Unset until a Lease has been seen. */
+  #right?: number;
+  /** By then, on this host's clock, every earlier leader has stopped writing. This host's last process is one. */
+  #quietFrom: number;
   #tenure?: Tenure;
   #cancelExpiry?: Cancel;
 
@@ -37,6 +40,7 @@ export class LeaseFollower implements Store<V1Lease> {
     this.#host = host;
     this.#clock = clock;
     this.#listener = listener;
+    this.#quietFrom = clock.monotonic();
   }
 
   /** The host whose kube-scheduler holds the Lease. */
@@ -51,25 +55,28 @@ export class LeaseFollower implements Store<V1Lease> {
     const renewed = renewedAt !== this.#renewedAt;
     this.#renewedAt = renewedAt;
     this.#holder = holderIdentity.replace(/_[^_]*$/, '') || undefined;
-    const right = leaseDurationSeconds * 1000 * RENEW_DEADLINE;
-    // A list may have skipped renewals, and a Lease that was given up does not tell when its holder stopped.
-    const lastRightEndsBy = listed ? Infinity : this.#rightEndsBy;
-    if (renewed || !this.#holder) this.#rightEndsBy = this.#holder ? this.#clock.monotonic() + right : Infinity;
+    const isFirstEver = this.#right === undefined && leaseTransitions === 0;
+    // A Lease that is given up has its duration cut to a second, which does not shorten the right that it gave.
+    const right = this.#holder ? leaseDurationSeconds * 1000 * RENEW_DEADLINE : (this.#right ?? DEFAULT_RIGHT);
+    this.#right = right;
+
+    // Another host's Bobbin may miss that the Lease has passed, and write until its last renewal runs out.
+    // A list may have skipped such renewals, but none is later than this host's acquisition.
+    if (this.#holder !== this.#host) {
+      if (listed || (this.#holder && renewed)) this.#expectWritesFor(right);
+    } else if (listed && !isFirstEver) this.#expectWritesFor(right - this.#ageOf(spec.acquireTime));
 
     // A process that was stopped finds events waiting before its timers run.
     this.#expireIfDue();
     if (this.#tenure && this.#tenure.id !== id) this.#end(`the Lease passed to ${holderIdentity || 'nobody'}`);
-    if (this.#holder === this.#host && renewed) {
-      // The holder shares this host's clock, so a renewal that was slow to arrive counts from when it was made.
-      const age = Math.max(0, this.#clock.now() - renewedAt);
-      this.#extend(id, right - age, lastRightEndsBy);
-    }
+    // The holder shares this host's clock, so a renewal that was slow to arrive counts from when it was made.
+    if (this.#holder === this.#host && renewed && spec.renewTime) this.#extend(id, right - this.#ageOf(spec.renewTime));
     return 'lease';
   }
 
   remove(): void {
     this.#holder = undefined;
-    this.#rightEndsBy = Infinity;
+    this.#expectWritesFor(this.#right ?? 0);
     this.#end('the Lease was deleted');
   }
 
@@ -77,16 +84,23 @@ export class LeaseFollower implements Store<V1Lease> {
     if (keys.size === 0) this.remove();
   }
 
-  #extend(id: string, left: number, lastRightEndsBy: number): void {
+  #ageOf(time: Date | undefined): number {
+    return time ? Math.max(0, this.#clock.now() - new Date(time).getTime()) : 0;
+  }
+
+  #expectWritesFor(duration: number): void {
+    this.#quietFrom = Math.max(this.#quietFrom, this.#clock.monotonic() + duration);
+  }
+
+  #extend(id: string, left: number): void {
     if (!(left > 0)) return;
     const fresh = !this.#tenure;
     const tenure = (this.#tenure ??= { id, until: 0 });
     tenure.until = Math.max(tenure.until, this.#clock.monotonic() + left);
     this.#watchExpiry(tenure);
     if (!fresh) return;
-    const quietFor = Math.max(0, this.#clock.monotonic() - lastRightEndsBy);
     const held = (): boolean => this.#tenure === tenure && this.#clock.monotonic() < tenure.until;
-    this.#listener.won(held, Math.max(0, Math.ceil(WRITE_DEADLINE - quietFor)));
+    this.#listener.won(held, Math.max(0, Math.ceil(this.#quietFrom + WRITE_DEADLINE - this.#clock.monotonic())));
   }
 
   #watchExpiry(tenure: Tenure): void {
@@ -106,6 +120,7 @@ export class LeaseFollower implements Store<V1Lease> {
   #end(why: string): void {
     if (!this.#tenure) return;
     this.#tenure = undefined;
+    this.#expectWritesFor(0);
     this.#cancelExpiry?.();
     this.#listener.lost(why);
   }

@@ -10,6 +10,7 @@ import { WriteQueue } from '../kube/api/write-queue.js';
 import { keepAuditing } from './audit.js';
 import { StoppableClock } from './clock.js';
 import { Feeds, mirrorContext } from './feeds.js';
+import { lastProcessSettled } from './last-process.js';
 import { LeaderFinder } from './leader-finder.js';
 import { LeaseFollower } from './lease.js';
 import { isReport, publish } from './reports.js';
@@ -65,8 +66,9 @@ export class Runtime {
       term: () => (this.leading ? this.#term : undefined),
     });
     if (lease) {
+      const own = { namespace: lease.namespace, name: lease.identity };
       const follower = new LeaseFollower(lease.identity, clock, {
-        won: (held, unsettledFor) => void this.#takeOver(held, unsettledFor),
+        won: (held, unsettledFor) => void this.#takeOver(own, held, unsettledFor),
         lost: (why) => this.#standDown(why),
       });
       const options = { only: { namespace: lease.namespace, name: lease.name }, ...LEASE_WATCH };
@@ -130,7 +132,7 @@ export class Runtime {
   async #warmUp(): Promise<void> {
     const { clock, log } = this.#surroundings;
     const began = clock.monotonic();
-    await this.#feeds.start();
+    await this.#feeds.start(this.#lease ? undefined : lastProcessSettled(this.#surroundings));
     // The first placements should see measured use, but a hung metrics server must not hold up the start.
     await Promise.race([this.#usage.poll(), sleep(clock, 1000)]);
     if (this.#stopped) return;
@@ -141,11 +143,17 @@ export class Runtime {
     if (!this.#lease) this.#beginTerm(() => true);
   }
 
-  /** Only a list begun after the last leader's writes have settled shows them all. */
-  async #takeOver(held: () => boolean, unsettledFor: number): Promise<void> {
-    this.#surroundings.log.info({}, "this host's kube-scheduler holds the Lease; taking over");
+  /** Only a mark or a list made after the last leader's writes have settled shows them all. */
+  async #takeOver(own: ObjectName, held: () => boolean, unsettledFor: number): Promise<void> {
+    const { log } = this.#surroundings;
+    log.info({ waitSeconds: unsettledFor / 1000 }, "this host's kube-scheduler holds the Lease; taking over");
     await Promise.all([this.#listed, sleep(this.#clock, unsettledFor)]);
-    if (held()) await this.#feeds.relist();
+    if (!held()) return;
+    const cause = await this.#feeds.marker.roundTrip(own);
+    if (cause !== undefined && held()) {
+      log.info({ cause }, 'listing the cluster again before leading');
+      await this.#feeds.relist();
+    }
     if (held()) this.#beginTerm(held);
   }
 
@@ -157,6 +165,8 @@ export class Runtime {
 
   #standDown(why: string): void {
     this.#surroundings.log.warn({ why }, 'standing by');
+    // The core took some of the term's writes as made, and no event will tell it of those that were not.
+    if (this.#term) this.#listed = this.#feeds.relist();
     this.#endTerm();
   }
 

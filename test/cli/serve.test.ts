@@ -38,7 +38,7 @@ describe('the service', () => {
     const statuses = () =>
       Promise.all(['/healthz', '/readyz', '/api/v1/queues'].map(async (path) => (await get(path)).status));
     expect(await statuses()).toEqual([200, 503, 503]);
-    cluster.podLists[0].finish();
+    cluster.releaseLists();
     await eventually(() => expect(cluster.writes).not.toEqual([]));
     expect(await statuses()).toEqual([200, 200, 200]);
 

@@ -46,6 +46,8 @@ export interface Plan {
   readonly settings: Settings;
   /** Two replicas share a Lease; one runs without. */
   readonly replicas: 1 | 2;
+  /** The replicas run as pods, so a takeover can mark its own. Otherwise it lists. */
+  readonly hasOwnPods: boolean;
   readonly webhook: boolean;
   /** Which nodes kube-scheduler offers. `careless` includes full ones, which leaves Bobbin as the only guard of room. */
   readonly offers: 'all' | 'sample' | 'careless';
@@ -70,6 +72,7 @@ export function drawPlan(dice: Dice): Plan {
     jobs: dice.times(4, 9, (index) => drawJob(dice, `j${index}`, nodes)),
     settings: drawSettings(dice),
     replicas: dice.pick([1, 2] as const),
+    hasOwnPods: dice.chance(0.8),
     webhook: dice.chance(0.75),
     faultRate: dice.pick([0.02, 0.1, 0.1, 0.3]),
   };

@@ -1,4 +1,5 @@
 import { KubeScheduler, type Extender, type Offer } from '../../src/demo/cluster/kube-scheduler.js';
+import { podManifest } from '../../src/demo/cluster/manifests.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import { BobbinProcess, LEASE } from './bobbin-process.js';
 import { ProcessClock } from './virtual-clock.js';
@@ -9,6 +10,7 @@ const RENEW_EVERY = 2000;
 
 interface LeaseSpec {
   readonly holderIdentity?: string;
+  readonly acquireTime?: string;
   readonly renewTime?: string;
   readonly leaseTransitions?: number;
 }
@@ -26,6 +28,7 @@ export class Replica {
   constructor(world: World, host: string) {
     this.host = host;
     this.#world = world;
+    if (world.plan.hasOwnPods) world.store.createPod(podManifest({ namespace: LEASE.namespace, name: host }, {}));
     this.bobbin = new BobbinProcess(world, host);
     this.#startScheduler(0);
   }
@@ -79,14 +82,16 @@ export class Replica {
   }
 
   #writeLease(holderIdentity: string): void {
-    const { holderIdentity: last, leaseTransitions = 0 } = this.#lease;
+    const { holderIdentity: last, leaseTransitions = -1, acquireTime } = this.#lease;
     const passes = holderIdentity !== last && holderIdentity !== '';
+    const now = new Date(this.#clock.now()).toISOString();
     if (passes) this.#world.weather.count('election');
     if (holderIdentity !== last) this.#world.weather.trace?.(`the Lease passes to ${holderIdentity || 'nobody'}`);
     const spec = {
       holderIdentity,
-      leaseDurationSeconds: LEASE_SECONDS,
-      renewTime: new Date(this.#clock.now()).toISOString(),
+      leaseDurationSeconds: holderIdentity ? LEASE_SECONDS : 1,
+      acquireTime: holderIdentity === last ? acquireTime : now,
+      renewTime: now,
       leaseTransitions: leaseTransitions + Number(passes),
     };
     this.#world.store.leases.put({ metadata: LEASE, spec });

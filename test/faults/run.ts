@@ -1,6 +1,7 @@
 import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Change } from '../../src/demo/cluster/collection.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
+import { TOOK_OVER } from '../../src/kube/names.js';
 import { Dice } from './dice.js';
 import { LimitWatch } from './limit-watch.js';
 import { looseEnds } from './loose-ends.js';
@@ -44,6 +45,8 @@ export async function runSeed(
   };
   const world: World = { plan, store, weather, settings: plan.settings, tamper: options.tamper, violated };
   if (weather.trace) narrate(world, weather.trace);
+
+  store.pods.subscribe(({ object }) => object.metadata.annotations?.[TOOK_OVER] && weather.count('takeover mark'));
 
   const replicas = ['alpha', 'beta'].slice(0, plan.replicas).map((host) => new Replica(world, host));
   const tenants = new Tenants(world, replicas);

@@ -9,7 +9,10 @@ const FAULTS = [
   ...['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error', 'slow verb', 'metrics gap'],
   ...Object.keys(UPSETS),
 ];
-const WORK = ['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction', 'election'];
+const WORK = [
+  ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
+  ...['election', 'takeover mark'],
+];
 
 describe('the runtime and the core under seeded faults', () => {
   it(`keep every limit, lose no quota and place all that fits, over ${SEEDS} seeds`, { timeout: 300_000 }, async () => {

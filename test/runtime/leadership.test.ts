@@ -33,18 +33,61 @@ it.each(['b', 'a-2', 'aa'])('stays a ready standby, with no writes or queue gaug
   expect([cluster.writes, cluster.events, await allocated()]).toEqual([[], [], undefined]);
 });
 
-it("waits out the last leader's writes, and counts one that only a new list shows", async () => {
-  const { time, cluster, runtime, hold, allocated } = await standby();
+const late = pod('late', { requests: { cpu: '4' }, nodeName: 'n1', schedulingGates: [] });
+const own = pod('a', { queue: '' });
+
+it("waits until the last leader's right and writes have run out, though the Lease came sooner", async () => {
+  const { cluster, runtime, hold, allocated } = await standby();
   await hold('b', 2);
   cluster.put('pods', pod('p'));
-  const takeover = time.monotonic();
-  await hold('a', 2);
+  await hold('a', 11);
   expect(runtime.leading).toBe(false);
-  cluster.put('pods', pod('late', { requests: { cpu: '4' }, nodeName: 'n1', schedulingGates: [] }));
+  cluster.put('pods', late);
   await hold('a', 2);
-  expect(runtime.leading).toBe(true);
-  expect(cluster.podLists.at(-1).at - takeover).toBeGreaterThanOrEqual(3000);
-  expect([cluster.writes, await allocated()]).toEqual([[], 4]);
+  expect([runtime.leading, cluster.writes, await allocated()]).toEqual([true, [], 4]);
+});
+
+it('takes over with no list once the watch has brought the mark on its own pod', async () => {
+  const { time, cluster, runtime, hold } = await standby();
+  cluster.put('pods', own);
+  await hold('b', 2);
+  await time.advance(14_000);
+  await hold('a', 1);
+  expect([runtime.leading, cluster.podLists.length]).toEqual([true, 1]);
+  expect(cluster.get('pods', 'a').metadata.annotations).toEqual({ 'bobbin.io/took-over': '2030-01-01T00:00:16.011Z' });
+});
+
+it.each([
+  ['its mark does not come back', [own], 'the watch did not show the mark in 2 s'],
+  ['it has no pod to mark', [], 'cannot mark pod bobbin/a: 404 not found'],
+])('lists again when %s, and counts a Binding that the watch missed', async (_, pods, cause) => {
+  const { time, cluster, runtime, hold, allocated, logs } = await standby();
+  for (const each of [...pods, pod('p')]) cluster.put('pods', each);
+  await hold('b', 2);
+  cluster.stallWatch('pods');
+  cluster.put('pods', late);
+  await time.advance(14_000);
+  await hold('a', 3);
+  expect([runtime.leading, await allocated()]).toEqual([true, 4]);
+  expect(cluster.writes.filter(({ name }) => name !== 'a')).toEqual([]);
+  expect(logs).toContainEqual(expect.objectContaining({ cause }));
+});
+
+it('takes back, in its next term, a warning that it was withdrawing when the last one ended', async () => {
+  const { time, cluster, hold } = await standby();
+  const warning = { 'bobbin.io/evict-at': '2030-01-01T00:00:00Z' };
+  cluster.put('pods', own);
+  cluster.put('pods', { ...late, metadata: { ...late.metadata, annotations: { ...warning } } });
+  cluster.intercept = (_, apply) => {
+    if (cluster.writes.at(-1).name === 'late') throw new ApiError(500, '500');
+    apply();
+  };
+  await hold('a', 5);
+  await time.advance(20_000);
+  expect(cluster.writes.at(-1).name).toBe('late');
+  cluster.intercept = undefined;
+  await hold('a', 5);
+  expect(cluster.get('pods', 'late').metadata.annotations).toEqual({ 'bobbin.io/evict-at': null });
 });
 
 it('acts only after a list of its current term, when leadership leaves and returns during a list', async () => {
@@ -56,7 +99,7 @@ it('acts only after a list of its current term, when leadership leaves and retur
   await hold('b', 1);
   await hold('a', 1);
   stale.finish();
-  await hold('a', 5);
+  await hold('a', 15);
   expect([runtime.leading, cluster.writes]).toEqual([false, []]);
   expect(cluster.podLists.at(-1)).not.toBe(stale);
   cluster.podLists.at(-1).finish();
@@ -69,8 +112,9 @@ it('begins a new term when it missed the other holder altogether', async () => {
   await hold('a', 4);
   cluster.whileWatchIsDown('leases', () => ['b', 'a'].forEach(renew));
   await time.advance(500);
+  await hold('a', 12);
   expect(runtime.leading).toBe(false);
-  await hold('a', 4);
+  await hold('a', 2);
   expect(runtime.leading).toBe(true);
 });
 

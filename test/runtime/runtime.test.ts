@@ -120,11 +120,43 @@ it('refuses managed pods until the first list is in, passes others, and wakes th
   expect(await runtime.verbs.bind(other.metadata, 'n1')).toBeUndefined();
   expect(cluster.get('pods', 'other').metadata.annotations).toEqual({});
 
-  cluster.podLists[0].finish();
+  cluster.releaseLists();
   await time.advance(2000);
   expect(runtime.ready).toBe(true);
   expect(cluster.get('pods', 'managed').metadata.annotations).toHaveProperty(['bobbin.io/woken']);
 });
+
+it('with no Lease, counts a Binding of its last process that lands after the start', async () => {
+  const { time, cluster, runtime, allocated } = replica();
+  const late = cluster.put('pods', pod('late', { requests: { cpu: '4' }, schedulingGates: [] }));
+  cluster.put('pods', pod('urgent', { priority: 9 }));
+  runtime.start();
+  await time.advance(2900);
+  cluster.put('pods', { ...late, spec: { ...late.spec, nodeName: 'n1' } });
+  await time.advance(200);
+  expect([runtime.leading, cluster.writes, await allocated()]).toEqual([true, [], 4]);
+});
+
+it.each([
+  ['a gated pod', false, pod('p')],
+  ['a pod that runs', false, pod('p', { nodeName: 'n1', schedulingGates: [] })],
+  ['a pod that could be promoted', true, shaped(pod('p', { nodeName: 'n1', schedulingGates: [] }))],
+])('with no Lease, and %s, waits for earlier writes: %s', async (_, waits, found) => {
+  const { time, cluster, runtime } = replica();
+  cluster.put('pods', found);
+  runtime.start();
+  await time.advance(10);
+  expect(runtime.leading).toBe(!waits);
+});
+
+function shaped({ metadata, spec }) {
+  const annotations = {
+    ...metadata.annotations,
+    'bobbin.io/class': 'opportunistic',
+    'bobbin.io/requests': '{"main":{"cpu":"4"}}',
+  };
+  return { metadata: { ...metadata, annotations }, spec };
+}
 
 it('lapses the grant of a pod that cannot be released, so that the next one goes', async () => {
   const { time, cluster } = await started({ queues: '{ name: a, max: { cpu: 1 } }' });

@@ -48,6 +48,17 @@ export class ScriptedCluster {
     for (const { watcher } of down) watcher.end(new ApiError(410, 'too old resource version'));
   }
 
+  /** Ends the lists that are held, and holds no more. */
+  releaseLists() {
+    this.holdLists = false;
+    for (const { finish } of this.podLists) finish();
+  }
+
+  /** The open watches of that resource fall silent. */
+  stallWatch(resource) {
+    for (const each of this.#watchers) if (each.resource === resource) this.#watchers.delete(each);
+  }
+
   async list(resource) {
     const page = { items: [...this.#of(resource).values()], version: `${this.#history.length}` };
     if (resource !== 'pods') return page;
