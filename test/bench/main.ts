@@ -11,6 +11,7 @@ import { type Options, type Part, Run } from './run.js';
 import { filter } from './service/filter.js';
 import { memory } from './service/memory.js';
 import { start } from './service/start.js';
+import { takeover } from './service/takeover.js';
 
 const PARTS: Record<string, Part> = {
   throughput,
@@ -20,6 +21,7 @@ const PARTS: Record<string, Part> = {
   churn,
   filter,
   start,
+  takeover,
   memory,
 };
 

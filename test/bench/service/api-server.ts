@@ -1,6 +1,8 @@
 import { once } from 'node:events';
-import { createServer, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { hostname } from 'node:os';
+import { json } from 'node:stream/consumers';
 import { until } from '../../e2e/harness/index.js';
 import { nodeObject, podObject } from '../objects.js';
 import type { Placed } from '../workload.js';
@@ -18,13 +20,16 @@ export interface Contents {
 export class ApiServer {
   /** The size of the pods' list, as last served. */
   podBytes = 0;
+  /** Bobbin runs in a pod, whose changes the watch shows. */
+  hasOwnPod = false;
   readonly #contents: Contents;
   readonly #server = createServer((request, response) => {
     const url = new URL(request.url!, 'http://bench');
-    if (request.method === 'GET') this.#read(url, response);
+    if (url.pathname.endsWith(`/pods/${hostname()}`)) void this.#serveOwnPod(request, response);
+    else if (request.method === 'GET') this.#read(url, response);
     else request.resume().on('end', () => response.end('{}'));
   });
-  #podWatch?: ServerResponse;
+  readonly #watches = new Map<string, ServerResponse>();
   #version = 1;
 
   constructor(contents: Contents) {
@@ -42,19 +47,39 @@ export class ApiServer {
     this.#server.close().closeAllConnections();
   }
 
+  emit(type: 'ADDED' | 'DELETED', { app, number, node }: Placed): Promise<void> {
+    return this.#send('pods', type, podObject(app, number, node, ++this.#version));
+  }
+
+  /** As this host's kube-scheduler does. */
+  renewLease(): Promise<void> {
+    const spec = { holderIdentity: `${hostname()}_1`, leaseDurationSeconds: 15, renewTime: new Date() };
+    return this.#send('leases', 'MODIFIED', { metadata: { resourceVersion: `${++this.#version}` }, spec });
+  }
+
   /** Sends a watch event, no faster than it is read. */
-  async emit(type: 'ADDED' | 'DELETED', { app, number, node }: Placed): Promise<void> {
-    while (!this.#podWatch) await until('a watch of the pods', () => this.#podWatch, { interval: 5 });
-    const watch = this.#podWatch;
-    if (watch.write(`${JSON.stringify({ type, object: podObject(app, number, node, ++this.#version) })}\n`)) return;
+  async #send(resource: string, type: string, object: object): Promise<void> {
+    const open = () => this.#watches.get(resource);
+    while (!open()) await until(`a watch of the ${resource}`, open, { interval: 5 });
+    const watch = open()!;
+    if (watch.write(`${JSON.stringify({ type, object })}\n`)) return;
     await new Promise<void>((resolve) => {
       const go = () => (watch.off('drain', go).off('close', go), resolve());
       watch.on('drain', go).on('close', go);
     });
   }
 
+  async #serveOwnPod(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!this.hasOwnPod) return void response.writeHead(404).end('{}');
+    const patch: any = request.method === 'PATCH' && (await json(request));
+    const metadata = { name: hostname(), uid: 'own', resourceVersion: `${++this.#version}`, ...patch.metadata };
+    const pod = { metadata, spec: { containers: [] } };
+    response.end(JSON.stringify(pod));
+    if (patch) await this.#send('pods', 'MODIFIED', pod);
+  }
+
   #read({ pathname, searchParams: query }: URL, response: ServerResponse): void {
-    const resource = pathname.replace('/api/v1/', '');
+    const resource = pathname.endsWith('/leases') ? 'leases' : pathname.replace('/api/v1/', '');
     if (query.has('watch')) return this.#watch(resource, Number(query.get('timeoutSeconds')), response);
     if (resource.includes('metrics.k8s.io')) return void response.end(JSON.stringify({ items: this.#usage() }));
     const total = resource === 'pods' || resource === 'nodes' ? this.#contents[resource] : 0;
@@ -85,11 +110,11 @@ export class ApiServer {
   #watch(resource: string, seconds: number, response: ServerResponse): void {
     const end = () => {
       clearTimeout(timer);
-      if (this.#podWatch === response) this.#podWatch = undefined;
+      if (this.#watches.get(resource) === response) this.#watches.delete(resource);
       response.end();
     };
     const timer = setTimeout(end, seconds * 1000);
     response.on('close', end).flushHeaders();
-    if (resource === 'pods') this.#podWatch = response;
+    this.#watches.set(resource, response);
   }
 }

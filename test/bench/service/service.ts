@@ -22,13 +22,18 @@ export class Service {
     this.api = api;
   }
 
-  static async start(run: Run, workload: Workload, each: { running: number; waiting: number }): Promise<Service> {
+  static async start(
+    run: Run,
+    workload: Workload,
+    each: { running: number; waiting: number },
+    flags: string[] = [],
+  ): Promise<Service> {
     const { nodes } = workload;
     const running = nodes * each.running;
     const pod = (index: number) =>
       index < running ? workload.filler(index, each.running) : workload.waiting(index - running);
     const service = run.own(new Service(new ApiServer({ nodes, pods: running + nodes * each.waiting, pod })));
-    await service.#launch(workload.config, run.nodeArgs);
+    await service.#launch(workload.config, run.nodeArgs, flags);
     return service;
   }
 
@@ -49,7 +54,7 @@ export class Service {
     rmSync(this.#folder, { recursive: true, force: true });
   }
 
-  async #launch(config: string, nodeArgs: string[]): Promise<void> {
+  async #launch(config: string, nodeArgs: string[], flags: string[]): Promise<void> {
     const kubeconfig = {
       clusters: [{ name: 'bench', cluster: { server: await this.api.start(), 'insecure-skip-tls-verify': true } }],
       users: [{ name: 'bench', user: {} }],
@@ -64,7 +69,7 @@ export class Service {
       `--extender-listen=${extender}`,
       `--status-listen=${status}`,
     ];
-    const command = [process.execPath, ...nodeArgs, bobbinMain(), 'serve', ...args];
+    const command = [process.execPath, ...nodeArgs, bobbinMain(), 'serve', ...args, ...flags];
     this.process = new Daemon('bobbin', this.#folder, { command });
     const began = performance.now();
     this.process.start();

@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
 import { useCluster } from '../cluster-fixture.js';
-import { NAMESPACE, RELEASE, type Replica, until } from '../harness/index.js';
+import { NAMESPACE, nodes, pods, RELEASE, type Replica, until } from '../harness/index.js';
 import { Burst } from './burst.js';
 
 const cluster = await useCluster();
+const RENEW_DEADLINE = 10;
 const lease = async () =>
   (await cluster.api.get(`/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases/${RELEASE}`)).spec;
 const holdsLease = ({ site }: Replica) =>
@@ -41,6 +42,8 @@ describe('two replicas in mid-burst pass no max and lose no pod', () => {
     const seconds = await outage(burst, b, killedAt);
     await annotate(`binding resumed after ${seconds} s`);
     expect(seconds).toBeLessThan((await lease()).leaseDurationSeconds + 5);
+    const own = await cluster.api.get(`/api/v1/namespaces/${NAMESPACE}/pods/${b.site.hostname}`);
+    expect(own.metadata.annotations).toHaveProperty(['bobbin.io/took-over']);
 
     await a.start();
     await burst.expectNothingLost();
@@ -78,7 +81,10 @@ describe('two replicas in mid-burst pass no max and lose no pod', () => {
     const [a, b] = burst.bobbin.replicas;
     const stoppedAt = performance.now();
     await handOver(a, b);
-    await annotate(`binding resumed after ${await outage(burst, b, stoppedAt)} s`);
+    const seconds = await outage(burst, b, stoppedAt);
+    await annotate(`binding resumed after ${seconds} s`);
+    expect(seconds, "B waits until A's last renewal has run out").toBeGreaterThan(RENEW_DEADLINE);
+    expect(seconds).toBeLessThan((await lease()).leaseDurationSeconds + 5);
     await burst.submit(40);
     await burst.progress();
     expect(await a.isLeader()).toBe(false);
@@ -104,5 +110,28 @@ describe('two replicas in mid-burst pass no max and lose no pod', () => {
     await Promise.all([a.restart(), burst.submit(30)]);
     await burst.expectNothingLost();
     expect(await lease()).toMatchObject({ holderIdentity });
+  });
+});
+
+describe('a leader that is paused past its Lease', () => {
+  it('writes nothing on waking, though its watch then brings pods that it could release', async () => {
+    await cluster.create(nodes('node', 1));
+    const bobbin = await cluster.install({ replicas: 2, config: { queues: [{ name: 'a' }] } });
+    const [a, b] = bobbin.replicas;
+    await leads(a);
+    const writes = async () => (await a.metrics()).sum('bobbin_api_writes_total');
+    const before = await writes();
+
+    a.pause();
+    const gated = { schedulerName: 'bobbin', schedulingGates: [{ name: 'bobbin.io/turn' }] };
+    for (const each of pods('job', 4, { queue: 'a', spec: gated })) {
+      await until('a pod to be created', () => cluster.api.create(each).catch((error) => error.status === 409));
+    }
+    await leads(b);
+    await cluster.bound('job', 4);
+    a.resume();
+    await until('A to stand by', () => a.bobbin.log().includes('standing by'));
+    await until("A's kube-scheduler to find the Lease lost, and exit", () => !a.scheduler.running);
+    expect(await writes()).toBe(before);
   });
 });
