@@ -30,14 +30,18 @@ export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal
   return leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
 }
 
-/** The limits on applications, users and drivers. Evicting other queues' pods eases none of them. */
-export function leafRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+/**
+ * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as
+ * held by the bid's user, and each of its pods as an application that runs.
+ */
+export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
   const { app } = bid.asker;
   const { path, runningApps, settings } = app.queue;
-  if (settings.maxRunningApps !== undefined && !app.isRunning && runningApps >= settings.maxRunningApps) {
-    return { kind: 'max-running-apps', queue: path, running: runningApps, limit: settings.maxRunningApps };
+  const running = runningApps + (ahead.pods ?? 0);
+  if (settings.maxRunningApps !== undefined && !app.isRunning && running >= settings.maxRunningApps) {
+    return { kind: 'max-running-apps', queue: path, running, limit: settings.maxRunningApps };
   }
-  return appRefusal(bid, drops) ?? userRefusal(bid, drops) ?? driverRefusal(bid, drops);
+  return appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
 }
 
 export function maxRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
@@ -73,12 +77,8 @@ export function appRefusal({ asker: { app }, account, size }: Bid, drops: readon
   return short && { kind: 'app-max', app: app.id, ...at(account, short) };
 }
 
-/** Only a user who is already over the limit is refused, so no pod is too large for it. `ahead` counts as held. */
-export function userRefusal(
-  { asker, account, size }: Bid,
-  drops: readonly Pod[],
-  ahead = NOTHING,
-): LimitRefusal | undefined {
+/** Only a user who is already over the limit is refused, so no pod is too large for it. */
+function userRefusal({ asker, account, size }: Bid, drops: readonly Pod[], ahead: Resources): LimitRefusal | undefined {
   const { minUserLimitPercent = 100, userLimitFactor } = account.queue.settings;
   if (asker.class !== 'guaranteed') return undefined;
   const { user } = asker;

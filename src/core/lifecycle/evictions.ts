@@ -10,45 +10,26 @@ import { unreserve } from './stakes.js';
 export function mark(state: State, units: readonly Unit[], claimants: readonly Pod[], owed: readonly string[]): void {
   const batch: Eviction[] = [];
   for (const { pods, reason } of units) {
-    const eviction = {
-      pods,
-      reason,
-      claimants,
-      owed,
-      batch,
-      unchecked: new Set(pods),
-      deadline: undefined,
-      isFinal: false,
-      refused: [],
-    };
+    const eviction = begin(state, { pods, reason, claimants, owed, batch, unchecked: new Set(pods) });
     batch.push(eviction);
     state.evictions.add(eviction);
-    for (const pod of pods) {
-      pod.eviction = eviction;
-      chargeBound(state, pod);
-      state.emit({ kind: 'check-eviction', ...victimOf(pod, eviction) });
-    }
+    for (const pod of pods) state.emit({ kind: 'check-eviction', ...victimOf(pod, eviction) });
   }
 }
 
 /** Evicts at once, with no notice. */
 export function shed(state: State, pods: readonly Pod[]): void {
-  const eviction: Eviction = {
-    pods,
-    reason: 'node-hot',
-    claimants: [],
-    owed: [],
-    batch: [],
-    unchecked: new Set(),
-    deadline: undefined,
-    isFinal: false,
-    refused: [],
-  };
-  for (const pod of pods) {
+  evict(state, begin(state, { pods, reason: 'node-hot', claimants: [], owed: [], batch: [], unchecked: new Set() }));
+}
+
+/** Charges the pods as leaving. */
+function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
+  const eviction = { ...plan, deadline: undefined, isFinal: false, refused: [] };
+  for (const pod of plan.pods) {
     pod.eviction = eviction;
     chargeBound(state, pod);
   }
-  evict(state, eviction);
+  return eviction;
 }
 
 export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void {

@@ -1,4 +1,4 @@
-import { appRefusal, userRefusal } from '../ledger/limits.js';
+import { appRefusal, leafRefusal } from '../ledger/limits.js';
 import { userIn } from '../lifecycle/applications.js';
 import { allowsLabel } from '../nodes/constraints.js';
 import type { Partition } from '../nodes/partition.js';
@@ -64,11 +64,8 @@ function passesLeafLimits({ passes }: State, account: Account, spec: PodSpec): b
   const id = appIdOf(spec.namespace, spec.app);
   const app = queue.apps.get(id) ?? new Application(queue, id);
   const ahead = plus(account.pending.amounts, passes.of(queue));
-  const { maxRunningApps = Infinity } = queue.settings;
-  if (!app.isRunning && queue.runningApps + (ahead.pods ?? 0) >= maxRunningApps) return false;
   const asker = { app, user: userIn(queue, spec), class: spec.class, priority: spec.priority, isDriver: false };
-  const bid = { asker, account, size: plus(ahead, spec.size) };
-  return !appRefusal(bid, []) && !userRefusal(bid, [], ahead);
+  return !leafRefusal({ asker, account, size: plus(ahead, spec.size) }, [], ahead);
 }
 
 /** Refuses growth past a ceiling. The node's room is the kubelet's to judge. */
