@@ -70,7 +70,14 @@ export type Refusal =
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
     }
-  | { readonly kind: 'gang-no-room'; readonly size: number; readonly seated: number; readonly starved?: Starvation }
+  | {
+      readonly kind: 'gang-no-room';
+      readonly size: number;
+      readonly seated: number;
+      /** How many nodes it has reserved on, and the first few by name. */
+      readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
+      readonly starved?: Starvation;
+    }
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
   // No node takes it.
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }

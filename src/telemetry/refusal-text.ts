@@ -27,6 +27,13 @@ function maxText(r: Of<'queue-max' | 'opportunistic-max'>, limit: string): strin
   return `this pod can never fit ${queueText(r)}: it asks for ${r.resource} ${asked}, and the ${limit} is ${most}`;
 }
 
+function gangNoRoomText({ seated, size, reserved }: Of<'gang-no-room'>): string {
+  const room = `the nodes have room for ${seated} of its gang of ${size}`;
+  if (!reserved) return room;
+  const more = reserved.nodes - reserved.first.length;
+  return `${room}; it has reserved on ${reserved.first.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+}
+
 function gangTooLargeText({ size, queue, shortfall }: Of<'gang-too-large'>): string {
   const start = `its gang of ${size} can never fit ${queue === undefined ? 'the nodes' : `queue ${queue}`}`;
   if (!shortfall) return `${start}: the totals would do, but the members cannot be packed`;
@@ -91,7 +98,7 @@ export function describeRefusal(r: Refusal): string {
     case 'gang-too-large':
       return gangTooLargeText(r);
     case 'gang-no-room':
-      return `the nodes have room for ${r.seated} of its gang of ${r.size}${starvationText(r.starved)}`;
+      return gangNoRoomText(r) + starvationText(r.starved);
     case 'gang-broken':
       return `only ${r.arrived} of its gang of ${r.size} reached binding in time, so none was bound`;
     case 'no-node':

@@ -71,6 +71,16 @@ describe('a gang', () => {
     expect(rig.add('g-4', 1, member('g', 4)).run().nodeOf('g-4')).toBe('n0');
   });
 
+  it('names the nodes on which it has reserved', () => {
+    const rig = new Rig({}, [2, 2, 2, 2]).running('r', 1, 'n3').addMany('g', 8, 1, { gangSize: 8 }).run(3000);
+    expect(rig.reason('g-0')).toEqual({
+      kind: 'gang-no-room',
+      size: 8,
+      seated: 7,
+      reserved: { nodes: 4, first: ['n0', 'n1', 'n2'] },
+    });
+  });
+
   it('gives its reservations up when they gain nothing', () => {
     const rig = new Rig({}, [2, 2]).running('r', 1, 'n0').addMany('g', 2, 2, { gangSize: 2 }).run(3000).add('p', 1);
     expect([rig.run(290_000).nodeOf('p'), rig.run(10_000).nodeOf('p')]).toEqual([undefined, 'n1']);

@@ -39,6 +39,7 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'gang-too-large', size: 8, queue: 'root.a', shortfall: { ...limit, asked: 16_000 } }, 'gang of 8 can never fit queue root.a: it asks for cpu 16, and the limit is 10', 'root.a'],
   [{ kind: 'gang-too-large', size: 8 }, 'cannot be packed', 'add nodes'],
   [{ kind: 'gang-no-room', size: 8, seated: 5, starved: 'observe-only' }, 'room for 5 of its gang of 8', 'observeOnly: false'],
+  [{ kind: 'gang-no-room', size: 8, seated: 5, reserved: { nodes: 4, first: ['a', 'b', 'c'] } }, 'of 8; it has reserved on a, b, c and 1 more', 'add nodes'],
   [{ kind: 'gang-broken', size: 8, arrived: 7 }, 'only 7 of its gang of 8', 'gangs.bindTimeout'],
   [{ kind: 'no-node', survey: { ...survey, nodes: 0 } }, 'there are no nodes', 'add a node'],
   [{ kind: 'no-node', survey: { ...survey, taint: 2, tooSmall: { memory: 7 } } }, 'of 9 nodes, 7 too small in memory, 2 tainted or cordoned', 'ask for less memory, tolerate the taints'],

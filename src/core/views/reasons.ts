@@ -16,6 +16,8 @@ import type { State } from '../state.js';
 import { mayClaim } from '../steps/claim.js';
 import { surveyOf } from './survey.js';
 
+const NAMED_NODES = 3;
+
 type Surveyor = (state: State, shape: Shape) => NodeSurvey;
 
 /** Why a held, pending or reserved pod does not start. Shares must be up to date. */
@@ -71,7 +73,9 @@ function gangRefusal(state: State, bid: AskBid): Refusal {
   if (seated === pods.length) return { kind: 'turn', queue: account.queue.path };
   const delay = bindingDelay(state, bid);
   if (delay) return { kind: 'locality', ...delay };
-  return { kind: 'gang-no-room', size, seated: size - pods.length + seated, ...starvation(state, bid) };
+  const names = [...new Set([...ask.reserved].flatMap(({ charge }) => charge?.node.name ?? []))];
+  const reserved = names.length > 0 && { reserved: { nodes: names.length, first: names.slice(0, NAMED_NODES) } };
+  return { kind: 'gang-no-room', size, seated: size - pods.length + seated, ...reserved, ...starvation(state, bid) };
 }
 
 function stakeOf(state: State, ask: Ask, { pod, kind, node, size, account }: Charge): Refusal {
