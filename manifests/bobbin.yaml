@@ -296,6 +296,8 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   replicas: 2
+  # An heir waits 13 s for its predecessor's writes. Stopped before it has led, it would make the next wait again.
+  minReadySeconds: 15
   strategy:
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   selector:

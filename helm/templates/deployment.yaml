@@ -5,6 +5,8 @@ metadata:
   {{- include "bobbin.metadata" (list . "") | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
+  # An heir waits 13 s for its predecessor's writes. Stopped before it has led, it would make the next wait again.
+  minReadySeconds: 15
   strategy:
     rollingUpdate: { maxUnavailable: 0, maxSurge: 1 }
   selector:

@@ -5,7 +5,7 @@ import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
 import { removeNode, setNode } from './lifecycle/nodes.js';
-import { keepPods, removePod, setPod } from './lifecycle/pods.js';
+import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
 import { dropStaleSamples, setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
 import type { NodeSpec, Sample } from './nodes/node-spec.js';
@@ -76,6 +76,11 @@ export class Scheduler {
   /** After a full list taken at `version`: forgets the pods that are not in it, unless `/filter` brought them since. */
   keepPods(uids: ReadonlySet<string>, version: number): void {
     keepPods(this.#now(), uids, version);
+  }
+
+  /** As after a full list: files every pod anew, since where one belongs may depend on pods seen after it. */
+  refile(): void {
+    refileAll(this.#now());
   }
 
   /** The spec last accepted for that pod. */

@@ -1,5 +1,5 @@
 import type { Scheduler } from '../core/scheduler.js';
-import type { Objects, Resource } from '../kube/api/cluster.js';
+import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
 import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
 import { toNodeSpec } from '../kube/objects/node.js';
 import { LimitRangeStore } from './limit-range-store.js';
@@ -28,18 +28,22 @@ export function mirrorContext({ cluster, clock, random, log, metrics }: Surround
 export class Feeds {
   readonly pods: PodStore;
   readonly limitRanges = new LimitRangeStore();
-  readonly marker: WatchMarker;
+  readonly #core: Scheduler;
+  readonly #log: Surroundings['log'];
+  readonly #marker: WatchMarker;
   readonly #mirrors;
 
   /** `changed` is called after each change to the core. */
   constructor(core: Scheduler, surroundings: Surroundings, changed: () => void) {
     const pods = (this.pods = new PodStore(core, changed));
-    this.marker = new WatchMarker(surroundings);
+    this.#core = core;
+    this.#log = surroundings.log;
+    this.#marker = new WatchMarker(surroundings);
     const context = mirrorContext(surroundings);
     const mirror = <R extends Resource>(resource: R, store: Store<Objects[R]>): Mirror<R> =>
       new Mirror(resource, store, context);
     this.#mirrors = {
-      pods: mirror('pods', markedStore(pods, this.marker)),
+      pods: mirror('pods', markedStore(pods, this.#marker)),
       nodes: mirror('nodes', nodeStore(core, changed)),
       limitRanges: mirror('limitranges', this.limitRanges),
       claims: mirror('persistentvolumeclaims', claimStore(pods)),
@@ -57,9 +61,17 @@ export class Feeds {
     await pods.sync();
   }
 
-  /** Resolves when the core holds lists of the nodes and the pods that were begun after this call. */
-  async relist(): Promise<void> {
-    await Promise.all([this.#mirrors.nodes.sync(), this.#mirrors.pods.sync()]);
+  /** Resolves when the core holds a list of the pods that was begun after this call. */
+  relistPods(): Promise<void> {
+    return this.#mirrors.pods.sync();
+  }
+
+  /** Resolves when the core knows of every change to the nodes and the pods before this call. `own` is Bobbin's pod. */
+  async catchUp(own: ObjectName): Promise<void> {
+    const cause = await this.#marker.roundTrip(own);
+    if (cause === undefined) this.#core.refile();
+    else this.#log.info({ cause }, 'listing the pods again before leading');
+    await Promise.all([this.#mirrors.nodes.sync(), cause !== undefined && this.relistPods()]);
   }
 
   stop(): void {

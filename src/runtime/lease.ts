@@ -63,7 +63,7 @@ export class LeaseFollower implements Store<V1Lease> {
     // Another host's Bobbin may miss that the Lease has passed, and write until its last renewal runs out.
     // A list may have skipped such renewals, but none is later than this host's acquisition.
     if (this.#holder !== this.#host) {
-      if (listed || (this.#holder && renewed)) this.#expectWritesFor(right);
+      if (renewed && (listed || this.#holder)) this.#expectWritesFor(right);
     } else if (listed && !isFirstEver) this.#expectWritesFor(right - this.#ageOf(spec.acquireTime));
 
     // A process that was stopped finds events waiting before its timers run.

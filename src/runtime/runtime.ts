@@ -143,17 +143,12 @@ export class Runtime {
     if (!this.#lease) this.#beginTerm(() => true);
   }
 
-  /** Only a mark or a list made after the last leader's writes have settled shows them all. */
+  /** Catching up shows all the last leader's writes only once they have settled. */
   async #takeOver(own: ObjectName, held: () => boolean, unsettledFor: number): Promise<void> {
     const { log } = this.#surroundings;
     log.info({ waitSeconds: unsettledFor / 1000 }, "this host's kube-scheduler holds the Lease; taking over");
     await Promise.all([this.#listed, sleep(this.#clock, unsettledFor)]);
-    if (!held()) return;
-    const cause = await this.#feeds.marker.roundTrip(own);
-    if (cause !== undefined && held()) {
-      log.info({ cause }, 'listing the cluster again before leading');
-      await this.#feeds.relist();
-    }
+    if (held()) await this.#feeds.catchUp(own);
     if (held()) this.#beginTerm(held);
   }
 
@@ -166,7 +161,7 @@ export class Runtime {
   #standDown(why: string): void {
     this.#surroundings.log.warn({ why }, 'standing by');
     // The core took some of the term's writes as made, and no event will tell it of those that were not.
-    if (this.#term) this.#listed = this.#feeds.relist();
+    if (this.#term) this.#listed = this.#feeds.relistPods();
     this.#endTerm();
   }
 

@@ -1,11 +1,11 @@
 import { expect, it } from 'vitest';
 import { ApiError } from '../../src/kube/api/api-error.js';
-import { pod, started } from './replica.js';
+import { node, pod, settingsOf, started } from './replica.js';
 
 const NOT_READY = { kind: 'refused', refusal: { kind: 'not-ready' } };
 
-async function standby() {
-  const parts = await started({ lease: { namespace: 'bobbin', name: 'lease', identity: 'a' } });
+async function standby(queues?) {
+  const parts = await started({ queues, lease: { namespace: 'bobbin', name: 'lease', identity: 'a' } });
   let [holder, leaseTransitions] = ['', 0];
   const renew = (host) => {
     if (host !== holder) [holder, leaseTransitions] = [host, leaseTransitions + 1];
@@ -47,7 +47,7 @@ it("waits until the last leader's right and writes have run out, though the Leas
   expect([runtime.leading, cluster.writes, await allocated()]).toEqual([true, [], 4]);
 });
 
-it('takes over with no list once the watch has brought the mark on its own pod', async () => {
+it('takes over with no list of pods once the watch has brought the mark on its own pod', async () => {
   const { time, cluster, runtime, hold } = await standby();
   cluster.put('pods', own);
   await hold('b', 2);
@@ -71,6 +71,45 @@ it.each([
   expect([runtime.leading, await allocated()]).toEqual([true, 4]);
   expect(cluster.writes.filter(({ name }) => name !== 'a')).toEqual([]);
   expect(logs).toContainEqual(expect.objectContaining({ cause }));
+});
+
+it('does not wait longer for a Lease that a list shows unchanged', async () => {
+  const { time, cluster, runtime, hold } = await standby();
+  await hold('b', 2);
+  await time.advance(12_000);
+  cluster.whileWatchIsDown('leases', () => {});
+  await time.advance(2000);
+  await hold('a', 1);
+  expect(runtime.leading).toBe(true);
+});
+
+it('takes a percentage max from the nodes as they are, though its watch of them has stalled', async () => {
+  const { time, cluster, hold, filter } = await standby('{ name: a, max: 50% }');
+  cluster.put('pods', own);
+  cluster.put('nodes', node('n2'));
+  await hold('b', 2);
+  cluster.stallWatch('nodes');
+  cluster.delete('nodes', 'n2');
+  cluster.put('pods', pod('big', { requests: { cpu: '6' }, schedulingGates: [] }));
+  await time.advance(14_000);
+  await hold('a', 1);
+  expect(filter('big')).toMatchObject({ refusal: { kind: 'queue-max', limit: 4000 } });
+});
+
+it('serves an application that the last leader started in a queue which this replica had seen stopped', async () => {
+  const { time, cluster, runtime, hold } = await standby();
+  const member = (name, spec = {}) => {
+    const each = pod(name, spec);
+    each.metadata.annotations['bobbin.io/app'] = 'job';
+    return each;
+  };
+  for (const each of [own, member('first'), member('second')]) cluster.put('pods', each);
+  await hold('b', 1);
+  runtime.configure(settingsOf('{ name: a, state: stopped }'));
+  cluster.put('pods', member('first', { nodeName: 'n1', schedulingGates: [] }));
+  await time.advance(14_000);
+  await hold('a', 1);
+  expect(cluster.writes.at(-1)).toMatchObject({ kind: 'ungate', name: 'second' });
 });
 
 it('takes back, in its next term, a warning that it was withdrawing when the last one ended', async () => {
