@@ -128,6 +128,7 @@ describe('a leader that is paused past its Lease', () => {
       await until('a pod to be created', () => cluster.api.create(each).catch((error) => error.status === 409));
     }
     await leads(b);
+    expect(b.bobbin.log(), "B's mark came back").not.toContain('listing the pods again');
     await cluster.bound('job', 4);
     a.resume();
     await until('A to stand by', () => a.bobbin.log().includes('standing by'));
