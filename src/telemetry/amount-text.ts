@@ -31,3 +31,9 @@ export function inReadingOrder(resources: Iterable<string>): string[] {
 export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** The first few of `total` names, and how many are left out. */
+export function firstOf(names: readonly string[], total: number): string {
+  const rest = total - names.length;
+  return names.join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}

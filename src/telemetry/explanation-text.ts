@@ -1,4 +1,4 @@
-import { counted, resourcesText } from './amount-text.js';
+import { counted, firstOf, resourcesText } from './amount-text.js';
 import type { ExplanationStatus } from './status-documents.js';
 
 function stateText({ state, node = 'a node', gated }: ExplanationStatus): string {
@@ -20,8 +20,7 @@ function stateText({ state, node = 'a node', gated }: ExplanationStatus): string
 
 function aheadText({ count, first }: ExplanationStatus['ahead']): string {
   if (count === 0) return 'none in its queue';
-  const rest = count - first.length;
-  return `${counted(count, 'pod')} in its queue: ${first.join(', ')}${rest > 0 ? ` and ${rest} more` : ''}`;
+  return `${counted(count, 'pod')} in its queue: ${firstOf(first, count)}`;
 }
 
 /** An explanation as labelled facts, the answer first. */

@@ -1,5 +1,5 @@
 import type { NodeSurvey, Shortfall, Starvation } from '../core/refusal.js';
-import { amountText, counted } from './amount-text.js';
+import { amountText, counted, firstOf } from './amount-text.js';
 
 // An Event's note holds 1 kB, so whatever users or the config can make long is cut.
 const MAX_LISTED = 8;
@@ -20,8 +20,7 @@ export function listed(names: readonly string[]): string {
     if (shown.length > 0 && shown.join(', ').length + name.length > MAX_LIST_LENGTH) break;
     shown.push(cut(name, MAX_LIST_LENGTH));
   }
-  const rest = names.length - shown.length;
-  return shown.join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+  return firstOf(shown, names.length);
 }
 
 /** RFC 3339, to the second. */

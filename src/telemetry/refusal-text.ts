@@ -1,5 +1,5 @@
 import type { Refusal } from '../core/refusal.js';
-import { counted } from './amount-text.js';
+import { counted, firstOf } from './amount-text.js';
 import {
   cut,
   listed,
@@ -29,9 +29,7 @@ function maxText(r: Of<'queue-max' | 'opportunistic-max'>, limit: string): strin
 
 function gangNoRoomText({ seated, size, reserved }: Of<'gang-no-room'>): string {
   const room = `the nodes have room for ${seated} of its gang of ${size}`;
-  if (!reserved) return room;
-  const more = reserved.nodes - reserved.first.length;
-  return `${room}; it has reserved on ${reserved.first.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+  return reserved ? `${room}; it has reserved on ${firstOf(reserved.first, reserved.nodes)}` : room;
 }
 
 function gangTooLargeText({ size, queue, shortfall }: Of<'gang-too-large'>): string {
