@@ -37,13 +37,15 @@ const late = pod('late', { requests: { cpu: '4' }, nodeName: 'n1', schedulingGat
 const own = pod('a', { queue: '' });
 
 it("waits until the last leader's right and writes have run out, though the Lease came sooner", async () => {
-  const { cluster, runtime, hold, allocated } = await standby();
+  const { time, cluster, runtime, hold, allocated } = await standby();
   await hold('b', 2);
   cluster.put('pods', pod('p'));
+  const lastRenewal = time.monotonic() - 1000;
   await hold('a', 11);
   expect(runtime.leading).toBe(false);
   cluster.put('pods', late);
   await hold('a', 2);
+  expect(cluster.podLists.at(-1).at - lastRenewal).toBeGreaterThanOrEqual(13_000);
   expect([runtime.leading, cluster.writes, await allocated()]).toEqual([true, [], 4]);
 });
 
@@ -151,6 +153,7 @@ it('begins a new term when it missed the other holder altogether', async () => {
   await hold('a', 4);
   cluster.whileWatchIsDown('leases', () => ['b', 'a'].forEach(renew));
   await time.advance(500);
+  expect(runtime.leading).toBe(false);
   await hold('a', 12);
   expect(runtime.leading).toBe(false);
   await hold('a', 2);
