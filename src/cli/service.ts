@@ -4,7 +4,7 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import type { Express } from 'express';
 import { type LoadedConfig, loadConfig } from '../config/load.js';
 import { watchConfig } from '../config/reload.js';
-import type { Settings } from '../core/settings.js';
+import type { Settings } from '../core/values/settings.js';
 import { type Address, formatAddress, isLoopback } from '../http/address.js';
 import { serverOptionsFor } from '../http/app.js';
 import { extenderApp } from '../http/extender/app.js';

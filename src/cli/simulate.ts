@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { formatDuration } from '../config/duration.js';
 import { ConfigError, loadConfig } from '../config/load.js';
 import { factor, integer, percent } from '../config/schema/scalars.js';
-import type { Settings } from '../core/settings.js';
+import type { Settings } from '../core/values/settings.js';
 import type { History } from '../simulator/engine/history.js';
 import { simulate, SimulationBreach } from '../simulator/engine/simulation.js';
 import { addCondition, addNodeGroup, flagOf } from '../simulator/input/flags.js';

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
 import { ConfigError, loadConfig } from '../config/load.js';
-import type { QueueSettings } from '../core/settings.js';
+import type { QueueSettings } from '../core/values/settings.js';
 
 export function validateCommand(): Command {
   return new Command('validate')

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { Resources } from '../core/resources/resources.js';
-import type { Settings } from '../core/settings.js';
+import type { Resources } from '../core/values/resources.js';
+import type { Settings } from '../core/values/settings.js';
 import { checkPlacement } from './checks/placement.js';
 import { checkQuotas, partitionsOf, quotaSites } from './checks/quotas.js';
 import { checkShares, checkWeights } from './checks/shares.js';

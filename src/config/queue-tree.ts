@@ -1,4 +1,4 @@
-import type { QueueSettings } from '../core/settings.js';
+import type { QueueSettings } from '../core/values/settings.js';
 import { suggest } from './nearest.js';
 import { type Path, shown } from './problem.js';
 import type { ConfigFile } from './schema/config.js';

@@ -1,5 +1,5 @@
-import { Cycle } from './cycle.js';
-import type { Effect, Outcome } from './effect.js';
+import { Cycle } from './steps/cycle.js';
+import type { Effect, Outcome } from './values/effect.js';
 import { audit } from './ledger/audit.js';
 import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
@@ -8,12 +8,12 @@ import { removeNode, setNode } from './lifecycle/nodes.js';
 import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
 import { dropStaleSamples, setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
-import type { NodeSpec, Sample } from './nodes/node-spec.js';
-import type { PodSpec } from './pods/pod-spec.js';
-import type { Pod } from './pods/pod.js';
-import type { Refusal } from './refusal.js';
-import type { Settings } from './settings.js';
-import { State } from './state.js';
+import type { NodeSpec, Sample } from './values/node-spec.js';
+import type { PodSpec } from './values/pod-spec.js';
+import type { Pod } from './model/pod.js';
+import type { Refusal } from './values/refusal.js';
+import type { Settings } from './values/settings.js';
+import { State } from './model/state.js';
 import { promotionSettled } from './steps/promote.js';
 import { refreshShares } from './steps/shares.js';
 import { admit, type AdmissionAnswer, admitResize } from './verbs/admit.js';
@@ -35,7 +35,7 @@ export class Scheduler {
   readonly #cycle: Cycle;
   readonly #clock: () => number;
 
-  /** Placement rules skip `exemptNamespaces` (kube-system and Bobbin's own). */
+  /** Seat rules skip `exemptNamespaces` (kube-system and Bobbin's own). */
   constructor(settings: Settings, clock: () => number, exemptNamespaces: readonly string[] = []) {
     this.#state = new State(settings, exemptNamespaces);
     this.#clock = clock;

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import { sum } from '../core/resources/resources.js';
+import { sum } from '../core/values/resources.js';
 import { amountText, counted, inReadingOrder } from '../telemetry/amount-text.js';
 import type { NodeStatus } from '../telemetry/status-documents.js';
 import { MEASURES, titled } from './node-drawing.js';

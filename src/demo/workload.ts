@@ -1,4 +1,4 @@
-import { mapAmounts } from '../core/resources/resources.js';
+import { mapAmounts } from '../core/values/resources.js';
 import { type Clock, sleep } from '../kube/api/clock.js';
 import { APP, QUEUE } from '../kube/names.js';
 import type { ApiStore } from './cluster/api-store.js';

@@ -1,5 +1,5 @@
-import type { Command, Outcome, Victim } from '../core/effect.js';
-import type { PodRef, Stamp } from '../core/pods/pod-spec.js';
+import type { Command, Outcome, Victim } from '../core/values/effect.js';
+import type { PodRef, Stamp } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
 import type { Settled } from '../kube/api/writer.js';
@@ -116,6 +116,6 @@ export function bindFailure({ outcome, error }: Settled): string {
   return `the API server did not take the binding: ${error?.message ?? 'Bobbin is stopping'}`;
 }
 
-function fieldsOf({ pod, queue, reason, claimant }: Victim): object {
-  return { pod: nameOf(pod), queue, reason, claimant: claimant && nameOf(claimant) };
+function fieldsOf({ pod, queue, reason, beneficiary }: Victim): object {
+  return { pod: nameOf(pod), queue, reason, claimant: beneficiary && nameOf(beneficiary) };
 }

@@ -1,5 +1,5 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
-import type { PodSpec } from '../core/pods/pod-spec.js';
+import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
 import type { Store } from '../kube/api/mirror.js';
 import { toConstraints } from '../kube/objects/pod-constraints.js';

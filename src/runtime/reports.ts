@@ -1,4 +1,4 @@
-import type { Effect, Report } from '../core/effect.js';
+import type { Effect, Report } from '../core/values/effect.js';
 import { nameOf, passedOver, wouldEvict } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
 import type { Surroundings } from './surroundings.js';
@@ -21,7 +21,7 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
   switch (report.kind) {
     case 'started':
       metrics.observeWait(report.stamp.queue, Math.max(0, report.waited) / 1000);
-      if (report.sinceClaim !== undefined) metrics.claimToStart.observe(report.sinceClaim / 1000);
+      if (report.sinceLien !== undefined) metrics.lienToStart.observe(report.sinceLien / 1000);
       return log.debug({ pod, node: report.node, ...report.stamp }, 'bound');
     case 'lapsed':
       metrics.lapses.inc();

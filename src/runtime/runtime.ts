@@ -1,8 +1,8 @@
 import type { V1LimitRange } from '@kubernetes/client-node';
-import type { PodSpec } from '../core/pods/pod-spec.js';
-import type { Refusal } from '../core/refusal.js';
+import type { PodSpec } from '../core/values/pod-spec.js';
+import type { Refusal } from '../core/values/refusal.js';
 import { type AdmissionAnswer, Scheduler } from '../core/scheduler.js';
-import type { Settings } from '../core/settings.js';
+import type { Settings } from '../core/values/settings.js';
 import { sleep } from '../kube/api/clock.js';
 import type { ObjectName } from '../kube/api/cluster.js';
 import { Mirror } from '../kube/api/mirror.js';

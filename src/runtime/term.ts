@@ -1,4 +1,4 @@
-import type { Effect } from '../core/effect.js';
+import type { Effect } from '../core/values/effect.js';
 import type { Scheduler } from '../core/scheduler.js';
 import type { WriteQueue } from '../kube/api/write-queue.js';
 import { describeRefusal } from '../telemetry/refusal-text.js';

@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodRef, PodSpec } from '../core/pods/pod-spec.js';
-import type { Refusal } from '../core/refusal.js';
+import type { PodRef, PodSpec } from '../core/values/pod-spec.js';
+import type { Refusal } from '../core/values/refusal.js';
 import type { FilterAnswer, Scheduler } from '../core/scheduler.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
 import type { Metrics } from '../telemetry/metrics.js';

@@ -1,7 +1,7 @@
-import { ANY_NODE } from '../core/nodes/constraints.js';
-import type { NodeSpec } from '../core/nodes/node-spec.js';
-import type { PodSpec } from '../core/pods/pod-spec.js';
-import type { Resources } from '../core/resources/resources.js';
+import { ANY_NODE } from '../core/values/constraints.js';
+import type { NodeSpec } from '../core/values/node-spec.js';
+import type { PodSpec } from '../core/values/pod-spec.js';
+import type { Resources } from '../core/values/resources.js';
 
 /** What a pod really uses, as a percentage of its size. */
 export interface Usage {

@@ -13,7 +13,7 @@ export class Metrics {
   readonly #wait = this.#histogram('wait_seconds', "From a pod's creation to its binding.", SLOW, 'queue');
   readonly cycle = this.#histogram('cycle_seconds', 'One slice of the scheduling cycle.', FAST);
   readonly verb = this.#histogram('verb_seconds', 'An extender call, from its headers to its reply.', FAST, 'verb');
-  readonly claimToStart = this.#histogram(
+  readonly lienToStart = this.#histogram(
     'claim_to_start_seconds',
     "From a pod's claim on victims' room to its binding.",
     SLOW,

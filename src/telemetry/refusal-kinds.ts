@@ -1,4 +1,4 @@
-import type { Refusal } from '../core/refusal.js';
+import type { Refusal } from '../core/values/refusal.js';
 
 const KINDS: Record<Refusal['kind'], true> = {
   'not-ready': true,

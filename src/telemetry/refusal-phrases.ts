@@ -1,4 +1,4 @@
-import type { NodeSurvey, Shortfall, Starvation } from '../core/refusal.js';
+import type { NodeSurvey, Shortfall, Starvation } from '../core/values/refusal.js';
 import { amountText, counted, firstOf } from './amount-text.js';
 
 // An Event's note holds 1 kB, so whatever users or the config can make long is cut.

@@ -1,4 +1,4 @@
-import type { Refusal } from '../core/refusal.js';
+import type { Refusal } from '../core/values/refusal.js';
 import { counted, firstOf } from './amount-text.js';
 import {
   cut,

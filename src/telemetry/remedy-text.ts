@@ -1,4 +1,4 @@
-import type { NodeSurvey, Refusal, Shortfall, Starvation } from '../core/refusal.js';
+import type { NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { cut, quantity } from './refusal-phrases.js';
 

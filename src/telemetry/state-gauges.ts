@@ -1,6 +1,6 @@
 import { Gauge } from 'prom-client';
-import type { PodClass } from '../core/pods/pod-spec.js';
-import { inBaseUnits, type Resources } from '../core/resources/resources.js';
+import type { PodClass } from '../core/values/pod-spec.js';
+import { inBaseUnits, type Resources } from '../core/values/resources.js';
 import type { Scheduler } from '../core/scheduler.js';
 import type { QueueView, WaitCount } from '../core/views/view.js';
 import type { Metrics } from './metrics.js';

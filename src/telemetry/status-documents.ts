@@ -1,6 +1,6 @@
 // What /api/v1 serves, and the CLI and the dashboard read. Amounts are in base units (CPU in cores), times are
 // RFC 3339, and pods are named `namespace/name`.
-import type { Refusal } from '../core/refusal.js';
+import type { Refusal } from '../core/values/refusal.js';
 import type { NodeView, PodView, QueueView, Summary, WaitCount } from '../core/views/view.js';
 
 export interface Reason {

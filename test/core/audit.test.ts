@@ -4,7 +4,7 @@ import { charge } from '../../src/core/ledger/ledger.js';
 import { configure } from '../../src/core/lifecycle/configure.js';
 import { setNode } from '../../src/core/lifecycle/nodes.js';
 import { setPod } from '../../src/core/lifecycle/pods.js';
-import { State } from '../../src/core/state.js';
+import { State } from '../../src/core/model/state.js';
 import { review } from '../../src/core/steps/review.js';
 import { refreshShares } from '../../src/core/steps/shares.js';
 import { nodeOf, podOf, settingsOf } from './builders.js';

@@ -1,8 +1,8 @@
-import { ANY_NODE, constraintsOf } from '../../src/core/nodes/constraints.js';
-import type { NodeSpec } from '../../src/core/nodes/node-spec.js';
-import type { PodSpec } from '../../src/core/pods/pod-spec.js';
-import type { Resources } from '../../src/core/resources/resources.js';
-import { DEFAULT_SETTINGS, type Settings } from '../../src/core/settings.js';
+import { ANY_NODE, constraintsOf } from '../../src/core/values/constraints.js';
+import type { NodeSpec } from '../../src/core/values/node-spec.js';
+import type { PodSpec } from '../../src/core/values/pod-spec.js';
+import type { Resources } from '../../src/core/values/resources.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../src/core/values/settings.js';
 
 export const GPU = 'nvidia.com/gpu';
 

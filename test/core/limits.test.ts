@@ -51,7 +51,7 @@ describe('the user limit', () => {
     [true, 'alice'],
     [false, 'ns/default'],
   ])('heeds a claimed user only where the queue trusts it (%s)', (trustUserAnnotation, user) => {
-    const rig = leaf({ trustUserAnnotation }).add('p', 1, { claimedUser: 'alice' }).run();
+    const rig = leaf({ trustUserAnnotation }).add('p', 1, { statedUser: 'alice' }).run();
     expect(rig.pods.get('p')?.stamp?.user).toBe(user);
   });
 });

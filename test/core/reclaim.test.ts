@@ -28,7 +28,7 @@ describe('reclaim', () => {
     expect([rig.names('warn'), rig.names('evict')]).toEqual([['a-3', 'a-2'], []]);
     expect(rig.reason('b')).toEqual({ kind: 'reclaiming', node: 'n0', victims: 2, deadline: 16_000 });
     expect(rig.run(1000).bound()).toEqual(['a-0', 'a-1', 'b']);
-    expect(rig.seen('started').at(-1)?.sinceClaim).toBe(15_000);
+    expect(rig.seen('started').at(-1)?.sinceLien).toBe(15_000);
   });
 
   it('gives a guarantee back though the parent is full', () => {
@@ -65,7 +65,7 @@ describe('reclaim', () => {
     expect([rig.names('evict'), rig.nodeOf('b')]).toEqual([[`gpu-${total - 1}`], 'n0']);
   });
 
-  it('holds the room for the claimant when victims are recreated at once', () => {
+  it('holds the room for the beneficiary when victims are recreated at once', () => {
     const rig = borrowed([4]);
     rig.onEvicted = (pod) => rig.recreate(pod);
     expect([rig.add('b', 2, B).run(600_000).nodeOf('b'), rig.names('evict').length]).toEqual(['n0', 2]);
@@ -160,7 +160,7 @@ describe('reclaim', () => {
   });
 
   it.each([
-    ['the claimant goes', (rig: Rig) => rig.remove('b'), 2],
+    ['the beneficiary goes', (rig: Rig) => rig.remove('b'), 2],
     ['another node has room', (rig: Rig) => rig.setNode(nodeOf('new', 2)), 2],
     ['another pod ends', (rig: Rig) => rig.remove('a-0'), 1],
     [
@@ -198,7 +198,7 @@ describe('reclaim', () => {
     expect(rig.seen('evict')).toMatchObject([{ pod: { name: 'low' }, reason: 'priority' }]);
   });
 
-  it('takes only from the rack while the claimant waits for it', () => {
+  it('takes only from the rack while the beneficiary waits for it', () => {
     const racked = (name: string, rack: string) => nodeOf(name, 1, { labels: { 'topology.kubernetes.io/zone': rack } });
     const nodes = [racked('own', 'x'), racked('near', 'x'), racked('far', 'y'), racked('farther', 'y')];
     const rig = new Rig({ queues: HALVES, reclaim: ON }, nodes).running('b0', 1, 'own', B);

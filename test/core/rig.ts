@@ -1,8 +1,8 @@
 import { expect } from 'vitest';
-import type { Effect } from '../../src/core/effect.js';
-import type { NodeSpec } from '../../src/core/nodes/node-spec.js';
-import type { PodSpec } from '../../src/core/pods/pod-spec.js';
-import { fits, minus, sum } from '../../src/core/resources/resources.js';
+import type { Effect } from '../../src/core/values/effect.js';
+import type { NodeSpec } from '../../src/core/values/node-spec.js';
+import type { PodSpec } from '../../src/core/values/pod-spec.js';
+import { fits, minus, sum } from '../../src/core/values/resources.js';
 import { Scheduler } from '../../src/core/scheduler.js';
 import { amounts, nodeOf, type Overrides, podOf, settingsOf, type Size } from './builders.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { barrier } from '../../src/core/nodes/constraints.js';
+import { barrier } from '../../src/core/values/constraints.js';
 import { toNodeSpec } from '../../src/kube/objects/node.js';
 import { toPodSpec } from '../../src/kube/objects/pod.js';
 import { toSelector } from '../../src/kube/objects/selector.js';
@@ -284,10 +284,10 @@ describe('annotations', () => {
     const flaws = await each(options, async (one, index) => {
       const sent = pod(`noted-${index}`, { ...one, spec: { schedulerName: 'bobbin' } });
       const [before, after] = [toPodSpec(sent), toPodSpec(await plane.api.create(sent))];
-      for (const key of ['queue', 'class', 'app', 'claimedUser', 'nodePolicy', 'gangSize', 'preferNodes', 'flaw']) {
+      for (const key of ['queue', 'class', 'app', 'statedUser', 'nodePolicy', 'gangSize', 'preferNodes', 'flaw']) {
         expect(after[key]).toEqual(before[key]);
       }
-      const stamp = { queue: 'root.a', class: after.class, user: after.claimedUser ?? after.user, app: after.app };
+      const stamp = { queue: 'root.a', class: after.class, user: after.statedUser ?? after.user, app: after.app };
       const metadata = { name: after.name, annotations: stampAnnotations(stamp) };
       await plane.api.request('POST', `${pathOf(sent)}/binding`, { metadata, target: { name: 'somewhere' } });
       expect(toPodSpec(await plane.api.get(sent))).toMatchObject({ stamp, flaw: undefined });

@@ -5,7 +5,7 @@ import type { AddressInfo } from 'node:net';
 import express from 'express';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Scheduler } from '../../src/core/scheduler.js';
-import { DEFAULT_SETTINGS } from '../../src/core/settings.js';
+import { DEFAULT_SETTINGS } from '../../src/core/values/settings.js';
 import { webhookRouter } from '../../src/http/webhook/router.js';
 import { toPodSpec } from '../../src/kube/objects/pod.js';
 import { stampAnnotations } from '../../src/kube/objects/stamp.js';

@@ -1,4 +1,4 @@
-import type { PodRef } from '../../src/core/pods/pod-spec.js';
+import type { PodRef } from '../../src/core/values/pod-spec.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import { ApiError, NO_REPLY } from '../../src/kube/api/api-error.js';

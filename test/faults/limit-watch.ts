@@ -1,5 +1,5 @@
-import type { Resources } from '../../src/core/resources/resources.js';
-import type { Settings } from '../../src/core/settings.js';
+import type { Resources } from '../../src/core/values/resources.js';
+import type { Settings } from '../../src/core/values/settings.js';
 import { amountsOf, holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';

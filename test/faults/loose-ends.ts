@@ -1,4 +1,4 @@
-import { equal, keyOf, NOTHING, type Resources } from '../../src/core/resources/resources.js';
+import { equal, keyOf, NOTHING, type Resources } from '../../src/core/values/resources.js';
 import { holdsRoom } from '../../src/demo/cluster/objects.js';
 import { EVICT_AT } from '../../src/kube/names.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';

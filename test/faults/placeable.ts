@@ -1,4 +1,4 @@
-import { minus, plus, type Resources } from '../../src/core/resources/resources.js';
+import { minus, plus, type Resources } from '../../src/core/values/resources.js';
 import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Job } from './plan.js';
 import { lineOf, maxOf, queueSettings, Recount, type JobOf } from './recount.js';

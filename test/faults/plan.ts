@@ -1,6 +1,6 @@
 // What a seed decides before its run: nodes, queues, jobs and how Bobbin is installed. Amounts are in the core's units.
-import type { Resources } from '../../src/core/resources/resources.js';
-import { DEFAULT_SETTINGS, NODE_POLICIES, QUEUE_POLICIES, type Settings } from '../../src/core/settings.js';
+import type { Resources } from '../../src/core/values/resources.js';
+import { DEFAULT_SETTINGS, NODE_POLICIES, QUEUE_POLICIES, type Settings } from '../../src/core/values/settings.js';
 import type { Dice } from './dice.js';
 
 export const GPU = 'nvidia.com/gpu';

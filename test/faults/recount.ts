@@ -1,6 +1,6 @@
 // The model's own account of the cluster. It reads the plan and the store, and nothing that Bobbin computed.
-import { NOTHING, plus, type Resources } from '../../src/core/resources/resources.js';
-import type { QueueSettings, Settings } from '../../src/core/settings.js';
+import { NOTHING, plus, type Resources } from '../../src/core/values/resources.js';
+import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { REQUESTS } from '../../src/kube/names.js';
 import type { Job } from './plan.js';

@@ -1,4 +1,4 @@
-import { mapAmounts, type Resources } from '../../src/core/resources/resources.js';
+import { mapAmounts, type Resources } from '../../src/core/values/resources.js';
 import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
 import { holdsRoom, keyOf, type Pod, type Strings } from '../../src/demo/cluster/objects.js';

@@ -1,4 +1,4 @@
-import type { Settings } from '../../src/core/settings.js';
+import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { RuntimeOptions } from '../../src/runtime/runtime.js';
 import type { Plan } from './plan.js';

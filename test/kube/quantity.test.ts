@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { MAX_AMOUNT } from '../../src/core/resources/resources.js';
+import { MAX_AMOUNT } from '../../src/core/values/resources.js';
 import { formatQuantity, MAX_QUANTITY_LENGTH, parseQuantity } from '../../src/kube/quantity.js';
 
 describe('parseQuantity', () => {

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import type { Refusal } from '../../src/core/refusal.js';
+import type { Refusal } from '../../src/core/values/refusal.js';
 import { amountText } from '../../src/telemetry/amount-text.js';
 import { REFUSAL_KINDS } from '../../src/telemetry/refusal-kinds.js';
 import { describeRefusal, remedyFor } from '../../src/telemetry/refusal-text.js';

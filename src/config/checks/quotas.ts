@@ -1,5 +1,5 @@
-import type { Resources } from '../../core/resources/resources.js';
-import type { QueueSettings, Settings } from '../../core/settings.js';
+import type { Resources } from '../../core/values/resources.js';
+import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import { exceeds, LIMITS } from '../limits.js';
 import type { Path, Problem } from '../problem.js';
 import type { QueueTree } from '../queue-tree.js';

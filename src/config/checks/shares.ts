@@ -1,5 +1,5 @@
-import { inBaseUnits, type Resources, sum } from '../../core/resources/resources.js';
-import type { Portion, Quota } from '../../core/settings.js';
+import { inBaseUnits, type Resources, sum } from '../../core/values/resources.js';
+import type { Portion, Quota } from '../../core/values/settings.js';
 import type { Path, Problem } from '../problem.js';
 import type { QueueEntry, QueueTree } from '../queue-tree.js';
 
@@ -93,9 +93,9 @@ function* checkSiblings(
     if (tree.makesLeaves(parent))
       yield { path: parent.path, cause: cause('leaves made per namespace are'), warning: true };
   }
-  const claimed = sum(quotas.map(({ capacity }) => amountsOf(capacity)));
+  const promised = sum(quotas.map(({ capacity }) => amountsOf(capacity)));
   for (const key of ['capacity', 'max'] as const) {
-    for (const excess of excesses(claimed, amountsOf(quotaOf(parent, partition)[key]))) {
+    for (const excess of excesses(promised, amountsOf(quotaOf(parent, partition)[key]))) {
       yield {
         path: pathOf(parent, partition, key),
         cause: `the capacities under ${parent.fullName} add up to more than its ${key}: ${excess}`,

@@ -1,4 +1,4 @@
-import type { Settings } from '../../core/settings.js';
+import type { Settings } from '../../core/values/settings.js';
 import { formatDuration as time } from '../duration.js';
 import type { Problem } from '../problem.js';
 

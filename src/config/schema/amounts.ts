@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MAX_AMOUNT, type Resources } from '../../core/resources/resources.js';
-import type { Portion } from '../../core/settings.js';
+import { MAX_AMOUNT, type Resources } from '../../core/values/resources.js';
+import type { Portion } from '../../core/values/settings.js';
 import { parseQuantity } from '../../kube/quantity.js';
 import { nearest } from '../nearest.js';
 import { shown } from '../problem.js';

@@ -4,7 +4,7 @@ import {
   NODE_POLICIES,
   type PlacementRule,
   QUEUE_POLICIES,
-} from '../../core/settings.js';
+} from '../../core/values/settings.js';
 import { formatDuration } from '../duration.js';
 import { exceeds, LIMITS } from '../limits.js';
 import { amounts, partitionName } from './amounts.js';

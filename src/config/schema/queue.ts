@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/settings.js';
+import { NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/values/settings.js';
 import { partitionName, portion } from './amounts.js';
 import { namespaceGlob, queueReference } from './names.js';
 import { factor, flag, integer, percent } from './scalars.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DEFAULT_SETTINGS as DEFAULTS } from '../../core/settings.js';
+import { DEFAULT_SETTINGS as DEFAULTS } from '../../core/values/settings.js';
 import { formatDuration } from '../duration.js';
 import { labelKey } from './names.js';
 import { duration, flag, integer, percent } from './scalars.js';

@@ -1,11 +1,11 @@
-import type { Node } from '../nodes/node.js';
-import type { Pod } from '../pods/pod.js';
-import type { Account } from '../queues/account.js';
-import type { Application } from '../queues/application.js';
-import { equal, keyOf, type Resources } from '../resources/resources.js';
-import { Tally } from '../resources/tally.js';
-import type { State } from '../state.js';
-import { type Charge, isReservation } from './charge.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import type { Application } from '../model/application.js';
+import { equal, keyOf, type Resources } from '../values/resources.js';
+import { Tally } from '../values/tally.js';
+import type { State } from '../model/state.js';
+import { type Charge, isReservation } from '../model/charge.js';
 import { mayShare } from './commit.js';
 
 /** How many pods or nodes one step checks. */
@@ -43,7 +43,7 @@ function auditPod(state: State, pod: Pod): string[] {
     [!charge || state.nodes.get(charge.node.name) === charge.node, 'the list of nodes'],
     [(ask !== undefined) === (phase === 'pending' || phase === 'reserved'), 'its ask'],
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
-    [state.held.has(pod) === (phase === 'held'), 'the list of held pods'],
+    [state.parked.has(pod) === (phase === 'parked'), 'the list of parked pods'],
     [!app || (app.pods.has(pod) && app.queue.apps.get(app.id) === app), 'its application'],
     [!app || state.tree.get(app.queue.path) === app.queue, 'the queue tree'],
     [!charge || charge.account === app?.queue.accountIn(charge.node.partition), 'its queue'],
@@ -113,7 +113,7 @@ const TOTALS = {
   allocated: ({ kind }: Charge) => kind === 'guaranteed',
   reserved: ({ kind }: Charge) => isReservation(kind),
   opportunistic: ({ kind, isPromoting }: Charge) => kind === 'opportunistic' || isPromoting,
-  claimed: ({ kind }: Charge) => kind === 'claim',
+  liens: ({ kind }: Charge) => kind === 'lien',
   leaving: ({ kind, isLeaving }: Charge) => kind === 'guaranteed' && isLeaving,
   drivers: ({ isDriver }: Charge) => isDriver,
 };

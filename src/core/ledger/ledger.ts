@@ -1,18 +1,18 @@
-import type { Node } from '../nodes/node.js';
-import { include } from '../nodes/partition.js';
-import type { Pod } from '../pods/pod.js';
-import type { Account } from '../queues/account.js';
-import type { Application } from '../queues/application.js';
-import { Tally } from '../resources/tally.js';
-import type { State } from '../state.js';
-import { type Charge, type ChargeKind, isReservation } from './charge.js';
+import type { Node } from '../model/node.js';
+import { include } from '../model/partition.js';
+import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import type { Application } from '../model/application.js';
+import { Tally } from '../values/tally.js';
+import type { State } from '../model/state.js';
+import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
 
 /**
  * The only writer of totals. It charges facts as they are; what Bobbin decides goes through `commit`, which checks
  * first. Any charge that the pod had is released.
  */
 export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): void {
-  release(state, pod);
+  uncharge(state, pod);
   const { spec } = pod;
   const size = kind === 'foreign' || (pod.phase === 'bound' && !pod.isStamped) ? spec.request : spec.size;
   pod.charge = {
@@ -35,7 +35,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
 }
 
 /** Does nothing for a pod with no charge. */
-export function release(state: State, pod: Pod): void {
+export function uncharge(state: State, pod: Pod): void {
   const { charge: old } = pod;
   if (!old) return;
   pod.charge = undefined;
@@ -61,7 +61,7 @@ export function isCovered({ settings }: State, { spec: { startedAt } }: Pod, { s
 }
 
 /** Follows a change of the node's sample, or of the pod's start. Returns whether anything changed. */
-export function recover(state: State, entry: Charge): boolean {
+export function updateCoverage(state: State, entry: Charge): boolean {
   const covered = isCovered(state, entry.pod, entry.node);
   if (covered === entry.isCovered) return false;
   entry.isCovered = covered;
@@ -112,7 +112,7 @@ function postToQueues(entry: Charge, leaf: Account, sign: 1 | -1): void {
     else if (kind === 'opportunistic') account.opportunistic.add(size, sign);
     else account.reserved.add(size, sign);
     if (entry.isPromoting) account.opportunistic.add(size, sign);
-    if (kind === 'claim') account.claimed.add(size, sign);
+    if (kind === 'lien') account.liens.add(size, sign);
     if (kind === 'guaranteed' && entry.isLeaving) account.leaving.add(size, sign);
     if (entry.isDriver) account.drivers.add(size, sign);
     account.noteActivity(wasActive);

@@ -1,9 +1,9 @@
-import { include } from '../nodes/partition.js';
-import type { Pod } from '../pods/pod.js';
-import { Application } from '../queues/application.js';
-import { appIdOf, type Destination, ruleFor } from '../queues/placement.js';
-import type { Queue } from '../queues/queue.js';
-import type { State } from '../state.js';
+import { include } from '../model/partition.js';
+import type { Pod } from '../model/pod.js';
+import { Application } from '../model/application.js';
+import { appIdOf, type Destination, ruleFor } from '../rules/placement.js';
+import type { Queue } from '../model/queue.js';
+import type { State } from '../model/state.js';
 import { noteEmptied } from './vacancies.js';
 
 /** The leaf of a destination, made now if it is on demand. */
@@ -20,8 +20,8 @@ export function queueAt(state: State, path: string, namespace: string): Queue {
   return parent ? state.tree.leafOnDemand(parent, namespace, rule) : state.tree.revive(path);
 }
 
-export function userIn(queue: Queue, { user, claimedUser }: Pod['spec']): string {
-  return queue.trustsUsers ? (claimedUser ?? user) : user;
+export function userIn(queue: Queue, { user, statedUser }: Pod['spec']): string {
+  return queue.trustsUsers ? (statedUser ?? user) : user;
 }
 
 /** The pod must have no application. */
@@ -40,7 +40,7 @@ export function join(state: State, pod: Pod, queue: Queue, name: string, user: s
 export function leave(state: State, pod: Pod): void {
   const { app } = pod;
   if (!app) return;
-  setSeated(state, pod, false);
+  setMember(state, pod, false);
   pod.app = undefined;
   if (state.drivers.get(app.id) === pod) state.drivers.delete(app.id);
   app.pods.delete(pod);
@@ -50,17 +50,17 @@ export function leave(state: State, pod: Pod): void {
 }
 
 /** Keeps count of the members that a gang already has. */
-export function syncSeat(state: State, pod: Pod): void {
+export function syncMember(state: State, pod: Pod): void {
   const { gangSize, finished, terminatesAt } = pod.spec;
-  if (gangSize === undefined && !pod.app?.seated) return;
+  if (gangSize === undefined && !pod.app?.members) return;
   const isPlaced = (pod.grant !== undefined || pod.phase === 'bound') && terminatesAt === undefined && !pod.eviction;
-  setSeated(state, pod, gangSize !== undefined && (finished === 'succeeded' || isPlaced));
+  setMember(state, pod, gangSize !== undefined && (finished === 'succeeded' || isPlaced));
 }
 
-function setSeated(state: State, pod: Pod, isSeated: boolean): void {
+function setMember(state: State, pod: Pod, isMember: boolean): void {
   const { app } = pod;
-  if (!app || (app.seated?.has(pod) ?? false) === isSeated) return;
-  include((app.seated ??= new Set()), pod, isSeated);
+  if (!app || (app.members?.has(pod) ?? false) === isMember) return;
+  include((app.members ??= new Set()), pod, isMember);
   state.backlog.updateApp(app);
   state.changed();
 }

@@ -1,12 +1,12 @@
-import type { ChargeKind } from '../ledger/charge.js';
-import { charge, isLeaving, recover, release } from '../ledger/ledger.js';
-import { Node } from '../nodes/node.js';
-import type { Pod } from '../pods/pod.js';
-import { appIdOf, destinationOfBound } from '../queues/placement.js';
-import type { Queue } from '../queues/queue.js';
-import { equal } from '../resources/resources.js';
-import type { State } from '../state.js';
-import { join, leafOf, leave, queueAt, syncSeat, userIn } from './applications.js';
+import type { ChargeKind } from '../model/charge.js';
+import { charge, isLeaving, updateCoverage, uncharge } from '../ledger/ledger.js';
+import { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import { appIdOf, destinationOfBound } from '../rules/placement.js';
+import type { Queue } from '../model/queue.js';
+import { equal } from '../values/resources.js';
+import type { State } from '../model/state.js';
+import { join, leafOf, leave, queueAt, syncMember, userIn } from './applications.js';
 
 interface Home {
   readonly queue: Queue;
@@ -25,26 +25,26 @@ export function chargeBound(state: State, pod: Pod): void {
     home?.queue === pod.app?.queue &&
     (!home || (pod.app?.id === appIdOf(spec.namespace, home.app) && pod.user === home.user));
   if (!isHome) {
-    release(state, pod);
+    uncharge(state, pod);
     rehome(state, pod, home);
   }
   const node = nodeNamed(state, spec.nodeName as string);
   const kind = kindOf(pod);
   if (pod.charge && isChargedAs(pod, node, kind)) {
-    if (recover(state, pod.charge)) noteRecovered(node);
+    if (updateCoverage(state, pod.charge)) noteProjection(node);
   } else charge(state, pod, node, kind);
   // It may have become a victim, or fit for promotion, with no change to its charge.
   state.changed();
-  syncSeat(state, pod);
+  syncMember(state, pod);
   watchTermination(state, pod);
 }
 
 /** A gang member that has succeeded holds no room, but still counts towards its gang's size. */
-export function seatSucceeded(state: State, pod: Pod): void {
+export function countSucceeded(state: State, pod: Pod): void {
   if (pod.spec.gangSize === undefined || pod.spec.finished !== 'succeeded') return leave(state, pod);
   const home = homeOf(state, pod);
   if (home?.queue !== pod.app?.queue) rehome(state, pod, home);
-  syncSeat(state, pod);
+  syncMember(state, pod);
 }
 
 /** The node, known or not: a pod may be listed before its node, or outlive it. */
@@ -55,7 +55,7 @@ export function nodeNamed(state: State, name: string): Node {
 }
 
 /** The node's projected use has changed, though no charge has. */
-export function noteRecovered(node: Node): void {
+export function noteProjection(node: Node): void {
   node.forgetScore();
   node.partition.sorter.resampled(node);
   node.partition.version += 1;
@@ -91,7 +91,7 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   return equal(entry.size, size) && equal(entry.request, kind === 'opportunistic' ? spec.request : size);
 }
 
-/** Claims count on the room of a terminating pod only until it is well past its grace. */
+/** Liens count on the room of a terminating pod only until it is well past its grace. */
 function watchTermination(state: State, pod: Pod): void {
   const { terminatesAt } = pod.spec;
   if (terminatesAt === undefined || pod.isStuck) return;

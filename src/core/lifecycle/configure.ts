@@ -1,5 +1,5 @@
-import type { Settings } from '../settings.js';
-import type { State } from '../state.js';
+import type { Settings } from '../values/settings.js';
+import type { State } from '../model/state.js';
 import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
 import { refileAll } from './pods.js';
@@ -19,7 +19,7 @@ export function configure(state: State, settings: Settings): void {
   repartition(state);
   refileAll(state);
   for (const queue of tree.all()) tree.prune(queue);
-  state.backlog.reseat();
+  state.backlog.reorder();
   for (const ask of state.backlog.asks) ask.observesAt = 0;
   expireSamples(state);
   state.changed();

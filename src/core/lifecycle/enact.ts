@@ -1,20 +1,20 @@
-import type { Ask } from '../asks/ask.js';
-import { isReservation } from '../ledger/charge.js';
+import type { Ask } from '../model/ask.js';
+import { isReservation } from '../model/charge.js';
 import { commit } from '../ledger/commit.js';
-import type { Node } from '../nodes/node.js';
-import type { Proposal } from '../proposals/proposal.js';
-import type { State } from '../state.js';
-import { grant } from './grants.js';
+import type { Node } from '../model/node.js';
+import type { Proposal } from '../search/proposal.js';
+import type { State } from '../model/state.js';
+import { issueGrants } from './grants.js';
 import { dropHold, noteReserved, noteUnreserved, patienceOf, rest } from './stakes.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
 export function enact(state: State, proposal: Proposal): boolean {
-  const { ask, drops, placements, others = 'yielded' } = proposal;
+  const { ask, drops, seats, others = 'yielded' } = proposal;
   const dropped = drops.map((pod) => ({ pod, node: pod.charge?.node as Node }));
   const hadStake = state.staked.has(ask);
   if (!commit(state, proposal)) return false;
 
-  const starts = placements.filter(({ kind }) => !isReservation(kind));
+  const starts = seats.filter(({ kind }) => !isReservation(kind));
   const startsOn = new Map(starts.map(({ pod, node }) => [pod, node]));
   for (const { pod, node } of dropped) {
     const owner = pod.ask as Ask;
@@ -27,7 +27,7 @@ export function enact(state: State, proposal: Proposal): boolean {
     patienceOf(state, owner).hasTraded ||= others === 'traded';
     rest(state, owner);
   }
-  for (const { pod, node, kind } of placements) if (isReservation(kind)) noteReserved(state, pod, node);
+  for (const { pod, node, kind } of seats) if (isReservation(kind)) noteReserved(state, pod, node);
   if (starts.length === 0) return true;
 
   dropHold(state, ask);
@@ -35,6 +35,6 @@ export function enact(state: State, proposal: Proposal): boolean {
     ask.patience = undefined;
     rest(state, ask);
   }
-  grant(state, ask, [...startsOn.keys()]);
+  issueGrants(state, ask, [...startsOn.keys()]);
   return true;
 }

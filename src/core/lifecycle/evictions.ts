@@ -1,16 +1,21 @@
-import type { Outcome, Victim } from '../effect.js';
-import { include } from '../nodes/partition.js';
-import type { Eviction, Pod } from '../pods/pod.js';
-import type { Unit } from '../proposals/victims.js';
-import type { State } from '../state.js';
+import type { Outcome, Victim } from '../values/effect.js';
+import { include } from '../model/partition.js';
+import type { Eviction, Pod } from '../model/pod.js';
+import type { Unit } from '../rules/victims.js';
+import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { unreserve } from './stakes.js';
 
-/** Marks the victims of one claim. Nobody is warned until a dry run has passed for all of them. */
-export function mark(state: State, units: readonly Unit[], claimants: readonly Pod[], owed: readonly string[]): void {
+/** Marks the victims of one lien. Nobody is warned until a dry run has passed for all of them. */
+export function mark(
+  state: State,
+  units: readonly Unit[],
+  beneficiaries: readonly Pod[],
+  owed: readonly string[],
+): void {
   const batch: Eviction[] = [];
   for (const { pods, reason } of units) {
-    const eviction = begin(state, { pods, reason, claimants, owed, batch, unchecked: new Set(pods) });
+    const eviction = begin(state, { pods, reason, beneficiaries, owed, batch, unchecked: new Set(pods) });
     batch.push(eviction);
     state.evictions.add(eviction);
     for (const pod of pods) state.emit({ kind: 'check-eviction', ...victimOf(pod, eviction) });
@@ -19,7 +24,10 @@ export function mark(state: State, units: readonly Unit[], claimants: readonly P
 
 /** Evicts at once, with no notice. */
 export function shed(state: State, pods: readonly Pod[]): void {
-  evict(state, begin(state, { pods, reason: 'node-hot', claimants: [], owed: [], batch: [], unchecked: new Set() }));
+  evict(
+    state,
+    begin(state, { pods, reason: 'node-hot', beneficiaries: [], owed: [], batch: [], unchecked: new Set() }),
+  );
 }
 
 /** Charges the pods as leaving. */
@@ -50,13 +58,13 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
 }
 
 /**
- * Dry runs cannot show that a budget allows some of a claim's victims but not all. Trying again would cost those pods
- * each time, and never seat the claimant. Answers come one by one, so the last may show that nobody went after all.
+ * Dry runs cannot show that a budget allows some of a lien's victims but not all. Trying again would cost those pods
+ * each time, and never seat the beneficiary. Answers come one by one, so the last may show that nobody went after all.
  */
-function noteBalk({ batch, claimants }: Eviction): void {
+function noteBalk({ batch, beneficiaries }: Eviction): void {
   const hasCost = batch.some(({ isFinal, pods, refused }) => isFinal && refused.length < pods.length);
   for (const { app } of batch.flatMap(({ refused }) => refused)) {
-    for (const { ask } of claimants) if (ask && app) include((ask.balkedBy ??= new Set()), app.id, hasCost);
+    for (const { ask } of beneficiaries) if (ask && app) include((ask.balkedBy ??= new Set()), app.id, hasCost);
   }
 }
 
@@ -107,8 +115,8 @@ export function spareUnmarked(state: State): void {
   }
 }
 
-export function victimOf(pod: Pod, { reason, claimants }: Pick<Eviction, 'reason' | 'claimants'>): Victim {
-  return { pod: pod.ref, queue: pod.queuePath, reason, ...(claimants[0] && { claimant: claimants[0].ref }) };
+export function victimOf(pod: Pod, { reason, beneficiaries }: Pick<Eviction, 'reason' | 'beneficiaries'>): Victim {
+  return { pod: pod.ref, queue: pod.queuePath, reason, ...(beneficiaries[0] && { beneficiary: beneficiaries[0].ref }) };
 }
 
 export function unmark(state: State, pod: Pod): void {
@@ -116,14 +124,14 @@ export function unmark(state: State, pod: Pod): void {
   chargeBound(state, pod);
 }
 
-/** A disruption budget shields the pod. Its claim cannot be met as planned, so it is planned again without it. */
+/** A disruption budget shields the pod. Its lien cannot be met as planned, so it is planned again without it. */
 function passOver(state: State, pod: Pod, eviction: Eviction): void {
   pod.restsUntil = state.now + state.settings.reclaim.stuckAfter;
   state.changesAt(pod.restsUntil);
   state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'blocked' });
   unmark(state, pod);
   for (const each of eviction.batch) if (!each.isFinal) callOff(state, each);
-  for (const claimant of eviction.claimants) {
-    if (claimant.charge?.kind === 'claim') unreserve(state, claimant, 'moved');
+  for (const beneficiary of eviction.beneficiaries) {
+    if (beneficiary.charge?.kind === 'lien') unreserve(state, beneficiary, 'moved');
   }
 }

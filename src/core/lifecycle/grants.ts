@@ -1,13 +1,13 @@
-import type { Ask } from '../asks/ask.js';
-import { shapeKeyOf } from '../asks/shape.js';
-import type { Outcome } from '../effect.js';
-import { release } from '../ledger/ledger.js';
-import type { Node } from '../nodes/node.js';
-import type { Cohort, Grant, Pod } from '../pods/pod.js';
-import { reachOf } from '../proposals/locality.js';
-import type { Refusal } from '../refusal.js';
-import type { State } from '../state.js';
-import { syncSeat } from './applications.js';
+import type { Ask } from '../model/ask.js';
+import { shapeKeyOf } from '../model/shape.js';
+import type { Outcome } from '../values/effect.js';
+import { uncharge } from '../ledger/ledger.js';
+import type { Node } from '../model/node.js';
+import type { Cohort, Grant, Pod } from '../model/pod.js';
+import { reachOf } from '../rules/locality.js';
+import type { Refusal } from '../values/refusal.js';
+import type { State } from '../model/state.js';
+import { syncMember } from './applications.js';
 import { sendRelease } from './releases.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { enqueue } from './waiting.js';
@@ -23,7 +23,7 @@ const AFTER_VERDICT = 250;
 const LONGEST_REST = 11_000;
 
 /** Follows the ledger, which has charged the pods. Several are a gang. */
-export function grant(state: State, ask: Ask, pods: readonly Pod[]): void {
+export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
   const cohort = pods.length > 1 ? { pods, arrived: 0 } : undefined;
   const [nodePolicy, allows] = [ask.nodePolicy, reachOf(state, ask)];
   if (cohort) ask.app.forming = cohort;
@@ -44,17 +44,17 @@ export function grant(state: State, ask: Ask, pods: readonly Pod[]): void {
     };
     pod.phase = 'granted';
     state.granted.add(pod);
-    syncSeat(state, pod);
+    syncMember(state, pod);
     if (isSilent) awaitFilter(state, pod);
     else releaseGrant(state, pod);
   }
 }
 
 export function releaseGrant(state: State, pod: Pod): void {
-  const held = pod.grant as Grant;
+  const grant = pod.grant as Grant;
   pod.phase = 'granted';
-  held.isSilent = false;
-  setOutstanding(state, held, true);
+  grant.isSilent = false;
+  setOutstanding(state, grant, true);
   state.timers.clear(pod);
   sendRelease(state, pod);
 }
@@ -75,10 +75,10 @@ export function released(state: State, pod: Pod, outcome: Exclude<Outcome, 'gone
 
 /** kube-scheduler has failed to place a pod that holds a grant. */
 export function noteVerdict(state: State, pod: Pod): void {
-  const held = pod.grant as Grant;
+  const grant = pod.grant as Grant;
   if (pod.phase === 'binding' || pod.releasing !== 'no') return;
-  if (held.isSilent && pod.phase === 'granted') releaseGrant(state, pod);
-  else if (held.fromGate && held.misses === 0) {
+  if (grant.isSilent && pod.phase === 'granted') releaseGrant(state, pod);
+  else if (grant.fromGate && grant.misses === 0) {
     state.timers.set(pod, state.now + AFTER_VERDICT, () => lapse(state, pod));
   } else if (pod.phase === 'assumed') {
     // The verdict may be an old one that the watch brings late, so `/bind` gets the usual time to come.
@@ -88,21 +88,21 @@ export function noteVerdict(state: State, pod: Pod): void {
 
 /** `/filter` has passed the pod. */
 export function assume(state: State, pod: Pod): void {
-  const held = pod.grant as Grant;
-  state.progress = { at: state.now, releasedAt: held.releasedAt };
-  setOutstanding(state, held, false);
+  const grant = pod.grant as Grant;
+  state.progress = { at: state.now, releasedAt: grant.releasedAt };
+  setOutstanding(state, grant, false);
   pod.phase = 'assumed';
   state.timers.set(pod, state.now + ASSUMED_FOR, () => lapse(state, pod));
 }
 
 /** A grant does not lapse while kube-scheduler is still working through those released before it. */
 function awaitFilter(state: State, pod: Pod): void {
-  const held = pod.grant as Grant;
-  held.releasedAt = state.now;
+  const grant = pod.grant as Grant;
+  grant.releasedAt = state.now;
   const check = (): void => {
     const { at, releasedAt } = state.progress;
     const until = at + state.settings.grants.lapseAfter;
-    if (releasedAt <= held.releasedAt && until > state.now) state.timers.set(pod, until, check);
+    if (releasedAt <= grant.releasedAt && until > state.now) state.timers.set(pod, until, check);
     else lapse(state, pod);
   };
   state.timers.set(pod, state.now + state.settings.grants.lapseAfter, check);
@@ -126,7 +126,7 @@ export function lapse(state: State, pod: Pod): void {
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
     };
     if (each.app && isCulprit) (each.app.unproven ??= new Set()).add(shapeKeyOf(each.spec));
-    if (each.claim) coolDown(state, node);
+    if (each.lien) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
   if (pod.app) state.backlog.updateApp(pod.app);
@@ -148,12 +148,12 @@ export function revoke(state: State, pod: Pod): void {
 /** As `revoke`, but the pod itself is left idle. */
 export function ungrant(state: State, pod: Pod): void {
   const cohort = pod.grant?.cohort;
-  if (!cohort) return void uncharge(state, pod);
+  if (!cohort) return void withdraw(state, pod);
   const refusal: Refusal = { kind: 'gang-broken', size: cohort.pods.length, arrived: cohort.arrived };
   disband(state, cohort);
   for (const member of cohort.pods) {
     if (member.phase === 'binding') state.emit({ kind: 'abort-bind', pod: member.ref, refusal });
-    uncharge(state, member);
+    withdraw(state, member);
   }
   for (const member of cohort.pods) if (member !== pod) enqueue(state, member);
 }
@@ -161,8 +161,8 @@ export function ungrant(state: State, pod: Pod): void {
 /** The members go their own ways from here. */
 export function disband(state: State, cohort: Cohort): void {
   state.timers.clear(cohort);
-  for (const { grant: held, app } of cohort.pods) {
-    if (held) held.cohort = undefined;
+  for (const { grant, app } of cohort.pods) {
+    if (grant) grant.cohort = undefined;
     if (app?.forming !== cohort) continue;
     app.forming = undefined;
     state.backlog.updateApp(app);
@@ -177,18 +177,18 @@ export function closeGrant(state: State, pod: Pod): void {
   state.timers.clear(pod);
 }
 
-function uncharge(state: State, pod: Pod): void {
+function withdraw(state: State, pod: Pod): void {
   const node = pod.charge?.node;
   closeGrant(state, pod);
-  release(state, pod);
+  uncharge(state, pod);
   pod.phase = 'idle';
-  pod.claim = undefined;
+  pod.lien = undefined;
   pod.needsWake = true;
-  syncSeat(state, pod);
+  syncMember(state, pod);
   if (node) forgetIfEmpty(state, node);
 }
 
-export function setOutstanding(state: State, held: Grant, isOutstanding: boolean): void {
-  state.outstandingGrants += Number(isOutstanding) - Number(held.isOutstanding);
-  held.isOutstanding = isOutstanding;
+export function setOutstanding(state: State, grant: Grant, isOutstanding: boolean): void {
+  state.outstandingGrants += Number(isOutstanding) - Number(grant.isOutstanding);
+  grant.isOutstanding = isOutstanding;
 }

@@ -1,9 +1,9 @@
-import type { Charge } from '../ledger/charge.js';
-import { charge, release } from '../ledger/ledger.js';
-import type { NodeSpec } from '../nodes/node-spec.js';
-import type { Node } from '../nodes/node.js';
-import { Partition } from '../nodes/partition.js';
-import type { State } from '../state.js';
+import type { Charge } from '../model/charge.js';
+import { charge, uncharge } from '../ledger/ledger.js';
+import type { NodeSpec } from '../values/node-spec.js';
+import type { Node } from '../model/node.js';
+import { Partition } from '../model/partition.js';
+import type { State } from '../model/state.js';
 import { nodeNamed } from './bound.js';
 import { revoke } from './grants.js';
 import { dropHold, unreserve } from './stakes.js';
@@ -47,7 +47,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   }
   const charges = isMoving ? [...node.pods].map((pod) => pod.charge as Charge) : [];
   if (isMoving) {
-    for (const { pod } of charges) release(state, pod);
+    for (const { pod } of charges) uncharge(state, pod);
     describe(node, undefined);
     node.partition = partition;
   }
@@ -55,7 +55,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   describe(node, spec);
   for (const { pod, kind } of charges) charge(state, pod, node, kind);
   // Asks are counted as pending in the first partition that could hold them.
-  if (isFirst && state.partitions.size > 1) state.backlog.reseat();
+  if (isFirst && state.partitions.size > 1) state.backlog.reorder();
   state.changed();
 }
 
@@ -75,7 +75,7 @@ function partitionNamed(state: State, name: string): Partition {
   let partition = state.partitions.get(name);
   if (!partition) {
     state.partitions.set(name, (partition = new Partition(name)));
-    state.backlog.reseat();
+    state.backlog.reorder();
   }
   return partition;
 }
@@ -87,6 +87,6 @@ function closeIfEmpty(state: State, partition: Partition): void {
     if ([...(ask.hold?.accounts ?? [])].some((account) => account.partition === partition)) dropHold(state, ask);
   }
   state.partitions.delete(name);
-  state.backlog.reseat();
+  state.backlog.reorder();
   for (const queue of state.tree.all()) queue.closeAccountIn(partition);
 }

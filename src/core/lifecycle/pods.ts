@@ -1,11 +1,11 @@
-import { release } from '../ledger/ledger.js';
-import { include } from '../nodes/partition.js';
-import type { PodSpec } from '../pods/pod-spec.js';
-import { Pod } from '../pods/pod.js';
-import { equal } from '../resources/resources.js';
-import type { State } from '../state.js';
+import { uncharge } from '../ledger/ledger.js';
+import { include } from '../model/partition.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { Pod } from '../model/pod.js';
+import { equal } from '../values/resources.js';
+import type { State } from '../model/state.js';
 import { leave } from './applications.js';
-import { chargeBound, seatSucceeded } from './bound.js';
+import { chargeBound, countSucceeded } from './bound.js';
 import { closeGrant, noteVerdict, ungrant } from './grants.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { dequeue, enqueue, refile } from './waiting.js';
@@ -48,7 +48,7 @@ export function refileAll(state: State): void {
   const pods = [...state.pods.values()];
   for (const pod of pods) {
     if (pod.phase === 'bound') chargeBound(state, pod);
-    else if (pod.spec.finished) seatSucceeded(state, pod);
+    else if (pod.spec.finished) countSucceeded(state, pod);
   }
   for (const pod of pods) if (pod.phase !== 'bound' && !pod.spec.finished && !pod.grant) refile(state, pod);
 }
@@ -64,7 +64,7 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
 }
 
 function file(state: State, pod: Pod): void {
-  if (pod.spec.finished) return seatSucceeded(state, pod);
+  if (pod.spec.finished) return countSucceeded(state, pod);
   if (pod.spec.nodeName === undefined) return enqueue(state, pod);
   // An eviction's own warning may not have landed yet.
   if (pod.spec.warned || !pod.eviction) include(state.warned, pod, pod.spec.warned === true);
@@ -81,7 +81,7 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   if (spec.finished) {
     stop(state, pod);
     pod.spec = spec;
-    seatSucceeded(state, pod);
+    countSucceeded(state, pod);
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
   else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.cohort)) {
     pod.spec = spec;
@@ -102,8 +102,8 @@ export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   const { nodeName: node, stamp } = spec;
   const cohort = pod.grant?.cohort;
   if (pod.phase === 'binding' && !cohort && node !== undefined && stamp) {
-    const sinceClaim = pod.claim && { sinceClaim: state.now - pod.claim.at };
-    state.emit({ kind: 'started', pod: pod.ref, node, stamp, waited: state.now - pod.since, ...sinceClaim });
+    const sinceLien = pod.lien && { sinceLien: state.now - pod.lien.at };
+    state.emit({ kind: 'started', pod: pod.ref, node, stamp, waited: state.now - pod.since, ...sinceLien });
   }
   const before = pod.charge?.node;
   if (cohort) ungrant(state, pod);
@@ -121,7 +121,7 @@ function stop(state: State, pod: Pod): void {
   if (pod.grant) return ungrant(state, pod);
   const node = pod.charge?.node;
   dequeue(state, pod);
-  release(state, pod);
+  uncharge(state, pod);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;
   pod.isPromoting = false;
@@ -142,7 +142,7 @@ const DEMAND = [
   'app',
   'role',
   'user',
-  'claimedUser',
+  'statedUser',
   'nodePolicy',
   'gangSize',
   'foreignGate',

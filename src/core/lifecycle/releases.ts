@@ -1,5 +1,5 @@
-import type { Pod } from '../pods/pod.js';
-import type { State } from '../state.js';
+import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
 
 /** kube-scheduler tries every node of a cluster up to this size, and a sample of a larger one. */
 const FULLY_SCANNED = 100;

@@ -1,10 +1,10 @@
-import { recover } from '../ledger/ledger.js';
-import type { Sample } from '../nodes/node-spec.js';
-import type { Node } from '../nodes/node.js';
-import { include } from '../nodes/partition.js';
-import type { MEASURED } from '../resources/resources.js';
-import type { State } from '../state.js';
-import { noteRecovered } from './bound.js';
+import { updateCoverage } from '../ledger/ledger.js';
+import type { Sample } from '../values/node-spec.js';
+import type { Node } from '../model/node.js';
+import { include } from '../model/partition.js';
+import type { MEASURED } from '../values/resources.js';
+import type { State } from '../model/state.js';
+import { noteProjection } from './bound.js';
 
 /** Samples that go stale within this time of each other go together, and never late. */
 const SWEEP = 1000;
@@ -47,8 +47,8 @@ function expiryOf({ settings }: State, sample: Sample): number {
 
 function resample(state: State, node: Node, sample: Sample | undefined): void {
   node.sample = sample;
-  for (const { charge } of node.pods) if (charge) recover(state, charge);
-  noteRecovered(node);
+  for (const { charge } of node.pods) if (charge) updateCoverage(state, charge);
+  noteProjection(node);
   node.hotSamples = heatOf(state, node, 'cpu') > 0 ? node.hotSamples + 1 : 0;
   const isHot = node.hotSamples > 0 || heatOf(state, node, 'memory') > 0;
   include(state.hotNodes, node, isHot);

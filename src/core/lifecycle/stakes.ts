@@ -1,12 +1,12 @@
-import type { Ask, Patience } from '../asks/ask.js';
-import type { ReservationChange } from '../effect.js';
-import { release } from '../ledger/ledger.js';
-import type { Node } from '../nodes/node.js';
-import { include } from '../nodes/partition.js';
-import type { Pod } from '../pods/pod.js';
-import type { Account } from '../queues/account.js';
-import type { Resources } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Ask, Patience } from '../model/ask.js';
+import type { ReservationChange } from '../values/effect.js';
+import { uncharge } from '../ledger/ledger.js';
+import type { Node } from '../model/node.js';
+import { include } from '../model/partition.js';
+import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import type { Resources } from '../values/resources.js';
+import type { State } from '../model/state.js';
 
 export function patienceOf({ now }: State, ask: Ask): Patience {
   return (ask.patience ??= {
@@ -48,8 +48,8 @@ export function noteUnreserved(state: State, pod: Pod, node: Node, change: Reser
 export function unreserve(state: State, pod: Pod, change: ReservationChange): void {
   const node = pod.charge?.node;
   if (pod.phase !== 'reserved' || !node) return;
-  release(state, pod);
-  pod.claim = undefined;
+  uncharge(state, pod);
+  pod.lien = undefined;
   noteUnreserved(state, pod, node, change);
 }
 

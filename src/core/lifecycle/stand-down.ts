@@ -1,4 +1,4 @@
-import type { State } from '../state.js';
+import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { unmark } from './evictions.js';
 import { revoke } from './grants.js';

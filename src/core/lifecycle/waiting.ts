@@ -1,11 +1,11 @@
-import type { Pod } from '../pods/pod.js';
-import { type Destination, destinationOf, isOursToPlace } from '../queues/placement.js';
-import type { Refusal } from '../refusal.js';
-import type { State } from '../state.js';
+import type { Pod } from '../model/pod.js';
+import { type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
+import type { Refusal } from '../values/refusal.js';
+import type { State } from '../model/state.js';
 import { join, leafOf, leave, userIn } from './applications.js';
 import { leaveAsk } from './stakes.js';
 
-/** Files a pod that is idle, unbound and uncharged: in an ask, or as held with its reason, or nowhere. */
+/** Files a pod that is idle, unbound and uncharged: in an ask, or as parked with its reason, or nowhere. */
 export function enqueue(state: State, pod: Pod): void {
   const { spec, lapses } = pod;
   const destination = destinationFor(state, pod);
@@ -15,21 +15,21 @@ export function enqueue(state: State, pod: Pod): void {
     if (queue) join(state, pod, queue, spec.app, userIn(queue, spec));
   } else if (queue) pod.user = userIn(queue, spec);
   if (destination.kind === 'unmanaged') return;
-  if (spec.flaw) return setHeld(state, pod, spec.flaw);
-  if (destination.kind === 'refused') return setHeld(state, pod, destination.refusal);
-  if (spec.foreignGate) return setHeld(state, pod, { kind: 'foreign-gate' });
+  if (spec.flaw) return park(state, pod, spec.flaw);
+  if (destination.kind === 'refused') return park(state, pod, destination.refusal);
+  if (spec.foreignGate) return park(state, pod, { kind: 'foreign-gate' });
   if (lapses && lapses.until > state.now) {
     state.timers.set(pod, lapses.until, () => requeue(state, pod));
-    return setHeld(state, pod, { kind: 'backoff', until: lapses.until, lapses: lapses.count });
+    return park(state, pod, { kind: 'backoff', until: lapses.until, lapses: lapses.count });
   }
   pod.phase = 'pending';
   if (pod.app) state.backlog.add(pod, pod.app);
 }
 
-/** Leaves a held, pending or reserved pod idle. It keeps its application. */
+/** Leaves a parked, pending or reserved pod idle. It keeps its application. */
 export function dequeue(state: State, pod: Pod): void {
   leaveAsk(state, pod);
-  state.held.delete(pod);
+  state.parked.delete(pod);
   state.timers.clear(pod);
   pod.refusal = undefined;
   pod.phase = 'idle';
@@ -51,7 +51,7 @@ export function refile(state: State, pod: Pod): void {
 export function fillVacancies(state: State): void {
   if (!state.hasVacancy) return;
   state.hasVacancy = false;
-  for (const pod of [...state.held]) if (pod.refusal?.kind === 'too-many-queues') requeue(state, pod);
+  for (const pod of [...state.parked]) if (pod.refusal?.kind === 'too-many-queues') requeue(state, pod);
 }
 
 function destinationFor(state: State, { spec }: Pod): Destination {
@@ -59,8 +59,8 @@ function destinationFor(state: State, { spec }: Pod): Destination {
   return isDemand ? destinationOf(state, spec) : { kind: 'unmanaged' };
 }
 
-function setHeld(state: State, pod: Pod, refusal: Refusal): void {
-  pod.phase = 'held';
+function park(state: State, pod: Pod, refusal: Refusal): void {
+  pod.phase = 'parked';
   pod.refusal = refusal;
-  state.held.add(pod);
+  state.parked.add(pod);
 }

@@ -1,14 +1,14 @@
-import type { Ask } from '../asks/ask.js';
-import type { Fit, Lane } from '../asks/lane.js';
-import type { Signal } from '../asks/signal.js';
-import type { TurnOrder } from '../asks/turn-order.js';
+import type { Ask } from '../model/ask.js';
+import type { Fit, Lane } from '../model/lane.js';
+import type { Signal } from '../model/signal.js';
+import type { TurnOrder } from '../model/turn-order.js';
 import { enact } from '../lifecycle/enact.js';
-import type { Partition } from '../nodes/partition.js';
-import { POD_CLASSES } from '../pods/pod-spec.js';
-import { isProposal, type Obstacle, proposeStart } from '../proposals/allocate.js';
-import { delayOf } from '../proposals/locality.js';
-import { hasRoom, isRipeFor, mayFit } from '../proposals/room.js';
-import type { State } from '../state.js';
+import type { Partition } from '../model/partition.js';
+import { POD_CLASSES } from '../values/pod-spec.js';
+import { isProposal, type Obstacle, proposeStart } from '../search/start.js';
+import { delayOf } from '../rules/locality.js';
+import { hasRoom, isRipeFor, mayFit } from '../search/room.js';
+import type { State } from '../model/state.js';
 import { refreshShares } from './shares.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */

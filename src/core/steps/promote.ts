@@ -1,12 +1,12 @@
-import type { Outcome } from '../effect.js';
+import type { Outcome } from '../values/effect.js';
 import { commit, holds } from '../ledger/commit.js';
-import { limitRefusal } from '../ledger/limits.js';
+import { limitRefusal } from '../rules/limits.js';
 import { chargeBound } from '../lifecycle/bound.js';
-import type { Partition } from '../nodes/partition.js';
-import { byAge, type Pod } from '../pods/pod.js';
-import { isEvictable } from '../proposals/victims.js';
-import { equal, fits, minus } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Partition } from '../model/partition.js';
+import { byAge, type Pod } from '../model/pod.js';
+import { isEvictable } from '../rules/victims.js';
+import { equal, fits, minus } from '../values/resources.js';
+import type { State } from '../model/state.js';
 
 const PER_REVIEW = 64;
 /** How long a pod, or a cluster that lacks the resize subresource, is left alone after a refusal. */
@@ -21,7 +21,7 @@ export function promote(state: State, partition: Partition): void {
     if (!app || !charge?.account || !couldGrow(state, pod)) continue;
     const asker = { app, user, class: 'guaranteed', priority: spec.priority, isDriver: false } as const;
     if (limitRefusal({ asker, account: charge.account, size: spec.size }, [pod])) continue;
-    const change = { drops: [pod], placements: [{ pod, node: charge.node, kind: 'guaranteed' } as const] };
+    const change = { drops: [pod], seats: [{ pod, node: charge.node, kind: 'guaranteed' } as const] };
     if (!holds(change)) continue;
     pod.isPromoting = true;
     commit(state, change);

@@ -1,12 +1,12 @@
-import type { Ask } from '../asks/ask.js';
-import type { Lane } from '../asks/lane.js';
-import { appRefusal } from '../ledger/limits.js';
+import type { Ask } from '../model/ask.js';
+import type { Lane } from '../model/lane.js';
+import { appRefusal } from '../rules/limits.js';
 import { sendRelease } from '../lifecycle/releases.js';
-import type { Pod } from '../pods/pod.js';
-import { bidOf } from '../proposals/proposal.js';
-import type { Account } from '../queues/account.js';
-import { shortfall } from '../resources/ceiling.js';
-import type { State } from '../state.js';
+import type { Pod } from '../model/pod.js';
+import { bidOf } from '../search/proposal.js';
+import type { Account } from '../model/account.js';
+import { shortfall } from '../values/ceiling.js';
+import type { State } from '../model/state.js';
 
 /** A pod that starts soon anyway is spared the failed attempt, and the cluster a node that nobody needs. */
 const SHOW_AFTER = 2000;
@@ -18,7 +18,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
   const { podsPerQueue } = state.settings.autoscaler;
   if (queue.shown.pods >= podsPerQueue) return;
   const asks: Ask[] = [];
-  for (const { ask } of lane.seats.ordered()) if (ask.home !== account || asks.push(ask) >= podsPerQueue) break;
+  for (const { ask } of lane.tickets.ordered()) if (ask.home !== account || asks.push(ask) >= podsPerQueue) break;
 
   let apps = queue.runningApps;
   for (const ask of asks) {

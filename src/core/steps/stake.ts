@@ -1,18 +1,12 @@
-import type { Ask } from '../asks/ask.js';
-import { holderOf, limitRefusal, type LimitRefusal } from '../ledger/limits.js';
+import type { Ask } from '../model/ask.js';
+import { holderOf, limitRefusal, type LimitRefusal } from '../rules/limits.js';
 import { enact } from '../lifecycle/enact.js';
 import { hold } from '../lifecycle/stakes.js';
-import type { AskBid } from '../proposals/proposal.js';
-import {
-  isAtCap,
-  proposeGangReservation,
-  proposeReservation,
-  proposeTakeover,
-  yieldingTo,
-} from '../proposals/reserve.js';
-import { tooLarge } from '../proposals/too-large.js';
-import { outranks, owedOf } from '../queues/standing.js';
-import type { State } from '../state.js';
+import type { AskBid } from '../search/proposal.js';
+import { isAtCap, proposeGangReservation, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
+import { tooLarge } from '../search/too-large.js';
+import { outranks, owedOf } from '../rules/standing.js';
+import type { State } from '../model/state.js';
 
 /** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
 const MAX_CHALLENGES = 32;

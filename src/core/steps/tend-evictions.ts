@@ -1,12 +1,12 @@
-import type { Charge } from '../ledger/charge.js';
+import type { Charge } from '../model/charge.js';
 import { advance, callOff, remaining, spareUnmarked } from '../lifecycle/evictions.js';
-import type { Eviction, Pod } from '../pods/pod.js';
-import { prospect } from '../proposals/room.js';
-import type { Account } from '../queues/account.js';
-import { excessOf } from '../queues/standing.js';
-import { limitOf, NO_CEILING } from '../resources/ceiling.js';
-import { minus, NOTHING, plus, type Resources, sum } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Eviction, Pod } from '../model/pod.js';
+import { prospect } from '../search/room.js';
+import type { Account } from '../model/account.js';
+import { excessOf } from '../rules/standing.js';
+import { limitOf, NO_CEILING } from '../values/ceiling.js';
+import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import type { State } from '../model/state.js';
 
 /** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
 export function tendEvictions(state: State): void {
@@ -20,11 +20,11 @@ function chargesOf(eviction: Eviction): Charge[] {
   return remaining(eviction).flatMap((pod) => pod.charge ?? []);
 }
 
-function claimsOf(pods: Iterable<Pod>): Charge[] {
-  return [...pods].flatMap(({ charge }) => (charge?.kind === 'claim' ? [charge] : []));
+function liensOf(pods: Iterable<Pod>): Charge[] {
+  return [...pods].flatMap(({ charge }) => (charge?.kind === 'lien' ? [charge] : []));
 }
 
-/** Whether a claim would fall short, on its node or under a max, if these victims stayed. */
+/** Whether a lien would fall short, on its node or under a max, if these victims stayed. */
 function isNeeded({ settings: { reclaim } }: State, eviction: Eviction): boolean {
   if (eviction.reason !== 'in-the-way' && (!reclaim.enabled || reclaim.observeOnly)) return false;
   const victims = chargesOf(eviction);
@@ -32,21 +32,21 @@ function isNeeded({ settings: { reclaim } }: State, eviction: Eviction): boolean
     return false;
   const kept = (counts: (victim: Charge) => boolean): Resources =>
     sum(victims.filter(counts).map((each) => each.request));
-  const own = claimsOf(eviction.claimants);
-  // A later claim on the node may count on these victims' room. Sparing them would undo it, and then its victims.
-  const neighbours = [...new Set(own.map(({ node }) => node))].flatMap((node) => claimsOf(node.reservations));
-  return neighbours.some((claim) => {
+  const own = liensOf(eviction.beneficiaries);
+  // A later lien on the node may count on these victims' room. Sparing them would undo it, and then its victims.
+  const neighbours = [...new Set(own.map(({ node }) => node))].flatMap((node) => liensOf(node.reservations));
+  return neighbours.some((lien) => {
     const isShort = (held: Resources, room: (name: string) => number): boolean =>
-      Object.keys(held).some((name) => (claim.size[name] ?? 0) > 0 && (held[name] ?? 0) > Math.max(0, room(name)));
-    const room = prospect(claim.node);
+      Object.keys(held).some((name) => (lien.size[name] ?? 0) > 0 && (held[name] ?? 0) > Math.max(0, room(name)));
+    const room = prospect(lien.node);
     if (
       isShort(
-        kept(({ node }) => node === claim.node),
+        kept(({ node }) => node === lien.node),
         (name) => room[name] ?? 0,
       )
     )
       return true;
-    return (claim.account?.lineage ?? []).some((account) =>
+    return (lien.account?.lineage ?? []).some((account) =>
       isShort(
         kept((each) => each.kind === 'guaranteed' && account.covers(each.account)),
         (name) => limitOf(account.entitlement.max ?? NO_CEILING, name) - account.used(name) + account.leaving.of(name),

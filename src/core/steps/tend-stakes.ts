@@ -1,19 +1,19 @@
-import type { Ask } from '../asks/ask.js';
-import type { Charge } from '../ledger/charge.js';
-import { leafRefusal } from '../ledger/limits.js';
+import type { Ask } from '../model/ask.js';
+import type { Charge } from '../model/charge.js';
+import { leafRefusal } from '../rules/limits.js';
 import { dropHold, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
-import type { Pod } from '../pods/pod.js';
-import { bidOf } from '../proposals/proposal.js';
-import { gapOn } from '../proposals/reserve.js';
-import { prospect } from '../proposals/room.js';
-import type { Account } from '../queues/account.js';
-import { limitOf, shortfall } from '../resources/ceiling.js';
-import { dominantShare, equal, fits, mapAmounts, plus } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Pod } from '../model/pod.js';
+import { bidOf } from '../search/proposal.js';
+import { gapOn } from '../search/reserve.js';
+import { prospect } from '../search/room.js';
+import type { Account } from '../model/account.js';
+import { limitOf, shortfall } from '../values/ceiling.js';
+import { dominantShare, equal, fits, mapAmounts, plus } from '../values/resources.js';
+import type { State } from '../model/state.js';
 
-/** Drops the reservations, claims and holds that can no longer be met, and moves those that gain nothing. */
+/** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
 export function tendStakes(state: State): void {
-  // The newest go first, where two claims count on room that will only do for one.
+  // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
     for (const pod of [...ask.reserved].reverse()) {
       if (pod.phase !== 'reserved' || isTenable(state, ask, pod)) continue;
@@ -21,7 +21,7 @@ export function tendStakes(state: State): void {
       else unreserve(state, pod, 'dropped');
     }
     if (ask.hold && !isHoldTenable(state, ask)) dropHold(state, ask);
-    if (state.staked.has(ask) && ask.head.charge?.kind !== 'claim') checkProgress(state, ask);
+    if (state.staked.has(ask) && ask.head.charge?.kind !== 'lien') checkProgress(state, ask);
   }
 }
 
@@ -34,13 +34,13 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   if (!node.accepts(pod.spec.constraints) || !fits(size, node.capacity)) return false;
   const { quorum } = ask;
   if (quorum > 1 ? kind === 'wait' || ask.reserved.size !== quorum : kind === 'gang') return false;
-  // A claim is charged before its victims have gone.
+  // A lien is charged before its victims have gone.
   const isWithin = (each: Account): boolean => {
     const others = (name: string): number => each.used(name) - each.leaving.of(name) - (size[name] ?? 0);
     return !each.entitlement.max || !shortfall(size, each.entitlement.max, others);
   };
   if (!account?.lineage.every(isWithin)) return false;
-  return kind === 'claim' ? fits(size, plus(prospect(node), size)) : mayStake(state, ask);
+  return kind === 'lien' ? fits(size, plus(prospect(node), size)) : mayStake(state, ask);
 }
 
 function isHoldTenable(state: State, ask: Ask): boolean {

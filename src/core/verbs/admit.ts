@@ -1,17 +1,17 @@
-import { appRefusal, leafRefusal } from '../ledger/limits.js';
+import { appRefusal, leafRefusal } from '../rules/limits.js';
 import { userIn } from '../lifecycle/applications.js';
-import { allowsLabel } from '../nodes/constraints.js';
-import type { Partition } from '../nodes/partition.js';
-import type { PodSpec } from '../pods/pod-spec.js';
-import { mayFit } from '../proposals/room.js';
-import type { Account } from '../queues/account.js';
-import { Application } from '../queues/application.js';
-import { appIdOf, destinationOf, isOursToPlace } from '../queues/placement.js';
-import type { Queue } from '../queues/queue.js';
-import type { Refusal } from '../refusal.js';
-import { shortfall } from '../resources/ceiling.js';
-import { mapAmounts, minus, plus } from '../resources/resources.js';
-import type { State } from '../state.js';
+import { allowsLabel } from '../values/constraints.js';
+import type { Partition } from '../model/partition.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { mayFit } from '../search/room.js';
+import type { Account } from '../model/account.js';
+import { Application } from '../model/application.js';
+import { appIdOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import type { Queue } from '../model/queue.js';
+import type { Refusal } from '../values/refusal.js';
+import { shortfall } from '../values/ceiling.js';
+import { mapAmounts, minus, plus } from '../values/resources.js';
+import type { State } from '../model/state.js';
 import { refreshShares } from '../steps/shares.js';
 
 export type AdmissionAnswer =

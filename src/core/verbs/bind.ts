@@ -1,11 +1,11 @@
-import type { Outcome } from '../effect.js';
-import type { Charge } from '../ledger/charge.js';
+import type { Outcome } from '../values/effect.js';
+import type { Charge } from '../model/charge.js';
 import { assume, disband, lapse, revoke } from '../lifecycle/grants.js';
 import { noteBound } from '../lifecycle/pods.js';
-import type { Stamp } from '../pods/pod-spec.js';
-import type { Cohort, Pod } from '../pods/pod.js';
-import type { Refusal } from '../refusal.js';
-import type { State } from '../state.js';
+import type { Stamp } from '../values/pod-spec.js';
+import type { Cohort, Pod } from '../model/pod.js';
+import type { Refusal } from '../values/refusal.js';
+import type { State } from '../model/state.js';
 import { refreshShares } from '../steps/shares.js';
 import { refusalOf } from '../views/reasons.js';
 import { moveGrant, tryAtHand } from './moves.js';

@@ -1,11 +1,11 @@
-import type { Charge } from '../ledger/charge.js';
+import type { Charge } from '../model/charge.js';
 import { commit, commitMove } from '../ledger/commit.js';
-import type { Node } from '../nodes/node.js';
-import { bestOf } from '../nodes/sorting-service.js';
-import type { Grant, Pod } from '../pods/pod.js';
-import { hasRoom } from '../proposals/room.js';
-import { equal } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Node } from '../model/node.js';
+import { bestOf } from '../model/sorting-service.js';
+import type { Grant, Pod } from '../model/pod.js';
+import { hasRoom } from '../search/room.js';
+import { equal } from '../values/resources.js';
+import type { State } from '../model/state.js';
 import { allocate } from '../steps/allocate.js';
 
 /** How many lanes are looked at for a pod that kube-scheduler is waiting on. */
@@ -42,11 +42,11 @@ export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boole
     const node = other.charge?.node;
     if (other.phase !== 'granted' || !node || !offered.has(node) || !allows(node) || !isLike(pod, other)) continue;
     if (node.partition !== from.partition || !other.grant?.allows(from)) continue;
-    const placements = [
+    const seats = [
       { pod, node, kind },
       { pod: other, node: from, kind },
     ];
-    if (commit(state, { drops: [pod, other], placements })) return true;
+    if (commit(state, { drops: [pod, other], seats })) return true;
   }
   return false;
 }

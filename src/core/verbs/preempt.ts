@@ -1,11 +1,11 @@
-import type { PodSpec } from '../pods/pod-spec.js';
-import { ClaimPlan } from '../proposals/claim-plan.js';
-import { bidOf } from '../proposals/proposal.js';
-import { reasonToEvict } from '../proposals/victims.js';
-import { owedOf } from '../queues/standing.js';
-import { lacking } from '../resources/resources.js';
-import type { State } from '../state.js';
-import { mayClaim } from '../steps/claim.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { ClaimPlan } from '../search/claim-plan.js';
+import { bidOf } from '../search/proposal.js';
+import { reasonToEvict } from '../rules/victims.js';
+import { owedOf } from '../rules/standing.js';
+import { lacking } from '../values/resources.js';
+import type { State } from '../model/state.js';
+import { mayEvict } from '../steps/reclaim.js';
 import { refreshShares } from '../steps/shares.js';
 import { manages } from './filter.js';
 
@@ -15,7 +15,7 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   const pod = state.pods.get(spec.uid);
   const victims = victimUids.map((uid) => state.pods.get(uid)?.charge);
   const node = victims[0]?.node;
-  if (!pod?.ask || !node || pod.ask.quorum > 1 || !mayClaim(pod)) return false;
+  if (!pod?.ask || !node || pod.ask.quorum > 1 || !mayEvict(pod)) return false;
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
   const plan = new ClaimPlan(bid);

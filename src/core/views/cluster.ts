@@ -1,8 +1,8 @@
-import type { Node } from '../nodes/node.js';
-import type { Account } from '../queues/account.js';
-import { limitOf } from '../resources/ceiling.js';
-import { mapAmounts } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Node } from '../model/node.js';
+import type { Account } from '../model/account.js';
+import { limitOf } from '../values/ceiling.js';
+import { mapAmounts } from '../values/resources.js';
+import type { State } from '../model/state.js';
 import type { NodeView, QueueView, Summary } from './view.js';
 
 export function queueViews({ partitions, tree }: State): QueueView[] {
@@ -61,14 +61,14 @@ function nodeView(node: Node): NodeView {
   };
 }
 
-export function summaryOf({ nodes, pods, held, partitions, tree, outstandingGrants }: State): Summary {
+export function summaryOf({ nodes, pods, parked, partitions, tree, outstandingGrants }: State): Summary {
   const known = [...nodes.values()].filter((node) => node.spec);
   const pending = [...partitions.values()].map((partition) => tree.root.accountIn(partition).pending.pods);
   return {
     nodes: known.length,
     unmeasuredNodes: known.filter((node) => !node.sample).length,
     pods: pods.size,
-    waitingPods: pending.reduce((total, count) => total + count, held.size),
+    waitingPods: pending.reduce((total, count) => total + count, parked.size),
     outstandingGrants,
   };
 }

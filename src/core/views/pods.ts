@@ -1,7 +1,7 @@
-import { byTurnInLeaf, type Seat } from '../asks/lane.js';
-import type { Pod } from '../pods/pod.js';
-import type { NodeSurvey } from '../refusal.js';
-import type { State } from '../state.js';
+import { byTurnInLeaf, type Ticket } from '../model/lane.js';
+import type { Pod } from '../model/pod.js';
+import type { NodeSurvey } from '../values/refusal.js';
+import type { State } from '../model/state.js';
 import { refusalOf } from './reasons.js';
 import type { Explanation, PodView, WaitCount } from './view.js';
 
@@ -22,10 +22,10 @@ const NO_SURVEY: NodeSurvey = {
 export function podView(state: State, pod: Pod): PodView | undefined {
   const { phase, spec, app, charge, eviction } = pod;
   if (phase === 'idle' || (phase === 'bound' && !app)) return undefined;
-  const isWaiting = phase === 'held' || pod.ask !== undefined;
+  const isWaiting = phase === 'parked' || pod.ask !== undefined;
   return {
     ...pod.ref,
-    state: phase === 'held' ? 'pending' : phase,
+    state: phase === 'parked' ? 'pending' : phase,
     ...(app && { queue: app.queue.path }),
     app: spec.stamp?.app ?? spec.app,
     user: app ? pod.user : spec.user,
@@ -40,8 +40,8 @@ export function podView(state: State, pod: Pod): PodView | undefined {
   };
 }
 
-export function* waitingPods({ held, backlog }: State): Generator<Pod> {
-  yield* held;
+export function* waitingPods({ parked, backlog }: State): Generator<Pod> {
+  yield* parked;
   for (const ask of backlog.asks) {
     yield* ask.reserved;
     yield* ask.pods.items;
@@ -53,29 +53,29 @@ export function explain(state: State, namespace: string, name: string): Explanat
   for (const each of state.pods.values()) if (each.spec.name === name && each.spec.namespace === namespace) pod = each;
   const view = pod && podView(state, pod);
   if (!pod || !view) return undefined;
-  const seat = pod.ask?.seats.find(({ account }) => account === pod.ask?.home);
+  const ticket = pod.ask?.tickets.find(({ account }) => account === pod.ask?.home);
   return {
     ...view,
-    ahead: seat ? podsAhead(seat, pod) : { count: 0, first: [] },
-    queuesAhead: seat ? queuesAhead(seat) : [],
+    ahead: ticket ? podsAhead(ticket, pod) : { count: 0, first: [] },
+    queuesAhead: ticket ? queuesAhead(ticket) : [],
   };
 }
 
-function podsAhead(seat: Seat, pod: Pod): Explanation['ahead'] {
-  const seats = [...(seat.lane?.branch.lanes.values() ?? [])].flatMap((lane) => lane.seats.items);
-  const before = seats.filter((other) => byTurnInLeaf(other, seat) < 0).sort(byTurnInLeaf);
+function podsAhead(ticket: Ticket, pod: Pod): Explanation['ahead'] {
+  const tickets = [...(ticket.lane?.branch.lanes.values() ?? [])].flatMap((lane) => lane.tickets.items);
+  const before = tickets.filter((other) => byTurnInLeaf(other, ticket) < 0).sort(byTurnInLeaf);
   const first: Pod[] = [];
   for (const { ask } of before.slice(0, NAMED)) for (const each of ask.inOrder()) if (first.push(each) >= NAMED) break;
   let count = before.reduce((total, { ask }) => total + ask.count, 0);
   // A gang's members start together.
-  for (const each of seat.ask.quorum > 1 ? [] : seat.ask.inOrder()) {
+  for (const each of ticket.ask.quorum > 1 ? [] : ticket.ask.inOrder()) {
     if (each === pod) break;
     if (count++ < NAMED) first.push(each);
   }
   return { count, first: first.slice(0, NAMED).map((each) => each.ref) };
 }
 
-function queuesAhead({ lane, ask, account }: Seat): string[] {
+function queuesAhead({ lane, ask, account }: Ticket): string[] {
   const turns = account.partition.turns[ask.class];
   const ahead: string[] = [];
   for (let branch = lane?.branch; branch?.parent; branch = branch.parent) {
@@ -94,7 +94,7 @@ export function waitCounts(state: State): WaitCount[] {
     const key = [queue, reason, starved].join();
     counts.set(key, { queue, reason, starved, pods: (counts.get(key)?.pods ?? 0) + pods });
   };
-  for (const pod of state.held) add(pod, 1);
+  for (const pod of state.parked) add(pod, 1);
   const lanes = new Map<object, { pod: Pod; pods: number }>();
   for (const ask of state.backlog.asks) {
     if (ask.quorum > 1) {
@@ -102,7 +102,7 @@ export function waitCounts(state: State): WaitCount[] {
       continue;
     }
     for (const pod of ask.reserved) add(pod, 1);
-    const [pod, lane] = [ask.pods.peek(), ask.seats[0]?.lane ?? ask];
+    const [pod, lane] = [ask.pods.peek(), ask.tickets[0]?.lane ?? ask];
     const known = lanes.get(lane);
     if (known) known.pods += ask.pods.size;
     else if (pod) lanes.set(lane, { pod, pods: ask.pods.size });

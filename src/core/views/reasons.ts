@@ -1,26 +1,26 @@
-import type { Ask } from '../asks/ask.js';
-import type { Shape } from '../asks/shape.js';
-import type { Charge } from '../ledger/charge.js';
-import { limitRefusal } from '../ledger/limits.js';
-import type { Pod } from '../pods/pod.js';
-import { seatNow } from '../proposals/gang.js';
-import { delayOf } from '../proposals/locality.js';
-import { type AskBid, bidOf } from '../proposals/proposal.js';
-import { findNode, mayFit } from '../proposals/room.js';
-import { tooLarge } from '../proposals/too-large.js';
-import type { Account } from '../queues/account.js';
-import { excessOf, owedOf } from '../queues/standing.js';
-import type { NodeSurvey, Refusal, Starvation } from '../refusal.js';
-import { shortfall } from '../resources/ceiling.js';
-import type { State } from '../state.js';
-import { mayClaim } from '../steps/claim.js';
+import type { Ask } from '../model/ask.js';
+import type { Shape } from '../model/shape.js';
+import type { Charge } from '../model/charge.js';
+import { limitRefusal } from '../rules/limits.js';
+import type { Pod } from '../model/pod.js';
+import { seatNow } from '../search/gang.js';
+import { delayOf } from '../rules/locality.js';
+import { type AskBid, bidOf } from '../search/proposal.js';
+import { findNode, mayFit } from '../search/room.js';
+import { tooLarge } from '../search/too-large.js';
+import type { Account } from '../model/account.js';
+import { excessOf, owedOf } from '../rules/standing.js';
+import type { NodeSurvey, Refusal, Starvation } from '../values/refusal.js';
+import { shortfall } from '../values/ceiling.js';
+import type { State } from '../model/state.js';
+import { mayEvict } from '../steps/reclaim.js';
 import { surveyOf } from './survey.js';
 
 const NAMED_NODES = 3;
 
 type Surveyor = (state: State, shape: Shape) => NodeSurvey;
 
-/** Why a held, pending or reserved pod does not start. Shares must be up to date. */
+/** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
   const { ask, refusal, lapses } = pod;
   if (refusal?.kind === 'backoff' && lapses)
@@ -32,8 +32,8 @@ export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): 
     return { kind: 'gang-incomplete', size, present: size - ask.quorum + ask.count };
   }
   // Of several partitions, one that could ever hold it has the most to say.
-  const seat = ask.seats.find(({ account }) => account.partition.everFits(pod.shape as Shape));
-  const account = pod.charge?.account ?? seat?.account ?? homeOf(ask);
+  const ticket = ask.tickets.find(({ account }) => account.partition.everFits(pod.shape as Shape));
+  const account = pod.charge?.account ?? ticket?.account ?? homeOf(ask);
   if (ask.quorum > 1) return gangRefusal(state, bidOf(ask, account));
 
   const bid = bidOf(ask, account, [pod]);
@@ -41,13 +41,13 @@ export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): 
   if (limit) return limit.kind === 'queue-max' ? { ...limit, ...starvation(state, bid, limit) } : limit;
   const shape = pod.shape as Shape;
   if (
-    ask.seats.some(
+    ask.tickets.some(
       (each) => !limitRefusal({ ...bid, account: each.account }) && findNode(state, ask, each.account.partition, shape),
     )
   ) {
     return { kind: 'turn', queue: account.queue.path };
   }
-  if (!seat) return { kind: 'no-node', survey: survey(state, shape) };
+  if (!ticket) return { kind: 'no-node', survey: survey(state, shape) };
   const delay = bindingDelay(state, bid);
   return delay
     ? { kind: 'locality', ...delay }
@@ -79,9 +79,9 @@ function gangRefusal(state: State, bid: AskBid): Refusal {
 }
 
 function stakeOf(state: State, ask: Ask, { pod, kind, node, size, account }: Charge): Refusal {
-  if (kind === 'claim') {
+  if (kind === 'lien') {
     const victims = [...node.pods].filter(({ charge }) => charge?.isLeaving);
-    const own = [...state.evictions].filter(({ claimants }) => claimants.includes(pod));
+    const own = [...state.evictions].filter(({ beneficiaries }) => beneficiaries.includes(pod));
     const count = new Set([...victims, ...own.flatMap(({ pods }) => pods)]).size;
     const deadline = own.find((eviction) => eviction.deadline !== undefined)?.deadline;
     return { kind: 'reclaiming', node: node.name, victims: count, ...(deadline !== undefined && { deadline }) };
@@ -103,5 +103,5 @@ function starvation(state: State, bid: AskBid, limit?: { queue: string; resource
   if (observeOnly) return { starved: 'observe-only' };
   if (!enabled) return { starved: 'reclaim-off' };
   if (ask.neverPreempts) return { starved: 'never-preempts' };
-  return { starved: bid.pods.every(mayClaim) ? 'no-victims' : 'unproven' };
+  return { starved: bid.pods.every(mayEvict) ? 'no-victims' : 'unproven' };
 }

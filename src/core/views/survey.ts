@@ -1,11 +1,11 @@
-import type { Shape } from '../asks/shape.js';
-import { barrier } from '../nodes/constraints.js';
-import type { Node } from '../nodes/node.js';
-import type { Partition } from '../nodes/partition.js';
-import { hasRoom } from '../proposals/room.js';
-import type { NodeSurvey } from '../refusal.js';
-import { firstLacking } from '../resources/resources.js';
-import type { State } from '../state.js';
+import type { Shape } from '../model/shape.js';
+import { barrier } from '../values/constraints.js';
+import type { Node } from '../model/node.js';
+import type { Partition } from '../model/partition.js';
+import { hasRoom } from '../search/room.js';
+import type { NodeSurvey } from '../values/refusal.js';
+import { firstLacking } from '../values/resources.js';
+import type { State } from '../model/state.js';
 
 /** A survey walks every node. So in a cluster larger than this it is kept for a time, however the nodes change. */
 const LARGE = 200;

@@ -1,7 +1,7 @@
-import type { PodClass, PodRef } from '../pods/pod-spec.js';
-import type { Refusal } from '../refusal.js';
-import type { Resources } from '../resources/resources.js';
-import type { QueuePolicy } from '../settings.js';
+import type { PodClass, PodRef } from '../values/pod-spec.js';
+import type { Refusal } from '../values/refusal.js';
+import type { Resources } from '../values/resources.js';
+import type { QueuePolicy } from '../values/settings.js';
 
 /** One queue in one partition. Amounts are in the core's units, and a parent's include its children's. */
 export interface QueueView {

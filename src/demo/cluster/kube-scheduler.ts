@@ -1,4 +1,4 @@
-import { fits, minus, type Resources } from '../../core/resources/resources.js';
+import { fits, minus, type Resources } from '../../core/values/resources.js';
 import type { Clock } from '../../kube/api/clock.js';
 import type { ApiStore } from './api-store.js';
 import type { Change } from './collection.js';

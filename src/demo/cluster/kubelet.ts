@@ -1,4 +1,4 @@
-import { NOTHING, plus, type Resources } from '../../core/resources/resources.js';
+import { NOTHING, plus, type Resources } from '../../core/values/resources.js';
 import type { Clock } from '../../kube/api/clock.js';
 import { formatQuantity } from '../../kube/quantity.js';
 import type { ApiStore } from './api-store.js';

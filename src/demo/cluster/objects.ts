@@ -1,5 +1,5 @@
 // The parts of Kubernetes objects that the model reads, as raw JSON. Stored objects are never changed in place.
-import { plus, type Resources } from '../../core/resources/resources.js';
+import { plus, type Resources } from '../../core/values/resources.js';
 import { parseQuantity } from '../../kube/quantity.js';
 
 export type Strings = Readonly<Record<string, string>>;

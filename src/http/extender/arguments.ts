@@ -1,7 +1,7 @@
 // Requests as k8s.io/kube-scheduler/extender/v1 defines them. Its types have no JSON tags, so keys are Go's field
 // names, and Go reads them in any case.
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import { RequestError } from '../errors.js';
 
 export interface ExtenderArgs {

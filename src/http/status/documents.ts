@@ -1,5 +1,5 @@
-import type { Refusal } from '../../core/refusal.js';
-import { inBaseUnits, mapAmounts, type Resources } from '../../core/resources/resources.js';
+import type { Refusal } from '../../core/values/refusal.js';
+import { inBaseUnits, mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { Explanation, NodeView, PodView, QueueView } from '../../core/views/view.js';
 import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';
 import type {

@@ -1,5 +1,5 @@
 import type { V1LimitRange } from '@kubernetes/client-node';
-import type { Refusal } from '../../core/refusal.js';
+import type { Refusal } from '../../core/values/refusal.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { PatchOperation } from './json-patch.js';
 

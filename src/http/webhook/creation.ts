@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
 import { EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
 import { DEFAULT_SCHEDULER, toPodSpec } from '../../kube/objects/pod.js';
 import { shape } from '../../kube/shaping/shape.js';

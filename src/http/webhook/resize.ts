@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { fits } from '../../core/resources/resources.js';
+import { fits } from '../../core/values/resources.js';
 import { toPodSpec } from '../../kube/objects/pod.js';
 import type { Admitter, Decision } from './admission.js';
 

@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { closest, distance } from 'fastest-levenshtein';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
 import { CLASS, EVICT_AT, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
 import { USER_ANNOTATIONS } from '../../kube/objects/annotations.js';
 

@@ -7,7 +7,7 @@ import type {
   V1PersistentVolumeClaim,
   V1Pod,
 } from '@kubernetes/client-node';
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import type { ApiError } from './api-error.js';
 import type { Cancel } from './clock.js';
 

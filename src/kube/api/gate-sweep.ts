@@ -1,4 +1,4 @@
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import { GATE } from '../names.js';
 import { ApiError } from './api-error.js';
 import { backoff } from './backoff.js';

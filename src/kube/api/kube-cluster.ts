@@ -14,7 +14,7 @@ import {
   type V1Pod,
   wrapHttpLibrary,
 } from '@kubernetes/client-node';
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import { GATE } from '../names.js';
 import { ApiError, NO_REPLY } from './api-error.js';
 import type { Cancel } from './clock.js';

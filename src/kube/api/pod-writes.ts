@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodRef, Stamp } from '../../core/pods/pod-spec.js';
+import type { PodRef, Stamp } from '../../core/values/pod-spec.js';
 import { EVICT_AT, WOKEN } from '../names.js';
 import { toPodSpec } from '../objects/pod.js';
 import { stampAnnotations } from '../objects/stamp.js';
@@ -10,7 +10,7 @@ import { type Settled, type Write, Writer, type WriterContext } from './writer.j
 
 /**
  * All but a bind give up after this many attempts, so that a pod whose writes always fail (another webhook may be down
- * for its namespace) does not hold a grant or a claim for ever.
+ * for its namespace) does not hold a grant or a lien for ever.
  */
 const ATTEMPTS = 5;
 /** Nothing waits on a warning being taken back, and a stale one misleads: it is tried for some minutes. */

@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { Outcome } from '../../core/effect.js';
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { Outcome } from '../../core/values/effect.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import { ApiError } from './api-error.js';
 import { backoff } from './backoff.js';
 import { type Clock, sleep } from './clock.js';

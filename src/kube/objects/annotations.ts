@@ -1,7 +1,7 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
-import { MAX_GANG_SIZE, POD_CLASSES, type PodClass, type PodSpec } from '../../core/pods/pod-spec.js';
-import type { Refusal } from '../../core/refusal.js';
-import { NODE_POLICIES } from '../../core/settings.js';
+import { MAX_GANG_SIZE, POD_CLASSES, type PodClass, type PodSpec } from '../../core/values/pod-spec.js';
+import type { Refusal } from '../../core/values/refusal.js';
+import { NODE_POLICIES } from '../../core/values/settings.js';
 import { intern, memoize } from '../memo.js';
 import { APP, CLASS, GANG_SIZE, NODE_POLICY, PREFER_NODES, QUEUE, USER } from '../names.js';
 
@@ -12,7 +12,7 @@ const QUOTED_LENGTH = 64;
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 
 /** What a pod's author asks for. A bad value is left out, and the first is the flaw. */
-export interface Wishes extends Pick<PodSpec, 'queue' | 'claimedUser' | 'nodePolicy' | 'gangSize' | 'preferNodes'> {
+export interface Wishes extends Pick<PodSpec, 'queue' | 'statedUser' | 'nodePolicy' | 'gangSize' | 'preferNodes'> {
   readonly class: PodClass;
   readonly app?: string;
   readonly flaw?: Refusal;
@@ -72,7 +72,7 @@ export function readWishes({ annotations, labels }: V1ObjectMeta, role: PodSpec[
     class: role === 'driver' || gangSize ? 'guaranteed' : asked,
     gangSize,
     app: read(RULES.app),
-    claimedUser: read(RULES.user),
+    statedUser: read(RULES.user),
     nodePolicy: read(RULES.nodePolicy),
     preferNodes: read(RULES.preferNodes),
     flaw,

@@ -1,5 +1,5 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
 import { intern } from '../memo.js';
 
 export type Membership = Pick<PodSpec, 'app' | 'role'>;

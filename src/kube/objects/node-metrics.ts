@@ -1,5 +1,5 @@
-import type { Sample } from '../../core/nodes/node-spec.js';
-import { MAX_AMOUNT, MEASURED } from '../../core/resources/resources.js';
+import type { Sample } from '../../core/values/node-spec.js';
+import { MAX_AMOUNT, MEASURED } from '../../core/values/resources.js';
 import { parseQuantity } from '../quantity.js';
 import { timeOf } from './time.js';
 

@@ -1,5 +1,5 @@
 import type { V1Node } from '@kubernetes/client-node';
-import type { NodeSpec, Taint } from '../../core/nodes/node-spec.js';
+import type { NodeSpec, Taint } from '../../core/values/node-spec.js';
 import { intern } from '../memo.js';
 import { rounded, tallyOf } from './resource-list.js';
 

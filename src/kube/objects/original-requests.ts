@@ -1,5 +1,5 @@
 import type { V1Container, V1Pod } from '@kubernetes/client-node';
-import { MEASURED } from '../../core/resources/resources.js';
+import { MEASURED } from '../../core/values/resources.js';
 import { memoize } from '../memo.js';
 import { REQUESTS } from '../names.js';
 import { parseQuantity } from '../quantity.js';

@@ -1,5 +1,5 @@
 import type { V1PodSpec, V1Toleration } from '@kubernetes/client-node';
-import { type Constraints, constraintsOf, type Selector, type Toleration } from '../../core/nodes/constraints.js';
+import { type Constraints, constraintsOf, type Selector, type Toleration } from '../../core/values/constraints.js';
 import { Memo } from '../memo.js';
 import { labelsToSelector, toSelector } from './selector.js';
 

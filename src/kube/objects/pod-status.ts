@@ -1,5 +1,5 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
 import { intern } from '../memo.js';
 import { timeOf } from './time.js';
 

@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { ANY_NODE } from '../../core/nodes/constraints.js';
-import type { PodClass, PodSpec, Stamp } from '../../core/pods/pod-spec.js';
-import { MAX_AMOUNT } from '../../core/resources/resources.js';
+import { ANY_NODE } from '../../core/values/constraints.js';
+import type { PodClass, PodSpec, Stamp } from '../../core/values/pod-spec.js';
+import { MAX_AMOUNT } from '../../core/values/resources.js';
 import { intern } from '../memo.js';
 import { EVICT_AT, GATE } from '../names.js';
 import { readWishes } from './annotations.js';
@@ -55,7 +55,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     app: stamp?.app ?? wishes.app ?? app,
     role,
     user: intern(`${namespace}/${spec?.serviceAccountName || 'default'}`),
-    claimedUser: wishes.claimedUser,
+    statedUser: wishes.statedUser,
     nodePolicy: wishes.nodePolicy,
     gangSize: wishes.gangSize,
     preferNodes: wishes.preferNodes,

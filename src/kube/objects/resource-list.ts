@@ -1,4 +1,4 @@
-import { MAX_AMOUNT, type Resources } from '../../core/resources/resources.js';
+import { MAX_AMOUNT, type Resources } from '../../core/values/resources.js';
 import { Memo } from '../memo.js';
 import { parseNanos, toAmount } from '../quantity.js';
 

@@ -1,5 +1,5 @@
 import type { V1NodeSelector, V1NodeSelectorRequirement } from '@kubernetes/client-node';
-import type { Requirement, Selector } from '../../core/nodes/constraints.js';
+import type { Requirement, Selector } from '../../core/values/constraints.js';
 
 const OPERATORS: readonly Requirement['operator'][] = ['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt'];
 const LABEL_VALUE = /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/;

@@ -1,4 +1,4 @@
-import { POD_CLASSES, type Stamp } from '../../core/pods/pod-spec.js';
+import { POD_CLASSES, type Stamp } from '../../core/values/pod-spec.js';
 import { intern, Memo } from '../memo.js';
 import { CHARGED_APP, CHARGED_CLASS, CHARGED_QUEUE, CHARGED_USER } from '../names.js';
 

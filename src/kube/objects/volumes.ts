@@ -1,5 +1,5 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1Pod } from '@kubernetes/client-node';
-import type { Selector } from '../../core/nodes/constraints.js';
+import type { Selector } from '../../core/values/constraints.js';
 import { Memo } from '../memo.js';
 import { toSelector } from './selector.js';
 

@@ -1,5 +1,5 @@
 import type { V1Container, V1Pod } from '@kubernetes/client-node';
-import { MEASURED } from '../../core/resources/resources.js';
+import { MEASURED } from '../../core/values/resources.js';
 import { amountOf, type Lowered, loweredRequests, originalRequests } from '../objects/original-requests.js';
 import { formatQuantity } from '../quantity.js';
 

@@ -1,5 +1,5 @@
 import type { V1Container, V1LimitRange, V1Pod, V1PodSpec } from '@kubernetes/client-node';
-import { MEASURED } from '../../core/resources/resources.js';
+import { MEASURED } from '../../core/values/resources.js';
 import { REQUESTS } from '../names.js';
 import { amountOf, hasPodLevelResources, type Measured, originalRequests } from '../objects/original-requests.js';
 import { overContainers, POD_LEVEL, type RequestsByName } from '../objects/pod-size.js';

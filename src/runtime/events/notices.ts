@@ -1,13 +1,13 @@
-import type { Victim } from '../../core/effect.js';
-import type { PodRef } from '../../core/pods/pod-spec.js';
+import type { Victim } from '../../core/values/effect.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
 import type { Notice } from './recorder.js';
 
 export function nameOf({ namespace, name }: PodRef): string {
   return `${namespace}/${name}`;
 }
 
-function motive({ reason, queue, claimant }: Victim): string {
-  const other = claimant ? `pod ${nameOf(claimant)}` : 'another pod';
+function motive({ reason, queue, beneficiary }: Victim): string {
+  const other = beneficiary ? `pod ${nameOf(beneficiary)}` : 'another pod';
   switch (reason) {
     case 'guarantee':
       return `queue ${queue} is over its guarantee, and ${other} needs the borrowed room back`;

@@ -1,4 +1,4 @@
-import type { Refusal } from '../../core/refusal.js';
+import type { Refusal } from '../../core/values/refusal.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import { sleep } from '../../kube/api/clock.js';
 import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';

@@ -1,6 +1,6 @@
-import type { NodeSpec } from '../../core/nodes/node-spec.js';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
-import { minus, NOTHING, plus, type Resources } from '../../core/resources/resources.js';
+import type { NodeSpec } from '../../core/values/node-spec.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
+import { minus, NOTHING, plus, type Resources } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { Fate, Period } from './history.js';
 

@@ -1,7 +1,7 @@
-import type { EvictionReason } from '../../core/effect.js';
-import type { PodClass } from '../../core/pods/pod-spec.js';
-import type { Refusal } from '../../core/refusal.js';
-import type { Resources } from '../../core/resources/resources.js';
+import type { EvictionReason } from '../../core/values/effect.js';
+import type { PodClass } from '../../core/values/pod-spec.js';
+import type { Refusal } from '../../core/values/refusal.js';
+import type { Resources } from '../../core/values/resources.js';
 import type { Task } from '../workload.js';
 
 /** What became of a task. */

@@ -1,5 +1,5 @@
-import { barrier } from '../../core/nodes/constraints.js';
-import { dominantShare, fits, minus } from '../../core/resources/resources.js';
+import { barrier } from '../../core/values/constraints.js';
+import { dominantShare, fits, minus } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { Cluster, Machine, Pod } from './cluster.js';
 

@@ -1,6 +1,6 @@
-import type { EvictionReason } from '../../core/effect.js';
-import type { PodSpec } from '../../core/pods/pod-spec.js';
-import { fits, minus, type Resources } from '../../core/resources/resources.js';
+import type { EvictionReason } from '../../core/values/effect.js';
+import type { PodSpec } from '../../core/values/pod-spec.js';
+import { fits, minus, type Resources } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import type { PodTemplate, Task } from '../workload.js';

@@ -1,4 +1,4 @@
-import { mapAmounts, plus, type Resources } from '../../core/resources/resources.js';
+import { mapAmounts, plus, type Resources } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { Cluster, Machine } from './cluster.js';
 

@@ -1,6 +1,6 @@
-import type { Effect } from '../../core/effect.js';
+import type { Effect } from '../../core/values/effect.js';
 import { Scheduler } from '../../core/scheduler.js';
-import type { Settings } from '../../core/settings.js';
+import type { Settings } from '../../core/values/settings.js';
 import type { Workload } from '../workload.js';
 import { Agenda, ORIGIN } from './agenda.js';
 import { Cluster } from './cluster.js';

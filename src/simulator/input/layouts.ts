@@ -3,7 +3,7 @@ import { Fault } from '../../config/schema/scalars.js';
 import { CellError, CsvTable, type Row } from './csv-table.js';
 import { amountReader } from './csv-cells.js';
 import type { AmountColumn, NodeColumns, PodColumns, TextColumn } from './mapping.js';
-import type { Resources } from '../../core/resources/resources.js';
+import type { Resources } from '../../core/values/resources.js';
 
 const GPU = 'nvidia.com/gpu';
 const PLAIN_RESOURCES = { cpu: { column: 'cpu' }, memory: { column: 'memory' }, [GPU]: { column: 'gpu' } };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { RESOURCE_NAME } from '../../config/schema/names.js';
-import { POD_CLASSES } from '../../core/pods/pod-spec.js';
+import { POD_CLASSES } from '../../core/values/pod-spec.js';
 import { TIME_UNITS, type TimeUnit } from './csv-cells.js';
 import { label } from './values.js';
 import { parseYamlFile } from './yaml-file.js';

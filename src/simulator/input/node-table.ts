@@ -1,5 +1,5 @@
 import { ConfigError, shown } from '../../config/problem.js';
-import type { NodeSpec } from '../../core/nodes/node-spec.js';
+import type { NodeSpec } from '../../core/values/node-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { plainNode, type Workload } from '../workload.js';
 import { CellError } from './csv-table.js';

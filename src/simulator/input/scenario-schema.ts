@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { labelKey } from '../../config/schema/names.js';
 import { Fault, flag, integer, scalar, text } from '../../config/schema/scalars.js';
-import { MAX_GANG_SIZE, POD_CLASSES } from '../../core/pods/pod-spec.js';
-import { NODE_POLICIES } from '../../core/settings.js';
+import { MAX_GANG_SIZE, POD_CLASSES } from '../../core/values/pod-spec.js';
+import { NODE_POLICIES } from '../../core/values/settings.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { label, readValue, size, span, usage } from './values.js';
 

@@ -1,7 +1,7 @@
 import { exceeds } from '../../config/limits.js';
 import { shown } from '../../config/problem.js';
-import { constraintsOf } from '../../core/nodes/constraints.js';
-import type { NodeSpec } from '../../core/nodes/node-spec.js';
+import { constraintsOf } from '../../core/values/constraints.js';
+import type { NodeSpec } from '../../core/values/node-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { DEFAULT_SEED, randomStream } from '../random.js';
 import { describeUsage, plainNode, plainPod, type Task, type Usage, type Workload } from '../workload.js';

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../config/duration.js';
 import { ConfigError, shown } from '../../config/problem.js';
 import { Fault, integer, percent } from '../../config/schema/scalars.js';
-import { MAX_GANG_SIZE, POD_CLASSES, type PodClass } from '../../core/pods/pod-spec.js';
+import { MAX_GANG_SIZE, POD_CLASSES, type PodClass } from '../../core/values/pod-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { describeUsage, plainPod, type Task, type Usage, type Workload } from '../workload.js';
 import { readMoment, readNumber, readSpan } from './csv-cells.js';

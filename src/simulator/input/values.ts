@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { formatDuration, parseDuration } from '../../config/duration.js';
 import { amounts } from '../../config/schema/amounts.js';
 import { duration, Fault, percent, scalar, text } from '../../config/schema/scalars.js';
-import { MAX_AMOUNT } from '../../core/resources/resources.js';
+import { MAX_AMOUNT } from '../../core/values/resources.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 
 export const label = text('a name of up to 253 characters', /^.{1,253}$/);

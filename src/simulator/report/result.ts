@@ -1,6 +1,6 @@
-import type { EvictionReason } from '../../core/effect.js';
-import type { Refusal } from '../../core/refusal.js';
-import { inBaseUnits, type Resources, sum } from '../../core/resources/resources.js';
+import type { EvictionReason } from '../../core/values/effect.js';
+import type { Refusal } from '../../core/values/refusal.js';
+import { inBaseUnits, type Resources, sum } from '../../core/values/resources.js';
 import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';
 import type { Fate, History } from '../engine/history.js';
 import type { Workload } from '../workload.js';

@@ -1,4 +1,4 @@
-import { dominantShare, type Resources } from '../../core/resources/resources.js';
+import { dominantShare, type Resources } from '../../core/values/resources.js';
 import { inReadingOrder } from '../../telemetry/amount-text.js';
 import type { History, Period, Stay } from '../engine/history.js';
 import { groupBy } from './grouping.js';

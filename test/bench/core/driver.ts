@@ -1,6 +1,6 @@
-import type { Effect } from '../../../src/core/effect.js';
-import type { NodeSpec } from '../../../src/core/nodes/node-spec.js';
-import type { PodSpec } from '../../../src/core/pods/pod-spec.js';
+import type { Effect } from '../../../src/core/values/effect.js';
+import type { NodeSpec } from '../../../src/core/values/node-spec.js';
+import type { PodSpec } from '../../../src/core/values/pod-spec.js';
 import type { Scheduler as Core } from '../../../src/core/scheduler.js';
 import { nodeObject, podObject } from '../objects.js';
 import type { Run } from '../run.js';

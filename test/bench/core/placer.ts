@@ -1,6 +1,6 @@
-import { barrier } from '../../../src/core/nodes/constraints.js';
-import type { PodSpec } from '../../../src/core/pods/pod-spec.js';
-import { fits, minus, plus, type Resources } from '../../../src/core/resources/resources.js';
+import { barrier } from '../../../src/core/values/constraints.js';
+import type { PodSpec } from '../../../src/core/values/pod-spec.js';
+import { fits, minus, plus, type Resources } from '../../../src/core/values/resources.js';
 import type { Driver } from './driver.js';
 
 const SAMPLE = 100;

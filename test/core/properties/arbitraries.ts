@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { NODE_POLICIES, QUEUE_POLICIES } from '../../../src/core/settings.js';
+import { NODE_POLICIES, QUEUE_POLICIES } from '../../../src/core/values/settings.js';
 import { cpus, GPU, nodeOf, type Overrides, percent, selecting } from '../builders.js';
 import type { Rig } from '../rig.js';
 

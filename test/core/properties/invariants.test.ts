@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { fits, sum } from '../../../src/core/resources/resources.js';
+import { fits, sum } from '../../../src/core/values/resources.js';
 import { Rig } from '../rig.js';
 import { apply, event, node, RUNS, settings, TIMEOUT } from './arbitraries.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { sum } from '../../../src/core/resources/resources.js';
+import { sum } from '../../../src/core/values/resources.js';
 import { Rig } from '../rig.js';
 import { job, node, RUNS, settings, submit, TIMEOUT } from './arbitraries.js';
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { NODE_POLICIES, QUEUE_POLICIES } from '../../../src/core/settings.js';
+import { NODE_POLICIES, QUEUE_POLICIES } from '../../../src/core/values/settings.js';
 import { cpus, percent } from '../builders.js';
 import { Rig } from '../rig.js';
 import { RUNS, TIMEOUT } from './arbitraries.js';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { parseConfig } from '../../../src/config/load.js';
-import { DEFAULT_SETTINGS } from '../../../src/core/settings.js';
+import { DEFAULT_SETTINGS } from '../../../src/core/values/settings.js';
 import { CHART, find, render, REPO, run } from '../harness/index.js';
 
 const EXAMPLE = readFileSync(`${REPO}/manifests/examples/queues.yaml`, 'utf8');

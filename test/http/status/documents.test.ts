@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import type { Refusal } from '../../../src/core/refusal.js';
+import type { Refusal } from '../../../src/core/values/refusal.js';
 import { toReason } from '../../../src/http/status/documents.js';
 
 const cpu = { resource: 'cpu', asked: 500, used: 1000, limit: 2000 };

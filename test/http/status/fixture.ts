@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import express from 'express';
-import { ANY_NODE } from '../../../src/core/nodes/constraints.js';
-import type { PodSpec } from '../../../src/core/pods/pod-spec.js';
+import { ANY_NODE } from '../../../src/core/values/constraints.js';
+import type { PodSpec } from '../../../src/core/values/pod-spec.js';
 import { Scheduler } from '../../../src/core/scheduler.js';
-import { DEFAULT_SETTINGS, type Settings } from '../../../src/core/settings.js';
+import { DEFAULT_SETTINGS, type Settings } from '../../../src/core/values/settings.js';
 
 export const GI = 2 ** 30;
 export const NOW = Date.parse('2026-03-01T12:00:00Z');

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import express from 'express';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from 'vitest';
-import { DEFAULT_SETTINGS } from '../../../src/core/settings.js';
+import { DEFAULT_SETTINGS } from '../../../src/core/values/settings.js';
 import { MAX_REVIEW_BYTES, webhookRouter } from '../../../src/http/webhook/router.js';
 import { toPodSpec } from '../../../src/kube/objects/pod.js';
 import { container, rawPod, stamps } from '../../kube/objects/builders.js';

@@ -7,7 +7,7 @@ const read = (notes, labels?) => toPodSpec(rawPod({ notes, metadata: { labels } 
 it('reads every annotation, whatever space surrounds it', () => {
   const notes = { queue: ' eng.ml\n', app: 'a ', user: ' ann', 'node-policy': 'none\r\n', 'gang-size': ' 4 ' };
   expect(read({ ...notes, class: '', 'prefer-nodes': 'a, b;c\nd,,a,' })).toMatchObject({
-    ...{ queue: 'eng.ml', app: 'a', claimedUser: 'ann', nodePolicy: 'none', gangSize: 4, class: 'guaranteed' },
+    ...{ queue: 'eng.ml', app: 'a', statedUser: 'ann', nodePolicy: 'none', gangSize: 4, class: 'guaranteed' },
     ...{ preferNodes: ['a', 'b', 'c', 'd'], flaw: undefined },
   });
 });

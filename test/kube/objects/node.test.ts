@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { MAX_AMOUNT } from '../../../src/core/resources/resources.js';
+import { MAX_AMOUNT } from '../../../src/core/values/resources.js';
 import { toNodeSpec } from '../../../src/kube/objects/node.js';
 
 const cordon = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { MAX_AMOUNT } from '../../../src/core/resources/resources.js';
+import { MAX_AMOUNT } from '../../../src/core/values/resources.js';
 import { toPodSpec } from '../../../src/kube/objects/pod.js';
 import { container, Gi, rawPod, sidecar } from './builders.js';
 

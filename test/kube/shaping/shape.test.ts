@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { fits } from '../../../src/core/resources/resources.js';
+import { fits } from '../../../src/core/values/resources.js';
 import { toPodSpec } from '../../../src/kube/objects/pod.js';
 import { promotionPatch } from '../../../src/kube/shaping/promotion.js';
 import { shape } from '../../../src/kube/shaping/shape.js';

@@ -1,0 +1,76 @@
+import type { Hold } from './ask.js';
+import { Signal } from './signal.js';
+import { Heap } from '../values/heap.js';
+import { byVictimOrder, type Charge } from './charge.js';
+import type { Partition } from './partition.js';
+import type { Pod } from './pod.js';
+import { Tally } from '../values/tally.js';
+import type { Queue } from './queue.js';
+import { type Entitlement, NO_ENTITLEMENT } from '../rules/shares.js';
+
+/** One queue's books in one partition. Every tally includes the queues below. */
+export class Account {
+  readonly queue: Queue;
+  readonly partition: Partition;
+  readonly parent: Account | undefined;
+  /** This account, then its ancestors'. */
+  readonly lineage: readonly Account[];
+  entitlement: Entitlement = NO_ENTITLEMENT;
+
+  readonly allocated = new Tally();
+  readonly reserved = new Tally();
+  readonly opportunistic = new Tally();
+  /** The part of `reserved` that waits for victims to leave. */
+  readonly liens = new Tally();
+  /** The part of `allocated` that is terminating or marked for eviction. */
+  readonly leaving = new Tally();
+  /** The part of `allocated` and `reserved` that is drivers. */
+  readonly drivers = new Tally();
+  readonly pending = new Tally();
+  /** How many asks wait here. */
+  asks = 0;
+  /** The ask for which freed headroom accumulates here. */
+  hold: Hold | undefined;
+  /** Fires when headroom may have grown. */
+  readonly freed = new Signal();
+
+  // Of this queue alone.
+  /** Allocated plus reserved, by user. */
+  readonly users = new Map<string, Tally>();
+  /** How many guaranteed asks each user has waiting. */
+  readonly activeUsers = new Map<string, number>();
+  readonly reservations = new Set<Pod>();
+  /** Its guaranteed charges that are not leaving, the first victim first. */
+  readonly charges = new Heap<Charge>(byVictimOrder);
+
+  constructor(queue: Queue, partition: Partition, parent: Account | undefined) {
+    this.queue = queue;
+    this.partition = partition;
+    this.parent = parent;
+    this.lineage = [this, ...(parent?.lineage ?? [])];
+  }
+
+  /** It has guaranteed pods, or asks waiting. */
+  get isActive(): boolean {
+    return this.asks > 0 || this.allocated.pods > 0;
+  }
+
+  /** Under a `fair` parent only active queues have shares, so a change of activity changes them. */
+  noteActivity(wasActive: boolean): void {
+    if (wasActive !== this.isActive && this.queue.parent?.policy === 'fair') this.partition.sharesFor = -1;
+  }
+
+  /** What counts against `max`. */
+  used(resource: string): number {
+    return this.allocated.of(resource) + this.reserved.of(resource);
+  }
+
+  /** Whether `other` is this account or one below it. */
+  covers(other: Account | undefined): boolean {
+    return other?.lineage[other.lineage.length - this.lineage.length] === this;
+  }
+
+  children(): Account[] {
+    return this.queue.children.map((child) => child.accountIn(this.partition));
+  }
+}

@@ -1,0 +1,98 @@
+import { Heap } from '../values/heap.js';
+import type { Account } from './account.js';
+import type { Ask } from './ask.js';
+import type { Shape } from './shape.js';
+import { Signal, type Sleeper } from './signal.js';
+
+/** A member's place among its siblings. The keys are copies, so that heaps see them change one at a time. */
+export class Turn {
+  slot = -1;
+  rank = 0;
+  priority = 0;
+  since = 0;
+  seq = 0;
+}
+
+/** Inside a leaf, pod priority outranks the policy: reclaim goes by it too, and the two must not undo each other. */
+export function byTurnInLeaf(a: Turn, b: Turn): number {
+  return b.priority - a.priority || a.rank - b.rank || a.since - b.since || a.seq - b.seq;
+}
+
+export function byTurnOfQueues(a: Turn, b: Turn): number {
+  return a.rank - b.rank || b.priority - a.priority || a.since - b.since || a.seq - b.seq;
+}
+
+/** An ask in one partition. Its rank is its application's. */
+export class Ticket extends Turn {
+  readonly ask: Ask;
+  readonly account: Account;
+  lane: Lane | undefined;
+  /** Its last search for victims that failed: when, at what count of changes, and how many have been looked at. */
+  search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
+
+  constructor(ask: Ask, account: Account) {
+    super();
+    this.ask = ask;
+    this.account = account;
+  }
+}
+
+/** What is known of the room for one shape in one partition. */
+export class Fit {
+  readonly shape: Shape;
+  /** False from a search that found no room until a node that gains room could take the shape. */
+  isOpen = true;
+  readonly gained = new Signal();
+  lanes = 0;
+  /** How many of its lanes are awake. */
+  awake = 0;
+
+  constructor(shape: Shape) {
+    this.shape = shape;
+  }
+}
+
+/** A queue in the order of turns. It stands for the best lane below it that is awake. */
+export class Branch extends Turn {
+  readonly account: Account;
+  readonly parent: Branch | undefined;
+  readonly awake: Heap<Turn>;
+  readonly lanes = new Map<string, Lane>();
+  /** The branches below it that have asks. */
+  readonly children = new Set<Branch>();
+
+  constructor(account: Account, parent: Branch | undefined) {
+    super();
+    this.account = account;
+    this.parent = parent;
+    this.awake = new Heap(account.queue.isLeaf ? byTurnInLeaf : byTurnOfQueues);
+  }
+}
+
+/** A leaf's asks that would all get the same answer, so that one look at the first does for all. */
+export class Lane extends Turn implements Sleeper {
+  readonly key: string;
+  readonly branch: Branch;
+  /** Absent for a gang with reservations, which no single shape speaks for. */
+  readonly fit: Fit | undefined;
+  readonly tickets = new Heap<Ticket>(byTurnInLeaf);
+  /** What it sleeps on; absent while it is awake. */
+  signals: readonly Signal[] | undefined = [];
+  readonly #onWake: (lane: Lane) => void;
+
+  constructor(key: string, branch: Branch, fit: Fit | undefined, onWake: (lane: Lane) => void) {
+    super();
+    this.key = key;
+    this.branch = branch;
+    this.fit = fit;
+    this.#onWake = onWake;
+  }
+
+  get head(): Ask | undefined {
+    return this.tickets.peek()?.ask;
+  }
+
+  wake(): void {
+    this.#onWake(this);
+  }
+}

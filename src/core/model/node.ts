@@ -1,0 +1,111 @@
+import type { Pod } from './pod.js';
+import { fits, MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import { Tally } from '../values/tally.js';
+import { barrier, type Constraints } from '../values/constraints.js';
+import type { NodeSpec, Sample } from '../values/node-spec.js';
+import type { Partition } from './partition.js';
+
+export class Node {
+  readonly name: string;
+  /** Absent while only pods speak of the node: it is deleted, or not seen yet. Nothing is placed there. */
+  spec: NodeSpec | undefined;
+  partition: Partition;
+  /** Only a fresh one. */
+  sample: Sample | undefined;
+
+  /** The pods charged here, reservations apart. */
+  readonly pods = new Set<Pod>();
+  readonly reservations = new Set<Pod>();
+  /** The real requests of all those pods, and the parts of that which are unmanaged and leaving. */
+  readonly requested = new Tally();
+  readonly foreign = new Tally();
+  readonly leaving = new Tally();
+  readonly reserved = new Tally();
+  /** The full sizes of all its pods; of the opportunistic ones; and of those that no sample covers yet. */
+  readonly sized = new Tally();
+  readonly opportunistic = new Tally();
+  readonly uncovered = new Tally();
+
+  // Derived by `refresh`.
+  /** Allocatable less requested. */
+  free: Resources = NOTHING;
+  /** Free less reserved. */
+  room: Resources = NOTHING;
+  /** What would be free with every managed pod gone. */
+  capacity: Resources = NOTHING;
+  /** What it adds to its partition's total. */
+  contribution: Resources = NOTHING;
+
+  /** Nobody is evicted here for a lien before this time. */
+  coolsUntil = 0;
+  /** How many samples in a row have had CPU above `evictAbove`. */
+  hotSamples = 0;
+  /** Only a sample taken after this time may shed pods. */
+  shedAt = -Infinity;
+
+  #scoredBy: ((node: Node) => number) | undefined;
+  #score = 0;
+
+  constructor(name: string, partition: Partition) {
+    this.name = name;
+    this.partition = partition;
+  }
+
+  get allocatable(): Resources {
+    return this.spec?.allocatable ?? NOTHING;
+  }
+
+  /** One of its reservations. All on a node have the same purpose. */
+  get reservation(): Pod | undefined {
+    return this.reservations.size > 0 ? this.reservations.values().next().value : undefined;
+  }
+
+  accepts(constraints: Constraints): boolean {
+    return this.spec !== undefined && barrier(constraints, this.spec) === undefined;
+  }
+
+  /** Measured use plus every pod that no sample covers, at full size. With no sample, that is every pod. */
+  projected(resource: (typeof MEASURED)[number]): number {
+    return (this.sample?.usage[resource] ?? 0) + this.uncovered.of(resource);
+  }
+
+  /** Whether some pod that reserved here alone, or has a lien here, could start now. */
+  get isRipe(): boolean {
+    for (const pod of this.reservations) if (pod.charge?.kind !== 'gang' && fits(pod.spec.size, this.free)) return true;
+    return false;
+  }
+
+  /** Remembers the last score, since `/filter` compares a hundred nodes for each pod. */
+  scoreBy(scoreOf: (node: Node) => number): number {
+    if (this.#scoredBy !== scoreOf) this.#score = scoreOf(this);
+    this.#scoredBy = scoreOf;
+    return this.#score;
+  }
+
+  forgetScore(): void {
+    this.#scoredBy = undefined;
+  }
+
+  refresh(): void {
+    this.forgetScore();
+    this.free = this.#less(this.allocatable, this.requested);
+    this.room = this.reservations.size > 0 ? this.#less(this.free, this.reserved) : this.free;
+  }
+
+  refreshCapacity(): void {
+    this.capacity = this.#less(this.allocatable, this.foreign);
+    const contribution: Record<string, number> = {};
+    for (const name in this.capacity) {
+      const capacity = Math.max(0, this.capacity[name] ?? 0);
+      const running = this.requested.of(name) - this.foreign.of(name);
+      contribution[name] = this.spec?.closed ? Math.min(capacity, running) : capacity;
+    }
+    this.contribution = contribution;
+  }
+
+  #less(from: Resources, taken: Tally): Resources {
+    const left = { ...from };
+    for (const name in left) left[name] = (from[name] ?? 0) - taken.of(name);
+    return left;
+  }
+}

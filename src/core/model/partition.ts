@@ -1,0 +1,98 @@
+import type { Ask } from './ask.js';
+import type { Shape } from './shape.js';
+import { Signal } from './signal.js';
+import { TurnOrder } from './turn-order.js';
+import type { PodClass } from '../values/pod-spec.js';
+import type { Pod } from './pod.js';
+import { fits, NOTHING, type Resources } from '../values/resources.js';
+import { Tally } from '../values/tally.js';
+import type { Node } from './node.js';
+import { SortingService } from './sorting-service.js';
+
+/** The nodes that share a value of the partition label. Each has its own totals, shares and order of turns. */
+export class Partition {
+  readonly name: string;
+  readonly sorter = new SortingService();
+  /** What its nodes offer to managed pods. */
+  readonly total = new Tally();
+  /** What percentages divide: the total, or the configured cluster size where that is larger. */
+  size: Resources = NOTHING;
+  turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns();
+
+  /** The version of the queue tree that its shares were computed for; -1 once they are out of date. */
+  sharesFor = -1;
+  /** Grows with every charge and release. */
+  version = 0;
+  /** Grows whenever what a node could ever hold changes. */
+  topology = 0;
+
+  /** The nodes that have gained room since the last cycle, and the signal that the cycle fires for them. */
+  readonly gained = new Set<Node>();
+  readonly anyGain = new Signal();
+  /** Projected use has changed on some node since the last cycle, which matters to opportunistic asks alone. */
+  isResampled = false;
+  /** The nodes with a reservation that could be met now. */
+  readonly ripe = new Set<Node>();
+  /** The nodes with pods that are leaving. */
+  readonly emptying = new Set<Node>();
+  /** The reservations that count against the cap. */
+  readonly reservations = new Set<Pod>();
+  /** The one gang that gathers room here. */
+  gang: Ask | undefined;
+  /** The opportunistic pods that are granted or bound. */
+  readonly opportunists = new Set<Pod>();
+
+  readonly #everFits = new WeakMap<Shape, { topology: number; verdict: boolean }>();
+
+  constructor(name: string) {
+    this.name = name;
+  }
+
+  get nodes(): ReadonlySet<Node> {
+    return this.sorter.nodes;
+  }
+
+  resetTurns(): void {
+    this.turns = this.#newTurns();
+  }
+
+  /** Whether some node would hold the shape once managed pods have left. */
+  everFits(shape: Shape): boolean {
+    const known = this.#everFits.get(shape);
+    if (known?.topology === this.topology) return known.verdict;
+    let verdict = false;
+    for (const node of this.nodes) {
+      verdict = fits(shape.size, node.capacity) && node.accepts(shape.constraints);
+      if (verdict) break;
+    }
+    this.#everFits.set(shape, { topology: this.topology, verdict });
+    return verdict;
+  }
+
+  /** Brings everything that is derived from the node's tallies up to date. */
+  nodeChanged(node: Node, change: { readonly gained: boolean; readonly capacity: boolean }): void {
+    this.version += 1;
+    node.refresh();
+    if (change.capacity || node.spec?.closed) {
+      this.total.add(node.contribution, -1);
+      node.refreshCapacity();
+      this.total.add(node.contribution, 1);
+      this.topology += 1;
+      this.sharesFor = -1;
+    }
+    if (node.spec) this.sorter.put(node);
+    else this.sorter.remove(node);
+    include(this.ripe, node, node.isRipe);
+    include(this.emptying, node, node.spec !== undefined && node.leaving.pods > 0);
+    if (change.gained || !node.spec) include(this.gained, node, node.spec !== undefined);
+  }
+
+  #newTurns(): Record<PodClass, TurnOrder> {
+    return { guaranteed: new TurnOrder('guaranteed'), opportunistic: new TurnOrder('opportunistic') };
+  }
+}
+
+export function include<T>(set: Set<T>, item: T, isIn: boolean): void {
+  if (isIn) set.add(item);
+  else if (set.size > 0) set.delete(item);
+}

@@ -1,0 +1,135 @@
+import type { Ask } from './ask.js';
+import type { Shape } from './shape.js';
+import type { EvictionReason } from '../values/effect.js';
+import type { Charge } from './charge.js';
+import type { Node } from './node.js';
+import type { Application } from './application.js';
+import type { Refusal } from '../values/refusal.js';
+import type { NodePolicy } from '../values/settings.js';
+import type { PodRef, PodSpec } from '../values/pod-spec.js';
+
+/**
+ *   idle      not Bobbin's to place, or no demand (terminating, or a gang member that has succeeded)
+ *   parked    managed, but in no ask: see `refusal`
+ *
+ *   pending ⇄ reserved
+ *      │         │
+ *      └► granted ◄┘ ─/filter─► assumed ─/bind─► binding ─► bound
+ *            └──────── a lapse or a failed bind: back to parked or pending ───┘
+ */
+export type Phase = 'idle' | 'parked' | 'pending' | 'reserved' | 'granted' | 'assumed' | 'binding' | 'bound';
+
+/** The members of a gang that were granted together. They lapse together, and meet at `/bind`. */
+export interface Cohort {
+  readonly pods: readonly Pod[];
+  arrived: number;
+}
+
+/** What is tracked of an allocation until its pod is bound. */
+export interface Grant {
+  /** Until all have met. */
+  cohort: Cohort | undefined;
+  /** It was released by a write, and has not reached `/filter`. */
+  isOutstanding: boolean;
+  /** This grant took its gate off, so any verdict of kube-scheduler's is about this grant. */
+  readonly fromGate: boolean;
+  releasedAt: number;
+  /** How often `/filter` has offered no node that would do. */
+  misses: number;
+  /** It was not released, since kube-scheduler was to try it anyway. */
+  isSilent: boolean;
+  readonly nodePolicy: NodePolicy;
+  /** Whether it may use a node, as far as its preferred nodes go. */
+  readonly allows: (node: Node) => boolean;
+}
+
+export interface Lapses {
+  readonly count: number;
+  readonly until: number;
+  /** The last came after `/filter` had passed it, or in spite of `/filter`'s offers. */
+  readonly wasAssumed: boolean;
+  /** Where it was granted in vain. */
+  readonly nodes: ReadonlySet<string>;
+}
+
+/** The going of one pod, or of one gang. */
+export interface Eviction {
+  readonly pods: readonly Pod[];
+  readonly reason: EvictionReason;
+  /** The pods for whose lien it was chosen, the resources that they were owed, and all that was chosen for it. */
+  readonly beneficiaries: readonly Pod[];
+  readonly owed: readonly string[];
+  readonly batch: readonly Eviction[];
+  /** The pods whose dry run has not passed yet. */
+  readonly unchecked: Set<Pod>;
+  /** Set once every dry run of the batch has passed. */
+  deadline: number | undefined;
+  /** The evictions have been asked for, so nobody can be spared. */
+  isFinal: boolean;
+  /** The pods whose eviction was refused though their dry run had passed. */
+  readonly refused: Pod[];
+}
+
+export class Pod {
+  spec: PodSpec;
+  /** The order in which pods were first seen. It breaks ties of `createdAt`, which counts whole seconds. */
+  readonly seq: number;
+  /** Its creation, or when it was first seen if the API server's clock is ahead. */
+  readonly since: number;
+  phase: Phase = 'idle';
+  /** `lifting`: the write that removes it is under way. */
+  gate: 'on' | 'lifting' | 'off';
+  /** kube-scheduler may have set it aside, and will not try it again unless it is woken. */
+  needsWake = false;
+  /** A release is under way; with `again`, another must follow it. */
+  releasing: 'no' | 'once' | 'again' = 'no';
+  /** Known from `/filter` alone. */
+  isUnwatched = false;
+  /** Bound through Bobbin, which is what makes it a possible victim. */
+  isStamped = false;
+  isPromoting = false;
+  /** It outstayed its termination grace, so its room is no longer counted on. */
+  isStuck = false;
+
+  app: Application | undefined;
+  user = '';
+  refusal: Refusal | undefined;
+  ask: Ask | undefined;
+  shape: Shape | undefined;
+  /** Its place in the ask. */
+  slot = -1;
+  charge: Charge | undefined;
+  grant: Grant | undefined;
+  lapses: Lapses | undefined;
+  /** When it took a lien on victims' room, and the resources in which its queue was owed that. */
+  lien: { readonly at: number; readonly owed: readonly string[] } | undefined;
+  eviction: Eviction | undefined;
+  /** It is not evicted, or shown to autoscalers, before this time, since the last try was refused. */
+  restsUntil = 0;
+  /** Likewise for promotion. */
+  promotesAt = 0;
+
+  constructor(spec: PodSpec, seq: number, now: number) {
+    this.spec = spec;
+    this.seq = seq;
+    this.since = Math.min(spec.createdAt, now);
+    this.gate = spec.gated ? 'on' : 'off';
+  }
+
+  get ref(): PodRef {
+    const { uid, namespace, name } = this.spec;
+    return { uid, namespace, name };
+  }
+
+  get title(): string {
+    return `${this.spec.namespace}/${this.spec.name}`;
+  }
+
+  get queuePath(): string {
+    return this.app?.queue.path ?? '';
+  }
+}
+
+export function byAge(a: Pod, b: Pod): number {
+  return a.spec.createdAt - b.spec.createdAt || a.seq - b.seq;
+}

@@ -1,0 +1,73 @@
+import { Signal } from './signal.js';
+import type { Partition } from './partition.js';
+import { Tally } from '../values/tally.js';
+import type { NodePolicy, PlacementRule, QueuePolicy, QueueSettings } from '../values/settings.js';
+import { Account } from './account.js';
+import type { Application } from './application.js';
+
+type Switch = 'preemptible' | 'reservations' | 'localityDelay' | 'evictionWarnings';
+
+/** A parent or a leaf. The object lives as long as its path is in use, through any number of reloads. */
+export class Queue {
+  readonly path: string;
+  readonly parent: Queue | undefined;
+  /** This queue, then its ancestors. */
+  readonly lineage: readonly Queue[];
+  settings: QueueSettings;
+  children: Queue[] = [];
+  isLeaf = true;
+  /** It is no longer configured, and stays only for its pods. */
+  isDraining = false;
+  /** The rule that made it, if it was made on demand. */
+  madeBy: PlacementRule | undefined;
+
+  readonly apps = new Map<string, Application>();
+  /** Of this queue and all below it. */
+  runningApps = 0;
+  /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
+  readonly shown = new Tally();
+  /** Fires when a limit on its users or applications may have eased. */
+  readonly eased = new Signal();
+  readonly #accounts = new Map<Partition, Account>();
+
+  constructor(settings: QueueSettings, parent?: Queue) {
+    this.settings = settings;
+    this.parent = parent;
+    this.path = parent ? `${parent.path}.${settings.name}` : settings.name;
+    this.lineage = [this, ...(parent?.lineage ?? [])];
+  }
+
+  get policy(): QueuePolicy {
+    return this.settings.policy ?? (this.isLeaf ? 'fifo' : 'capacity');
+  }
+
+  get nodePolicy(): NodePolicy {
+    return this.settings.nodePolicy ?? this.parent?.nodePolicy ?? 'least-utilized';
+  }
+
+  get isStopped(): boolean {
+    return this.settings.state === 'stopped' || (this.parent?.isStopped ?? false);
+  }
+
+  get trustsUsers(): boolean {
+    return this.settings.trustUserAnnotation ?? this.parent?.trustsUsers ?? false;
+  }
+
+  /** Whether something that a queue may switch off is on here. */
+  has(feature: Switch): boolean {
+    return this.settings[feature] ?? this.parent?.has(feature) ?? true;
+  }
+
+  accountIn(partition: Partition): Account {
+    let account = this.#accounts.get(partition);
+    if (!account) {
+      account = new Account(this, partition, this.parent?.accountIn(partition));
+      this.#accounts.set(partition, account);
+    }
+    return account;
+  }
+
+  closeAccountIn(partition: Partition): void {
+    this.#accounts.delete(partition);
+  }
+}

@@ -1,0 +1,52 @@
+import type { Constraints } from '../values/constraints.js';
+import type { PodClass, PodSpec } from '../values/pod-spec.js';
+import { keyOf, type Resources } from '../values/resources.js';
+
+/** All that decides which nodes have room for a pod. What is learnt of one pod holds for all of its shape. */
+export interface Shape {
+  readonly id: number;
+  readonly key: string;
+  readonly size: Resources;
+  readonly request: Resources;
+  readonly class: PodClass;
+  readonly constraints: Constraints;
+  pods: number;
+  /** When a pod of this shape was last granted. */
+  servedAt: number;
+}
+
+const sizeKeys = new WeakMap<Resources, string>();
+
+function sizeKey(size: Resources): string {
+  let key = sizeKeys.get(size);
+  if (key === undefined) sizeKeys.set(size, (key = keyOf(size)));
+  return key;
+}
+
+export function shapeKeyOf(spec: PodSpec): string {
+  const request = spec.class === 'opportunistic' ? sizeKey(spec.request) : '';
+  return `${sizeKey(spec.size)}|${spec.class}|${request}|${spec.constraints.key}`;
+}
+
+/** One object for each shape that some waiting pod has. */
+export class Shapes {
+  readonly #byKey = new Map<string, Shape>();
+  #made = 0;
+
+  acquire(spec: PodSpec): Shape {
+    const key = shapeKeyOf(spec);
+    let shape = this.#byKey.get(key);
+    if (!shape) {
+      const { size, request, constraints } = spec;
+      shape = { id: this.#made++, key, size, request, class: spec.class, constraints, pods: 0, servedAt: -Infinity };
+      this.#byKey.set(key, shape);
+    }
+    shape.pods += 1;
+    return shape;
+  }
+
+  forget(shape: Shape): void {
+    shape.pods -= 1;
+    if (shape.pods === 0) this.#byKey.delete(shape.key);
+  }
+}

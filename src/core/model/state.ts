@@ -1,0 +1,92 @@
+import type { Ask } from './ask.js';
+import { Backlog } from '../ledger/backlog.js';
+import { RecentSet } from '../values/recent-set.js';
+import { Timers } from '../values/timers.js';
+import type { Effect } from '../values/effect.js';
+import type { Node } from './node.js';
+import { Partition } from './partition.js';
+import type { Eviction, Pod } from './pod.js';
+import { Passes } from './passes.js';
+import { QueueTree } from './tree.js';
+import type { Settings } from '../values/settings.js';
+
+/** How many deleted pods are remembered, so that a late event or request does not bring one back. */
+const TOMBSTONES = 20_000;
+
+/** Everything that the core knows. The model's classes hold the data; the ledger and the lifecycle change it. */
+export class State {
+  settings: Settings;
+  readonly exemptNamespaces: readonly string[];
+  /** Set once for each call into the core. */
+  now = 0;
+  effects: Effect[] = [];
+  readonly timers = new Timers();
+
+  readonly tree = new QueueTree();
+  readonly defaultPartition = new Partition('');
+  readonly partitions = new Map<string, Partition>([['', this.defaultPartition]]);
+  readonly nodes = new Map<string, Node>();
+  readonly pods = new Map<string, Pod>();
+  readonly backlog = new Backlog(this);
+  readonly gone = new RecentSet(TOMBSTONES);
+  /** By application, in whatever queue. */
+  readonly drivers = new Map<string, Pod>();
+  readonly parked = new Set<Pod>();
+  /** Granted, assumed or binding. */
+  readonly granted = new Set<Pod>();
+  /** Those that can still be called off, in the order in which they were chosen. */
+  readonly evictions = new Set<Eviction>();
+  /** The asks that have reserved room, or hold headroom. */
+  readonly staked = new Set<Ask>();
+  readonly passes = new Passes();
+  /** They carry an eviction warning that may no longer hold. */
+  readonly warned = new Set<Pod>();
+  /** Their latest sample is above `evictAbove`. */
+  readonly hotNodes = new Set<Node>();
+
+  /** The version of the last full list of pods. */
+  listedVersion = -Infinity;
+  outstandingGrants = 0;
+  /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
+  atHand: Pod | undefined;
+  /** When `/filter` last saw a granted pod, and when that one had been released. */
+  progress = { at: -Infinity, releasedAt: -Infinity };
+  /** The cluster has refused the resize subresource as unknown; it is not tried again before this time. */
+  promotesAt = 0;
+  /** When the oldest usage sample goes stale. */
+  samplesExpireAt = Infinity;
+  /** A leaf made on demand has been removed since the last cycle. */
+  hasVacancy = false;
+  /** When the waiting asks next need a review. */
+  reviewAt = Infinity;
+  changes = 0;
+  #seq = 0;
+
+  constructor(settings: Settings, exemptNamespaces: readonly string[]) {
+    this.settings = settings;
+    this.exemptNamespaces = exemptNamespaces;
+  }
+
+  nextSeq(): number {
+    return this.#seq++;
+  }
+
+  emit(effect: Effect): void {
+    this.effects.push(effect);
+  }
+
+  /** Something has changed that a review should see. */
+  changed(): void {
+    this.changes += 1;
+    this.reviewBy(this.now);
+  }
+
+  /** Something will change by itself at that time. */
+  changesAt(time: number): void {
+    this.timers.set({}, time, () => this.changed());
+  }
+
+  reviewBy(time: number): void {
+    this.reviewAt = Math.min(this.reviewAt, time);
+  }
+}

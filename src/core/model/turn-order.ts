@@ -1,0 +1,249 @@
+import type { PodClass } from '../values/pod-spec.js';
+import type { Account } from './account.js';
+import { POLICIES } from './policies.js';
+import { NOTHING, type Resources } from '../values/resources.js';
+import type { Ask } from './ask.js';
+import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, type Turn } from './lane.js';
+import type { Shape } from './shape.js';
+import type { Signal } from './signal.js';
+
+/**
+ * Whose turn it is, for one class in one partition.
+ *
+ * Sorting the tree and trying every ask at each cycle would cost as much as the backlog is long. Instead each queue
+ * keeps a heap of its members; asks that would get the same answer share a lane; and a lane that has been refused
+ * sleeps until a signal says that the cause may have passed. When no awake lane has a shape that may fit, it is
+ * nobody's turn, and no lane needs a look.
+ */
+export class TurnOrder {
+  readonly #class: PodClass;
+  readonly #branches = new Map<Account, Branch>();
+  readonly #fits = new Map<Shape, Fit>();
+  readonly #open = new Set<Fit>();
+  #root: Branch | undefined;
+  /** How many awake lanes may find room. */
+  #hopeful = 0;
+  /** What applications' shares are taken of. It follows the partition's size loosely, since each change re-ranks all. */
+  #scale: Resources = NOTHING;
+
+  constructor(podClass: PodClass) {
+    this.#class = podClass;
+  }
+
+  get fits(): Iterable<Fit> {
+    return this.#fits.values();
+  }
+
+  get openFits(): ReadonlySet<Fit> {
+    return this.#open;
+  }
+
+  /** The awake lane whose turn it is, while any may find room. */
+  next(): Lane | undefined {
+    let turn: Turn | undefined = this.#hopeful > 0 ? this.#root : undefined;
+    while (turn instanceof Branch) turn = turn.awake.peek();
+    return turn as Lane | undefined;
+  }
+
+  /** Every lane, awake or not, in turn. Anything may change between steps; a lane may then be empty, or missed. */
+  *lanes(branch = this.#root): Generator<Lane> {
+    if (!branch) return;
+    yield* [...branch.lanes.values()].sort(byTurnInLeaf);
+    for (const child of this.childrenInTurn(branch)) yield* this.lanes(child);
+  }
+
+  childrenInTurn(branch: Branch): Branch[] {
+    return [...branch.children]
+      .map((child) => ({ child, turn: this.#standing(child) }))
+      .sort((a, b) => byTurnOfQueues(a.turn, b.turn))
+      .map(({ child }) => child);
+  }
+
+  /** Adds the ticket, or moves it after a change to its ask or application. */
+  put(ticket: Ticket): void {
+    const { ask, account } = ticket;
+    const key = laneKeyOf(ask);
+    if (ticket.lane && ticket.lane.key !== key) this.remove(ticket);
+    const lane = (ticket.lane ??= this.#lane(key, ticket));
+    const used = this.#class === 'guaranteed' ? ask.app.allocated : ask.app.opportunistic;
+    const standing = { used: used?.amounts ?? NOTHING, guarantee: this.#scale, weight: 1 };
+    ticket.rank = POLICIES[account.queue.policy](standing, this.#scale);
+    ticket.priority = ask.priority;
+    ticket.since = ask.since;
+    ticket.seq = ask.seq;
+    lane.tickets.put(ticket);
+    if (lane.signals && ticket.slot === 0) this.#wake(lane);
+    else this.#lift(lane);
+  }
+
+  remove(ticket: Ticket): void {
+    const { lane } = ticket;
+    if (!lane) return;
+    ticket.lane = undefined;
+    lane.tickets.remove(ticket);
+    if (lane.tickets.size > 0) return this.#lift(lane);
+    this.sleep(lane, []);
+    lane.branch.lanes.delete(lane.key);
+    if (lane.fit && --lane.fit.lanes === 0) {
+      this.#fits.delete(lane.fit.shape);
+      this.#open.delete(lane.fit);
+    }
+    for (let branch: Branch | undefined = lane.branch; branch?.parent; branch = branch.parent) {
+      if (branch.lanes.size > 0 || branch.children.size > 0) break;
+      branch.parent.children.delete(branch);
+      this.#branches.delete(branch.account);
+    }
+  }
+
+  /** The lane is passed over until one of the signals fires, or its first ask changes. */
+  sleep(lane: Lane, signals: readonly Signal[]): void {
+    if (lane.signals) for (const signal of lane.signals) signal.delete(lane);
+    else this.#count(lane, -1);
+    lane.signals = signals;
+    for (const signal of signals) signal.add(lane);
+    this.#lift(lane);
+  }
+
+  setOpen(fit: Fit, isOpen: boolean): void {
+    if (fit.isOpen === isOpen) return;
+    fit.isOpen = isOpen;
+    this.#hopeful += isOpen ? fit.awake : -fit.awake;
+    if (isOpen) this.#open.add(fit);
+    else this.#open.delete(fit);
+  }
+
+  /** The account's use has changed. */
+  rerank(account: Account): void {
+    for (let each: Account | undefined = account; each; each = each.parent) {
+      const branch = this.#branches.get(each);
+      if (branch) return this.#liftBranch(branch);
+    }
+  }
+
+  /** Shares have changed. */
+  rerankAll(size: Resources): void {
+    const hasDrifted = Object.keys({ ...size, ...this.#scale }).some(
+      (name) => Math.abs((size[name] ?? 0) - (this.#scale[name] ?? 0)) > 0.02 * (size[name] ?? 0),
+    );
+    if (hasDrifted) this.#scale = Object.fromEntries(Object.entries(size).filter(([name]) => name !== 'pods'));
+    for (const branch of [...this.#branches.values()]) {
+      if (hasDrifted && branch.account.queue.policy !== 'fifo') {
+        for (const ticket of [...branch.lanes.values()].flatMap((lane) => lane.tickets.items)) this.put(ticket);
+      }
+      this.#liftBranch(branch);
+    }
+  }
+
+  /** The rank of a queue among its siblings. */
+  rankOf({ queue, partition, entitlement, allocated, opportunistic }: Account): number {
+    const used = (this.#class === 'guaranteed' ? allocated : opportunistic).amounts;
+    const standing = { used, guarantee: entitlement.yardstick, weight: queue.settings.weight ?? 1 };
+    return POLICIES[queue.parent?.policy ?? 'fifo'](standing, partition.size);
+  }
+
+  /** Where the branch would stand if all its lanes were awake. */
+  #standing(branch: Branch): Turn {
+    const rank = this.rankOf(branch.account);
+    const turn = { slot: -1, rank, priority: branch.account.queue.settings.priority ?? 0, since: Infinity, seq: 0 };
+    const below =
+      branch.lanes.size > 0 ? branch.lanes.values() : [...branch.children].map((each) => this.#standing(each));
+    for (const { since, seq } of below) {
+      if (since < turn.since || (since === turn.since && seq < turn.seq)) [turn.since, turn.seq] = [since, seq];
+    }
+    return turn;
+  }
+
+  readonly #wake = (lane: Lane): void => {
+    if (!lane.signals) return;
+    for (const signal of lane.signals) signal.delete(lane);
+    lane.signals = undefined;
+    this.#count(lane, 1);
+    this.#lift(lane);
+  };
+
+  #count({ fit }: Lane, change: 1 | -1): void {
+    if (fit) fit.awake += change;
+    if (!fit || fit.isOpen) this.#hopeful += change;
+  }
+
+  #lift(lane: Lane): void {
+    const head = lane.tickets.peek();
+    if (head) {
+      lane.rank = head.rank;
+      lane.priority = head.priority;
+      lane.since = head.since;
+      lane.seq = head.seq;
+    }
+    if (head && !lane.signals) lane.branch.awake.put(lane);
+    else if (lane.slot >= 0) lane.branch.awake.remove(lane);
+    else return;
+    this.#liftBranch(lane.branch);
+  }
+
+  #liftBranch(from: Branch): void {
+    for (let branch = from; branch.parent; branch = branch.parent) {
+      const head = branch.awake.peek();
+      if (!head) {
+        branch.parent.awake.remove(branch);
+        continue;
+      }
+      branch.rank = this.rankOf(branch.account);
+      branch.priority = branch.account.queue.settings.priority ?? 0;
+      branch.since = head.since;
+      branch.seq = head.seq;
+      branch.parent.awake.put(branch);
+    }
+  }
+
+  #lane(key: string, { ask, account }: Ticket): Lane {
+    const branch = this.#branch(account);
+    let lane = branch.lanes.get(key);
+    if (!lane) {
+      lane = new Lane(key, branch, isReservedGang(ask) ? undefined : this.#fit(ask.shape), this.#wake);
+      branch.lanes.set(key, lane);
+    }
+    return lane;
+  }
+
+  #fit(shape: Shape): Fit {
+    let fit = this.#fits.get(shape);
+    if (!fit) {
+      this.#fits.set(shape, (fit = new Fit(shape)));
+      this.#open.add(fit);
+    }
+    fit.lanes += 1;
+    return fit;
+  }
+
+  #branch(account: Account): Branch {
+    let branch = this.#branches.get(account);
+    if (!branch) {
+      branch = new Branch(account, account.parent && this.#branch(account.parent));
+      this.#branches.set(account, branch);
+      branch.parent?.children.add(branch);
+      if (!account.parent) this.#root = branch;
+    }
+    return branch;
+  }
+}
+
+function isReservedGang(ask: Ask): boolean {
+  return ask.gangSize !== undefined && ask.reserved.size > 0;
+}
+
+/** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
+function laneKeyOf(ask: Ask): string {
+  const { app } = ask;
+  const { maxPerApp, maxRunningApps } = app.queue.settings;
+  const isAlone =
+    ask.gangSize !== undefined ||
+    ask.head.spec.preferNodes !== undefined ||
+    ask.hold !== undefined ||
+    app.hasReservations ||
+    app.unproven !== undefined ||
+    (maxPerApp !== undefined && app.isRunning);
+  if (isAlone) return `${isReservedGang(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
+  const flags =
+    Number(ask.isDriver) + 2 * Number(maxRunningApps !== undefined && app.isRunning) + 4 * Number(ask.neverPreempts);
+  return `${ask.shape.id}|${flags}|${ask.user}`;
+}

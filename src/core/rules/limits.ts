@@ -1,0 +1,172 @@
+import type { Hold } from '../model/ask.js';
+import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import { type Bid, isAhead, outranks } from './standing.js';
+import type { Refusal, Shortfall } from '../values/refusal.js';
+import { portionOf, shortfall } from '../values/ceiling.js';
+import { dominantShare, fits, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import type { Charge } from '../model/charge.js';
+
+const DEFAULT_DRIVER_SHARE = 50;
+/** Shares are quotients, so equal ones may differ in their last digits. */
+const EPSILON = 1e-9;
+
+export type LimitRefusal = Extract<
+  Refusal,
+  {
+    kind:
+      | 'queue-max'
+      | 'opportunistic-max'
+      | 'headroom-held'
+      | 'user-limit'
+      | 'app-max'
+      | 'driver-share'
+      | 'max-running-apps';
+  }
+>;
+
+/** The first limit that refuses the bid. `drops` are the pods whose charges the same proposal releases. */
+export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  return leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
+}
+
+/**
+ * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as
+ * held by the bid's user, and each of its pods as an application that runs.
+ */
+export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
+  const { app } = bid.asker;
+  const { path, runningApps, settings } = app.queue;
+  const running = runningApps + (ahead.pods ?? 0);
+  if (settings.maxRunningApps !== undefined && !app.isRunning && running >= settings.maxRunningApps) {
+    return { kind: 'max-running-apps', queue: path, running, limit: settings.maxRunningApps };
+  }
+  return appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
+}
+
+export function maxRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  const isGuaranteed = asker.class === 'guaranteed';
+  let found: LimitRefusal | undefined;
+  for (const account of leaf.lineage) {
+    const max = isGuaranteed ? account.entitlement.max : account.entitlement.opportunisticMax;
+    if (!max) continue;
+    const credit = creditAt(account, drops, isGuaranteed);
+    const used = (name: string): number =>
+      (isGuaranteed ? account.used(name) : account.opportunistic.of(name)) - (credit[name] ?? 0);
+    const short = shortfall(size, max, used);
+    if (!short) continue;
+    const refusal = { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...at(account, short) } as const;
+    // A limit that can never be met is the one to name.
+    if (short.asked > short.limit) return refusal;
+    found ??= refusal;
+  }
+  return found;
+}
+
+export function appRefusal({ asker: { app }, account, size }: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
+  const { maxPerApp } = app.queue.settings;
+  if (!maxPerApp) return undefined;
+  const reserved = sizeCharged([...(app.reservations ?? [])], () => true);
+  const rest = minus(
+    reserved,
+    sizeCharged(drops, ({ pod }) => pod.app === app),
+  );
+  const used = (name: string): number =>
+    app.allocated.of(name) + (app.opportunistic?.of(name) ?? 0) + (rest[name] ?? 0);
+  const short = shortfall(size, portionOf(maxPerApp, account.entitlement.whole), used);
+  return short && { kind: 'app-max', app: app.id, ...at(account, short) };
+}
+
+/** Only a user who is already over the limit is refused, so no pod is too large for it. */
+function userRefusal({ asker, account, size }: Bid, drops: readonly Pod[], ahead: Resources): LimitRefusal | undefined {
+  const { minUserLimitPercent = 100, userLimitFactor } = account.queue.settings;
+  if (asker.class !== 'guaranteed') return undefined;
+  const { user } = asker;
+  const share = minUserLimitPercent < 100 ? userShare(account, user, minUserLimitPercent) : Infinity;
+  if (share === Infinity && userLimitFactor === undefined) return undefined;
+  const credit = sizeCharged(
+    drops,
+    (each) => each.account === account && each.pod.user === user && each.kind !== 'opportunistic',
+  );
+  const used = plus(minus(account.users.get(user)?.amounts ?? NOTHING, credit), ahead);
+  const { guarantee } = account.entitlement;
+  const total = account.partition.size;
+  for (const resource in used) {
+    const [owed, whole] = [guarantee[resource] ?? 0, total[resource] ?? 0];
+    if (resource === 'pods' || whole === 0) continue;
+    const cap = userLimitFactor !== undefined && owed > 0 ? owed * userLimitFactor : Infinity;
+    const limit = Math.floor(Math.min(cap, share * whole) * (1 + EPSILON));
+    const short = { resource, asked: size[resource] ?? 0, used: used[resource] ?? 0, limit };
+    if (short.used > limit) return { kind: 'user-limit', user, ...at(account, short) };
+  }
+  return undefined;
+}
+
+/** The larger of an even split among the users who wait, and the least percentage of what the queue has. */
+function userShare(account: Account, asking: string, minPercent: number): number {
+  const waiting = account.activeUsers.size + Number(!account.activeUsers.has(asking));
+  // A split among one is all that the user holds, so it never refuses.
+  if (waiting === 1) return Infinity;
+  const total = account.partition.size;
+  let [consumed, active] = [0, 0];
+  for (const [user, { amounts }] of account.users) {
+    const share = dominantShare(amounts, total);
+    consumed += share;
+    if (user === asking || account.activeUsers.has(user)) active += share;
+  }
+  const current = Math.max(dominantShare(account.entitlement.guarantee, total), consumed);
+  return Math.max(active / waiting, (current * minPercent) / 100);
+}
+
+/** Leaves could fill a shared parent with drivers between them, so the share binds there too. */
+function driverRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
+  if (!asker.isDriver) return undefined;
+  const share = leaf.queue.settings.maxDriverShare ?? DEFAULT_DRIVER_SHARE;
+  for (const account of leaf.lineage) {
+    const credit = sizeCharged(drops, (each) => each.isDriver && account.covers(each.account));
+    const used = (name: string): number => account.drivers.of(name) - (credit[name] ?? 0);
+    const percent = account === leaf ? share : Math.max(share, DEFAULT_DRIVER_SHARE);
+    const short = used('pods') > 0 && shortfall(size, portionOf({ percent }, account.entitlement.whole), used);
+    if (short) return { kind: 'driver-share', ...at(account, short) };
+  }
+  return undefined;
+}
+
+function holdRefusal(bid: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
+  if (bid.asker.class !== 'guaranteed') return undefined;
+  for (const account of bid.account.lineage) {
+    const { hold, entitlement } = account;
+    if (!hold || !entitlement.max || !binds(hold, bid)) continue;
+    const credit = creditAt(account, drops, true);
+    const used = (name: string): number => account.used(name) - (credit[name] ?? 0);
+    const short = shortfall(bid.size, entitlement.max, (name) => used(name) + (hold.size[name] ?? 0));
+    if (!short) continue;
+    const [holder, held] = [hold.ask.head.title, hold.size[short.resource] ?? 0];
+    return { kind: 'headroom-held', holder, held, ...at(account, { ...short, used: used(short.resource) }) };
+  }
+  return undefined;
+}
+
+/** A hold guards against smaller pods. It does not change the order among those that are as large. */
+function binds(hold: Hold, bid: Bid): boolean {
+  if (bid.asker.hold && bid.asker.hold.seq <= hold.seq) return false;
+  if (outranks(bid, holderOf(hold, bid.account))) return false;
+  return !(fits(hold.size, bid.size) && isAhead(bid.asker, bid.account, hold.ask));
+}
+
+export function holderOf({ ask, size }: Hold, { partition }: Account): Bid {
+  return { asker: ask, account: ask.app.queue.accountIn(partition), size };
+}
+
+function creditAt(account: Account, drops: readonly Pod[], isGuaranteed: boolean): Resources {
+  return sizeCharged(drops, (each) => (each.kind !== 'opportunistic') === isGuaranteed && account.covers(each.account));
+}
+
+function sizeCharged(pods: readonly Pod[], counts: (charge: Charge) => boolean): Resources {
+  if (pods.length === 0) return NOTHING;
+  return sum(pods.flatMap(({ charge }) => (charge && counts(charge) ? [charge.size] : [])));
+}
+
+function at({ queue, partition }: Account, short: Shortfall): Shortfall & { queue: string; partition: string } {
+  return { queue: queue.path, partition: partition.name, ...short };
+}

@@ -1,0 +1,46 @@
+import type { Ask } from '../model/ask.js';
+import type { Node } from '../model/node.js';
+import type { State } from '../model/state.js';
+
+export interface Place {
+  /** Set where the nodes are few enough to list. */
+  readonly nodes?: readonly Node[];
+  readonly allows: (node: Node) => boolean;
+}
+
+export interface Delay {
+  readonly level: 'node' | 'rack';
+  readonly until: number;
+}
+
+const ANYWHERE: readonly Place[] = [{ allows: () => true }];
+
+/** What the ask still waits for, if it does. The delay runs from its first turn that found no preferred room. */
+export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay | undefined {
+  if (!ask.head.spec.preferNodes || !ask.app.queue.has('localityDelay')) return undefined;
+  const nodeUntil = (ask.missedAt ?? now) + locality.nodeDelay;
+  if (now < nodeUntil) return { level: 'node', until: nodeUntil };
+  const rackUntil = nodeUntil + locality.rackDelay;
+  return now < rackUntil ? { level: 'rack', until: rackUntil } : undefined;
+}
+
+/** The places that the ask may use by now, the nearest first. Each includes those before it. */
+export function placesOf(state: State, ask: Ask): readonly Place[] {
+  const { preferNodes } = ask.head.spec;
+  return preferNodes ? placesNear(state, preferNodes, delayOf(state, ask)?.level) : ANYWHERE;
+}
+
+export function placesNear(state: State, names: readonly string[], level?: Delay['level']): readonly Place[] {
+  const nodes = names.flatMap((name) => state.nodes.get(name) ?? []);
+  const named: Place = { nodes, allows: (node) => nodes.includes(node) };
+  if (level === 'node') return [named];
+  const rackOf = (node: Node): string | undefined => node.spec?.labels[state.settings.locality.rackLabel];
+  const racks = new Set(nodes.map(rackOf).filter((rack) => rack !== undefined));
+  const near: Place = { allows: (node) => named.allows(node) || racks.has(rackOf(node) as string) };
+  return level === 'rack' ? [named, near] : [named, near, ...ANYWHERE];
+}
+
+/** Whether the ask may use a node by now. */
+export function reachOf(state: State, ask: Ask): (node: Node) => boolean {
+  return (placesOf(state, ask).at(-1) as Place).allows;
+}

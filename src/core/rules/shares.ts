@@ -1,0 +1,151 @@
+import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
+import { NOTHING, type Resources } from '../values/resources.js';
+import type { Portion, Quota } from '../values/settings.js';
+import { fairShares } from './fair-share.js';
+import type { Queue } from '../model/queue.js';
+
+/** What a queue is owed and allowed in one partition. */
+export interface Entitlement {
+  /** A resource that is not named is neither owed nor a bar. */
+  readonly guarantee: Resources;
+  /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
+  readonly yardstick: Resources;
+  /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
+  readonly max?: Ceiling;
+  readonly opportunisticMax?: Ceiling;
+  /** The lowest ceiling on the way to the root. */
+  readonly reach: Ceiling;
+  /** What percentages of this queue's ceiling divide: `reach`, or the partition where that is unbounded. */
+  readonly whole: Ceiling;
+}
+
+export const NO_ENTITLEMENT: Entitlement = { guarantee: {}, yardstick: {}, reach: NO_CEILING, whole: NO_CEILING };
+
+/**
+ * Every share and limit in one partition, from the configuration, the partition's size and which queues are active.
+ * It changes nothing, and equal inputs give equal results.
+ */
+export function computeShares(
+  root: Queue,
+  partition: string,
+  size: Ceiling,
+  isActive: (queue: Queue) => boolean,
+): Map<Queue, Entitlement> {
+  const shares = new Map<Queue, Entitlement>();
+  const visit = (parent: Queue, own: Entitlement): void => {
+    shares.set(parent, own);
+    const children = parent.children.map((queue) => describe(queue, partition, own));
+    if (children.some(mayNotBorrow)) {
+      const least = guaranteesOf(parent, own.guarantee, children, () => true);
+      for (const [child, amounts] of least) if (mayNotBorrow(child)) child.max = { amounts, rest: Infinity };
+    }
+    const guarantees = guaranteesOf(parent, own.guarantee, children, isActive);
+    const contested: Record<string, number> = {};
+    for (const guarantee of guarantees.values()) for (const name in guarantee) contested[name] = 0;
+    for (const [child, guarantee] of guarantees) visit(child.queue, entitle(child, guarantee, contested, own, size));
+  };
+  const everything = { ...size.amounts };
+  delete everything.pods;
+  visit(root, { guarantee: everything, yardstick: everything, reach: NO_CEILING, whole: size });
+  return shares;
+}
+
+interface Child {
+  readonly queue: Queue;
+  readonly quota: Quota;
+  readonly weight: number;
+  max: Ceiling | undefined;
+}
+
+/** What cannot be taken back is not lent: such a queue stays within what it is owed when all its siblings are active. */
+function mayNotBorrow({ queue, quota }: Child): boolean {
+  return !quota.max && !queue.has('preemptible');
+}
+
+function guaranteesOf(
+  parent: Queue,
+  pots: Resources,
+  children: readonly Child[],
+  isActive: (queue: Queue) => boolean,
+): Map<Child, Resources> {
+  const guarantees = new Map(children.map((child): [Child, Record<string, number>] => [child, {}]));
+  for (const name in pots) {
+    const pot = pots[name] ?? 0;
+    const parts = parent.policy === 'fair' ? divideFairly(pot, name, children, isActive) : divide(pot, name, children);
+    let index = 0;
+    for (const [{ max = NO_CEILING }, guarantee] of guarantees) {
+      const part = parts[index++];
+      if (part !== undefined) guarantee[name] = Math.min(part, limitOf(max, name));
+    }
+  }
+  return guarantees;
+}
+
+function describe(queue: Queue, partition: string, parent: Entitlement): Child {
+  const { partitions, weight = 1 } = queue.settings;
+  const override = partitions && Object.hasOwn(partitions, partition) ? partitions[partition] : undefined;
+  const {
+    capacity = queue.settings.capacity,
+    max = queue.settings.max,
+    opportunisticMax = queue.settings.opportunisticMax,
+  } = override ?? {};
+  const quota = { capacity, max, opportunisticMax };
+  return { queue, quota, weight, max: max && portionOf(max, parent.whole) };
+}
+
+function entitle(
+  { quota, max }: Child,
+  guarantee: Resources,
+  contested: Resources,
+  parent: Entitlement,
+  size: Ceiling,
+): Entitlement {
+  const reach = max ? lower(parent.reach, max) : parent.reach;
+  return {
+    guarantee,
+    yardstick: { ...contested, ...guarantee },
+    max,
+    opportunisticMax: quota.opportunisticMax ? portionOf(quota.opportunisticMax, parent.whole) : max,
+    reach,
+    whole: max ? { amounts: { ...size.amounts, ...reach.amounts }, rest: size.rest } : parent.whole,
+  };
+}
+
+function amountsOf(capacity: Portion | undefined): Resources {
+  return capacity && 'amounts' in capacity ? capacity.amounts : NOTHING;
+}
+
+/** Amounts first (scaled down if the pot is too small), then percentages of what remains, then weights. */
+function divide(pot: number, name: string, children: readonly Child[]): (number | undefined)[] {
+  let [amounts, percents, weights] = [0, 0, 0];
+  for (const { quota, weight } of children) {
+    if (!quota.capacity) weights += weight;
+    else if ('percent' in quota.capacity) percents += quota.capacity.percent;
+    else amounts += quota.capacity.amounts[name] ?? 0;
+  }
+  const remainder = Math.max(0, pot - amounts);
+  return children.map(({ quota: { capacity }, weight }) => {
+    if (!capacity) return weight > 0 ? percentOf(remainder, (Math.max(0, 100 - percents) * weight) / weights) : 0;
+    if ('percent' in capacity) return percentOf(remainder, capacity.percent);
+    const amount = amountsOf(capacity)[name];
+    return amount === undefined || amounts <= pot ? amount : Math.floor((amount * pot) / amounts);
+  });
+}
+
+/** The active children share the pot by weight; a `capacity` is a floor under that share. */
+function divideFairly(
+  pot: number,
+  name: string,
+  children: readonly Child[],
+  isActive: (queue: Queue) => boolean,
+): number[] {
+  const floors = divide(pot, name, children);
+  return fairShares(
+    pot,
+    children.map(({ queue, quota, weight, max = NO_CEILING }, index) => ({
+      min: quota.capacity ? (floors[index] ?? 0) : 0,
+      max: isActive(queue) ? limitOf(max, name) : 0,
+      weight,
+    })),
+  );
+}

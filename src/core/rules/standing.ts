@@ -1,0 +1,62 @@
+import type { Ask, Hold } from '../model/ask.js';
+import { byTurnInLeaf } from '../model/lane.js';
+import type { PodClass } from '../values/pod-spec.js';
+import { NOTHING, type Resources } from '../values/resources.js';
+import type { Account } from '../model/account.js';
+import type { Application } from '../model/application.js';
+
+/** Whoever wants room: an ask, or an opportunistic pod that is to be promoted. */
+export interface Asker {
+  readonly app: Application;
+  readonly user: string;
+  readonly class: PodClass;
+  readonly priority: number;
+  readonly isDriver: boolean;
+  readonly hold?: Hold | undefined;
+  readonly balkedBy?: ReadonlySet<string> | undefined;
+}
+
+/** An asker, what it wants at once, and where it would be charged. */
+export interface Bid {
+  readonly asker: Asker;
+  readonly account: Account;
+  readonly size: Resources;
+}
+
+/** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
+export function owedOf(account: Account, size: Resources, names = Object.keys(size)): string[] {
+  const { guarantee } = account.entitlement;
+  const owed = names.filter((name) => guarantee[name] !== undefined && (size[name] ?? 0) > 0);
+  const isWithin = (name: string): boolean =>
+    account.allocated.of(name) + account.liens.of(name) + (size[name] ?? 0) <= (guarantee[name] ?? 0);
+  return owed.every(isWithin) ? owed : [];
+}
+
+/** What the account keeps of a resource beyond its guarantee once its leaving pods and `taken` have gone. */
+export function excessOf(account: Account, name: string, taken: Resources = NOTHING, tolerance = 0): number {
+  const kept = account.allocated.of(name) - account.leaving.of(name) - (taken[name] ?? 0);
+  return kept - (account.entitlement.guarantee[name] ?? 0) * (1 + tolerance / 100);
+}
+
+/** Whether the owner's reservation or hold gives way: to a higher priority in its leaf, or to a guarantee. */
+export function outranks(challenger: Bid, owner: Bid): boolean {
+  if (challenger.account === owner.account) return challenger.asker.priority > owner.asker.priority;
+  return owedOf(challenger.account, challenger.size).length > 0 && owedOf(owner.account, owner.size).length === 0;
+}
+
+/** Whether the policies put `ask` strictly before `other` in the account's partition. */
+export function isAhead(ask: Asker, account: Account, other: Ask): boolean {
+  const { partition } = account;
+  const theirs = other.tickets.find((ticket) => ticket.account.partition === partition);
+  if (!theirs || !('tickets' in ask)) return false;
+  if (theirs.account === account) {
+    const mine = (ask as Ask).tickets.find((ticket) => ticket.account === account);
+    return mine !== undefined && byTurnInLeaf(mine, theirs) < 0;
+  }
+  const a = account.lineage.findLast((each) => !each.covers(theirs.account));
+  const b = theirs.account.lineage.findLast((each) => !each.covers(account));
+  if (!a || !b) return false;
+  const turns = partition.turns.guaranteed;
+  const priorities = (b.queue.settings.priority ?? 0) - (a.queue.settings.priority ?? 0);
+  return (turns.rankOf(a) - turns.rankOf(b) || priorities || (ask as Ask).since - other.since) < 0;
+}

@@ -1,0 +1,86 @@
+import type { Ask } from '../model/ask.js';
+import type { Seat } from '../ledger/commit.js';
+import { limitRefusal, type LimitRefusal } from '../rules/limits.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import { isAhead } from '../rules/standing.js';
+import { fits } from '../values/resources.js';
+import type { State } from '../model/state.js';
+import { proposeGang } from './gang.js';
+import { reachOf } from '../rules/locality.js';
+import { type AskBid, bidOf, type Proposal } from './proposal.js';
+import { findNode, isRipeFor } from './room.js';
+
+/** Why there is no proposal: the gang is not all there, a limit refuses, or no node has the room. */
+export type Obstacle = { readonly kind: 'incomplete' } | { readonly kind: 'room' } | LimitRefusal;
+
+export const NO_ROOM: Obstacle = { kind: 'room' };
+
+export function isProposal(answer: Proposal | Obstacle): answer is Proposal {
+  return 'seats' in answer;
+}
+
+/** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
+export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
+  const bid = bidOf(ask, account);
+  if (ask.gangSize !== undefined && (ask.app.forming || bid.pods.length < ask.quorum)) return { kind: 'incomplete' };
+  if (bid.pods.length > 1) return proposeGang(state, bid);
+  return fulfil(bid) ?? displace(state, bid) ?? startAnywhere(state, bid);
+}
+
+/** The reservation passed the limits when it was made, and has counted against them since. */
+function fulfil({ asker: ask, account }: AskBid): Proposal | undefined {
+  for (const pod of ask.reserved) {
+    const node = pod.charge?.node;
+    if (node?.partition !== account.partition || !fits(pod.spec.size, node.free)) continue;
+    return { ask, drops: [pod], seats: [{ pod, node, kind: 'guaranteed' }] };
+  }
+  return undefined;
+}
+
+/** A reservation guards against smaller pods. Room that has gathered goes to a pod as large whose turn comes first. */
+function displace(state: State, bid: AskBid): Proposal | undefined {
+  const { asker: ask, account } = bid;
+  const pod = ask.head;
+  for (const node of account.partition.ripe) {
+    const owner = node.reservation;
+    if (!owner?.ask || owner.charge?.kind !== 'wait' || !isRipeFor(node, pod.spec)) continue;
+    if (!isAhead(ask, account, owner.ask) || !reachOf(state, ask)(node)) continue;
+    const drops = pod.charge ? [owner, pod] : [owner];
+    if (!limitRefusal(bid, drops)) return { ask, drops, seats: [{ pod, node, kind: 'guaranteed' }] };
+  }
+  return undefined;
+}
+
+function startAnywhere(state: State, bid: AskBid): Proposal | Obstacle {
+  const { asker: ask, account } = bid;
+  const pod = ask.head;
+  const own = pod.charge ? [pod] : [];
+  const refusal = limitRefusal(bid, own);
+  const traded = refusal && tradeFor(bid, own);
+  if (refusal && !traded) return refusal;
+  const node = findNode(state, ask, account.partition, pod.spec);
+  if (!node) return refusal ?? NO_ROOM;
+  const start: Seat = { pod, node, kind: ask.class };
+  if (traded) return { ask, drops: [...own, traded], seats: [start], others: 'traded' };
+  return { ask, drops: own, seats: [start, ...passOn(bid, pod, node)] };
+}
+
+/** The reservation of another ask of the application whose release alone would let this one through. */
+function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
+  const ask = bid.asker;
+  if (ask.class !== 'guaranteed') return undefined;
+  for (const other of ask.app.reservations ?? []) {
+    if (other.ask === ask || other.charge?.kind !== 'wait' || other.spec.priority > ask.priority) continue;
+    if (!other.ask?.patience?.hasTraded && !limitRefusal(bid, [...own, other])) return other;
+  }
+  return undefined;
+}
+
+/** The room that has gathered for a pod that starts elsewhere stays with the next of its ask, if limits allow. */
+function passOn(bid: AskBid, { charge }: Pod, start: Node): Seat[] {
+  const next = bid.asker.pods.peek();
+  if (!next || charge?.kind !== 'wait' || charge.node === start || bid.asker.gangSize !== undefined) return [];
+  return limitRefusal(bid) ? [] : [{ pod: next, node: charge.node, kind: 'wait' }];
+}

@@ -1,0 +1,72 @@
+import { fillVacancies } from '../lifecycle/waiting.js';
+import type { State } from '../model/state.js';
+import { allocate } from './allocate.js';
+import { review } from './review.js';
+
+/** How many lanes one slice looks at, which takes a few milliseconds. */
+const SLICE = 32;
+const REVIEW_SLICE = 16;
+/** Reviews are this far apart at least; further when they are long, so that they take a small part of the time. */
+const REVIEW_GAP = { least: 250, most: 2000, perWork: 0.25 };
+
+/** The steps, in order. Starting pods comes first, and a review of those that cannot start runs beside it. */
+export class Cycle {
+  readonly #state: State;
+  #review: Generator<number> | undefined;
+  #work = 0;
+  #reviewsFrom = 0;
+  #sortsAt = 0;
+
+  constructor(state: State) {
+    this.#state = state;
+  }
+
+  /** Does one slice of work, and returns when the next is due. */
+  run(): number {
+    const state = this.#state;
+    state.timers.runDue(state.now);
+    fillVacancies(state);
+    this.sort();
+    let isBusy = allocate(state, SLICE);
+    if (this.#continueReview()) isBusy = allocate(state, SLICE) || this.#review !== undefined;
+    if (isBusy) return state.now;
+    return Math.min(state.timers.nextAt, Math.max(state.reviewAt, this.#reviewsFrom));
+  }
+
+  /** Moves the nodes whose measured use has changed, if `sortInterval` has passed since that was last done. */
+  sort(): void {
+    const { partitions, now, settings } = this.#state;
+    if (now < this.#sortsAt) return;
+    for (const { sorter } of partitions.values()) {
+      if (!sorter.needsRefresh) continue;
+      sorter.refresh();
+      this.#sortsAt = now + settings.sortInterval;
+    }
+  }
+
+  abandonReview(): void {
+    this.#review = undefined;
+    this.#state.changed();
+  }
+
+  /** Returns whether it did anything. */
+  #continueReview(): boolean {
+    const state = this.#state;
+    if (!this.#review) {
+      if (state.now < Math.max(state.reviewAt, this.#reviewsFrom)) return false;
+      state.reviewAt = Infinity;
+      [this.#review, this.#work] = [review(state), 0];
+    }
+    for (const until = this.#work + REVIEW_SLICE; this.#work < until;) {
+      const step = this.#review.next();
+      if (step.done) {
+        const { least, most, perWork } = REVIEW_GAP;
+        this.#reviewsFrom = state.now + Math.min(most, Math.max(least, this.#work * perWork));
+        this.#review = undefined;
+        break;
+      }
+      this.#work += step.value;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,63 @@
+import type { Ask } from '../model/ask.js';
+import { shapeKeyOf } from '../model/shape.js';
+import { enact } from '../lifecycle/enact.js';
+import { mark, victimOf } from '../lifecycle/evictions.js';
+import type { Pod } from '../model/pod.js';
+import { type AskBid, bidOf } from '../search/proposal.js';
+import { type LienProposal, proposeLien, SEARCH_WIDTH } from '../search/reclaim.js';
+import type { Account } from '../model/account.js';
+import type { State } from '../model/state.js';
+
+/** The least time between an ask's searches for victims, once one has failed. */
+const RETRY_AFTER = 1000;
+/** The least time between an ask's reports of whom it would evict. */
+const OBSERVE_EVERY = 60_000;
+
+/** Whether the pod may have others evicted for it. A shape whose grant has lapsed may never be placeable. */
+export function mayEvict({ app, spec }: Pod): boolean {
+  return spec.class === 'guaranteed' && !spec.neverPreempts && !app?.unproven?.has(shapeKeyOf(spec));
+}
+
+/** Makes one lien for the ask, if victims can be found. Returns whether it did. */
+export function reclaim(state: State, ask: Ask, account: Account): boolean {
+  const { enabled, observeOnly } = state.settings.reclaim;
+  if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
+  const ticket = ask.tickets.find((each) => each.account === account);
+  if (!ticket || (ticket.search?.changes === state.changes && ticket.search.tried === 0)) return false;
+  const { at = -Infinity, tried = 0 } = ticket.search ?? {};
+  if (state.now < at + RETRY_AFTER) {
+    state.reviewBy(at + RETRY_AFTER);
+    return false;
+  }
+  const bid = withoutLien(ask, account);
+  if (!bid?.pods.every(mayEvict)) return false;
+  const { proposal, isPartial } = proposeLien(state, bid, enabled && !observeOnly, tried);
+  if (proposal && make(state, bid, proposal)) return true;
+  if (observeOnly) observe(state, bid);
+  ticket.search = { at: state.now, changes: state.changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
+  if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
+  return false;
+}
+
+function withoutLien(ask: Ask, account: Account): AskBid | undefined {
+  if (ask.quorum > 1) return ask.head.charge?.kind === 'lien' ? undefined : bidOf(ask, account);
+  const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'lien') ?? ask.pods.peek();
+  return pod && bidOf(ask, account, [pod]);
+}
+
+function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {
+  if (!enact(state, proposal)) return false;
+  const { owed, units } = proposal;
+  for (const pod of pods) pod.lien = { at: state.now, owed };
+  mark(state, units, pods, owed);
+  return true;
+}
+
+function observe(state: State, bid: AskBid): void {
+  if (state.now < bid.asker.observesAt) return;
+  const units = proposeLien(state, bid, true).proposal?.units ?? [];
+  if (units.length > 0) bid.asker.observesAt = state.now + OBSERVE_EVERY;
+  for (const { pods, reason } of units) {
+    for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, beneficiaries: bid.pods }) });
+  }
+}

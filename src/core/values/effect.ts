@@ -1,0 +1,68 @@
+import type { PodRef, Stamp } from './pod-spec.js';
+import type { Refusal } from './refusal.js';
+
+/**
+ * Why a pod is evicted: a queue takes its guarantee back; a higher priority in its leaf needs the room; it is
+ * opportunistic and its node is hot; it is opportunistic and holds real room that a guaranteed pod needs.
+ */
+export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way';
+
+export interface Victim {
+  readonly pod: PodRef;
+  readonly queue: string;
+  readonly reason: EvictionReason;
+  readonly beneficiary?: PodRef;
+}
+
+/** How a write ended. One whose fate is unknown is retried until it is known; `gone` means no pod has that UID. */
+export type Outcome = 'done' | 'gone' | 'refused';
+
+/** A write that the core asks for. The scheduler method named beside each must be told how it ended. */
+export type Command =
+  /**
+   * Remove the gate if `gated`; otherwise wake the pod with a metadata patch. With `hint`, first write that node to
+   * `status.nominatedNodeName`, so that kube-scheduler tries it whatever its sample of nodes. → `released`
+   */
+  | { readonly kind: 'release'; readonly pod: PodRef; readonly gated: boolean; readonly hint?: string }
+  /** Create the Binding, and answer the `/bind` call that waits for it. → `bindSettled` */
+  | { readonly kind: 'bind'; readonly pod: PodRef; readonly node: string; readonly stamp: Stamp }
+  /** Answer the waiting `/bind` call with this refusal. */
+  | { readonly kind: 'abort-bind'; readonly pod: PodRef; readonly refusal: Refusal }
+  /** Evict as a dry run. → `evictionChecked` */
+  | ({ readonly kind: 'check-eviction' } & Victim)
+  /** Write the warning: an Event, and an annotation with the deadline. */
+  | ({ readonly kind: 'warn'; readonly deadline: number } & Victim)
+  /** Take the warning back. */
+  | { readonly kind: 'spare'; readonly pod: PodRef; readonly queue: string }
+  /** → `evictionSettled` */
+  | ({ readonly kind: 'evict' } & Victim)
+  /** Restore the pod's requests through the resize subresource. → `promotionSettled` */
+  | { readonly kind: 'promote'; readonly pod: PodRef; readonly queue: string };
+
+export type ReservationChange = 'made' | 'fulfilled' | 'traded' | 'moved' | 'yielded' | 'dropped';
+
+/** Something that happened, for metrics, logs and Events. Durations are milliseconds. */
+export type Report =
+  | {
+      readonly kind: 'started';
+      readonly pod: PodRef;
+      readonly node: string;
+      readonly stamp: Stamp;
+      /** From its creation to its binding. */
+      readonly waited: number;
+      /** From its lien on victims' room to its binding, if it made one. */
+      readonly sinceLien?: number;
+    }
+  | { readonly kind: 'lapsed'; readonly pod: PodRef; readonly queue: string }
+  | {
+      readonly kind: 'reservation';
+      readonly change: ReservationChange;
+      readonly pod: PodRef;
+      readonly queue: string;
+      readonly node: string;
+    }
+  | ({ readonly kind: 'would-evict' } & Victim)
+  /** A victim that a disruption budget shields, or one that outstays its termination grace. */
+  | { readonly kind: 'passed-over'; readonly pod: PodRef; readonly queue: string; readonly cause: 'blocked' | 'stuck' };
+
+export type Effect = Command | Report;

@@ -1,0 +1,79 @@
+import type { Constraints } from './constraints.js';
+import type { Refusal } from './refusal.js';
+import type { Resources } from './resources.js';
+import type { NodePolicy } from './settings.js';
+
+export const POD_CLASSES = ['guaranteed', 'opportunistic'] as const;
+export type PodClass = (typeof POD_CLASSES)[number];
+
+export const MAX_GANG_SIZE = 10_000;
+
+/** What a pod was charged to when it was bound. It is written on the pod, and outranks the pod's own annotations. */
+export interface Stamp {
+  /** A full path. */
+  readonly queue: string;
+  readonly class: PodClass;
+  readonly user: string;
+  readonly app: string;
+}
+
+/** What the core is told of a pod, managed or not. Times are milliseconds since the epoch. */
+export interface PodSpec {
+  readonly uid: string;
+  readonly namespace: string;
+  readonly name: string;
+  /** Grows with each change; an older spec never replaces a newer. */
+  readonly version: number;
+  readonly createdAt: number;
+
+  /** What the pod needs, with `pods: 1`. For a shaped opportunistic pod, what it asked for before shaping. */
+  readonly size: Resources;
+  /** What kube-scheduler counts. It differs from `size` only for a shaped opportunistic pod. */
+  readonly request: Resources;
+  /** The class in force: the stamp's once bound, and `guaranteed` once a promotion has restored the requests. */
+  readonly class: PodClass;
+  readonly priority: number;
+  readonly constraints: Constraints;
+  /** It has preferences that only kube-scheduler can score, so `/filter` leaves it the choice. */
+  readonly softPreferences?: boolean;
+  /** `preemptionPolicy: Never`. */
+  readonly neverPreempts?: boolean;
+
+  readonly schedulerName: string;
+  readonly daemon?: boolean;
+  /** The queue that it names, as written. */
+  readonly queue?: string;
+  /** Unique within the namespace. */
+  readonly app: string;
+  /** Set where a framework's labels say so. A worker that names no queue inherits its driver's. */
+  readonly role?: 'driver' | 'worker';
+  /** `namespace/serviceAccount`. */
+  readonly user: string;
+  /** `bobbin.io/user`. */
+  readonly statedUser?: string;
+  readonly nodePolicy?: NodePolicy;
+  readonly gangSize?: number;
+  readonly preferNodes?: readonly string[];
+  /** Why it cannot be asked for: a bad annotation, or a size past `MAX_AMOUNT` (the sizes are then cut to that). */
+  readonly flaw?: Refusal;
+
+  /** It carries Bobbin's gate. */
+  readonly gated?: boolean;
+  /** It carries someone else's. */
+  readonly foreignGate?: boolean;
+  /** The message of kube-scheduler's last failed attempt. A change means that it has failed again. */
+  readonly verdict?: string;
+  readonly nodeName?: string;
+  /** Only heeded on a bound pod. */
+  readonly stamp?: Stamp;
+  /** When its last container started; absent until all have. */
+  readonly startedAt?: number;
+  /** It is being deleted, and its termination grace ends at this time. */
+  readonly terminatesAt?: number;
+  readonly finished?: 'succeeded' | 'failed';
+  /** It carries an eviction warning. */
+  readonly warned?: boolean;
+}
+
+/** Names a pod in effects and views. */
+export type PodRef = Pick<PodSpec, 'uid' | 'namespace' | 'name'>;

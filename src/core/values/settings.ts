@@ -1,0 +1,156 @@
+import type { Resources } from './resources.js';
+
+export const QUEUE_POLICIES = ['capacity', 'fair', 'fifo'] as const;
+export type QueuePolicy = (typeof QUEUE_POLICIES)[number];
+
+export const NODE_POLICIES = ['least-utilized', 'least-allocated', 'most-allocated', 'none'] as const;
+export type NodePolicy = (typeof NODE_POLICIES)[number];
+
+/** A percentage (0 to 100) of every resource but pod slots, or amounts of the resources named. */
+export type Portion = { readonly percent: number } | { readonly amounts: Resources };
+
+export interface Quota {
+  /** The guarantee. A percentage is of what the parent's guarantee leaves after its children's amounts. */
+  readonly capacity?: Portion;
+  /** The ceiling. A percentage is of the parent's ceiling, or of the partition where the parent has none. */
+  readonly max?: Portion;
+  /** The ceiling on opportunistic use, which is counted apart. Default: `max`. */
+  readonly opportunisticMax?: Portion;
+}
+
+/** A queue as configured. Its own quota holds in each partition that `partitions` does not override, key by key. */
+export interface QueueSettings extends Quota {
+  readonly name: string;
+  /** Divides what siblings with a `capacity` leave; under a `fair` parent, everything. Default 1. */
+  readonly weight?: number;
+  /** Orders siblings under `fifo`, and breaks ties under other policies. Higher goes first. Default 0. */
+  readonly priority?: number;
+  /** Default: `capacity` for a parent, `fifo` for a leaf. */
+  readonly policy?: QueuePolicy;
+  readonly partitions?: Readonly<Record<string, Quota>>;
+  /** A stopped queue, and all below it, starts no new application; running ones may finish. */
+  readonly state?: 'running' | 'stopped';
+  /** Namespace globs (`*` only). A pod must match the list of its leaf and of every ancestor that has one. */
+  readonly namespaces?: readonly string[];
+
+  // Inherited by the queues below, unless they say otherwise.
+  readonly nodePolicy?: NodePolicy;
+  /** Whether `bobbin.io/user` is heeded. Default false. */
+  readonly trustUserAnnotation?: boolean;
+  /** These four default to true. */
+  readonly preemptible?: boolean;
+  readonly reservations?: boolean;
+  readonly localityDelay?: boolean;
+  readonly evictionWarnings?: boolean;
+
+  // Leaves only.
+  /** 0 to 100. Default 100, which limits nobody. */
+  readonly minUserLimitPercent?: number;
+  /** One user may take this many times the guarantee. Default: no limit. */
+  readonly userLimitFactor?: number;
+  readonly maxRunningApps?: number;
+  /** A percentage is of the leaf's ceiling, or of the partition where it has none. */
+  readonly maxPerApp?: Portion;
+  /** 0 to 100, of the leaf's ceiling, or of the partition where it has none. Default 50. */
+  readonly maxDriverShare?: number;
+
+  readonly queues?: readonly QueueSettings[];
+}
+
+export interface PlacementRule {
+  /** A glob (`*` only). */
+  readonly namespace: string;
+  /** A full path such as `root.prod.etl`: a leaf, or with `perNamespace` the parent of the leaves made. */
+  readonly queue: string;
+  /** Makes a leaf for each namespace, named after it and open to it alone. */
+  readonly perNamespace?: {
+    readonly limit: number;
+    readonly idleAfter: number;
+    readonly template: Omit<QueueSettings, 'name' | 'queues' | 'namespaces' | 'capacity'>;
+  };
+}
+
+/** Everything that the config file says. Durations are milliseconds and percentages run from 0 to 100. */
+export interface Settings {
+  /** The children of `root`. */
+  readonly queues: readonly QueueSettings[];
+  /** A leaf's full path. */
+  readonly defaultQueue?: string;
+  readonly placement: readonly PlacementRule[];
+  /** Root's policy. */
+  readonly policy: QueuePolicy;
+  readonly nodePolicy: NodePolicy;
+  /** The kube-scheduler profile that calls Bobbin. */
+  readonly schedulerName: string;
+  /** Nodes that share a value of this label are a partition; nodes without it are the partition ''. */
+  readonly partitionLabel?: string;
+  /** By partition: the size that percentages divide while the partition is smaller. */
+  readonly clusterSize: Readonly<Record<string, Resources>>;
+  readonly sortInterval: number;
+  readonly metricsInterval: number;
+  /** A usage sample older than this is not used. */
+  readonly metricsStaleAfter: number;
+  readonly grants: {
+    /** How many released pods may be on their way to `/filter`. */
+    readonly maxOutstanding: number;
+    readonly lapseAfter: number;
+    /** The first back-off after a lapse. It doubles with each, up to `maxBackoff`. */
+    readonly backoff: number;
+    readonly maxBackoff: number;
+  };
+  /** How many pods of a leaf that lack only node room are ungated for autoscalers to see. */
+  readonly autoscaler: { readonly podsPerQueue: number };
+  readonly reservations: {
+    readonly enabled: boolean;
+    /** How long a pod waits before it reserves. */
+    readonly after: number;
+    /** A reservation that gains no room for this long moves. The time doubles with each move. */
+    readonly moveAfter: number;
+    /** The percentage of a partition's nodes that may be reserved. One always may. */
+    readonly maxNodes: number;
+    readonly maxPerQueue: number;
+  };
+  readonly gangs: {
+    /** As `reservations.moveAfter`, for a gang's reservations. */
+    readonly timeout: number;
+    /** How long members wait for each other at `/bind`. Keep it under the extender's `httpTimeout`. */
+    readonly bindTimeout: number;
+  };
+  readonly locality: { readonly rackLabel: string; readonly nodeDelay: number; readonly rackDelay: number };
+  readonly opportunistic: {
+    readonly admitBelow: number;
+    readonly evictAbove: number;
+    readonly warmUp: number;
+    /** Whether pods are promoted in place when guaranteed room frees. */
+    readonly promote: boolean;
+  };
+  readonly reclaim: {
+    readonly enabled: boolean;
+    /** Report whom reclaim would evict, and evict no guaranteed pod, whatever `enabled` says. */
+    readonly observeOnly: boolean;
+    readonly grace: number;
+    /** A queue pays once it is over its guarantee by more than this percentage. */
+    readonly tolerance: number;
+    /** A pod still there this long after its termination grace is passed over. */
+    readonly stuckAfter: number;
+  };
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  queues: [],
+  placement: [],
+  policy: 'capacity',
+  nodePolicy: 'least-utilized',
+  schedulerName: 'bobbin',
+  clusterSize: {},
+  sortInterval: 1000,
+  metricsInterval: 15_000,
+  metricsStaleAfter: 90_000,
+  grants: { maxOutstanding: 128, lapseAfter: 5000, backoff: 5000, maxBackoff: 120_000 },
+  autoscaler: { podsPerQueue: 32 },
+  reservations: { enabled: true, after: 2000, moveAfter: 60_000, maxNodes: 10, maxPerQueue: 10 },
+  gangs: { timeout: 300_000, bindTimeout: 20_000 },
+  locality: { rackLabel: 'topology.kubernetes.io/zone', nodeDelay: 5000, rackDelay: 5000 },
+  opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },
+  reclaim: { enabled: false, observeOnly: false, grace: 15_000, tolerance: 0, stuckAfter: 30_000 },
+};
