@@ -1,6 +1,5 @@
-import { Cycle } from './steps/cycle.js';
-import type { Effect, Outcome } from './values/effect.js';
 import { audit } from './ledger/audit.js';
+import { refreshShares } from './ledger/entitlements.js';
 import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
@@ -8,15 +7,16 @@ import { removeNode, setNode } from './lifecycle/nodes.js';
 import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
 import { dropStaleSamples, setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
+import type { Pod } from './model/pod.js';
+import { State } from './model/state.js';
+import { Cycle } from './steps/cycle.js';
+import { promotionSettled } from './steps/promote.js';
+import type { Effect, Outcome } from './values/effect.js';
 import type { NodeSpec, Sample } from './values/node-spec.js';
 import type { PodSpec } from './values/pod-spec.js';
-import type { Pod } from './model/pod.js';
 import type { Refusal } from './values/refusal.js';
 import type { Settings } from './values/settings.js';
-import { State } from './model/state.js';
-import { promotionSettled } from './steps/promote.js';
-import { refreshShares } from './steps/shares.js';
-import { admit, type AdmissionAnswer, admitResize } from './verbs/admit.js';
+import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
 import { bind, type BindAnswer, bindSettled } from './verbs/bind.js';
 import { filter, type FilterAnswer, manages, prioritize } from './verbs/filter.js';
 import { mayPreempt } from './verbs/preempt.js';
@@ -35,7 +35,7 @@ export class Scheduler {
   readonly #cycle: Cycle;
   readonly #clock: () => number;
 
-  /** Seat rules skip `exemptNamespaces` (kube-system and Bobbin's own). */
+  /** Placement rules skip `exemptNamespaces` (kube-system and Bobbin's own). */
   constructor(settings: Settings, clock: () => number, exemptNamespaces: readonly string[] = []) {
     this.#state = new State(settings, exemptNamespaces);
     this.#clock = clock;

@@ -6,7 +6,7 @@ import { setNode } from '../../src/core/lifecycle/nodes.js';
 import { setPod } from '../../src/core/lifecycle/pods.js';
 import { State } from '../../src/core/model/state.js';
 import { review } from '../../src/core/steps/review.js';
-import { refreshShares } from '../../src/core/steps/shares.js';
+import { refreshShares } from '../../src/core/ledger/entitlements.js';
 import { nodeOf, podOf, settingsOf } from './builders.js';
 
 const ONE_CPU = { cpu: 1000 };

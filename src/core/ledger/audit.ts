@@ -1,11 +1,11 @@
-import type { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
+import { type Charge, isReservation } from '../model/charge.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import type { State } from '../model/state.js';
-import { type Charge, isReservation } from '../model/charge.js';
 import { mayShare } from './commit.js';
 
 /** How many pods or nodes one step checks. */

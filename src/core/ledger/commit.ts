@@ -1,11 +1,11 @@
+import type { Account } from '../model/account.js';
+import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import type { Account } from '../model/account.js';
+import type { State } from '../model/state.js';
 import { shortfall } from '../values/ceiling.js';
 import { fits, minus, NOTHING, plus, type Resources } from '../values/resources.js';
-import type { State } from '../model/state.js';
-import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
-import { charge, uncharge, shift } from './ledger.js';
+import { charge, shift, uncharge } from './ledger.js';
 
 export interface Seat {
   readonly pod: Pod;

@@ -1,11 +1,12 @@
-import type { Node } from '../model/node.js';
-import { include } from '../model/partition.js';
-import type { Pod } from '../model/pod.js';
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
-import { Tally } from '../values/tally.js';
-import type { State } from '../model/state.js';
 import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
+import { include } from '../values/include.js';
+import { Tally } from '../values/tally.js';
+import { updateApp } from './backlog.js';
 
 /**
  * The only writer of totals. It charges facts as they are; what Bobbin decides goes through `commit`, which checks
@@ -75,7 +76,7 @@ function post(state: State, entry: Charge, sign: 1 | -1): void {
   state.changed();
   if (!account || !pod.app) return;
   postToQueues(entry, account, sign);
-  postToApplication(state, entry, pod.app, sign);
+  postToApplication(entry, pod.app, sign);
   if (entry.kind === 'guaranteed' || entry.kind === 'opportunistic')
     account.partition.turns[entry.kind].rerank(account);
   // A user's limit grows with the queue's use, so a charge can ease it too.
@@ -130,7 +131,7 @@ function postToQueues(entry: Charge, leaf: Account, sign: 1 | -1): void {
   else if (kind === 'guaranteed' && !entry.isLeaving) leaf.charges.put(entry);
 }
 
-function postToApplication(state: State, { pod, kind, size }: Charge, app: Application, sign: 1 | -1): void {
+function postToApplication({ pod, kind, size }: Charge, app: Application, sign: 1 | -1): void {
   const [wasRunning, hadReservations] = [app.isRunning, app.hasReservations];
   if (kind === 'guaranteed') app.allocated.add(size, sign);
   else if (kind === 'opportunistic') (app.opportunistic ??= new Tally()).add(size, sign);
@@ -138,6 +139,6 @@ function postToApplication(state: State, { pod, kind, size }: Charge, app: Appli
   if (app.isRunning !== wasRunning) for (const queue of app.queue.lineage) queue.runningApps += sign;
   // Under `fifo` an application's use does not move its asks.
   if (app.queue.policy !== 'fifo' || app.isRunning !== wasRunning || hadReservations || app.hasReservations) {
-    state.backlog.updateApp(app);
+    updateApp(app);
   }
 }

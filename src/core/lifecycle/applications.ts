@@ -1,9 +1,10 @@
-import { include } from '../model/partition.js';
-import type { Pod } from '../model/pod.js';
+import { updateApp } from '../ledger/backlog.js';
 import { Application } from '../model/application.js';
-import { appIdOf, type Destination, ruleFor } from '../rules/placement.js';
+import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
+import { appIdOf, type Destination, ruleFor } from '../rules/placement.js';
+import { include } from '../values/include.js';
 import { noteEmptied } from './vacancies.js';
 
 /** The leaf of a destination, made now if it is on demand. */
@@ -61,6 +62,6 @@ function setMember(state: State, pod: Pod, isMember: boolean): void {
   const { app } = pod;
   if (!app || (app.members?.has(pod) ?? false) === isMember) return;
   include((app.members ??= new Set()), pod, isMember);
-  state.backlog.updateApp(app);
+  updateApp(app);
   state.changed();
 }

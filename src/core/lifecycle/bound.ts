@@ -1,11 +1,11 @@
+import { charge, isLeaving, uncharge, updateCoverage } from '../ledger/ledger.js';
 import type { ChargeKind } from '../model/charge.js';
-import { charge, isLeaving, updateCoverage, uncharge } from '../ledger/ledger.js';
 import { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import { appIdOf, destinationOfBound } from '../rules/placement.js';
 import type { Queue } from '../model/queue.js';
-import { equal } from '../values/resources.js';
 import type { State } from '../model/state.js';
+import { appIdOf, destinationOfBound } from '../rules/placement.js';
+import { equal } from '../values/resources.js';
 import { join, leafOf, leave, queueAt, syncMember, userIn } from './applications.js';
 
 interface Home {

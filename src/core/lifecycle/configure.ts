@@ -1,5 +1,6 @@
-import type { Settings } from '../values/settings.js';
+import { reorder } from '../ledger/backlog.js';
 import type { State } from '../model/state.js';
+import type { Settings } from '../values/settings.js';
 import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
 import { refileAll } from './pods.js';
@@ -19,8 +20,8 @@ export function configure(state: State, settings: Settings): void {
   repartition(state);
   refileAll(state);
   for (const queue of tree.all()) tree.prune(queue);
-  state.backlog.reorder();
-  for (const ask of state.backlog.asks) ask.observesAt = 0;
+  reorder(state);
+  for (const ask of state.asks) ask.observesAt = 0;
   expireSamples(state);
   state.changed();
 }

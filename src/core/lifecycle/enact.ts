@@ -1,9 +1,9 @@
+import { commit } from '../ledger/commit.js';
 import type { Ask } from '../model/ask.js';
 import { isReservation } from '../model/charge.js';
-import { commit } from '../ledger/commit.js';
 import type { Node } from '../model/node.js';
-import type { Proposal } from '../search/proposal.js';
 import type { State } from '../model/state.js';
+import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
 import { dropHold, noteReserved, noteUnreserved, patienceOf, rest } from './stakes.js';
 

@@ -1,8 +1,8 @@
-import type { Outcome, Victim } from '../values/effect.js';
-import { include } from '../model/partition.js';
 import type { Eviction, Pod } from '../model/pod.js';
-import type { Unit } from '../rules/victims.js';
 import type { State } from '../model/state.js';
+import type { Unit } from '../rules/victims.js';
+import type { Outcome, Victim } from '../values/effect.js';
+import { include } from '../values/include.js';
 import { chargeBound } from './bound.js';
 import { unreserve } from './stakes.js';
 

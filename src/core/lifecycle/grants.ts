@@ -1,12 +1,13 @@
-import type { Ask } from '../model/ask.js';
-import { shapeKeyOf } from '../model/shape.js';
-import type { Outcome } from '../values/effect.js';
+import { removeFromAsk, setGate, updateApp } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
+import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Cohort, Grant, Pod } from '../model/pod.js';
-import { reachOf } from '../rules/locality.js';
-import type { Refusal } from '../values/refusal.js';
+import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { reachOf } from '../rules/locality.js';
+import type { Outcome } from '../values/effect.js';
+import type { Refusal } from '../values/refusal.js';
 import { syncMember } from './applications.js';
 import { sendRelease } from './releases.js';
 import { forgetIfEmpty } from './vacancies.js';
@@ -29,7 +30,7 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
   if (cohort) ask.app.forming = cohort;
   for (const pod of pods) {
     if (pod.shape) pod.shape.servedAt = state.now;
-    state.backlog.remove(pod);
+    removeFromAsk(state, pod);
     const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
     const fromGate = pod.gate === 'on';
     pod.grant = {
@@ -63,7 +64,7 @@ export function released(state: State, pod: Pod, outcome: Exclude<Outcome, 'gone
   if (pod.releasing === 'no') return;
   const isRepeated = pod.releasing === 'again';
   pod.releasing = 'no';
-  if (pod.gate === 'lifting') state.backlog.setGate(pod, outcome === 'done' ? 'off' : 'on');
+  if (pod.gate === 'lifting') setGate(pod, outcome === 'done' ? 'off' : 'on');
   // With no grant, kube-scheduler will try the pod in vain and set it aside.
   if (!pod.grant) pod.needsWake = true;
   if (pod.phase !== 'granted') {
@@ -129,7 +130,7 @@ export function lapse(state: State, pod: Pod): void {
     if (each.lien) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
-  if (pod.app) state.backlog.updateApp(pod.app);
+  if (pod.app) updateApp(pod.app);
   revoke(state, pod);
 }
 
@@ -165,7 +166,7 @@ export function disband(state: State, cohort: Cohort): void {
     if (grant) grant.cohort = undefined;
     if (app?.forming !== cohort) continue;
     app.forming = undefined;
-    state.backlog.updateApp(app);
+    updateApp(app);
   }
 }
 

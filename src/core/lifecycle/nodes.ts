@@ -1,9 +1,10 @@
-import type { Charge } from '../model/charge.js';
+import { reorder } from '../ledger/backlog.js';
 import { charge, uncharge } from '../ledger/ledger.js';
-import type { NodeSpec } from '../values/node-spec.js';
+import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
+import type { NodeSpec } from '../values/node-spec.js';
 import { nodeNamed } from './bound.js';
 import { revoke } from './grants.js';
 import { dropHold, unreserve } from './stakes.js';
@@ -55,7 +56,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   describe(node, spec);
   for (const { pod, kind } of charges) charge(state, pod, node, kind);
   // Asks are counted as pending in the first partition that could hold them.
-  if (isFirst && state.partitions.size > 1) state.backlog.reorder();
+  if (isFirst && state.partitions.size > 1) reorder(state);
   state.changed();
 }
 
@@ -75,7 +76,7 @@ function partitionNamed(state: State, name: string): Partition {
   let partition = state.partitions.get(name);
   if (!partition) {
     state.partitions.set(name, (partition = new Partition(name)));
-    state.backlog.reorder();
+    reorder(state);
   }
   return partition;
 }
@@ -87,6 +88,6 @@ function closeIfEmpty(state: State, partition: Partition): void {
     if ([...(ask.hold?.accounts ?? [])].some((account) => account.partition === partition)) dropHold(state, ask);
   }
   state.partitions.delete(name);
-  state.backlog.reorder();
+  reorder(state);
   for (const queue of state.tree.all()) queue.closeAccountIn(partition);
 }

@@ -1,9 +1,10 @@
+import { setGate } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
-import { include } from '../model/partition.js';
-import type { PodSpec } from '../values/pod-spec.js';
 import { Pod } from '../model/pod.js';
-import { equal } from '../values/resources.js';
 import type { State } from '../model/state.js';
+import { include } from '../values/include.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { equal } from '../values/resources.js';
 import { leave } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { closeGrant, noteVerdict, ungrant } from './grants.js';
@@ -77,7 +78,7 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   // The reply to a bind may come before the watch has caught up with what went before it.
   const isBehind = old.nodeName !== undefined && given.nodeName === undefined;
   const spec = isBehind ? { ...given, nodeName: old.nodeName, stamp: old.stamp } : given;
-  if (!spec.gated) state.backlog.setGate(pod, 'off');
+  if (!spec.gated) setGate(pod, 'off');
   if (spec.finished) {
     stop(state, pod);
     pod.spec = spec;

@@ -1,3 +1,4 @@
+import { setGate } from '../ledger/backlog.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 
@@ -11,7 +12,7 @@ export function sendRelease(state: State, pod: Pod): void {
     return;
   }
   const gated = pod.gate === 'on';
-  if (gated) state.backlog.setGate(pod, 'lifting');
+  if (gated) setGate(pod, 'lifting');
   pod.releasing = 'once';
   pod.needsWake = false;
   const hint = hintFor(state, pod);

@@ -1,9 +1,9 @@
 import { updateCoverage } from '../ledger/ledger.js';
-import type { Sample } from '../values/node-spec.js';
 import type { Node } from '../model/node.js';
-import { include } from '../model/partition.js';
-import type { MEASURED } from '../values/resources.js';
 import type { State } from '../model/state.js';
+import { include } from '../values/include.js';
+import type { Sample } from '../values/node-spec.js';
+import type { MEASURED } from '../values/resources.js';
 import { noteProjection } from './bound.js';
 
 /** Samples that go stale within this time of each other go together, and never late. */

@@ -1,12 +1,13 @@
-import type { Ask, Patience } from '../model/ask.js';
-import type { ReservationChange } from '../values/effect.js';
+import { removeFromAsk, updateAsk } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
-import type { Node } from '../model/node.js';
-import { include } from '../model/partition.js';
-import type { Pod } from '../model/pod.js';
 import type { Account } from '../model/account.js';
-import type { Resources } from '../values/resources.js';
+import type { Ask, Patience } from '../model/ask.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import type { ReservationChange } from '../values/effect.js';
+import { include } from '../values/include.js';
+import type { Resources } from '../values/resources.js';
 
 export function patienceOf({ now }: State, ask: Ask): Patience {
   return (ask.patience ??= {
@@ -84,7 +85,7 @@ export function leaveAsk(state: State, pod: Pod): void {
   if (!ask) return;
   unreserve(state, pod, 'dropped');
   if (ask.count === 1) dropHold(state, ask);
-  state.backlog.remove(pod);
+  removeFromAsk(state, pod);
 }
 
 function begin(state: State, ask: Ask): void {
@@ -94,7 +95,7 @@ function begin(state: State, ask: Ask): void {
 
 function restake(state: State, ask: Ask): void {
   include(state.staked, ask, ask.reserved.size > 0 || ask.hold !== undefined);
-  state.backlog.update(ask);
+  updateAsk(ask);
   state.changed();
 }
 

@@ -1,3 +1,4 @@
+import { setGate } from '../ledger/backlog.js';
 import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { unmark } from './evictions.js';
@@ -14,7 +15,7 @@ export function standDown(state: State): void {
   for (const pod of state.pods.values()) {
     pod.releasing = 'no';
     pod.needsWake = true;
-    if (pod.gate === 'lifting') state.backlog.setGate(pod, 'on');
+    if (pod.gate === 'lifting') setGate(pod, 'on');
     if (pod.eviction) unmark(state, pod);
     if (pod.isPromoting) {
       pod.isPromoting = false;

@@ -1,7 +1,7 @@
 import type { Node } from '../model/node.js';
 import type { Queue } from '../model/queue.js';
-import { retire } from '../model/tree.js';
 import type { State } from '../model/state.js';
+import { retire } from '../model/tree.js';
 
 /** A deleted node is remembered only while pods are charged to it. */
 export function forgetIfEmpty(state: State, node: Node): void {

@@ -1,7 +1,8 @@
+import { addToAsk } from '../ledger/backlog.js';
 import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
 import { type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { Refusal } from '../values/refusal.js';
-import type { State } from '../model/state.js';
 import { join, leafOf, leave, userIn } from './applications.js';
 import { leaveAsk } from './stakes.js';
 
@@ -23,7 +24,7 @@ export function enqueue(state: State, pod: Pod): void {
     return park(state, pod, { kind: 'backoff', until: lapses.until, lapses: lapses.count });
   }
   pod.phase = 'pending';
-  if (pod.app) state.backlog.add(pod, pod.app);
+  if (pod.app) addToAsk(state, pod, pod.app);
 }
 
 /** Leaves a parked, pending or reserved pod idle. It keeps its application. */

@@ -1,12 +1,12 @@
-import type { Hold } from './ask.js';
-import { Signal } from './signal.js';
 import { Heap } from '../values/heap.js';
+import { Tally } from '../values/tally.js';
+import type { Hold } from './ask.js';
 import { byVictimOrder, type Charge } from './charge.js';
+import { type Entitlement, NO_ENTITLEMENT } from './entitlement.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
-import { Tally } from '../values/tally.js';
 import type { Queue } from './queue.js';
-import { type Entitlement, NO_ENTITLEMENT } from '../rules/shares.js';
+import { Signal } from './signal.js';
 
 /** One queue's books in one partition. Every tally includes the queues below. */
 export class Account {

@@ -1,6 +1,6 @@
+import { Tally } from '../values/tally.js';
 import type { Ask } from './ask.js';
 import type { Cohort, Pod } from './pod.js';
-import { Tally } from '../values/tally.js';
 import type { Queue } from './queue.js';
 
 /**

@@ -1,11 +1,11 @@
 import { Heap } from '../values/heap.js';
 import type { PodClass } from '../values/pod-spec.js';
-import { byAge, type Pod } from './pod.js';
-import type { Account } from './account.js';
-import type { Application } from './application.js';
 import { type Resources, sum } from '../values/resources.js';
 import type { NodePolicy } from '../values/settings.js';
+import type { Account } from './account.js';
+import type { Application } from './application.js';
 import type { Ticket } from './lane.js';
+import { byAge, type Pod } from './pod.js';
 import type { Shape } from './shape.js';
 
 /** Freed headroom accumulates for the ask, at each queue whose max has stopped it. An older hold outranks a newer. */

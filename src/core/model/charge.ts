@@ -1,7 +1,7 @@
+import type { Resources } from '../values/resources.js';
+import type { Account } from './account.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
-import type { Account } from './account.js';
-import type { Resources } from '../values/resources.js';
 
 /** Why room is reserved: for a pod that waits, for a gang, or for a pod whose victims are leaving. */
 export type Purpose = 'wait' | 'gang' | 'lien';

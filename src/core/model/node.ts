@@ -1,9 +1,9 @@
-import type { Pod } from './pod.js';
-import { fits, MEASURED, NOTHING, type Resources } from '../values/resources.js';
-import { Tally } from '../values/tally.js';
 import { barrier, type Constraints } from '../values/constraints.js';
 import type { NodeSpec, Sample } from '../values/node-spec.js';
+import { fits, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import { Tally } from '../values/tally.js';
 import type { Partition } from './partition.js';
+import type { Pod } from './pod.js';
 
 export class Node {
   readonly name: string;

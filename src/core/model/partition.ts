@@ -1,13 +1,14 @@
-import type { Ask } from './ask.js';
-import type { Shape } from './shape.js';
-import { Signal } from './signal.js';
-import { TurnOrder } from './turn-order.js';
+import { include } from '../values/include.js';
 import type { PodClass } from '../values/pod-spec.js';
-import type { Pod } from './pod.js';
 import { fits, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
+import type { Ask } from './ask.js';
 import type { Node } from './node.js';
+import type { Pod } from './pod.js';
+import type { Shape } from './shape.js';
+import { Signal } from './signal.js';
 import { SortingService } from './sorting-service.js';
+import { TurnOrder } from './turn-order.js';
 
 /** The nodes that share a value of the partition label. Each has its own totals, shares and order of turns. */
 export class Partition {
@@ -90,9 +91,4 @@ export class Partition {
   #newTurns(): Record<PodClass, TurnOrder> {
     return { guaranteed: new TurnOrder('guaranteed'), opportunistic: new TurnOrder('opportunistic') };
   }
-}
-
-export function include<T>(set: Set<T>, item: T, isIn: boolean): void {
-  if (isIn) set.add(item);
-  else if (set.size > 0) set.delete(item);
 }

@@ -1,12 +1,12 @@
-import type { Ask } from './ask.js';
-import type { Shape } from './shape.js';
 import type { EvictionReason } from '../values/effect.js';
-import type { Charge } from './charge.js';
-import type { Node } from './node.js';
-import type { Application } from './application.js';
+import type { PodRef, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { NodePolicy } from '../values/settings.js';
-import type { PodRef, PodSpec } from '../values/pod-spec.js';
+import type { Application } from './application.js';
+import type { Ask } from './ask.js';
+import type { Charge } from './charge.js';
+import type { Node } from './node.js';
+import type { Shape } from './shape.js';
 
 /**
  *   idle      not Bobbin's to place, or no demand (terminating, or a gang member that has succeeded)

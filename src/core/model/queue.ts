@@ -1,9 +1,9 @@
-import { Signal } from './signal.js';
-import type { Partition } from './partition.js';
-import { Tally } from '../values/tally.js';
 import type { NodePolicy, PlacementRule, QueuePolicy, QueueSettings } from '../values/settings.js';
+import { Tally } from '../values/tally.js';
 import { Account } from './account.js';
 import type { Application } from './application.js';
+import type { Partition } from './partition.js';
+import { Signal } from './signal.js';
 
 type Switch = 'preemptible' | 'reservations' | 'localityDelay' | 'evictionWarnings';
 

@@ -1,5 +1,5 @@
-import { fits, type Resources } from '../values/resources.js';
 import type { Constraints } from '../values/constraints.js';
+import { fits, type Resources } from '../values/resources.js';
 import type { NodeScore } from './node-policies.js';
 import type { Node } from './node.js';
 

@@ -1,14 +1,14 @@
-import type { Ask } from './ask.js';
-import { Backlog } from '../ledger/backlog.js';
-import { RecentSet } from '../values/recent-set.js';
-import { Timers } from '../values/timers.js';
 import type { Effect } from '../values/effect.js';
+import { RecentSet } from '../values/recent-set.js';
+import type { Settings } from '../values/settings.js';
+import { Timers } from '../values/timers.js';
+import type { Ask } from './ask.js';
 import type { Node } from './node.js';
 import { Partition } from './partition.js';
-import type { Eviction, Pod } from './pod.js';
 import { Passes } from './passes.js';
+import type { Eviction, Pod } from './pod.js';
+import { Shapes } from './shape.js';
 import { QueueTree } from './tree.js';
-import type { Settings } from '../values/settings.js';
 
 /** How many deleted pods are remembered, so that a late event or request does not bring one back. */
 const TOMBSTONES = 20_000;
@@ -27,7 +27,8 @@ export class State {
   readonly partitions = new Map<string, Partition>([['', this.defaultPartition]]);
   readonly nodes = new Map<string, Node>();
   readonly pods = new Map<string, Pod>();
-  readonly backlog = new Backlog(this);
+  readonly asks = new Set<Ask>();
+  readonly shapes = new Shapes();
   readonly gone = new RecentSet(TOMBSTONES);
   /** By application, in whatever queue. */
   readonly drivers = new Map<string, Pod>();

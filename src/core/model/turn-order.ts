@@ -1,9 +1,9 @@
 import type { PodClass } from '../values/pod-spec.js';
-import type { Account } from './account.js';
-import { POLICIES } from './policies.js';
 import { NOTHING, type Resources } from '../values/resources.js';
+import type { Account } from './account.js';
 import type { Ask } from './ask.js';
 import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, type Turn } from './lane.js';
+import { POLICIES } from './policies.js';
 import type { Shape } from './shape.js';
 import type { Signal } from './signal.js';
 

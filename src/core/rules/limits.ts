@@ -1,11 +1,11 @@
-import type { Hold } from '../model/ask.js';
-import type { Pod } from '../model/pod.js';
 import type { Account } from '../model/account.js';
-import { type Bid, isAhead, outranks } from './standing.js';
-import type { Refusal, Shortfall } from '../values/refusal.js';
-import { portionOf, shortfall } from '../values/ceiling.js';
-import { dominantShare, fits, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import type { Hold } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
+import type { Pod } from '../model/pod.js';
+import { portionOf, shortfall } from '../values/ceiling.js';
+import type { Refusal, Shortfall } from '../values/refusal.js';
+import { dominantShare, fits, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { type Bid, isAhead, outranks } from './standing.js';
 
 const DEFAULT_DRIVER_SHARE = 50;
 /** Shares are quotients, so equal ones may differ in their last digits. */

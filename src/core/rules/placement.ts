@@ -1,9 +1,9 @@
+import type { Queue } from '../model/queue.js';
+import type { State } from '../model/state.js';
+import { matchesGlob } from '../values/glob.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { PlacementRule } from '../values/settings.js';
-import type { State } from '../model/state.js';
-import { matchesGlob } from '../values/glob.js';
-import type { Queue } from '../model/queue.js';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
 /** How many valid queues a refusal lists. */

@@ -1,25 +1,9 @@
+import type { Entitlement } from '../model/entitlement.js';
+import type { Queue } from '../model/queue.js';
 import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';
 import { fairShares } from './fair-share.js';
-import type { Queue } from '../model/queue.js';
-
-/** What a queue is owed and allowed in one partition. */
-export interface Entitlement {
-  /** A resource that is not named is neither owed nor a bar. */
-  readonly guarantee: Resources;
-  /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
-  readonly yardstick: Resources;
-  /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
-  readonly max?: Ceiling;
-  readonly opportunisticMax?: Ceiling;
-  /** The lowest ceiling on the way to the root. */
-  readonly reach: Ceiling;
-  /** What percentages of this queue's ceiling divide: `reach`, or the partition where that is unbounded. */
-  readonly whole: Ceiling;
-}
-
-export const NO_ENTITLEMENT: Entitlement = { guarantee: {}, yardstick: {}, reach: NO_CEILING, whole: NO_CEILING };
 
 /**
  * Every share and limit in one partition, from the configuration, the partition's size and which queues are active.

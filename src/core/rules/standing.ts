@@ -1,9 +1,9 @@
+import type { Account } from '../model/account.js';
+import type { Application } from '../model/application.js';
 import type { Ask, Hold } from '../model/ask.js';
 import { byTurnInLeaf } from '../model/lane.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
-import type { Account } from '../model/account.js';
-import type { Application } from '../model/application.js';
 
 /** Whoever wants room: an ask, or an opportunistic pod that is to be promoted. */
 export interface Asker {

@@ -1,10 +1,11 @@
-import type { EvictionReason } from '../values/effect.js';
+import type { Account } from '../model/account.js';
 import { byVictimOrder, type Charge } from '../model/charge.js';
 import type { Pod } from '../model/pod.js';
-import type { Account } from '../model/account.js';
-import { type Bid, excessOf } from './standing.js';
-import { NOTHING, type Resources } from '../values/resources.js';
+import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import type { EvictionReason } from '../values/effect.js';
+import { NOTHING, type Resources } from '../values/resources.js';
+import { type Bid, excessOf } from './standing.js';
 
 /** Pods that go together: one, or a gang. */
 export interface Unit {
@@ -101,4 +102,9 @@ export function byPayment({ owed, takenFrom }: Rights, a: Candidate, b: Candidat
     return overService(branch, owed, takenFrom(branch));
   };
   return over(y, x) - over(x, y) || byVictimOrder(a.charge, b.charge);
+}
+
+/** Whether the pod may have others evicted for it. A shape whose grant has lapsed may never be placeable. */
+export function mayEvict({ app, spec }: Pod): boolean {
+  return spec.class === 'guaranteed' && !spec.neverPreempts && !app?.unproven?.has(shapeKeyOf(spec));
 }

@@ -1,12 +1,12 @@
+import type { Account } from '../model/account.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import type { Account } from '../model/account.js';
+import type { Unit } from '../rules/victims.js';
 import { limitOf } from '../values/ceiling.js';
 import { lacking, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
 import { prospect } from './room.js';
-import type { Unit } from '../rules/victims.js';
 
 /** Something that a lien still lacks, on a node or under a queue's max. */
 export interface Lack {

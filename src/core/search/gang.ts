@@ -1,16 +1,16 @@
-import type { Ask } from '../model/ask.js';
-import type { Shape } from '../model/shape.js';
 import type { Seat } from '../ledger/commit.js';
-import { limitRefusal } from '../rules/limits.js';
+import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import { fits, minus, plus, type Resources } from '../values/resources.js';
+import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
-import type { Obstacle } from './start.js';
+import { limitRefusal } from '../rules/limits.js';
 import { placesOf } from '../rules/locality.js';
+import { fits, minus, plus, type Resources } from '../values/resources.js';
 import { largestFirst, pack } from './packing.js';
 import type { AskBid, Proposal } from './proposal.js';
 import { idleRoom, nodesWithRoom } from './room.js';
+import type { Obstacle } from './start.js';
 
 /** Starts every member or none. The gang may use the room that it has reserved, and any other. */
 export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {

@@ -1,6 +1,6 @@
-import type { Shape } from '../model/shape.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import type { Shape } from '../model/shape.js';
 import { dominantShare, fits, plus, type Resources } from '../values/resources.js';
 
 /** How often a search may take a member off a node again. Packing is NP-hard, and the cycle must stay short. */

@@ -1,9 +1,9 @@
-import { type Ask, sizeOf } from '../model/ask.js';
-import type { ReservationChange } from '../values/effect.js';
 import type { Change } from '../ledger/commit.js';
-import type { Pod } from '../model/pod.js';
 import type { Account } from '../model/account.js';
+import { type Ask, sizeOf } from '../model/ask.js';
+import type { Pod } from '../model/pod.js';
 import type { Bid } from '../rules/standing.js';
+import type { ReservationChange } from '../values/effect.js';
 
 /** A change on behalf of one ask. Making one changes nothing. */
 export interface Proposal extends Change {

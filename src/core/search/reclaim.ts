@@ -1,17 +1,10 @@
 import type { Charge } from '../model/charge.js';
-import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import { outranks, owedOf } from '../rules/standing.js';
-import { fits, type Resources } from '../values/resources.js';
 import type { State } from '../model/state.js';
-import { ClaimPlan, type Lack } from './claim-plan.js';
-import { seatsOf } from './gang.js';
+import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
-import { largestFirst } from './packing.js';
-import { type AskBid, ownerOf, type Proposal } from './proposal.js';
-import { isShunned, yieldingTo } from './reserve.js';
-import { nodesWithRoom } from './room.js';
+import { outranks, owedOf } from '../rules/standing.js';
 import {
   byPayment,
   type Candidate,
@@ -21,6 +14,13 @@ import {
   type Unit,
   withGang,
 } from '../rules/victims.js';
+import { fits, type Resources } from '../values/resources.js';
+import { ClaimPlan, type Lack } from './claim-plan.js';
+import { seatsOf } from './gang.js';
+import { largestFirst } from './packing.js';
+import { type AskBid, ownerOf, type Proposal } from './proposal.js';
+import { isShunned, yieldingTo } from './reserve.js';
+import { nodesWithRoom } from './room.js';
 
 /** How many possible victims one search looks at. The next goes on where it stopped. */
 export const SEARCH_WIDTH = 256;

@@ -1,13 +1,13 @@
 import type { Ask } from '../model/ask.js';
-import { limitRefusal } from '../rules/limits.js';
 import { NODE_SCORES } from '../model/node-policies.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
+import { limitRefusal } from '../rules/limits.js';
+import { reachOf } from '../rules/locality.js';
 import { outranks, owedOf } from '../rules/standing.js';
 import { dominantShare, fits, minus, NOTHING, type Resources } from '../values/resources.js';
-import type { State } from '../model/state.js';
-import { seatsOf, seatEver } from './gang.js';
-import { reachOf } from '../rules/locality.js';
+import { seatEver, seatsOf } from './gang.js';
 import { largestFirst, pack } from './packing.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
 

@@ -3,10 +3,10 @@ import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import type { Search } from '../model/sorted-nodes.js';
 import { bestOf } from '../model/sorting-service.js';
-import type { PodSpec } from '../values/pod-spec.js';
-import { fits, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { State } from '../model/state.js';
 import { placesOf } from '../rules/locality.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { fits, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 
 /** What a pod spec and a shape have in common. */
 export type Need = Pick<PodSpec, 'size' | 'request' | 'class' | 'constraints'>;

@@ -1,14 +1,14 @@
-import type { Ask } from '../model/ask.js';
 import type { Seat } from '../ledger/commit.js';
-import { limitRefusal, type LimitRefusal } from '../rules/limits.js';
+import type { Account } from '../model/account.js';
+import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
-import type { Account } from '../model/account.js';
+import type { State } from '../model/state.js';
+import { type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import { reachOf } from '../rules/locality.js';
 import { isAhead } from '../rules/standing.js';
 import { fits } from '../values/resources.js';
-import type { State } from '../model/state.js';
 import { proposeGang } from './gang.js';
-import { reachOf } from '../rules/locality.js';
 import { type AskBid, bidOf, type Proposal } from './proposal.js';
 import { findNode, isRipeFor } from './room.js';
 

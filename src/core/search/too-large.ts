@@ -1,6 +1,6 @@
 import type { Ask } from '../model/ask.js';
-import type { Refusal } from '../values/refusal.js';
 import { shortfall } from '../values/ceiling.js';
+import type { Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
 import { seatEver } from './gang.js';
 import type { AskBid } from './proposal.js';

@@ -1,15 +1,16 @@
+import { updateAsk } from '../ledger/backlog.js';
+import { refreshShares } from '../ledger/entitlements.js';
+import { enact } from '../lifecycle/enact.js';
 import type { Ask } from '../model/ask.js';
 import type { Fit, Lane } from '../model/lane.js';
-import type { Signal } from '../model/signal.js';
-import type { TurnOrder } from '../model/turn-order.js';
-import { enact } from '../lifecycle/enact.js';
 import type { Partition } from '../model/partition.js';
-import { POD_CLASSES } from '../values/pod-spec.js';
-import { isProposal, type Obstacle, proposeStart } from '../search/start.js';
+import type { Signal } from '../model/signal.js';
+import type { State } from '../model/state.js';
+import type { TurnOrder } from '../model/turn-order.js';
 import { delayOf } from '../rules/locality.js';
 import { hasRoom, isRipeFor, mayFit } from '../search/room.js';
-import type { State } from '../model/state.js';
-import { refreshShares } from './shares.js';
+import { isProposal, type Obstacle, proposeStart } from '../search/start.js';
+import { POD_CLASSES } from '../values/pod-spec.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
 const FEW = 32;
@@ -89,7 +90,7 @@ export function noteMiss(state: State, ask: Ask): void {
   if (!delay) return;
   ask.missedAt ??= state.now;
   state.timers.set(ask, delay.until, () => {
-    state.backlog.update(ask);
+    updateAsk(ask);
     state.changed();
     noteMiss(state, ask);
   });

@@ -1,12 +1,12 @@
-import type { Outcome } from '../values/effect.js';
 import { commit, holds } from '../ledger/commit.js';
-import { limitRefusal } from '../rules/limits.js';
 import { chargeBound } from '../lifecycle/bound.js';
 import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
-import { isEvictable } from '../rules/victims.js';
-import { equal, fits, minus } from '../values/resources.js';
 import type { State } from '../model/state.js';
+import { limitRefusal } from '../rules/limits.js';
+import { isEvictable } from '../rules/victims.js';
+import type { Outcome } from '../values/effect.js';
+import { equal, fits, minus } from '../values/resources.js';
 
 const PER_REVIEW = 64;
 /** How long a pod, or a cluster that lacks the resize subresource, is left alone after a refusal. */

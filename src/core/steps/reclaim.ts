@@ -1,22 +1,16 @@
-import type { Ask } from '../model/ask.js';
-import { shapeKeyOf } from '../model/shape.js';
 import { enact } from '../lifecycle/enact.js';
 import { mark, victimOf } from '../lifecycle/evictions.js';
-import type { Pod } from '../model/pod.js';
+import type { Account } from '../model/account.js';
+import type { Ask } from '../model/ask.js';
+import type { State } from '../model/state.js';
+import { mayEvict } from '../rules/victims.js';
 import { type AskBid, bidOf } from '../search/proposal.js';
 import { type LienProposal, proposeLien, SEARCH_WIDTH } from '../search/reclaim.js';
-import type { Account } from '../model/account.js';
-import type { State } from '../model/state.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
 const RETRY_AFTER = 1000;
 /** The least time between an ask's reports of whom it would evict. */
 const OBSERVE_EVERY = 60_000;
-
-/** Whether the pod may have others evicted for it. A shape whose grant has lapsed may never be placeable. */
-export function mayEvict({ app, spec }: Pod): boolean {
-  return spec.class === 'guaranteed' && !spec.neverPreempts && !app?.unproven?.has(shapeKeyOf(spec));
-}
 
 /** Makes one lien for the ask, if victims can be found. Returns whether it did. */
 export function reclaim(state: State, ask: Ask, account: Account): boolean {

@@ -1,13 +1,13 @@
 import type { Lane } from '../model/lane.js';
-import { limitRefusal } from '../rules/limits.js';
 import type { Partition } from '../model/partition.js';
-import { isProposal, proposeStart } from '../search/start.js';
+import type { State } from '../model/state.js';
+import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
 import { bidOf } from '../search/proposal.js';
-import type { State } from '../model/state.js';
+import { isProposal, proposeStart } from '../search/start.js';
 import { noteMiss } from './allocate.js';
-import { reclaim } from './reclaim.js';
 import { promote } from './promote.js';
+import { reclaim } from './reclaim.js';
 import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
 import { Round, stake } from './stake.js';

@@ -2,9 +2,9 @@ import { shed } from '../lifecycle/evictions.js';
 import { heatOf } from '../lifecycle/samples.js';
 import type { Node } from '../model/node.js';
 import { byAge } from '../model/pod.js';
+import type { State } from '../model/state.js';
 import { withGang } from '../rules/victims.js';
 import { MEASURED } from '../values/resources.js';
-import type { State } from '../model/state.js';
 
 /** Too little CPU only slows pods down, so it must last. Too little memory kills them. */
 const HOT_SAMPLES = 3;

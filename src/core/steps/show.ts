@@ -1,12 +1,12 @@
+import { sendRelease } from '../lifecycle/releases.js';
+import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
-import { appRefusal } from '../rules/limits.js';
-import { sendRelease } from '../lifecycle/releases.js';
 import type { Pod } from '../model/pod.js';
-import { bidOf } from '../search/proposal.js';
-import type { Account } from '../model/account.js';
-import { shortfall } from '../values/ceiling.js';
 import type { State } from '../model/state.js';
+import { appRefusal } from '../rules/limits.js';
+import { bidOf } from '../search/proposal.js';
+import { shortfall } from '../values/ceiling.js';
 
 /** A pod that starts soon anyway is spared the failed attempt, and the cluster a node that nobody needs. */
 const SHOW_AFTER = 2000;

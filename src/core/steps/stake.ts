@@ -1,12 +1,12 @@
-import type { Ask } from '../model/ask.js';
-import { holderOf, limitRefusal, type LimitRefusal } from '../rules/limits.js';
 import { enact } from '../lifecycle/enact.js';
 import { hold } from '../lifecycle/stakes.js';
+import type { Ask } from '../model/ask.js';
+import type { State } from '../model/state.js';
+import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import { outranks, owedOf } from '../rules/standing.js';
 import type { AskBid } from '../search/proposal.js';
 import { isAtCap, proposeGangReservation, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
 import { tooLarge } from '../search/too-large.js';
-import { outranks, owedOf } from '../rules/standing.js';
-import type { State } from '../model/state.js';
 
 /** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
 const MAX_CHALLENGES = 32;

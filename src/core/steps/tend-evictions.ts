@@ -1,12 +1,12 @@
-import type { Charge } from '../model/charge.js';
 import { advance, callOff, remaining, spareUnmarked } from '../lifecycle/evictions.js';
-import type { Eviction, Pod } from '../model/pod.js';
-import { prospect } from '../search/room.js';
 import type { Account } from '../model/account.js';
+import type { Charge } from '../model/charge.js';
+import type { Eviction, Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
 import { excessOf } from '../rules/standing.js';
+import { prospect } from '../search/room.js';
 import { limitOf, NO_CEILING } from '../values/ceiling.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
-import type { State } from '../model/state.js';
 
 /** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
 export function tendEvictions(state: State): void {

@@ -1,15 +1,15 @@
+import { dropHold, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
+import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
-import { leafRefusal } from '../rules/limits.js';
-import { dropHold, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
 import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
+import { leafRefusal } from '../rules/limits.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
 import { prospect } from '../search/room.js';
-import type { Account } from '../model/account.js';
 import { limitOf, shortfall } from '../values/ceiling.js';
 import { dominantShare, equal, fits, mapAmounts, plus } from '../values/resources.js';
-import type { State } from '../model/state.js';
 
 /** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
 export function tendStakes(state: State): void {

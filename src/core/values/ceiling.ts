@@ -1,6 +1,6 @@
 import type { Shortfall } from './refusal.js';
-import type { Portion } from './settings.js';
 import type { Resources } from './resources.js';
+import type { Portion } from './settings.js';
 
 /** An upper bound on every resource: `amounts` for those named, `rest` for all others but pod slots. */
 export interface Ceiling {

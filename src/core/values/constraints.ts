@@ -22,20 +22,26 @@ export interface Toleration {
 export interface Constraints {
   /** Equal for equal constraints. */
   readonly key: string;
-  /** All must be met: the node selector, the required node affinity, and that of each bound volume. */
+  /** All must be met: the node selector and the required node affinity. */
   readonly selectors: readonly Selector[];
+  /** Likewise, where each of its volumes is or could be made. */
+  readonly volumes: readonly Selector[];
   readonly tolerations: readonly Toleration[];
 }
 
-export function constraintsOf(selectors: readonly Selector[], tolerations: readonly Toleration[]): Constraints {
-  return { key: JSON.stringify([selectors, tolerations]), selectors, tolerations };
+export function constraintsOf(
+  selectors: readonly Selector[],
+  tolerations: readonly Toleration[],
+  volumes: readonly Selector[] = [],
+): Constraints {
+  return { key: JSON.stringify([selectors, tolerations, volumes]), selectors, volumes, tolerations };
 }
 
 export const ANY_NODE: Constraints = constraintsOf([], []);
 
 /** Why the pod may not use the node, if it may not. */
 export function barrier(constraints: Constraints, node: NodeSpec): 'selector' | 'taint' | undefined {
-  for (const selector of constraints.selectors) {
+  for (const selector of [...constraints.selectors, ...constraints.volumes]) {
     if (!selector.some((term) => term.length > 0 && term.every((each) => meets(each, valueOn(node, each))))) {
       return 'selector';
     }
@@ -48,7 +54,7 @@ export function barrier(constraints: Constraints, node: NodeSpec): 'selector' | 
 
 /** Whether some node whose `label` has this value (or lacks it) could meet the selectors. */
 export function allowsLabel(constraints: Constraints, label: string, value: string | undefined): boolean {
-  return constraints.selectors.every((selector) =>
+  return [...constraints.selectors, ...constraints.volumes].every((selector) =>
     selector.some((term) => term.every((each) => each.field === true || each.key !== label || meets(each, value))),
   );
 }

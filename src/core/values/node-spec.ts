@@ -1,6 +1,5 @@
 import type { Resources } from './resources.js';
 
-/** A taint that keeps pods off: `NoSchedule` or `NoExecute`. */
 export interface Taint {
   readonly key: string;
   readonly value: string;
@@ -12,8 +11,10 @@ export interface NodeSpec {
   readonly name: string;
   readonly allocatable: Resources;
   readonly labels: Readonly<Record<string, string>>;
-  /** A cordon is given as its taint, so that pods which tolerate it may still land. */
+  /** Those that keep pods off. A cordon is given as its taint, so that pods which tolerate it may still land. */
   readonly taints: readonly Taint[];
+  /** Its `PreferNoSchedule` taints: a pod that does not tolerate them comes here last. */
+  readonly softTaints?: readonly Taint[];
   /** Cordoned, not ready or unreachable: it adds to the partition's total only what runs on it. */
   readonly closed: boolean;
 }

@@ -1,5 +1,6 @@
 import type { Constraints } from './constraints.js';
 import type { Refusal } from './refusal.js';
+import type { Labels, Relations } from './relations.js';
 import type { Resources } from './resources.js';
 import type { NodePolicy } from './settings.js';
 
@@ -34,6 +35,9 @@ export interface PodSpec {
   readonly class: PodClass;
   readonly priority: number;
   readonly constraints: Constraints;
+  readonly relations?: Relations;
+  /** What other pods' relations select it by. */
+  readonly labels?: Labels;
   /** It has preferences that only kube-scheduler can score, so `/filter` leaves it the choice. */
   readonly softPreferences?: boolean;
   /** `preemptionPolicy: Never`. */

@@ -1,18 +1,18 @@
-import { appRefusal, leafRefusal } from '../rules/limits.js';
+import { refreshShares } from '../ledger/entitlements.js';
 import { userIn } from '../lifecycle/applications.js';
-import { allowsLabel } from '../values/constraints.js';
-import type { Partition } from '../model/partition.js';
-import type { PodSpec } from '../values/pod-spec.js';
-import { mayFit } from '../search/room.js';
 import type { Account } from '../model/account.js';
 import { Application } from '../model/application.js';
-import { appIdOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import type { Partition } from '../model/partition.js';
 import type { Queue } from '../model/queue.js';
-import type { Refusal } from '../values/refusal.js';
-import { shortfall } from '../values/ceiling.js';
-import { mapAmounts, minus, plus } from '../values/resources.js';
 import type { State } from '../model/state.js';
-import { refreshShares } from '../steps/shares.js';
+import { appRefusal, leafRefusal } from '../rules/limits.js';
+import { appIdOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import { mayFit } from '../search/room.js';
+import { shortfall } from '../values/ceiling.js';
+import { allowsLabel } from '../values/constraints.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import type { Refusal } from '../values/refusal.js';
+import { mapAmounts, minus, plus } from '../values/resources.js';
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }

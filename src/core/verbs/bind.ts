@@ -1,12 +1,12 @@
-import type { Outcome } from '../values/effect.js';
-import type { Charge } from '../model/charge.js';
+import { refreshShares } from '../ledger/entitlements.js';
 import { assume, disband, lapse, revoke } from '../lifecycle/grants.js';
 import { noteBound } from '../lifecycle/pods.js';
-import type { Stamp } from '../values/pod-spec.js';
+import type { Charge } from '../model/charge.js';
 import type { Cohort, Pod } from '../model/pod.js';
-import type { Refusal } from '../values/refusal.js';
 import type { State } from '../model/state.js';
-import { refreshShares } from '../steps/shares.js';
+import type { Outcome } from '../values/effect.js';
+import type { Stamp } from '../values/pod-spec.js';
+import type { Refusal } from '../values/refusal.js';
 import { refusalOf } from '../views/reasons.js';
 import { moveGrant, tryAtHand } from './moves.js';
 

@@ -1,17 +1,18 @@
-import { shapeKeyOf } from '../model/shape.js';
-import type { Charge } from '../model/charge.js';
+import { updateApp } from '../ledger/backlog.js';
+import { refreshShares } from '../ledger/entitlements.js';
 import { assume, lapse, releaseGrant } from '../lifecycle/grants.js';
 import { setPod } from '../lifecycle/pods.js';
 import { requeue } from '../lifecycle/waiting.js';
+import type { Charge } from '../model/charge.js';
 import { NODE_SCORES } from '../model/node-policies.js';
 import type { Node } from '../model/node.js';
-import type { PodSpec } from '../values/pod-spec.js';
 import type { Grant, Pod } from '../model/pod.js';
-import { hasRoom } from '../search/room.js';
-import { destinationOf, isOursToPlace } from '../rules/placement.js';
-import type { Refusal } from '../values/refusal.js';
+import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
-import { refreshShares } from '../steps/shares.js';
+import { destinationOf, isOursToPlace } from '../rules/placement.js';
+import { hasRoom } from '../search/room.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import type { Refusal } from '../values/refusal.js';
 import { refusalOf } from '../views/reasons.js';
 import { mayMoveTo, moveGrant, tryAtHand } from './moves.js';
 
@@ -62,7 +63,7 @@ function vindicate(state: State, pod: Pod): void {
   const { app, lapses } = pod;
   if (app?.unproven?.delete(shapeKeyOf(pod.spec))) {
     if (app.unproven.size === 0) app.unproven = undefined;
-    state.backlog.updateApp(app);
+    updateApp(app);
     state.changed();
   }
   // One that lapsed after `/filter` would pass and lapse again at once.

@@ -1,19 +1,20 @@
-import type { Charge } from '../model/charge.js';
+import { setGate } from '../ledger/backlog.js';
 import { commit, commitMove } from '../ledger/commit.js';
+import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
-import { bestOf } from '../model/sorting-service.js';
 import type { Grant, Pod } from '../model/pod.js';
-import { hasRoom } from '../search/room.js';
-import { equal } from '../values/resources.js';
+import { bestOf } from '../model/sorting-service.js';
 import type { State } from '../model/state.js';
+import { hasRoom } from '../search/room.js';
 import { allocate } from '../steps/allocate.js';
+import { equal } from '../values/resources.js';
 
 /** How many lanes are looked at for a pod that kube-scheduler is waiting on. */
 const AT_HAND_BUDGET = 64;
 
 /** Gives the pod a grant now if it is its turn, so that it need not be refused and woken. */
 export function tryAtHand(state: State, pod: Pod): void {
-  state.backlog.setGate(pod, 'off');
+  setGate(pod, 'off');
   if (!pod.ask) return;
   state.atHand = pod;
   allocate(state, AT_HAND_BUDGET);

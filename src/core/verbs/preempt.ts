@@ -1,12 +1,11 @@
-import type { PodSpec } from '../values/pod-spec.js';
+import { refreshShares } from '../ledger/entitlements.js';
+import type { State } from '../model/state.js';
+import { owedOf } from '../rules/standing.js';
+import { mayEvict, reasonToEvict } from '../rules/victims.js';
 import { ClaimPlan } from '../search/claim-plan.js';
 import { bidOf } from '../search/proposal.js';
-import { reasonToEvict } from '../rules/victims.js';
-import { owedOf } from '../rules/standing.js';
+import type { PodSpec } from '../values/pod-spec.js';
 import { lacking } from '../values/resources.js';
-import type { State } from '../model/state.js';
-import { mayEvict } from '../steps/reclaim.js';
-import { refreshShares } from '../steps/shares.js';
 import { manages } from './filter.js';
 
 /** Stock preemption may do what reclaim would, but it knows nothing of gangs and would break them. */

@@ -1,8 +1,8 @@
-import type { Node } from '../model/node.js';
 import type { Account } from '../model/account.js';
+import type { Node } from '../model/node.js';
+import type { State } from '../model/state.js';
 import { limitOf } from '../values/ceiling.js';
 import { mapAmounts } from '../values/resources.js';
-import type { State } from '../model/state.js';
 import type { NodeView, QueueView, Summary } from './view.js';
 
 export function queueViews({ partitions, tree }: State): QueueView[] {

@@ -1,7 +1,7 @@
 import { byTurnInLeaf, type Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
-import type { NodeSurvey } from '../values/refusal.js';
 import type { State } from '../model/state.js';
+import type { NodeSurvey } from '../values/refusal.js';
 import { refusalOf } from './reasons.js';
 import type { Explanation, PodView, WaitCount } from './view.js';
 
@@ -40,9 +40,9 @@ export function podView(state: State, pod: Pod): PodView | undefined {
   };
 }
 
-export function* waitingPods({ parked, backlog }: State): Generator<Pod> {
+export function* waitingPods({ parked, asks }: State): Generator<Pod> {
   yield* parked;
-  for (const ask of backlog.asks) {
+  for (const ask of asks) {
     yield* ask.reserved;
     yield* ask.pods.items;
   }
@@ -96,7 +96,7 @@ export function waitCounts(state: State): WaitCount[] {
   };
   for (const pod of state.parked) add(pod, 1);
   const lanes = new Map<object, { pod: Pod; pods: number }>();
-  for (const ask of state.backlog.asks) {
+  for (const ask of state.asks) {
     if (ask.quorum > 1) {
       add(ask.head, ask.count);
       continue;

@@ -1,19 +1,19 @@
+import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
-import type { Shape } from '../model/shape.js';
 import type { Charge } from '../model/charge.js';
-import { limitRefusal } from '../rules/limits.js';
 import type { Pod } from '../model/pod.js';
-import { seatNow } from '../search/gang.js';
+import type { Shape } from '../model/shape.js';
+import type { State } from '../model/state.js';
+import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
+import { excessOf, owedOf } from '../rules/standing.js';
+import { mayEvict } from '../rules/victims.js';
+import { seatNow } from '../search/gang.js';
 import { type AskBid, bidOf } from '../search/proposal.js';
 import { findNode, mayFit } from '../search/room.js';
 import { tooLarge } from '../search/too-large.js';
-import type { Account } from '../model/account.js';
-import { excessOf, owedOf } from '../rules/standing.js';
-import type { NodeSurvey, Refusal, Starvation } from '../values/refusal.js';
 import { shortfall } from '../values/ceiling.js';
-import type { State } from '../model/state.js';
-import { mayEvict } from '../steps/reclaim.js';
+import type { NodeSurvey, Refusal, Starvation } from '../values/refusal.js';
 import { surveyOf } from './survey.js';
 
 const NAMED_NODES = 3;

@@ -1,11 +1,11 @@
-import type { Shape } from '../model/shape.js';
-import { barrier } from '../values/constraints.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
+import type { Shape } from '../model/shape.js';
+import type { State } from '../model/state.js';
 import { hasRoom } from '../search/room.js';
+import { barrier } from '../values/constraints.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { firstLacking } from '../values/resources.js';
-import type { State } from '../model/state.js';
 
 /** A survey walks every node. So in a cluster larger than this it is kept for a time, however the nodes change. */
 const LARGE = 200;

@@ -1,6 +1,6 @@
+import type { State } from '../model/state.js';
 import { computeShares } from '../rules/shares.js';
 import { larger, NOTHING } from '../values/resources.js';
-import type { State } from '../model/state.js';
 
 /** Brings every partition's shares and limits up to date. Whoever reads one calls this first. */
 export function refreshShares(state: State): void {

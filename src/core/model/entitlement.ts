@@ -1,0 +1,19 @@
+import { type Ceiling, NO_CEILING } from '../values/ceiling.js';
+import type { Resources } from '../values/resources.js';
+
+/** What a queue is owed and allowed in one partition. */
+export interface Entitlement {
+  /** A resource that is not named is neither owed nor a bar. */
+  readonly guarantee: Resources;
+  /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
+  readonly yardstick: Resources;
+  /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
+  readonly max?: Ceiling;
+  readonly opportunisticMax?: Ceiling;
+  /** The lowest ceiling on the way to the root. */
+  readonly reach: Ceiling;
+  /** What percentages of this queue's ceiling divide: `reach`, or the partition where that is unbounded. */
+  readonly whole: Ceiling;
+}
+
+export const NO_ENTITLEMENT: Entitlement = { guarantee: {}, yardstick: {}, reach: NO_CEILING, whole: NO_CEILING };
