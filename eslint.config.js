@@ -11,8 +11,9 @@ const layers = {
   runtime: ['core', 'kube', 'config', 'telemetry'],
   dashboard: ['core', 'telemetry'],
   http: ['core', 'kube', 'config', 'telemetry', 'runtime', 'dashboard'],
-  simulator: ['core', 'kube', 'config', 'telemetry'],
-  demo: ['core', 'kube'],
+  'kube-scheduler': ['core'],
+  simulator: ['core', 'kube', 'config', 'telemetry', 'kube-scheduler'],
+  demo: ['core', 'kube', 'kube-scheduler'],
 };
 
 const layerRules = Object.entries(layers).map(([layer, allowed]) => {
@@ -39,6 +40,15 @@ export default defineConfig(
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   ...layerRules,
+  {
+    files: ['test/oracle/{plugins,selectors}.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { patterns: [{ regex: '/src/', allowTypeImports: true, message: 'The oracle shares no code with src.' }] },
+      ],
+    },
+  },
   {
     files: ['src/core/**'],
     rules: {

@@ -20,7 +20,7 @@ describe('a grant', () => {
     rig.add('bad', 1).add('good', 1).run(300);
     expect([rig.nodeOf('good'), rig.reason('bad')]).toMatchObject([
       'n0',
-      { kind: 'backoff', lapses: 1, verdict: 'no node' },
+      { kind: 'backoff', lapses: 1, verdict: expect.stringContaining('0/1 nodes are available') },
     ]);
   });
 

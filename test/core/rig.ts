@@ -2,27 +2,41 @@ import { expect } from 'vitest';
 import type { Effect } from '../../src/core/values/effect.js';
 import type { NodeSpec } from '../../src/core/values/node-spec.js';
 import type { PodSpec } from '../../src/core/values/pod-spec.js';
-import { fits, minus, sum } from '../../src/core/values/resources.js';
+import type { Labels } from '../../src/core/values/relations.js';
 import { Scheduler } from '../../src/core/scheduler.js';
+import { KubeScheduler } from '../oracle/kube-scheduler.js';
+import { nodesFor } from '../oracle/plugins.js';
 import { amounts, nodeOf, type Overrides, podOf, settingsOf, type Size } from './builders.js';
+
+/** What a controller's pods have in common. */
+const TEMPLATE: readonly (keyof PodSpec)[] = [
+  ...(['namespace', 'labels', 'constraints', 'relations', 'softPreferences', 'neverPreempts', 'priority'] as const),
+  ...(['queue', 'app', 'role', 'user', 'statedUser', 'class', 'gangSize', 'nodePolicy', 'preferNodes'] as const),
+];
 
 /**
  * The core among a kube-scheduler, an API server and kubelets that answer at once. It checks the invariants after
- * every step. A pod's UID is its name.
+ * every step, and that each binding is one that kube-scheduler allows. A pod's UID is its name.
  */
 export class Rig {
   now = 0;
   core: Scheduler;
   readonly nodes = new Map<string, NodeSpec>();
   readonly pods = new Map<string, PodSpec>();
+  readonly namespaces = new Map<string, Labels>();
   readonly effects: Effect[] = [];
   /** Pods that kube-scheduler cannot place, that a disruption budget shields, and that never finish terminating. */
   readonly unplaceable = new Set<string>();
   readonly shielded = new Set<string>();
   readonly stuck = new Set<string>();
+  /** By pod or application: the nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
+  readonly refusals = new Map<string, readonly string[] | 'all'>();
+  /** Whether kube-scheduler tries a failed pod again unasked: after a change of the cluster, and every five minutes. */
+  retries = false;
   /** Answers in place of the cluster where it returns true. */
   intercept: (effect: Effect) => boolean = () => false;
   onEvicted: (pod: PodSpec) => void = () => {};
+  readonly #kubeScheduler = new KubeScheduler(this);
   #version = 1;
   #made = 0;
 
@@ -34,11 +48,30 @@ export class Rig {
   setNode(node: NodeSpec) {
     this.nodes.set(node.name, node);
     this.core.setNode(node);
+    this.#kubeScheduler.stir();
   }
 
   removeNode(name: string) {
     this.nodes.delete(name);
     this.core.removeNode(name);
+    this.#kubeScheduler.stir();
+  }
+
+  setNamespace(name: string, labels: Labels) {
+    this.namespaces.set(name, labels);
+    this.core.setNamespace(name, labels);
+    return this;
+  }
+
+  /** From now on kube-scheduler refuses those nodes, or all, to the pod or application of that name. */
+  refuse(name: string, nodes: readonly string[] | 'all' = 'all') {
+    this.refusals.set(name, nodes);
+    return this;
+  }
+
+  refuses({ name, app }: PodSpec, node: NodeSpec) {
+    const refused = [this.refusals.get(name), this.refusals.get(app)];
+    return this.unplaceable.has(name) || refused.some((nodes) => nodes === 'all' || nodes?.includes(node.name));
   }
 
   configure(overrides: Overrides) {
@@ -66,9 +99,9 @@ export class Rig {
   }
 
   /** Creates a pod like that one, as its controller would. */
-  recreate({ name, size, queue, app, priority, gangSize, role, user, class: podClass }: PodSpec) {
-    const rest = { queue, app, priority, gangSize, role, user, class: podClass };
-    this.add(`${name.split('+')[0]}+${this.#made++}`, size, rest);
+  recreate(pod: PodSpec) {
+    const rest = Object.fromEntries(TEMPLATE.filter((key) => key in pod).map((key) => [key, pod[key]]));
+    this.add(`${pod.name.split('+')[0]}+${this.#made++}`, pod.size, rest);
   }
 
   patch(name: string, change: Partial<PodSpec>) {
@@ -79,6 +112,7 @@ export class Rig {
 
   remove(...names: string[]) {
     for (const name of names) {
+      if (this.pods.get(name)?.nodeName) this.#kubeScheduler.stir();
       this.pods.delete(name);
       this.core.removePod(name);
     }
@@ -93,6 +127,7 @@ export class Rig {
   /** A new process, which lists the cluster. */
   restart() {
     this.core = new Scheduler(this.core.settings, () => this.now);
+    for (const [name, labels] of this.namespaces) this.core.setNamespace(name, labels);
     for (const pod of [...this.pods.values()].reverse()) this.core.setPod(pod, true);
     this.core.keepPods(new Set(this.pods.keys()), this.#version);
     for (const node of this.nodes.values()) this.core.setNode(node);
@@ -104,10 +139,11 @@ export class Rig {
     const until = this.now + duration;
     for (let steps = 0; ; steps++) {
       expect(steps, 'the core comes to rest').toBeLessThan(50_000);
-      const next = this.core.cycle();
+      const wake = this.core.cycle();
       const effects = this.core.takeEffects();
       this.effects.push(...effects);
       for (const effect of effects) if (!this.intercept(effect)) this.#carryOut(effect);
+      const next = Math.min(wake, this.retries ? this.#kubeScheduler.retry() : Infinity);
       const breaches = this.core.audit();
       if (breaches.length > 0) throw new Error(breaches.join('\n'));
       if (effects.length > 0 || next <= this.now) continue;
@@ -142,23 +178,19 @@ export class Rig {
 
   /** kube-scheduler tries the pod. */
   attempt(name: string) {
-    const pod = this.pods.get(name);
-    if (!pod || pod.nodeName || pod.gated) return;
-    const offered = [...this.nodes.values()].filter((node) => this.#fits(pod, node)).map((node) => node.name);
-    if (this.unplaceable.has(name) || offered.length === 0) return void this.patch(name, { verdict: 'no node' });
-    const answer = this.core.filter(pod, offered);
-    if (answer.kind === 'nodes') this.core.bind(name, answer.nodes[0]);
+    this.#kubeScheduler.attempt(name);
   }
 
-  #fits(pod: PodSpec, node: NodeSpec) {
-    const there = [...this.pods.values()].filter((each) => each.nodeName === node.name && !each.finished);
-    return fits(pod.request, minus(node.allocatable, sum(there.map((each) => each.request))));
+  /** The nodes that kube-scheduler would offer for the pod now. */
+  offered(name: string) {
+    return nodesFor(this.pods.get(name)!, this.#kubeScheduler.snapshot);
   }
 
   #store(pod: PodSpec) {
     const stored = { ...pod, version: ++this.#version };
     this.pods.set(pod.uid, stored);
     this.core.setPod(stored);
+    if (pod.nodeName) this.#kubeScheduler.stir();
   }
 
   #carryOut(effect: Effect) {
@@ -171,8 +203,11 @@ export class Rig {
         this.patch(uid, { gated: false }).core.released(uid, 'done');
         return this.attempt(uid);
       case 'bind':
+        this.#kubeScheduler.checkBinding(pod, effect.node);
         this.core.bindSettled(uid, 'done');
         return void this.patch(uid, { nodeName: effect.node, stamp: effect.stamp, startedAt: this.now });
+      case 'abort-bind':
+        return this.#kubeScheduler.bindFailed(pod, effect.refusal);
       case 'check-eviction':
         return this.core.evictionChecked(uid, verdict);
       case 'warn':

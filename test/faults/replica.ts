@@ -105,8 +105,9 @@ export class Replica {
       prioritize: (pod, nodes) => this.bobbin.extenderFor(clock).prioritize(pod, nodes),
       bind: (pod, node) => this.bobbin.extenderFor(clock).bind(pod, node),
     };
-    const offer: Offer = (withRoom, allowed) => {
-      if (plan.offers === 'careless') return allowed;
+    const offer: Offer = (pod, feasible) => {
+      if (plan.offers === 'careless') return feasible({ ...pod, request: {} });
+      const withRoom = feasible(pod);
       if (plan.offers === 'all' || withRoom.length < 2) return withRoom;
       const skipped = weather.dice.pick(withRoom);
       return withRoom.filter((node) => node !== skipped);

@@ -1,9 +1,16 @@
-import { fits, minus, type Resources } from '../../core/values/resources.js';
+import { isDeepStrictEqual } from 'node:util';
+import type { V1Node, V1Pod } from '@kubernetes/client-node';
+import type { PodSpec } from '../../core/values/pod-spec.js';
+import { Cache } from '../../kube-scheduler/cache.js';
+import { feasibleNodes, verdictOf } from '../../kube-scheduler/filters.js';
+import { SchedulingQueue, type Entry } from '../../kube-scheduler/scheduling-queue.js';
+import { bestNode } from '../../kube-scheduler/scoring.js';
 import type { Clock } from '../../kube/api/clock.js';
+import { toNodeSpec } from '../../kube/objects/node.js';
+import { toPodSpec } from '../../kube/objects/pod.js';
 import type { ApiStore } from './api-store.js';
 import type { Change } from './collection.js';
-import { amountsOf, holdsRoom, isFinished, keyOf, requestsOf, type Node, type Pod } from './objects.js';
-import { SchedulingQueue, type Entry } from './scheduling-queue.js';
+import { isFinished, keyOf, type Node, type Pod } from './objects.js';
 
 /** The extender's verbs. Each rejects when the call fails or its answer holds an error. */
 export interface Extender {
@@ -12,39 +19,43 @@ export interface Extender {
   bind(pod: Pod, node: string): Promise<void>;
 }
 
-/** Picks the nodes to offer the extender, from those that a pod may use and those of them that have room. */
-export type Offer = (withRoom: readonly string[], allowed: readonly string[], pod: Pod) => readonly string[];
+/** Picks the nodes to offer the extender. `feasible` gives those that pass the filters. */
+export type Offer = (spec: PodSpec, feasible: (spec: PodSpec) => string[]) => readonly string[];
+
+const NOT_OFFERED = "node(s) didn't find available persistent volumes to bind";
 
 /**
- * A model of the stock kube-scheduler with an extender. It filters by cordon, node selector and requests, takes one
- * pod at a time through `/filter` and `/prioritize`, and binds in the background with the pod's room assumed.
+ * Joins the model kube-scheduler to the store and to an extender. It takes one pod at a time through `/filter` and
+ * `/prioritize`, and binds in the background with the pod assumed.
  */
 export class KubeScheduler {
   readonly #store: ApiStore;
+  readonly #clock: Clock;
   readonly #extender: Extender;
   readonly #name: string;
   readonly #offer: Offer;
-  readonly #queue: SchedulingQueue;
+  readonly #cache = new Cache();
+  readonly #queue: SchedulingQueue<Pod>;
   readonly #subscriptions: (() => void)[];
-  /** By UID: the pods that hold room, bound or assumed. */
-  readonly #placed = new Map<string | undefined, { readonly node?: string; readonly requests: Resources }>();
   #busy = false;
   #stopped = false;
 
-  constructor(store: ApiStore, clock: Clock, extender: Extender, name: string, offer: Offer = (nodes) => nodes) {
+  constructor(store: ApiStore, clock: Clock, extender: Extender, name: string, offer: Offer = (pod, all) => all(pod)) {
     this.#store = store;
+    this.#clock = clock;
     this.#extender = extender;
     this.#name = name;
     this.#offer = offer;
-    this.#queue = new SchedulingQueue(clock, () => {
+    this.#queue = new SchedulingQueue(() => {
       if (this.#busy) return;
       this.#busy = true;
       clock.after(0, () => void this.#drain());
     });
-    for (const object of store.pods.all()) this.#follow({ type: 'ADDED', object });
+    for (const object of store.nodes.all()) this.#followNode({ type: 'ADDED', object });
+    for (const object of store.pods.all()) this.#followPod({ type: 'ADDED', object });
     this.#subscriptions = [
-      store.pods.subscribe((change) => this.#follow(change)),
-      store.nodes.subscribe(() => this.#queue.stirAll()),
+      store.pods.subscribe((change) => this.#followPod(change)),
+      store.nodes.subscribe((change) => this.#followNode(change)),
     ];
   }
 
@@ -53,24 +64,35 @@ export class KubeScheduler {
     for (const unsubscribe of this.#subscriptions) unsubscribe();
   }
 
-  #follow({ type, object: pod }: Change<Pod>): void {
-    const { uid } = pod.metadata;
-    const { nodeName, schedulerName, schedulingGates } = pod.spec;
+  #followNode({ type, object }: Change<Node>): void {
+    if (type === 'DELETED') this.#cache.nodes.delete(object.metadata.name);
+    else this.#cache.setNode(toNodeSpec(object as V1Node));
+    this.#queue.stirAll();
+  }
+
+  #followPod({ type, object: pod }: Change<Pod>): void {
+    const { uid = '', annotations } = pod.metadata;
+    const { nodeName, schedulerName, schedulingGates, priority = 0 } = pod.spec;
+    const entry = this.#queue.get(uid);
     if (type === 'DELETED' || isFinished(pod)) {
-      this.#queue.remove(pod);
-      if (this.#placed.delete(uid)) this.#queue.stirAll();
-    } else if (holdsRoom(pod)) {
-      this.#queue.remove(pod);
-      this.#placed.set(uid, { node: nodeName, requests: requestsOf(pod) });
+      this.#queue.remove(uid);
+      if (this.#cache.forget(uid)) this.#queue.stirAll();
+    } else if (nodeName !== undefined) {
+      this.#queue.remove(uid);
+      this.#cache.place(specOf(pod), nodeName);
+    } else if (entry) {
+      const { metadata, spec } = entry.pod;
+      entry.pod = pod;
+      if (!isDeepStrictEqual([metadata.annotations, spec], [annotations, pod.spec])) this.#queue.stir(entry);
     } else if (schedulerName === this.#name && !schedulingGates?.length) {
-      this.#queue.set(pod);
+      this.#queue.add(uid, pod, priority);
     }
   }
 
   async #drain(): Promise<void> {
     for (let entry = this.#queue.pop(); entry && !this.#stopped; entry = this.#queue.pop()) {
       try {
-        await this.#schedule(entry);
+        await this.#attempt(entry);
       } catch (error) {
         this.#fail(entry, error);
       }
@@ -78,49 +100,28 @@ export class KubeScheduler {
     this.#busy = false;
   }
 
-  async #schedule(entry: Entry): Promise<void> {
-    const { pod } = entry;
-    const offered = this.#feasible(pod);
-    const { nodes, reason } =
-      offered.length > 0 ? await this.#extender.filter(pod, offered) : { nodes: [], reason: 'insufficient room' };
-    const scores = nodes.length > 1 ? await this.#extender.prioritize(pod, nodes) : [0];
-    const node = nodes[scores.indexOf(Math.max(...scores))];
+  async #attempt(entry: Entry<Pod>): Promise<void> {
+    const [{ pod }, cache] = [entry, this.#cache];
+    const spec = specOf(pod);
+    const offered = this.#offer(spec, (each) => feasibleNodes(cache, each));
+    const { nodes, reason = '' } = offered.length > 0 ? await this.#extender.filter(pod, offered) : { nodes: [] };
+    const node = bestNode(cache, nodes, nodes.length > 1 ? await this.#extender.prioritize(pod, nodes) : []);
     if (this.#stopped) return;
     if (node === undefined) {
       this.#queue.refused(entry);
-      return this.#report(pod, 'Unschedulable', `0/${this.#store.nodes.size} nodes are available: ${reason}.`);
+      const verdict = verdictOf(cache, spec, (name) => (offered.includes(name) ? reason : NOT_OFFERED));
+      return this.#report(pod, 'Unschedulable', verdict);
     }
-    const assumed = { node, requests: requestsOf(pod) };
-    if (this.#unbound(pod)) this.#placed.set(pod.metadata.uid, assumed);
+    const assumed = this.#unbound(pod) && cache.place(spec, node);
     this.#extender.bind(pod, node).catch((error: unknown) => {
-      if (this.#placed.get(pod.metadata.uid) === assumed) {
-        this.#placed.delete(pod.metadata.uid);
-        this.#queue.stirAll();
-      }
+      if (cache.placed.get(spec.uid) === assumed && cache.forget(spec.uid)) this.#queue.stirAll();
       this.#fail(entry, error);
     });
   }
 
-  #feasible(pod: Pod): readonly string[] {
-    const allowed = this.#store.nodes.all().filter((node) => allows(node, pod));
-    const room = new Map<string | undefined, Resources>(
-      allowed.map(({ metadata, status }) => [metadata.name, amountsOf(status.allocatable)]),
-    );
-    for (const { node, requests } of this.#placed.values()) {
-      const left = room.get(node);
-      if (left) room.set(node, minus(left, requests));
-    }
-    const names = allowed.map(({ metadata }) => metadata.name);
-    return this.#offer(
-      names.filter((name) => fits(requestsOf(pod), room.get(name) ?? {})),
-      names,
-      pod,
-    );
-  }
-
-  #fail(entry: Entry, error: unknown): void {
+  #fail(entry: Entry<Pod>, error: unknown): void {
     if (this.#stopped) return;
-    this.#queue.failed(entry);
+    this.#queue.failed(entry, (delay, action) => this.#clock.after(delay, action));
     this.#report(entry.pod, 'SchedulerError', error instanceof Error ? error.message : String(error));
   }
 
@@ -138,7 +139,6 @@ export class KubeScheduler {
   }
 }
 
-function allows({ metadata, spec }: Node, pod: Pod): boolean {
-  const selector = Object.entries(pod.spec.nodeSelector ?? {});
-  return !spec.unschedulable && selector.every(([label, value]) => metadata.labels?.[label] === value);
+function specOf(pod: Pod): PodSpec {
+  return toPodSpec(pod as unknown as V1Pod);
 }

@@ -1,13 +1,12 @@
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
-import { minus, NOTHING, plus, type Resources } from '../../core/values/resources.js';
+import { NOTHING, type Resources } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
+import { Cache, type NodeInfo } from '../../kube-scheduler/cache.js';
 import type { Fate, Period } from './history.js';
 
 export interface Machine {
-  readonly spec: NodeSpec;
-  /** What requests leave, as kube-scheduler counts it. */
-  free: Resources;
+  readonly node: Readonly<NodeInfo>;
   usage: Resources;
 }
 
@@ -22,6 +21,8 @@ export interface Pod {
 
 /** The API server's objects. Every change of a pod reaches the core at once, as a watch with no delay would bring it. */
 export class Cluster {
+  /** kube-scheduler's view of them, which never lags. */
+  readonly cache = new Cache();
   readonly machines: ReadonlyMap<string, Machine>;
   readonly pods = new Map<string, Pod>();
   readonly #core: Scheduler;
@@ -29,13 +30,14 @@ export class Cluster {
 
   constructor(core: Scheduler, nodes: readonly NodeSpec[]) {
     this.#core = core;
-    this.machines = new Map(nodes.map((spec) => [spec.name, { spec, free: spec.allocatable, usage: NOTHING }]));
+    this.machines = new Map(nodes.map((spec) => [spec.name, { node: this.cache.setNode(spec), usage: NOTHING }]));
     for (const spec of nodes) core.setNode(spec);
   }
 
   write(pod: Pod, change: Partial<PodSpec> = {}): void {
     pod.spec = { ...pod.spec, ...change, version: ++this.#version };
     this.pods.set(pod.spec.uid, pod);
+    if (pod.machine) this.seat(pod, pod.machine);
     this.#core.setPod(pod.spec);
   }
 
@@ -46,13 +48,12 @@ export class Cluster {
   }
 
   seat(pod: Pod, machine: Machine | undefined): void {
-    this.unseat(pod);
     pod.machine = machine;
-    if (machine) machine.free = minus(machine.free, pod.spec.request);
+    if (machine) this.cache.place(pod.spec, machine.node.spec.name);
   }
 
   unseat(pod: Pod): void {
-    if (pod.machine) pod.machine.free = plus(pod.machine.free, pod.spec.request);
+    this.cache.forget(pod.spec.uid);
     pod.machine = undefined;
   }
 }

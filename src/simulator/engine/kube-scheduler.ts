@@ -1,13 +1,14 @@
-import { barrier } from '../../core/values/constraints.js';
-import { dominantShare, fits, minus } from '../../core/values/resources.js';
 import type { Scheduler } from '../../core/scheduler.js';
-import type { Cluster, Machine, Pod } from './cluster.js';
+import { feasibleNodes } from '../../kube-scheduler/filters.js';
+import { SchedulingQueue } from '../../kube-scheduler/scheduling-queue.js';
+import { bestNode } from '../../kube-scheduler/scoring.js';
+import type { Cluster, Pod } from './cluster.js';
 
-/** Tries a pod when it is created ungated, released or woken, and calls the core's verbs as the extender protocol does. */
+/** Joins the model kube-scheduler to the core, by direct calls. It tries a pod that is created ungated, released or woken. */
 export class KubeScheduler {
   readonly #core: Scheduler;
   readonly #cluster: Cluster;
-  #active = new Set<Pod>();
+  readonly #queue = new SchedulingQueue<Pod>();
   #failures = 0;
 
   constructor(core: Scheduler, cluster: Cluster) {
@@ -16,51 +17,44 @@ export class KubeScheduler {
   }
 
   enqueue(pod: Pod): void {
-    this.#active.add(pod);
+    const { uid, priority, nodeName, gated, foreignGate } = pod.spec;
+    const entry = this.#queue.get(uid);
+    if (entry) this.#queue.stir(entry);
+    else if (nodeName === undefined && !gated && !foreignGate) this.#queue.add(uid, pod, priority);
   }
 
   /** Whether there was a pod to try. */
   run(): boolean {
-    const active = this.#active;
-    if (active.size === 0) return false;
-    this.#active = new Set();
-    for (const pod of active) if (!pod.machine && !pod.spec.gated && !pod.spec.foreignGate) this.#attempt(pod);
-    return true;
+    let tried = false;
+    for (let entry = this.#queue.pop(); entry; entry = this.#queue.pop()) {
+      this.#attempt(entry.pod);
+      tried = true;
+    }
+    return tried;
+  }
+
+  bound(pod: Pod): void {
+    this.#queue.remove(pod.spec.uid);
   }
 
   /** The pod waits until it is woken. */
   fail(pod: Pod): void {
+    const entry = this.#queue.get(pod.spec.uid);
+    if (entry) this.#queue.refused(entry);
     this.#cluster.unseat(pod);
     this.#cluster.write(pod, { verdict: `failed attempt ${++this.#failures}` });
   }
 
   #attempt(pod: Pod): void {
     const { spec } = pod;
-    const feasible: string[] = [];
-    for (const machine of this.#cluster.machines.values()) {
-      if (fits(spec.request, machine.free) && !barrier(spec.constraints, machine.spec))
-        feasible.push(machine.spec.name);
-    }
-    const answer = feasible.length > 0 ? this.#core.filter(spec, feasible) : undefined;
-    const machine = answer?.kind === 'nodes' ? this.#choose(pod, answer.nodes) : undefined;
-    if (!machine) return this.fail(pod);
-    if (!feasible.includes(machine.spec.name)) throw new Error(`${spec.name} was given a node that was not offered`);
-    this.#cluster.seat(pod, machine);
-    if (this.#core.bind(spec.uid, machine.spec.name).kind !== 'accepted') this.fail(pod);
-  }
-
-  /** The core's scores decide; among equals the least requested node does, as with the stock scoring. */
-  #choose(pod: Pod, names: readonly string[]): Machine | undefined {
-    const scores = names.length > 1 ? this.#core.prioritize(pod.spec, names) : [];
-    let best: Machine | undefined;
-    let most = -Infinity;
-    names.forEach((name, index) => {
-      const machine = this.#cluster.machines.get(name);
-      if (!machine) return;
-      const { allocatable } = machine.spec;
-      const score = (scores[index] ?? 0) - dominantShare(minus(allocatable, machine.free), allocatable);
-      if (score > most) [best, most] = [machine, score];
-    });
-    return best;
+    const { cache, machines } = this.#cluster;
+    const offered = feasibleNodes(cache, spec);
+    const answer = offered.length > 0 ? this.#core.filter(spec, offered) : undefined;
+    const nodes = answer?.kind === 'nodes' ? answer.nodes : [];
+    const node = bestNode(cache, nodes, nodes.length > 1 ? this.#core.prioritize(spec, nodes) : []);
+    if (node === undefined) return this.fail(pod);
+    if (!offered.includes(node)) throw new Error(`${spec.name} was given a node that was not offered`);
+    this.#cluster.seat(pod, machines.get(node));
+    if (this.#core.bind(spec.uid, node).kind !== 'accepted') this.fail(pod);
   }
 }

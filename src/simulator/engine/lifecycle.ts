@@ -45,7 +45,8 @@ export class Lifecycle {
   }
 
   bind(pod: Pod, change: Pick<PodSpec, 'nodeName' | 'stamp'>): void {
-    const { agenda, cluster } = this.#world;
+    const { agenda, cluster, kubeScheduler } = this.#world;
+    kubeScheduler.bound(pod);
     pod.period.to = agenda.now;
     pod.fate.waited += agenda.now - pod.period.from;
     pod.fate.started = true;
@@ -59,10 +60,8 @@ export class Lifecycle {
   promote(pod: Pod): boolean {
     const { cluster, history } = this.#world;
     const { machine, spec } = pod;
-    if (!machine || !fits(minus(spec.size, spec.request), machine.free)) return false;
-    cluster.unseat(pod);
+    if (!machine || !fits(minus(spec.size, spec.request), machine.node.free)) return false;
     cluster.write(pod, { class: 'guaranteed', request: spec.size });
-    cluster.seat(pod, machine);
     this.opportunisticPods--;
     history.counts.promotions++;
     this.#beginStay(pod);

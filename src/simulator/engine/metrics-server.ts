@@ -37,7 +37,7 @@ export class MetricsServer {
     if (to <= this.#sampledAt) return;
     this.#sampledAt = to;
     const samples = [...this.#watched].map((machine) => {
-      const { spec, free, usage } = machine;
+      const [{ spec, free }, usage] = [machine.node, machine.usage];
       if (free.pods === spec.allocatable.pods && !this.#everySample) this.#watched.delete(machine);
       const most = (name: string): number => Math.min(usage[name] ?? 0, spec.allocatable[name] ?? 0);
       return {

@@ -1,23 +1,22 @@
-import { barrier } from '../../../src/core/values/constraints.js';
 import type { PodSpec } from '../../../src/core/values/pod-spec.js';
-import { fits, minus, plus, type Resources } from '../../../src/core/values/resources.js';
+import { Cache, type NodeInfo } from '../../../src/kube-scheduler/cache.js';
+import { filterFor } from '../../../src/kube-scheduler/filters.js';
 import type { Driver } from './driver.js';
 
 const SAMPLE = 100;
 
-/** Stands in for kube-scheduler, which offers a rotating sample of 100 feasible nodes, and for the API server. */
+/** Joins the model kube-scheduler to the core, offering a rotating sample of 100 feasible nodes, and plays the API server. */
 export class Placer {
   /** Oldest first. */
   readonly running = new Map<string, PodSpec>();
   readonly #driver: Driver;
-  readonly #free: Resources[];
-  readonly #indexes: Map<string, number>;
+  readonly #cache = new Cache();
+  readonly #nodes: NodeInfo[];
   #cursor = 0;
 
   constructor(driver: Driver) {
     this.#driver = driver;
-    this.#free = driver.nodes.map(({ allocatable }) => allocatable);
-    this.#indexes = new Map(driver.nodes.map(({ name }, index) => [name, index]));
+    this.#nodes = driver.nodes.map((node) => this.#cache.setNode(node));
   }
 
   /** Takes every waiting pod through release, `/filter`, `/bind` and its watch events. */
@@ -31,9 +30,8 @@ export class Placer {
     }
   }
 
-  end({ uid, nodeName, request }: PodSpec): void {
-    const index = this.#indexes.get(nodeName!)!;
-    this.#free[index] = plus(this.#free[index], request);
+  end({ uid }: PodSpec): void {
+    this.#cache.forget(uid);
     this.running.delete(uid);
     this.#driver.timed((core) => core.removePod(uid));
   }
@@ -68,17 +66,17 @@ export class Placer {
       return answer?.kind === 'nodes' && core.bind(spec.uid, answer.nodes[0]).kind === 'accepted' && answer.nodes[0];
     });
     if (!node) return;
-    const index = this.#indexes.get(node)!;
-    if (!fits(spec.request, this.#free[index])) throw new Error(`${spec.name} was bound to ${node}, which is full`);
-    this.#free[index] = minus(this.#free[index], spec.request);
+    if (!offered.includes(node)) throw new Error(`${spec.name} was bound to ${node}, which was not offered`);
+    this.#cache.place(spec, node);
   }
 
-  #sample({ request, constraints }: PodSpec): string[] {
-    const { nodes } = this.#driver;
+  #sample(spec: PodSpec): string[] {
+    const nodes = this.#nodes;
+    const passes = filterFor(this.#cache, spec);
     const offered: string[] = [];
     for (let tried = 0; tried < nodes.length && offered.length < SAMPLE; tried++) {
-      const index = (this.#cursor = (this.#cursor + 1) % nodes.length);
-      if (!barrier(constraints, nodes[index]) && fits(request, this.#free[index])) offered.push(nodes[index].name);
+      const node = nodes[(this.#cursor = (this.#cursor + 1) % nodes.length)];
+      if (passes(node)) offered.push(node.spec.name);
     }
     return offered;
   }
