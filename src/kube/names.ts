@@ -1,6 +1,9 @@
 /** The scheduling gate that holds a pod until its turn. */
 export const GATE = 'bobbin.io/turn';
 
+/** Bobbin's user agent, which the API server records as the manager of each field that it writes. */
+export const MANAGER = 'bobbin';
+
 // What users write.
 export const QUEUE = 'bobbin.io/queue';
 export const CLASS = 'bobbin.io/class';

@@ -1,8 +1,10 @@
 import type { Command, Outcome, Victim } from '../core/values/effect.js';
 import type { PodRef, Stamp } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
+import { sleep } from '../kube/api/clock.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
 import type { Settled } from '../kube/api/writer.js';
+import { BINDING_REFUSED } from '../kube/objects/pod-status.js';
 import { describeRefusal } from '../telemetry/refusal-text.js';
 import type { BindCalls } from './bind-calls.js';
 import { evicted, nameOf, promoted, spared, warned } from './events/notices.js';
@@ -21,9 +23,13 @@ export interface ExecutorParts extends Surroundings {
   readonly changed: () => void;
 }
 
+/** How long a release waits for nominations to be cleared. Until then kube-scheduler keeps their room from its pod. */
+const CLEARING_PATIENCE = 1000;
+
 /** Carries out the core's commands, and tells it how each ended. */
 export class Executor {
   readonly #parts: ExecutorParts;
+  readonly #clearings = new Set<Promise<unknown>>();
 
   constructor(parts: ExecutorParts) {
     this.#parts = parts;
@@ -35,9 +41,12 @@ export class Executor {
     switch (command.kind) {
       case 'release': {
         if (command.hint) this.#answer('name a node for', pod, await writes.nominate(pod, command.hint));
+        if (this.#clearings.size > 0) await Promise.all(this.#clearings);
         const write = command.gated ? writes.ungate(pod) : writes.wake(pod);
         return this.#answer('release', pod, await write, (outcome) => core.released(pod.uid, outcome));
       }
+      case 'clear-nomination':
+        return this.#clearNomination(pod, command.node);
       case 'bind':
         return this.#bind(pod, command.node, command.stamp);
       case 'abort-bind':
@@ -62,6 +71,15 @@ export class Executor {
       case 'promote':
         return this.#promote(pod, command.queue);
     }
+  }
+
+  async #clearNomination(pod: PodRef, node: string): Promise<void> {
+    const { writes, clock } = this.#parts;
+    const write = writes.clearNomination(pod, node);
+    const clearing = Promise.race([write, sleep(clock, CLEARING_PATIENCE)]);
+    this.#clearings.add(clearing);
+    await clearing.finally(() => this.#clearings.delete(clearing));
+    this.#answer('clear the nominated node of', pod, await write);
   }
 
   async #bind(pod: PodRef, node: string, stamp: Stamp): Promise<void> {
@@ -113,7 +131,7 @@ export class Executor {
 
 export function bindFailure({ outcome, error }: Settled): string {
   if (outcome === 'gone') return describeRefusal({ kind: 'gone' });
-  return `the API server did not take the binding: ${error?.message ?? 'Bobbin is stopping'}`;
+  return error ? BINDING_REFUSED + error.message : 'the binding was not written: Bobbin is stopping';
 }
 
 function fieldsOf({ pod, queue, reason, beneficiary }: Victim): object {

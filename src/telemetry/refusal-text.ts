@@ -73,7 +73,8 @@ export function describeRefusal(r: Refusal): string {
     case 'backoff': {
       const verdict = r.verdict ? `; kube-scheduler said: ${quoted(r.verdict, 400)}` : '';
       const turns = counted(r.lapses, 'turn');
-      return `kube-scheduler did not place the pod in ${turns}, so it backs off until ${timeText(r.until)}${verdict}`;
+      const pod = r.culprit === undefined ? 'the pod' : `${cut(r.culprit, 150)} of its gang`;
+      return `kube-scheduler did not place ${pod} in ${turns}, so it backs off until ${timeText(r.until)}${verdict}`;
     }
     case 'queue-max':
       return maxText(r, 'max') + starvationText(r.starved);

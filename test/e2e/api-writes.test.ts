@@ -63,6 +63,21 @@ it('nominates a node for a pod that is still gated', async () => {
   expect((await read()).status.nominatedNodeName).toBe('n1');
 });
 
+it('clears a nomination only while it is its own, and of that node', async () => {
+  const { ref, read, created } = await create('cleared');
+  const after = async (node) => [await writes.clearNomination(ref, node), (await read()).status.nominatedNodeName];
+  const done = { outcome: 'done' };
+  await writes.nominate(ref, 'n1');
+  await expect(cluster.clearNomination(ref, created.metadata.resourceVersion)).rejects.toMatchObject({ status: 409 });
+  expect([await after('n2'), await after('n1')]).toEqual([
+    [done, 'n1'],
+    [done, undefined],
+  ]);
+  await writes.nominate(ref, 'n1');
+  await api.patch(`${pathOf(created)}/status`, { status: { nominatedNodeName: 'n2' } });
+  expect(await after('n2')).toEqual([done, 'n2']);
+});
+
 it('changes the pod with every wake', async () => {
   const { ref, read } = await create('woken');
   await writes.wake(ref);

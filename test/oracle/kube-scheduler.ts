@@ -3,6 +3,7 @@ import type { NodeSpec } from '../../src/core/values/node-spec.js';
 import type { PodSpec } from '../../src/core/values/pod-spec.js';
 import type { Refusal } from '../../src/core/values/refusal.js';
 import type { Labels } from '../../src/core/values/relations.js';
+import { causeIn, SIGNATURE } from '../../src/kube/objects/pod-status.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
 import { nodesFor, reasonsAgainst, type Snapshot, verdictFor } from './plugins.js';
 
@@ -51,7 +52,8 @@ export class KubeScheduler {
     const offered = nodesFor(pod, snapshot);
     if (offered.length === 0) return this.#fail(pod, verdictFor(pod, snapshot));
     const answer = core.filter(pod, offered);
-    if (answer.kind === 'refused') return this.#fail(pod, verdictFor(pod, snapshot, describeRefusal(answer.refusal)));
+    if (answer.kind === 'refused')
+      return this.#fail(pod, verdictFor(pod, snapshot, SIGNATURE + describeRefusal(answer.refusal)));
     if (answer.kind === 'unmanaged') return;
     const stray = answer.nodes.find((node) => !offered.includes(node));
     if (stray) throw new Error(`/filter passed ${pod.name} for ${stray}, which was not offered`);
@@ -63,7 +65,7 @@ export class KubeScheduler {
   bindFailed(pod: PodSpec, refusal: Refusal): void {
     if (!this.#assumed.delete(pod.uid)) return;
     this.stir();
-    if (!pod.nodeName) this.#fail(pod, describeRefusal(refusal));
+    if (!pod.nodeName) this.#fail(pod, SIGNATURE + describeRefusal(refusal));
   }
 
   /** Throws unless the pod was assumed on that node or, where a test called `/bind` itself, may go there now. */
@@ -108,7 +110,7 @@ export class KubeScheduler {
     const times = (this.#failed.get(pod.uid)?.times ?? 0) + 1;
     this.#assumed.delete(pod.uid);
     this.#failed.set(pod.uid, { at: this.#world.now, times, stirred: false });
-    if (verdict !== pod.verdict) this.#world.patch(pod.uid, { verdict });
+    if (verdict !== pod.verdict) this.#world.patch(pod.uid, { verdict, cause: causeIn(verdict) });
   }
 }
 

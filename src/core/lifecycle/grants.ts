@@ -9,12 +9,15 @@ import { reachOf } from '../rules/locality.js';
 import type { Outcome } from '../values/effect.js';
 import type { Refusal } from '../values/refusal.js';
 import { syncMember } from './applications.js';
+import { blameFor } from './causes.js';
 import { sendRelease } from './releases.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { enqueue } from './waiting.js';
 
 /** kube-scheduler waits ten minutes for a volume between `/filter` and `/bind`. */
 const ASSUMED_FOR = 11 * 60_000;
+/** A pod that comes to `/filter` again has failed in between. Its grant covers such retries for this long. */
+const RETRIED_FOR = 30_000;
 /** After kube-scheduler's verdict on a grant. It leaves time for a retry that is already on its way. */
 const AFTER_VERDICT = 250;
 /**
@@ -54,7 +57,7 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
 export function releaseGrant(state: State, pod: Pod): void {
   const grant = pod.grant as Grant;
   pod.phase = 'granted';
-  grant.isSilent = false;
+  grant.isSilent = grant.isDoubted = false;
   setOutstanding(state, grant, true);
   state.timers.clear(pod);
   sendRelease(state, pod);
@@ -77,21 +80,30 @@ export function released(state: State, pod: Pod, outcome: Exclude<Outcome, 'gone
 /** kube-scheduler has failed to place a pod that holds a grant. */
 export function noteVerdict(state: State, pod: Pod): void {
   const grant = pod.grant as Grant;
-  if (pod.phase === 'binding' || pod.releasing !== 'no') return;
+  if (pod.phase === 'binding' || pod.releasing !== 'no' || grant.isDoubted) return;
+  const lapseIn = (delay: number): void => {
+    grant.isDoubted = true;
+    state.timers.set(pod, state.now + delay, () => lapse(state, pod));
+  };
   if (grant.isSilent && pod.phase === 'granted') releaseGrant(state, pod);
-  else if (grant.fromGate && grant.misses === 0) {
-    state.timers.set(pod, state.now + AFTER_VERDICT, () => lapse(state, pod));
-  } else if (pod.phase === 'assumed') {
-    // The verdict may be an old one that the watch brings late, so `/bind` gets the usual time to come.
-    state.timers.set(pod, state.now + state.settings.grants.lapseAfter, () => lapse(state, pod));
-  }
+  else if (grant.fromGate && grant.misses === 0) lapseIn(AFTER_VERDICT);
+  // The verdict may be an old one that the watch brings late, so `/bind` gets the usual time to come.
+  else if (pod.phase === 'assumed') lapseIn(state.settings.grants.lapseAfter);
+}
+
+/** Whether the pod's grant is too old for another attempt, each of which may take `ASSUMED_FOR`. */
+export function isSpent({ now }: State, { grant }: Pod): boolean {
+  return now - (grant?.assumedAt ?? now) > RETRIED_FOR;
 }
 
 /** `/filter` has passed the pod. */
 export function assume(state: State, pod: Pod): void {
   const grant = pod.grant as Grant;
-  state.progress = { at: state.now, releasedAt: grant.releasedAt };
+  // A retry says nothing of how far kube-scheduler has got with the others.
+  if (pod.phase === 'granted') state.progress = { at: state.now, releasedAt: grant.releasedAt };
   setOutstanding(state, grant, false);
+  grant.assumedAt ??= state.now;
+  grant.isDoubted = false;
   pod.phase = 'assumed';
   state.timers.set(pod, state.now + ASSUMED_FOR, () => lapse(state, pod));
 }
@@ -116,6 +128,7 @@ export function lapse(state: State, pod: Pod): void {
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
   const until = state.now + Math.min(longest, backoff * 2 ** (count - 1));
+  const blame = blameFor(pod, pods);
   for (const each of pods) {
     const node = each.charge?.node as Node;
     const isCulprit = each === pod || each.phase === 'granted';
@@ -124,6 +137,7 @@ export function lapse(state: State, pod: Pod): void {
       count,
       until,
       wasAssumed,
+      ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
     };
     if (each.app && isCulprit) (each.app.unproven ??= new Set()).add(shapeKeyOf(each.spec));

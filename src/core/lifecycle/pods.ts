@@ -7,7 +7,9 @@ import type { PodSpec } from '../values/pod-spec.js';
 import { equal } from '../values/resources.js';
 import { leave } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
+import { noteCause } from './causes.js';
 import { closeGrant, noteVerdict, ungrant } from './grants.js';
+import { noteNomination } from './nominations.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { dequeue, enqueue, refile } from './waiting.js';
 
@@ -19,7 +21,10 @@ export function setPod(state: State, spec: PodSpec, source: Source): Pod | undef
   if (!known) return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, spec, source);
   if (source !== 'verb') known.isUnwatched = false;
   const isNewer = source === 'verb' ? spec.version > known.spec.version : spec.version >= known.spec.version;
-  if (source === 'list' || isNewer) update(state, known, spec);
+  if (source !== 'list' && !isNewer) return known;
+  const { nominated } = known.spec;
+  update(state, known, spec);
+  noteNomination(state, known, nominated);
   return known;
 }
 
@@ -60,6 +65,7 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
   state.pods.set(spec.uid, pod);
   file(state, pod);
+  noteNomination(state, pod);
   if (pod.ask && pod.gate === 'off') state.passes.redeem(pod.queuePath);
   return pod;
 }
@@ -87,6 +93,7 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.cohort)) {
     pod.spec = spec;
     if (spec.verdict === old.verdict || spec.verdict === undefined) return;
+    noteCause(pod);
     if (pod.grant) noteVerdict(state, pod);
     else pod.needsWake = true;
   } else {
@@ -133,6 +140,7 @@ function stop(state: State, pod: Pod): void {
 function forget(state: State, pod: Pod): void {
   stop(state, pod);
   leave(state, pod);
+  state.nominations.delete(pod);
   state.pods.delete(pod.spec.uid);
 }
 

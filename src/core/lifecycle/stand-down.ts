@@ -12,6 +12,7 @@ export function standDown(state: State): void {
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);
   for (const ask of [...state.staked]) unstake(state, ask, 'dropped');
   state.evictions.clear();
+  for (const pod of state.nominations.keys()) state.nominations.set(pod, -Infinity);
   for (const pod of state.pods.values()) {
     pod.releasing = 'no';
     pod.needsWake = true;

@@ -4,6 +4,7 @@ import type { State } from '../model/state.js';
 import { type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { Refusal } from '../values/refusal.js';
 import { join, leafOf, leave, userIn } from './applications.js';
+import { backoffOf } from './causes.js';
 import { leaveAsk } from './stakes.js';
 
 /** Files a pod that is idle, unbound and uncharged: in an ask, or as parked with its reason, or nowhere. */
@@ -21,7 +22,7 @@ export function enqueue(state: State, pod: Pod): void {
   if (spec.foreignGate) return park(state, pod, { kind: 'foreign-gate' });
   if (lapses && lapses.until > state.now) {
     state.timers.set(pod, lapses.until, () => requeue(state, pod));
-    return park(state, pod, { kind: 'backoff', until: lapses.until, lapses: lapses.count });
+    return park(state, pod, backoffOf(pod, lapses));
   }
   pod.phase = 'pending';
   if (pod.app) addToAsk(state, pod, pod.app);

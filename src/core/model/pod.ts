@@ -1,5 +1,5 @@
 import type { EvictionReason } from '../values/effect.js';
-import type { PodRef, PodSpec } from '../values/pod-spec.js';
+import type { Cause, PodRef, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { NodePolicy } from '../values/settings.js';
 import type { Application } from './application.js';
@@ -36,6 +36,12 @@ export interface Grant {
   releasedAt: number;
   /** How often `/filter` has offered no node that would do. */
   misses: number;
+  /** When `/filter` first passed it. */
+  assumedAt?: number;
+  /** A verdict has set the time of its lapse, and no later one puts that off. */
+  isDoubted?: boolean;
+  /** The last that kube-scheduler gave during this grant. */
+  cause?: Cause;
   /** It was not released, since kube-scheduler was to try it anyway. */
   isSilent: boolean;
   readonly nodePolicy: NodePolicy;
@@ -50,6 +56,10 @@ export interface Lapses {
   readonly wasAssumed: boolean;
   /** Where it was granted in vain. */
   readonly nodes: ReadonlySet<string>;
+  /** The pod that was not placed, itself or a member of its gang, as `namespace/name`. */
+  readonly culprit: string;
+  /** The last that kube-scheduler gave for the culprit. */
+  readonly cause: Cause | undefined;
 }
 
 /** The going of one pod, or of one gang. */

@@ -42,6 +42,8 @@ export class State {
   readonly passes = new Passes();
   /** They carry an eviction warning that may no longer hold. */
   readonly warned = new Set<Pod>();
+  /** They carry a nomination of Bobbin's, which may be cleared from that time on. */
+  readonly nominations = new Map<Pod, number>();
   /** Their latest sample is above `evictAbove`. */
   readonly hotNodes = new Set<Node>();
 

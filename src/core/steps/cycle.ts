@@ -1,3 +1,4 @@
+import { clearNominations } from '../lifecycle/nominations.js';
 import { fillVacancies } from '../lifecycle/waiting.js';
 import type { State } from '../model/state.js';
 import { allocate } from './allocate.js';
@@ -25,6 +26,7 @@ export class Cycle {
   run(): number {
     const state = this.#state;
     state.timers.runDue(state.now);
+    clearNominations(state);
     fillVacancies(state);
     this.sort();
     let isBusy = allocate(state, SLICE);

@@ -24,6 +24,8 @@ export type Command =
    * `status.nominatedNodeName`, so that kube-scheduler tries it whatever its sample of nodes. → `released`
    */
   | { readonly kind: 'release'; readonly pod: PodRef; readonly gated: boolean; readonly hint?: string }
+  /** Take a hint back, unless `status.nominatedNodeName` has been written again since. */
+  | { readonly kind: 'clear-nomination'; readonly pod: PodRef; readonly node: string }
   /** Create the Binding, and answer the `/bind` call that waits for it. → `bindSettled` */
   | { readonly kind: 'bind'; readonly pod: PodRef; readonly node: string; readonly stamp: Stamp }
   /** Answer the waiting `/bind` call with this refusal. */

@@ -18,6 +18,13 @@ export interface Stamp {
   readonly app: string;
 }
 
+/** kube-scheduler's own account of a failed attempt. */
+export interface Cause {
+  readonly text: string;
+  /** Some node failed on resources, so making room might help. */
+  readonly lacksRoom: boolean;
+}
+
 /** What the core is told of a pod, managed or not. Times are milliseconds since the epoch. */
 export interface PodSpec {
   readonly uid: string;
@@ -67,6 +74,10 @@ export interface PodSpec {
   readonly foreignGate?: boolean;
   /** The message of kube-scheduler's last failed attempt. A change means that it has failed again. */
   readonly verdict?: string;
+  /** Absent when the verdict is only Bobbin's refusal coming back. */
+  readonly cause?: Cause;
+  /** The node in `status.nominatedNodeName`, while the pod is unbound and if Bobbin wrote it there. */
+  readonly nominated?: string;
   readonly nodeName?: string;
   /** Only heeded on a bound pod. */
   readonly stamp?: Stamp;

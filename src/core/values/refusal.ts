@@ -51,7 +51,15 @@ export type Refusal =
     }
   | { readonly kind: 'too-many-queues'; readonly queue: string; readonly limit: number }
   | { readonly kind: 'foreign-gate' }
-  | { readonly kind: 'backoff'; readonly until: number; readonly lapses: number; readonly verdict?: string }
+  | {
+      readonly kind: 'backoff';
+      readonly until: number;
+      readonly lapses: number;
+      /** The member of its gang that was not placed, if that is another pod. */
+      readonly culprit?: string;
+      /** kube-scheduler's cause. */
+      readonly verdict?: string;
+    }
   // A limit holds it. With `asked > limit` it can never start as things are configured.
   | (Limit & { readonly kind: 'queue-max'; readonly starved?: Starvation })
   | (Limit & { readonly kind: 'opportunistic-max' })

@@ -1,6 +1,6 @@
 import { updateApp } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
-import { assume, lapse, releaseGrant } from '../lifecycle/grants.js';
+import { assume, isSpent, lapse, releaseGrant } from '../lifecycle/grants.js';
 import { setPod } from '../lifecycle/pods.js';
 import { requeue } from '../lifecycle/waiting.js';
 import type { Charge } from '../model/charge.js';
@@ -40,6 +40,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     const { name } = (pod.charge as Charge).node;
     return offered.includes(name) ? { kind: 'nodes', nodes: [name] } : notOffered;
   }
+  if (isSpent(state, pod)) lapse(state, pod);
   if (!pod.grant) {
     if (nodes.some((node) => hasRoom(state, node, pod.spec))) vindicate(state, pod);
     tryAtHand(state, pod);

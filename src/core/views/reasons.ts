@@ -22,9 +22,7 @@ type Surveyor = (state: State, shape: Shape) => NodeSurvey;
 
 /** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
-  const { ask, refusal, lapses } = pod;
-  if (refusal?.kind === 'backoff' && lapses)
-    return { ...refusal, ...(pod.spec.verdict && { verdict: pod.spec.verdict }) };
+  const { ask, refusal } = pod;
   if (refusal || !ask) return refusal ?? { kind: 'gone' };
   if (pod.charge && pod.charge.kind !== 'gang') return stakeOf(state, ask, pod.charge);
   if (ask.count < ask.quorum) {

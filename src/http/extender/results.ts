@@ -1,5 +1,6 @@
 // Replies as k8s.io/kube-scheduler/extender/v1 defines them.
 import type { FilterAnswer } from '../../core/scheduler.js';
+import { SIGNATURE } from '../../kube/objects/pod-status.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import type { ExtenderArgs, Victims } from './arguments.js';
 
@@ -10,7 +11,7 @@ import type { ExtenderArgs, Victims } from './arguments.js';
  */
 export function filterResult({ names, nodes }: ExtenderArgs, answer: FilterAnswer): object {
   const passed = answer.kind === 'unmanaged' ? names : answer.kind === 'nodes' ? answer.nodes : [];
-  const reason = answer.kind === 'refused' ? describeRefusal(answer.refusal) : undefined;
+  const reason = answer.kind === 'refused' ? SIGNATURE + describeRefusal(answer.refusal) : undefined;
   const chosen = nodes && new Set(passed);
   return {
     Nodes: nodes ? { metadata: {}, items: nodes.filter(({ metadata }) => chosen?.has(metadata?.name ?? '')) } : null,
@@ -26,7 +27,7 @@ export function priorityList(names: readonly string[], scores: readonly number[]
 }
 
 export function bindingResult(error: string | undefined): object {
-  return { Error: error ?? '' };
+  return { Error: error === undefined ? '' : SIGNATURE + error };
 }
 
 export function preemptionResult(allowed: readonly [node: string, Victims][]): object {

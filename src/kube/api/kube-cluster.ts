@@ -115,6 +115,11 @@ export class KubeCluster implements Cluster {
     await this.#core.patchNamespacedPodStatus({ namespace, name, body });
   }
 
+  async clearNomination({ namespace, name, uid }: PodRef, resourceVersion: string): Promise<void> {
+    const body = { metadata: { uid, resourceVersion }, status: { nominatedNodeName: null } };
+    await this.#core.patchNamespacedPodStatus({ namespace, name, body });
+  }
+
   async annotate(pod: PodRef, annotations: Readonly<Record<string, string | null>>): Promise<void> {
     const { namespace, name, uid } = pod;
     await this.#core.patchNamespacedPod({ namespace, name, body: { metadata: { uid, annotations } } });

@@ -1,6 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { PodRef, Stamp } from '../../core/values/pod-spec.js';
 import { EVICT_AT, WOKEN } from '../names.js';
+import { nominationOf } from '../objects/pod-status.js';
 import { toPodSpec } from '../objects/pod.js';
 import { stampAnnotations } from '../objects/stamp.js';
 import { promotionPatch } from '../shaping/promotion.js';
@@ -33,7 +34,23 @@ export class PodWrites {
 
   /** Only a hint, and a release waits for it, so it is tried twice at most. */
   nominate(pod: PodRef, node: string): Promise<Settled> {
-    return this.#writer.settle({ kind: 'nominate', pod, attempts: 2, send: () => this.#cluster.nominate(pod, node) });
+    return this.#inOrder({ kind: 'nominate', pod, attempts: 2, send: () => this.#cluster.nominate(pod, node) });
+  }
+
+  /** Stock preemption writes the same field, so it is cleared only at a version that shows it to be Bobbin's. */
+  clearNomination(pod: PodRef, node: string): Promise<Settled> {
+    return this.#chain(pod, async () => {
+      let settled = await this.#writer.read(pod, 2);
+      for (let attempt = 1; settled.current; attempt++) {
+        if (nominationOf(settled.current) !== node) return { outcome: 'done' };
+        if (attempt > ATTEMPTS) break;
+        const version = settled.current.metadata?.resourceVersion ?? '';
+        const send = (): Promise<void> => this.#cluster.clearNomination(pod, version);
+        // After a conflict, the writer has read the pod again.
+        settled = await this.#writer.settle({ kind: 'clear-nomination', pod, attempts: 2, send });
+      }
+      return settled;
+    });
   }
 
   ungate(pod: PodRef): Promise<Settled> {
@@ -107,10 +124,13 @@ export class PodWrites {
     return this.#writer.read(pod, ATTEMPTS);
   }
 
-  async #inOrder(write: Write): Promise<Settled> {
-    const { uid } = write.pod;
+  #inOrder(write: Write): Promise<Settled> {
+    return this.#chain(write.pod, () => this.#writer.settle(write));
+  }
+
+  async #chain({ uid }: PodRef, settle: () => Promise<Settled>): Promise<Settled> {
     const previous = this.#chains.get(uid);
-    const settled = previous ? previous.then(() => this.#writer.settle(write)) : this.#writer.settle(write);
+    const settled = previous ? previous.then(settle) : settle();
     this.#chains.set(uid, settled);
     await settled;
     if (this.#chains.get(uid) === settled) this.#chains.delete(uid);

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { KubeConfig, V1Status } from '@kubernetes/client-node';
+import { MANAGER } from '../names.js';
 import { ApiError, NO_REPLY } from './api-error.js';
 import type { Cancel } from './clock.js';
 import { Credentials } from './credentials.js';
@@ -78,7 +79,7 @@ export class Transport {
     const open = (options: https.RequestOptions): void => {
       expireIfLate();
       if (over) return;
-      const headers = { ...options.headers, Accept: 'application/json', 'User-Agent': 'bobbin', ...call.headers };
+      const headers = { ...options.headers, Accept: 'application/json', 'User-Agent': MANAGER, ...call.headers };
       request = this.#protocol.request(call.url, { agent: this.#agent, ...options, method: call.method, headers });
       request.on('error', fail).on('response', (response) => {
         answered = true;

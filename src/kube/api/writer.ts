@@ -8,7 +8,17 @@ import { type Cluster, WRITE_DEADLINE } from './cluster.js';
 import type { Lane, WriteQueue } from './write-queue.js';
 
 export type WriteKind =
-  'nominate' | 'ungate' | 'wake' | 'bind' | 'check-eviction' | 'evict' | 'warn' | 'spare' | 'resize' | 'event';
+  | 'nominate'
+  | 'clear-nomination'
+  | 'ungate'
+  | 'wake'
+  | 'bind'
+  | 'check-eviction'
+  | 'evict'
+  | 'warn'
+  | 'spare'
+  | 'resize'
+  | 'event';
 
 export interface Settled {
   /** `abandoned`: the right to write ended first, so nothing is known. */

@@ -1,7 +1,17 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodSpec } from '../../core/values/pod-spec.js';
-import { intern } from '../memo.js';
+import type { Cause, PodSpec } from '../../core/values/pod-spec.js';
+import { intern, memoize } from '../memo.js';
+import { MANAGER } from '../names.js';
 import { timeOf } from './time.js';
+
+/** Opens every text that Bobbin gives kube-scheduler, which writes it into the pod's condition among its own words. */
+export const SIGNATURE = '[bobbin] ';
+/** What follows this in a text of Bobbin's is the API server's. */
+export const BINDING_REFUSED = 'the API server did not take the binding: ';
+
+/** What the PostFilter plugins add: dynamic resources, then preemption. */
+const POST_FILTER = /(?<=\.) (?:(?:no new claims to deallocate|still not schedulable)\b|(?:[^.]*, )?preemption: ).*$/s;
+const LACK_OF_ROOM = /\b\d+ (?:Insufficient |Too many pods)/;
 
 /** When the last container started. Undefined while any has not, or waits to start again. */
 export function startedAt({ spec, status }: V1Pod): number | undefined {
@@ -21,6 +31,31 @@ export function verdictOf({ status }: V1Pod): string | undefined {
   const condition = status?.conditions?.find(({ type }) => type === 'PodScheduled');
   if (condition?.status !== 'False' || condition.reason === 'SchedulingGated') return undefined;
   return condition.message ? intern(condition.message) : undefined;
+}
+
+export function causeOf(pod: V1Pod): Cause | undefined {
+  const verdict = verdictOf(pod);
+  return verdict === undefined ? undefined : causeIn(verdict);
+}
+
+/** What a verdict holds of kube-scheduler's own. */
+export const causeIn = memoize(1024, (verdict): Cause | undefined => {
+  if (verdict.includes(SIGNATURE)) {
+    const relayed = verdict.split(SIGNATURE + BINDING_REFUSED)[1];
+    return relayed && !verdict.includes(' nodes are available: ') ? { text: relayed, lacksRoom: false } : undefined;
+  }
+  const text = verdict.replace(POST_FILTER, '');
+  return { text, lacksRoom: LACK_OF_ROOM.test(text) };
+});
+
+/** The node that Bobbin nominated for a pod that is not bound. Whoever changes the field becomes its manager. */
+export function nominationOf({ metadata, spec, status }: V1Pod): string | undefined {
+  if (!status?.nominatedNodeName || spec?.nodeName) return undefined;
+  const isOwn = metadata?.managedFields?.some(({ manager, fieldsV1 }) => {
+    const fields = fieldsV1 as Record<string, Record<string, unknown> | undefined> | undefined;
+    return manager === MANAGER && fields?.['f:status']?.['f:nominatedNodeName'] !== undefined;
+  });
+  return isOwn ? intern(status.nominatedNodeName) : undefined;
 }
 
 export function finishOf({ status }: V1Pod): PodSpec['finished'] {

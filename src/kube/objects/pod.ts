@@ -9,7 +9,7 @@ import { membershipOf } from './application.js';
 import { isPromoted, originalRequests } from './original-requests.js';
 import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
 import { podSize } from './pod-size.js';
-import { finishOf, startedAt, verdictOf } from './pod-status.js';
+import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { readStamp } from './stamp.js';
 import { timeOf } from './time.js';
 import { claimsOf, type VolumeIndex } from './volumes.js';
@@ -63,6 +63,8 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     gated: gates?.some(({ name }) => name === GATE) || undefined,
     foreignGate: gates?.some(({ name }) => name !== GATE) || undefined,
     verdict: verdictOf(pod),
+    cause: causeOf(pod),
+    nominated: nominationOf(pod),
     nodeName,
     stamp,
     startedAt: startedAt(pod),

@@ -64,7 +64,7 @@ it('refuses as unresolvable, with one text for all nodes', async () => {
   const { post } = await setUp({ filter: { kind: 'refused', refusal } });
   const { body } = await post('filter', { Pod, NodeNames: ['n1', '__proto__'] });
   expect(body).toMatchObject({ NodeNames: [], Error: '' });
-  const text = describeRefusal(refusal);
+  const text = `[bobbin] ${describeRefusal(refusal)}`;
   expect(Object.entries(body.FailedAndUnresolvableNodes)).toEqual([
     ['n1', text],
     ['__proto__', text],
@@ -80,7 +80,10 @@ it('answers /prioritize with a score for each host', async () => {
 });
 
 it.each([undefined, 'no room'])('answers /bind with 200 and the error %s', async (bind) => {
-  expect(await (await setUp({ bind })).post('bind', binding)).toEqual({ status: 200, body: { Error: bind ?? '' } });
+  expect(await (await setUp({ bind })).post('bind', binding)).toEqual({
+    status: 200,
+    body: { Error: bind ? `[bobbin] ${bind}` : '' },
+  });
 });
 
 it.each([

@@ -1,0 +1,45 @@
+import type { Lapses, Pod } from '../model/pod.js';
+import type { Cause } from '../values/pod-spec.js';
+import type { Refusal } from '../values/refusal.js';
+
+type Blame = Pick<Lapses, 'culprit' | 'cause'>;
+
+/** Who made these pods lapse together, and why. `pod` set the lapse off, but another that is late may have more to say. */
+export function blameFor(pod: Pod, pods: readonly Pod[]): Blame {
+  const suspects = [pod, ...pods.filter((each) => each.phase === 'granted')];
+  const culprit = suspects.find(causeOf);
+  if (culprit) return { culprit: culprit.title, cause: causeOf(culprit) };
+  const earlier = suspects.find(({ lapses, title }) => lapses?.cause && lapses.culprit === title);
+  return { culprit: (earlier ?? pod).title, cause: earlier?.lapses?.cause };
+}
+
+/** Want of room is not what stopped a pod that has passed `/filter` since. */
+function causeOf({ grant, spec, phase }: Pod): Cause | undefined {
+  const cause = spec.cause ?? grant?.cause;
+  return cause?.lacksRoom && phase !== 'granted' ? undefined : cause;
+}
+
+/** Keeps a new cause, since Bobbin's next refusal will replace it on the pod. It may come after the lapse. */
+export function noteCause(pod: Pod): void {
+  const { grant, lapses, spec, title } = pod;
+  const { cause } = spec;
+  if (!cause) return;
+  if (grant) grant.cause = cause;
+  else if (lapses?.culprit === title) {
+    for (const each of spec.gangSize === undefined ? [pod] : (pod.app?.pods ?? [])) {
+      if (each.lapses?.culprit !== title) continue;
+      each.lapses = { ...each.lapses, cause };
+      if (each.refusal?.kind === 'backoff') each.refusal = backoffOf(each, each.lapses);
+    }
+  }
+}
+
+export function backoffOf(pod: Pod, { until, count, culprit, cause }: Lapses): Refusal {
+  return {
+    kind: 'backoff',
+    until,
+    lapses: count,
+    ...(culprit !== pod.title && { culprit }),
+    ...(cause && { verdict: cause.text }),
+  };
+}

@@ -1,0 +1,39 @@
+import { expect, it } from 'vitest';
+import { causeOf, nominationOf } from '../../../src/kube/objects/pod-status.js';
+
+const failed = (message) => ({ status: { conditions: [{ type: 'PodScheduled', status: 'False', message }] } });
+const NONE = '0/2 nodes are available:';
+
+it.each([
+  [`${NONE} 2 Insufficient nvidia.com/gpu.`, ` preemption: ${NONE} 2 No preemption victims found.`, true],
+  [`${NONE} 1 Too many pods, 1 node(s) were unschedulable.`, ' no new claims to deallocate', true],
+  [`${NONE} 2 node(s) had no ports.`, ` no new claims to deallocate, preemption: ${NONE} 2 Insufficient cpu.`, false],
+  [`${NONE} persistentvolumeclaim "a.b" not found.`, ' preemption: not eligible due to preemptionPolicy=Never.', false],
+  [`${NONE} 2 node(s) had untolerated taint {a.io/preemption: x}.`, '', false],
+  ['running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded', '', false],
+])('takes the cause %s', (text, tail, lacksRoom) => {
+  expect(causeOf(failed(text + tail))).toEqual({ text, lacksRoom });
+});
+
+it.each([
+  `${NONE} 1 Insufficient cpu, 1 [bobbin] it waits for its turn in queue root.a.`,
+  `${NONE} 2 [bobbin] queue "[bobbin] the API server did not take the binding: x" does not exist.`,
+  '[bobbin] only 1 of its gang of 2 reached binding in time, so none was bound',
+])('takes no cause from %s', (message) => expect(causeOf(failed(message))).toBeUndefined());
+
+it("takes the API server's words from a refused binding", () => {
+  expect(causeOf(failed('[bobbin] the API server did not take the binding: 403 denied'))?.text).toBe('403 denied');
+});
+
+it.each([
+  ['bobbin', undefined, 'n1'],
+  ['bobbin', 'n1', undefined],
+  ['kube-scheduler', undefined, undefined],
+])('reads a nomination by %s on a pod bound to %s as %s', (manager, nodeName, node) => {
+  const managedFields = [
+    { manager: 'bobbin', fieldsV1: { 'f:metadata': {} } },
+    { manager, fieldsV1: { 'f:status': { 'f:nominatedNodeName': {} } } },
+  ];
+  const pod = { metadata: { managedFields }, spec: { nodeName }, status: { nominatedNodeName: 'n1' } };
+  expect(nominationOf(pod)).toBe(node);
+});
