@@ -18,7 +18,8 @@ export const CHARGED_QUEUE = 'bobbin.io/charged-queue';
 export const CHARGED_CLASS = 'bobbin.io/charged-class';
 export const CHARGED_USER = 'bobbin.io/charged-user';
 export const CHARGED_APP = 'bobbin.io/charged-app';
-export const STAMPS = [CHARGED_QUEUE, CHARGED_CLASS, CHARGED_USER, CHARGED_APP] as const;
+export const CHARGED_PREEMPTIBLE = 'bobbin.io/charged-preemptible';
+export const STAMPS = [CHARGED_QUEUE, CHARGED_CLASS, CHARGED_USER, CHARGED_APP, CHARGED_PREEMPTIBLE] as const;
 
 /** What an opportunistic pod requested before the webhook shaped it. */
 export const REQUESTS = 'bobbin.io/requests';

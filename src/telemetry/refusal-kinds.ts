@@ -13,6 +13,7 @@ const KINDS: Record<Refusal['kind'], true> = {
   'forbidden-queue': true,
   'too-many-queues': true,
   'foreign-gate': true,
+  unmanaged: true,
   backoff: true,
   'queue-max': true,
   'opportunistic-max': true,

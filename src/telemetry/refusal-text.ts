@@ -70,6 +70,8 @@ export function describeRefusal(r: Refusal): string {
       return `no queue can be made for this namespace: ${r.queue} has its limit of ${counted(r.limit, 'queue')} on demand`;
     case 'foreign-gate':
       return "the pod carries another controller's scheduling gate";
+    case 'unmanaged':
+      return `the pod carries Bobbin's gate, but ${r.schedulerName === undefined ? 'names no queue and matches no placement rule' : `its scheduler ${quoted(r.schedulerName)} is not the configured one`}`;
     case 'backoff': {
       const verdict = r.verdict ? `; kube-scheduler said: ${quoted(r.verdict, 400)}` : '';
       const turns = counted(r.lapses, 'turn');

@@ -66,6 +66,8 @@ export function remedyFor(r: Refusal): string {
       return "wait for an idle queue to be removed, or raise the placement rule's limit";
     case 'foreign-gate':
       return "wait for the gate's owner to remove it; spec.schedulingGates names it";
+    case 'unmanaged':
+      return `restore ${r.schedulerName === undefined ? 'the placement rule' : 'schedulerName'} in the config, create the pod again, or remove bobbin.io/turn from its spec.schedulingGates`;
     case 'backoff':
       return 'fix what kube-scheduler reports, such as a volume, a host port or pod affinity; the pod is tried again by itself';
     case 'queue-max':

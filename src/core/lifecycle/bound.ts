@@ -28,6 +28,7 @@ export function chargeBound(state: State, pod: Pod): void {
     uncharge(state, pod);
     rehome(state, pod, home);
   }
+  if (pod.app?.queue.isRevived && !spec.stamp?.preemptible) protect(pod.app.queue);
   const node = nodeNamed(state, spec.nodeName as string);
   const kind = kindOf(pod);
   if (pod.charge && isChargedAs(pod, node, kind)) {
@@ -75,6 +76,11 @@ function rehome(state: State, pod: Pod, home: Home | undefined): void {
   // Leaving may have emptied, and so removed, the very queue that it joins.
   const queue = state.tree.get(home.queue.path) ?? state.tree.revive(home.queue.path);
   join(state, pod, queue, home.app, home.user);
+}
+
+/** An eviction cannot be undone, so one pod that may have been promised safety keeps its whole queue safe. */
+function protect(queue: Queue): void {
+  queue.settings = { ...queue.settings, preemptible: false };
 }
 
 /** Only a stamp makes a pod opportunistic: whoever else placed it counted its real requests. */

@@ -92,6 +92,7 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
   else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.cohort)) {
     pod.spec = spec;
+    if (pod.refusal?.kind === 'unmanaged' && !spec.gated) dequeue(state, pod);
     if (spec.verdict === old.verdict || spec.verdict === undefined) return;
     noteCause(pod);
     if (pod.grant) noteVerdict(state, pod);

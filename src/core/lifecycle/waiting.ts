@@ -16,7 +16,7 @@ export function enqueue(state: State, pod: Pod): void {
     leave(state, pod);
     if (queue) join(state, pod, queue, spec.app, userIn(queue, spec));
   } else if (queue) pod.user = userIn(queue, spec);
-  if (destination.kind === 'unmanaged') return;
+  if (destination.kind === 'unmanaged') return parkIfGated(state, pod);
   if (spec.flaw) return park(state, pod, spec.flaw);
   if (destination.kind === 'refused') return park(state, pod, destination.refusal);
   if (spec.foreignGate) return park(state, pod, { kind: 'foreign-gate' });
@@ -59,6 +59,13 @@ export function fillVacancies(state: State): void {
 function destinationFor(state: State, { spec }: Pod): Destination {
   const isDemand = spec.terminatesAt === undefined && isOursToPlace(state, spec);
   return isDemand ? destinationOf(state, spec) : { kind: 'unmanaged' };
+}
+
+/** The gate stays: the change of settings may be a slip, or not have reached this replica yet. */
+function parkIfGated(state: State, pod: Pod): void {
+  const { gated, terminatesAt, schedulerName } = pod.spec;
+  if (!gated || terminatesAt !== undefined) return;
+  park(state, pod, { kind: 'unmanaged', ...(!isOursToPlace(state, pod.spec) && { schedulerName }) });
 }
 
 function park(state: State, pod: Pod, refusal: Refusal): void {

@@ -18,6 +18,8 @@ export class Queue {
   isLeaf = true;
   /** It is no longer configured, and stays only for its pods. */
   isDraining = false;
+  /** It was made again from a stamp, so what its settings were is not known. */
+  isRevived = false;
   /** The rule that made it, if it was made on demand. */
   madeBy: PlacementRule | undefined;
 

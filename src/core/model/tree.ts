@@ -35,7 +35,7 @@ export class QueueTree {
     const apply = (queue: Queue, settings: QueueSettings): void => {
       const others = new Set(queue.children);
       queue.settings = settings;
-      queue.isDraining = false;
+      queue.isDraining = queue.isRevived = false;
       queue.madeBy = undefined;
       queue.isLeaf = queue !== this.root && !settings.queues?.length && !parents.has(queue.path);
       const configured = (settings.queues ?? []).map((each) => {
@@ -58,7 +58,7 @@ export class QueueTree {
     const leaf = this.#child(parent, namespace);
     leaf.settings = { ...rule.perNamespace?.template, name: namespace, namespaces: [namespace] };
     leaf.isLeaf = true;
-    leaf.isDraining = false;
+    leaf.isDraining = leaf.isRevived = false;
     leaf.madeBy = rule;
     this.#changed();
     return leaf;
@@ -74,6 +74,7 @@ export class QueueTree {
       if (isNew && queue.isDraining) queue.isLeaf = false;
       queue = this.#child(queue, name);
       if (isNew) retire(queue);
+      queue.isRevived ||= isNew;
     }
     this.#changed();
     return queue;

@@ -16,6 +16,8 @@ export interface Stamp {
   readonly class: PodClass;
   readonly user: string;
   readonly app: string;
+  /** Its queue was. This counts only once the queue's settings are lost. */
+  readonly preemptible?: true;
 }
 
 /** kube-scheduler's own account of a failed attempt. */

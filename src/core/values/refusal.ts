@@ -51,6 +51,8 @@ export type Refusal =
     }
   | { readonly kind: 'too-many-queues'; readonly queue: string; readonly limit: number }
   | { readonly kind: 'foreign-gate' }
+  /** It has Bobbin's gate but is not Bobbin's to place. `schedulerName` is the pod's, where that is the cause. */
+  | { readonly kind: 'unmanaged'; readonly schedulerName?: string }
   | {
       readonly kind: 'backoff';
       readonly until: number;

@@ -68,5 +68,12 @@ function write(state: State, pod: Pod): void {
 
 function stampOf({ app, user, spec, charge, queuePath }: Pod): Stamp {
   const podClass = charge?.kind === 'opportunistic' ? 'opportunistic' : 'guaranteed';
-  return { queue: queuePath, class: podClass, user, app: app?.id.slice(spec.namespace.length + 1) ?? spec.app };
+  const name = app?.id.slice(spec.namespace.length + 1) ?? spec.app;
+  return {
+    queue: queuePath,
+    class: podClass,
+    user,
+    app: name,
+    ...(app?.queue.has('preemptible') && { preemptible: true }),
+  };
 }

@@ -1,6 +1,6 @@
 import { POD_CLASSES, type Stamp } from '../../core/values/pod-spec.js';
 import { intern, Memo } from '../memo.js';
-import { CHARGED_APP, CHARGED_CLASS, CHARGED_QUEUE, CHARGED_USER } from '../names.js';
+import { CHARGED_APP, CHARGED_CLASS, CHARGED_PREEMPTIBLE, CHARGED_QUEUE, CHARGED_USER } from '../names.js';
 
 const shared = new Memo<Stamp>(8192);
 
@@ -10,18 +10,21 @@ export function stampAnnotations(stamp: Stamp): Record<string, string> {
     [CHARGED_CLASS]: stamp.class,
     [CHARGED_USER]: stamp.user,
     [CHARGED_APP]: stamp.app,
+    [CHARGED_PREEMPTIBLE]: String(stamp.preemptible === true),
   };
 }
 
-/** The four are written together, so anything less is not Bobbin's. */
+/** Queue, class, user and application are written together, so anything less is not Bobbin's. */
 export function readStamp(annotations: Readonly<Record<string, string>>): Stamp | undefined {
   const { [CHARGED_QUEUE]: queue, [CHARGED_USER]: user, [CHARGED_APP]: app } = annotations;
   const podClass = queue ? POD_CLASSES.find((known) => known === annotations[CHARGED_CLASS]) : undefined;
   if (!queue || !podClass || user === undefined || app === undefined) return undefined;
-  return shared.get(JSON.stringify([queue, podClass, user, app]), () => ({
+  const preemptible = annotations[CHARGED_PREEMPTIBLE] === 'true';
+  return shared.get(JSON.stringify([queue, podClass, user, app, preemptible]), () => ({
     queue: intern(queue),
     class: podClass,
     user: intern(user),
     app: intern(app),
+    ...(preemptible && { preemptible }),
   }));
 }
