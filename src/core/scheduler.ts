@@ -16,6 +16,7 @@ import type { NodeSpec, Sample } from './values/node-spec.js';
 import type { PodSpec } from './values/pod-spec.js';
 import type { Refusal } from './values/refusal.js';
 import type { Settings } from './values/settings.js';
+import { type Clocks, Time } from './values/time.js';
 import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
 import { bind, type BindAnswer, bindSettled } from './verbs/bind.js';
 import { filter, type FilterAnswer, manages, prioritize } from './verbs/filter.js';
@@ -33,12 +34,10 @@ export type { AdmissionAnswer, BindAnswer, FilterAnswer };
 export class Scheduler {
   readonly #state: State;
   readonly #cycle: Cycle;
-  readonly #clock: () => number;
 
   /** Placement rules skip `exemptNamespaces` (kube-system and Bobbin's own). */
-  constructor(settings: Settings, clock: () => number, exemptNamespaces: readonly string[] = []) {
-    this.#state = new State(settings, exemptNamespaces);
-    this.#clock = clock;
+  constructor(settings: Settings, clock: Clocks | (() => number), exemptNamespaces: readonly string[] = []) {
+    this.#state = new State(settings, exemptNamespaces, new Time(clock));
     this.#cycle = new Cycle(this.#state);
     this.configure(settings);
   }
@@ -94,12 +93,11 @@ export class Scheduler {
   }
 
   /**
-   * Does a bounded slice of work (a few ms). Returns when to call it next if nothing else happens: a time that is
-   * not after now if there is more to do, Infinity if there is nothing to wait for. Only the leader calls it.
+   * Does a bounded slice of work (a few ms). Returns when to call it next if nothing else happens, by the monotonic
+   * clock: not after now if there is more to do, Infinity if there is nothing to wait for. Only the leader calls it.
    */
   cycle(): number {
-    this.#now();
-    return this.#cycle.run();
+    return this.#now().time.toMonotonic(this.#cycle.run());
   }
 
   takeEffects(): Effect[] {
@@ -214,7 +212,7 @@ export class Scheduler {
   }
 
   #now(): State {
-    this.#state.now = this.#clock();
+    this.#state.now = this.#state.time.read();
     dropStaleSamples(this.#state);
     return this.#state;
   }

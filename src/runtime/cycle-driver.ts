@@ -1,7 +1,7 @@
 import type { Cancel } from './clock.js';
 import type { Surroundings } from './surroundings.js';
 
-/** The core names times of day, and the time of day may jump. */
+/** Bounds the harm of a change that asked for no cycle. */
 const LONGEST_WAIT = 10_000;
 const AFTER_A_THROW = 1000;
 
@@ -12,7 +12,7 @@ export class CycleDriver {
   #cancel?: Cancel;
   #imminent = false;
 
-  /** `slice` returns the time of day at which to run it again. */
+  /** `slice` returns when to run it again, by the monotonic clock. */
   constructor(slice: () => number, surroundings: Surroundings) {
     this.#slice = slice;
     this.#surroundings = surroundings;
@@ -34,7 +34,7 @@ export class CycleDriver {
     const began = clock.monotonic();
     let delay = AFTER_A_THROW;
     try {
-      delay = this.#slice() - clock.now();
+      delay = this.#slice() - clock.monotonic();
     } catch (err) {
       metrics.breaches.inc();
       log.error({ err }, 'the scheduling cycle failed');

@@ -54,7 +54,7 @@ export class Runtime {
   constructor({ settings, namespace, lease, ...outer }: RuntimeOptions) {
     const clock = (this.#clock = new StoppableClock(outer.clock));
     const surroundings = (this.#surroundings = { ...outer, clock });
-    const core = new Scheduler(settings, () => clock.now(), namespace ? ['kube-system', namespace] : ['kube-system']);
+    const core = new Scheduler(settings, clock, namespace ? ['kube-system', namespace] : ['kube-system']);
     this.core = core;
     this.#feeds = new Feeds(core, surroundings, () => this.#changed());
     this.#usage = new UsagePoll(core, surroundings, () => this.#changed());

@@ -9,7 +9,7 @@ function setUp(delays) {
     runs.push(clock.monotonic());
     const delay = delays.shift() ?? Infinity;
     if (delay instanceof Error) throw delay;
-    return clock.now() + delay;
+    return clock.monotonic() + delay;
   };
   const log = { error: (_, message) => errors.push(message) };
   return { clock, runs, errors, driver: new CycleDriver(slice, { clock, metrics: new Metrics(), log }) };

@@ -101,7 +101,9 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
 function watchTermination(state: State, pod: Pod): void {
   const { terminatesAt } = pod.spec;
   if (terminatesAt === undefined || pod.isStuck) return;
-  state.timers.set(pod, terminatesAt + state.settings.reclaim.stuckAfter, () => {
+  if (pod.termination?.date !== terminatesAt)
+    pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
+  state.timers.set(pod, pod.termination.at + state.settings.reclaim.stuckAfter, () => {
     pod.isStuck = true;
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });
     chargeBound(state, pod);

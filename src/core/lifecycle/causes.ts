@@ -34,10 +34,10 @@ export function noteCause(pod: Pod): void {
   }
 }
 
-export function backoffOf(pod: Pod, { until, count, culprit, cause }: Lapses): Refusal {
+export function backoffOf(pod: Pod, { endsAt, count, culprit, cause }: Lapses): Refusal {
   return {
     kind: 'backoff',
-    until,
+    until: endsAt,
     lapses: count,
     ...(culprit !== pod.title && { culprit }),
     ...(cause && { verdict: cause.text }),

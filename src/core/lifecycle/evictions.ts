@@ -88,7 +88,7 @@ function warn(state: State, eviction: Eviction): number {
   const deadline = (eviction.deadline = state.now + (isWarned ? state.settings.reclaim.grace : 0));
   for (const pod of isWarned ? pods : []) {
     state.warned.add(pod);
-    state.emit({ kind: 'warn', deadline, ...victimOf(pod, eviction) });
+    state.emit({ kind: 'warn', deadline: state.time.toDate(deadline), ...victimOf(pod, eviction) });
   }
   return deadline;
 }

@@ -127,7 +127,7 @@ export function lapse(state: State, pod: Pod): void {
   const { backoff, maxBackoff } = state.settings.grants;
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
-  const until = state.now + Math.min(longest, backoff * 2 ** (count - 1));
+  const endsAt = state.now + Math.min(longest, backoff * 2 ** (count - 1));
   const blame = blameFor(pod, pods);
   for (const each of pods) {
     const node = each.charge?.node as Node;
@@ -135,7 +135,8 @@ export function lapse(state: State, pod: Pod): void {
     const wasAssumed = each.phase !== 'granted' || (each.grant?.misses ?? 0) > 0;
     each.lapses = {
       count,
-      until,
+      endsAt,
+      until: state.time.toDate(endsAt),
       wasAssumed,
       ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),

@@ -60,7 +60,7 @@ export function refileAll(state: State): void {
 }
 
 function addPod(state: State, spec: PodSpec, source: Source): Pod {
-  const pod = new Pod(spec, state.nextSeq(), state.now);
+  const pod = new Pod(spec, state.nextSeq(), Math.min(state.time.fromDate(spec.createdAt), state.now));
   pod.isUnwatched = source === 'verb';
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
   state.pods.set(spec.uid, pod);

@@ -11,11 +11,14 @@ const SWEEP = 1000;
 /** How far ahead a node's clock may be. A sample from later would cover pods that it never saw, and outlast true ones. */
 const MAX_SKEW = 10_000;
 
+/** A node keeps its sample with `to` in the core's time. `from` stays a date, for comparing with pods' starts. */
 export function setSamples(state: State, samples: Iterable<Sample>): void {
-  for (const sample of samples) {
+  for (const dated of samples) {
+    const sample = { ...dated, to: state.time.fromDate(dated.to) };
     const node = state.nodes.get(sample.node);
     const isFresh = expiryOf(state, sample) > state.now && sample.to <= state.now + MAX_SKEW;
-    if (node?.spec && isFresh && sample.to > (node.sample?.to ?? -Infinity)) resample(state, node, sample);
+    const isNew = sample.to > (node?.sample?.to ?? -Infinity) && sample.from !== node?.sample?.from;
+    if (node?.spec && isFresh && isNew) resample(state, node, sample);
   }
   expireSamples(state);
 }

@@ -20,8 +20,8 @@ export function enqueue(state: State, pod: Pod): void {
   if (spec.flaw) return park(state, pod, spec.flaw);
   if (destination.kind === 'refused') return park(state, pod, destination.refusal);
   if (spec.foreignGate) return park(state, pod, { kind: 'foreign-gate' });
-  if (lapses && lapses.until > state.now) {
-    state.timers.set(pod, lapses.until, () => requeue(state, pod));
+  if (lapses && lapses.endsAt > state.now) {
+    state.timers.set(pod, lapses.endsAt, () => requeue(state, pod));
     return park(state, pod, backoffOf(pod, lapses));
   }
   pod.phase = 'pending';

@@ -51,6 +51,8 @@ export interface Grant {
 
 export interface Lapses {
   readonly count: number;
+  readonly endsAt: number;
+  /** `endsAt` as a date, which gives its place among the pods' `createdAt`. */
   readonly until: number;
   /** The last came after `/filter` had passed it, or in spite of `/filter`'s offers. */
   readonly wasAssumed: boolean;
@@ -100,6 +102,8 @@ export class Pod {
   isPromoting = false;
   /** It outstayed its termination grace, so its room is no longer counted on. */
   isStuck = false;
+  /** `spec.terminatesAt`, and what time that was when it was first seen. */
+  termination: { readonly date: number; readonly at: number } | undefined;
 
   app: Application | undefined;
   user = '';
@@ -119,10 +123,10 @@ export class Pod {
   /** Likewise for promotion. */
   promotesAt = 0;
 
-  constructor(spec: PodSpec, seq: number, now: number) {
+  constructor(spec: PodSpec, seq: number, since: number) {
     this.spec = spec;
     this.seq = seq;
-    this.since = Math.min(spec.createdAt, now);
+    this.since = since;
     this.gate = spec.gated ? 'on' : 'off';
   }
 

@@ -1,6 +1,7 @@
 import type { Effect } from '../values/effect.js';
 import { RecentSet } from '../values/recent-set.js';
 import type { Settings } from '../values/settings.js';
+import { Time } from '../values/time.js';
 import { Timers } from '../values/timers.js';
 import type { Ask } from './ask.js';
 import type { Node } from './node.js';
@@ -17,7 +18,8 @@ const TOMBSTONES = 20_000;
 export class State {
   settings: Settings;
   readonly exemptNamespaces: readonly string[];
-  /** Set once for each call into the core. */
+  readonly time: Time;
+  /** Set once for each call into the core. It is no date: `time` converts what specs hold and what is shown. */
   now = 0;
   effects: Effect[] = [];
   readonly timers = new Timers();
@@ -65,7 +67,8 @@ export class State {
   changes = 0;
   #seq = 0;
 
-  constructor(settings: Settings, exemptNamespaces: readonly string[]) {
+  constructor(settings: Settings, exemptNamespaces: readonly string[], time = new Time(() => 0)) {
+    this.time = time;
     this.settings = settings;
     this.exemptNamespaces = exemptNamespaces;
   }

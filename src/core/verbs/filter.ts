@@ -69,7 +69,7 @@ function vindicate(state: State, pod: Pod): void {
   }
   // One that lapsed after `/filter` would pass and lapse again at once.
   if (!lapses || lapses.wasAssumed || pod.refusal?.kind !== 'backoff' || pod.spec.gangSize !== undefined) return;
-  pod.lapses = { ...lapses, until: state.now };
+  pod.lapses = { ...lapses, endsAt: state.now, until: state.time.toDate(state.now) };
   requeue(state, pod);
 }
 

@@ -36,7 +36,7 @@ export function podView(state: State, pod: Pod): PodView | undefined {
     gated: pod.gate === 'on',
     ...(charge && { node: charge.node.name }),
     ...(isWaiting && { refusal: refusalOf(state, pod) }),
-    ...(eviction?.deadline !== undefined && { evictAt: eviction.deadline }),
+    ...(eviction?.deadline !== undefined && { evictAt: state.time.toDate(eviction.deadline) }),
   };
 }
 

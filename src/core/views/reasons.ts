@@ -22,6 +22,13 @@ type Surveyor = (state: State, shape: Shape) => NodeSurvey;
 
 /** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
+  const refusal = undatedRefusal(state, pod, survey);
+  if ('until' in refusal) return { ...refusal, until: state.time.toDate(refusal.until) };
+  if (!('deadline' in refusal) || refusal.deadline === undefined) return refusal;
+  return { ...refusal, deadline: state.time.toDate(refusal.deadline) };
+}
+
+function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   const { ask, refusal } = pod;
   if (refusal || !ask) return refusal ?? { kind: 'gone' };
   if (pod.charge && pod.charge.kind !== 'gang') return stakeOf(state, ask, pod.charge);

@@ -18,7 +18,7 @@ export interface Readings {
   readonly waiting: Snapshot<{ asOf: string; pods: PodView[] }>;
 }
 
-export function readingsOf(source: StatusSource, now: () => number): Readings {
+export function readingsOf(source: StatusSource, now: () => number, monotonic: () => number): Readings {
   async function list<View>(views: readonly View[], toStatus: (view: View) => object): Promise<Buffer> {
     const asOf = timestamp(now());
     const items: string[] = [];
@@ -38,9 +38,12 @@ export function readingsOf(source: StatusSource, now: () => number): Readings {
   }
 
   return {
-    queues: new Snapshot(() => list(source.queues(), toQueueStatus), now),
-    nodes: new Snapshot(() => list(source.nodes(), toNodeStatus), now),
-    summary: new Snapshot(() => ({ asOf: timestamp(now()), ...source.summary(), waiting: source.waitCounts() }), now),
-    waiting: new Snapshot(waiting, now),
+    queues: new Snapshot(() => list(source.queues(), toQueueStatus), monotonic),
+    nodes: new Snapshot(() => list(source.nodes(), toNodeStatus), monotonic),
+    summary: new Snapshot(
+      () => ({ asOf: timestamp(now()), ...source.summary(), waiting: source.waitCounts() }),
+      monotonic,
+    ),
+    waiting: new Snapshot(waiting, monotonic),
   };
 }

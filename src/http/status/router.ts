@@ -12,6 +12,8 @@ export interface StatusOptions {
   /** While it is false the API answers 503. The dashboard is served regardless, and shows that. */
   readonly ready?: () => boolean;
   readonly now?: () => number;
+  /** Times how long a reading is kept. By default it is `now`, if that is given. */
+  readonly monotonic?: () => number;
 }
 
 /** Where `npm run build` puts the dashboard. The path holds from src and from dist alike. */
@@ -30,8 +32,9 @@ function fail(response: express.Response, status: number, error: string): void {
   response.status(status).json({ error } satisfies ErrorStatus);
 }
 
-function apiRouter(source: StatusSource, { ready = () => true, now = Date.now }: StatusOptions): express.Router {
-  const readings = readingsOf(source, now);
+function apiRouter(source: StatusSource, options: StatusOptions): express.Router {
+  const { ready = () => true, now = Date.now, monotonic = options.now ?? (() => performance.now()) } = options;
+  const readings = readingsOf(source, now, monotonic);
   const api = express.Router();
 
   api.use((request, response, next) => {

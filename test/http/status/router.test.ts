@@ -134,3 +134,14 @@ describe('the status API', () => {
     for (const asset of assets) expect((await fetch(`${url}/${asset}`)).status).toBe(200);
   });
 });
+
+it('renews a reading on time after the wall clock steps back', async () => {
+  const clock = { now: NOW, monotonic: 0 };
+  const options = { now: () => clock.now, monotonic: () => clock.monotonic };
+  const { url, close } = await listen(statusRouter(busyScheduler(), options));
+  onTestFinished(close);
+  const asOf = async () => Date.parse((await (await fetch(`${url}/api/v1/summary`)).json()).asOf);
+  expect(await asOf()).toBe(NOW);
+  Object.assign(clock, { now: NOW - 600_000, monotonic: 1000 });
+  expect(await asOf()).toBe(NOW - 600_000);
+});
