@@ -3,6 +3,7 @@ import type { Released } from '../kube/api/gate-sweep.js';
 
 interface ReleaseOptions {
   readonly kubeconfig?: string;
+  readonly context?: string;
   readonly dryRun?: boolean;
 }
 
@@ -19,17 +20,19 @@ export function releaseAllCommand(): Command {
   return new Command('release-all')
     .description("Remove Bobbin's scheduling gate from every pod, as before an uninstall")
     .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, then the pod's service account")
+    .option('--context <name>', "the kubeconfig's context; default: its current one")
     .option('--dry-run', 'list the gated pods, and change nothing')
     .addHelpText('after', AFTERWORD)
     .action(releaseAll);
 }
 
-async function releaseAll({ kubeconfig, dryRun = false }: ReleaseOptions): Promise<void> {
+async function releaseAll({ kubeconfig, context, dryRun = false }: ReleaseOptions): Promise<void> {
   const { KubeCluster } = await import('../kube/api/kube-cluster.js');
   const { loadKubeConfig } = await import('../kube/api/kubeconfig.js');
   const { sweepGates } = await import('../kube/api/gate-sweep.js');
   const { systemClock } = await import('../runtime/clock.js');
-  const cluster = new KubeCluster(() => loadKubeConfig(kubeconfig));
+  const cluster = new KubeCluster(() => loadKubeConfig(kubeconfig, context));
+  console.log(`server: ${withoutPassword(cluster.server)}`);
   const verb = dryRun ? 'would release' : 'released';
   const schedulers = new Map<string, number>();
   let count = 0;
@@ -53,6 +56,10 @@ async function releaseAll({ kubeconfig, dryRun = false }: ReleaseOptions): Promi
   } finally {
     cluster.close();
   }
+}
+
+function withoutPassword(server: string): string {
+  return server.replace(/\/\/[^/]*@/, '//');
 }
 
 function pods(count: number): string {

@@ -1,5 +1,7 @@
 import type { RequestOptions } from 'node:https';
-import { KubeConfig, type V1ServiceList } from '@kubernetes/client-node';
+import type { KubeConfig, V1ServiceList } from '@kubernetes/client-node';
+import { requestOptions } from '../../kube/api/credentials.js';
+import { loadKubeConfig } from '../../kube/api/kubeconfig.js';
 import { getJson, StatusError } from './request.js';
 
 const LABEL = 'app.kubernetes.io/name=bobbin';
@@ -16,35 +18,17 @@ export interface ClusterOptions {
 
 type Get = (path: string) => Promise<object>;
 
-function loadKubeconfig({ kubeconfig, context }: ClusterOptions): KubeConfig {
-  const config = new KubeConfig();
+async function apiServer({ kubeconfig, context }: ClusterOptions, timeout: number): Promise<Get> {
+  let config: KubeConfig;
   try {
-    if (kubeconfig === undefined) config.loadFromDefault();
-    else config.loadFromFile(kubeconfig);
+    config = loadKubeConfig(kubeconfig, context);
   } catch (error) {
-    // The rest of a YAML error quotes the file, credentials included.
-    throw new StatusError(`cannot read the kubeconfig: ${(error as Error).message.split('\n')[0]}`);
+    throw new StatusError((error as Error).message);
   }
-  if (context === undefined) return config;
-  if (!config.getContextObject(context)) {
-    const known = config.getContexts().map(({ name }) => name);
-    throw new StatusError(`the kubeconfig has no context ${context}; it has ${known.join(', ') || 'none'}`);
-  }
-  config.setCurrentContext(context);
-  return config;
-}
-
-async function apiServer(options: ClusterOptions, timeout: number): Promise<Get> {
-  const config = loadKubeconfig(options);
-  const server = config.getCurrentCluster()?.server.replace(/\/+$/, '');
-  // With no kubeconfig at all, the client makes up this context, for a cluster on localhost:8080.
-  if (!server || config.getCurrentContext() === 'loaded-context') {
-    throw new StatusError('no cluster is configured: set KUBECONFIG, or give --kubeconfig, --context or --server');
-  }
-  const request: RequestOptions = {};
+  const server = config.getCurrentCluster()?.server.replace(/\/+$/, '') ?? '';
+  let request: RequestOptions;
   try {
-    new URL(server);
-    await config.applyToHTTPSOptions(request);
+    request = await requestOptions(config);
   } catch (error) {
     throw new StatusError(`cannot use context ${config.getCurrentContext()}: ${(error as Error).message}`);
   }

@@ -48,13 +48,18 @@ export class Credentials {
       const config = this.#load();
       if (config.getCurrentCluster()?.server === this.#config.getCurrentCluster()?.server) this.#config = config;
     }
-    const headers: Record<string, string> = {};
-    const options: RequestOptions = { headers };
-    await this.#config.applyToHTTPSOptions(options);
-    // A token file often ends in a newline.
-    if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
-    // The client's agent keeps no connection, so it is used only where it leads through a proxy.
-    if (!this.#config.getCurrentCluster()?.proxyUrl) delete options.agent;
-    return options;
+    return requestOptions(this.#config);
   }
+}
+
+/** The TLS options and the Authorization header of the current context, read now. */
+export async function requestOptions(config: KubeConfig): Promise<RequestOptions> {
+  const headers: Record<string, string> = {};
+  const options: RequestOptions = { headers };
+  await config.applyToHTTPSOptions(options);
+  // A token file often ends in a newline.
+  if (headers.Authorization) headers.Authorization = headers.Authorization.trim();
+  // The client's agent keeps no connection, so it is used only where it leads through a proxy.
+  if (!config.getCurrentCluster()?.proxyUrl) delete options.agent;
+  return options;
 }

@@ -1,33 +1,24 @@
-import { readFileSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
-import { KubeConfig, loadYaml, type User } from '@kubernetes/client-node';
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { KubeConfig } from '@kubernetes/client-node';
+import { type Merged, mergeFiles, type UserEntry } from './kubeconfig-files.js';
 
-interface UserEntries {
-  readonly users?: readonly { readonly name?: string; readonly user?: { readonly tokenFile?: string } }[];
-}
+const SERVICE_ACCOUNT_TOKEN = '/var/run/secrets/kubernetes.io/serviceaccount/token';
 
-/** Reads `file`; without one, $KUBECONFIG, ~/.kube/config or the pod's service account, in that order. */
-export function loadKubeConfig(file?: string): KubeConfig {
+/**
+ * The cluster and user that kubectl would take, given these as `--kubeconfig` and `--context`. Without a file it reads
+ * those in $KUBECONFIG, or else ~/.kube/config; if they hold no context, it takes the pod's service account.
+ */
+export function loadKubeConfig(file?: string, context?: string): KubeConfig {
+  const merged = mergeFiles(file ? [file] : defaultFiles(), { mustExist: Boolean(file) });
+  const chosen = context || merged.currentContext;
   const config = new KubeConfig();
-  try {
-    if (file === undefined) config.loadFromDefault();
-    else {
-      config.loadFromFile(file);
-      config.users = withTokenFiles(config.users, file);
-    }
-  } catch (error) {
-    const cause = (error as Error).message.split('\n', 1).join();
-    throw new Error(`cannot read the kubeconfig${file === undefined ? '' : ` ${file}`}: ${cause}`, { cause: error });
-  }
-  // Finding nothing, the client makes up this context for http://localhost:8080.
-  if (file === undefined && config.currentContext === 'loaded-context') {
-    throw new Error('found no kubeconfig and no service account: pass --kubeconfig or set KUBECONFIG');
-  }
-  const server = config.getCurrentCluster()?.server;
-  const source = file === undefined ? 'the kubeconfig' : `the kubeconfig ${file}`;
-  if (server === undefined) throw new Error(`${source} has no current context that names a cluster`);
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) {
-    throw new Error(`${source} gives the server as "${server}", which is not an http or https URL`);
+  if (file || chosen || merged.contexts.size > 0) config.loadFromString(JSON.stringify(narrowed(merged, chosen)));
+  else if (process.env.KUBERNETES_SERVICE_HOST && existsSync(SERVICE_ACCOUNT_TOKEN)) config.loadFromCluster();
+  else {
+    const tried = defaultFiles().join(', ') || '$KUBECONFIG';
+    throw new Error(`found no kubeconfig and no service account: pass --kubeconfig or set KUBECONFIG (tried ${tried})`);
   }
   // The client takes plain HTTP, as `kubectl proxy` serves it, only with this flag.
   config.clusters = config.clusters.map((cluster) =>
@@ -36,13 +27,37 @@ export function loadKubeConfig(file?: string): KubeConfig {
   return config;
 }
 
-/** The client overlooks a user's `tokenFile`, though it has an authenticator for one. */
-function withTokenFiles(users: User[], file: string): User[] {
-  const entries = loadYaml<UserEntries>(readFileSync(file, 'utf8')).users ?? [];
-  return users.map((user) => {
-    const tokenFile = entries.find(({ name }) => name === user.name)?.user?.tokenFile;
-    if (!tokenFile) return user;
-    const authProvider = { name: 'tokenFile', config: { tokenFile: resolve(dirname(file), tokenFile) } };
-    return { ...user, token: undefined, authProvider };
-  });
+function defaultFiles(): string[] {
+  const { KUBECONFIG } = process.env;
+  return KUBECONFIG ? KUBECONFIG.split(delimiter).filter(Boolean) : [join(homedir(), '.kube', 'config')];
+}
+
+/** A kubeconfig of that one context, so that a flaw in any other entry does no harm. */
+function narrowed({ files, contexts, clusters, users }: Merged, name: string): object {
+  const source = ['the kubeconfig', files.join(delimiter)].join(' ').trim();
+  if (!name) throw new Error(`${source} has no current context that names a cluster`);
+  const context = contexts.get(name);
+  if (!context)
+    throw new Error(`${source} has no context ${name}; it has ${[...contexts.keys()].join(', ') || 'none'}`);
+  const cluster = clusters.get(context.cluster ?? '');
+  if (!cluster?.server)
+    throw new Error(`${source} has no server for cluster "${context.cluster ?? ''}" of context ${name}`);
+  if (!/^https?:\/\//.test(cluster.server) || !URL.canParse(cluster.server)) {
+    throw new Error(`${source} gives the server as "${cluster.server}", which is not an http or https URL`);
+  }
+  // Without a user, the client would also leave out the cluster's certificate authority.
+  const names = { cluster: context.cluster || name, user: context.user || name };
+  return {
+    'current-context': name,
+    contexts: [{ name, context: { ...context, ...names } }],
+    clusters: [{ name: names.cluster, cluster }],
+    users: [{ name: names.user, user: withTokenFile(users.get(context.user ?? '') ?? {}) }],
+  };
+}
+
+/** The client overlooks `tokenFile`, though it has an authenticator for one. A `token` beside it is the fallback. */
+function withTokenFile(user: UserEntry): object {
+  const { tokenFile, token } = user;
+  if (!tokenFile || (token && !existsSync(tokenFile))) return user;
+  return { ...user, token: undefined, exec: undefined, 'auth-provider': { name: 'tokenFile', config: { tokenFile } } };
 }

@@ -47,7 +47,7 @@ it.each<[Rights, ClusterOptions, string]>([
   [{ services: elsewhere, listIn: [] }, {}, 'bobbin-system/bobbin was assumed; name another with -n and --service'],
   [{}, { context: 'expired' }, 'refused the credentials'],
   [{}, { context: 'prod' }, 'no context prod; it has test, expired'],
-  [{}, { kubeconfig: 'no-such-kubeconfig' }, 'cannot read the kubeconfig: ENOENT'],
+  [{}, { kubeconfig: 'no-such-kubeconfig' }, 'cannot read the kubeconfig no-such-kubeconfig: ENOENT'],
 ])('says why Bobbin cannot be found (%#)', async (rights, options, cause) => {
   await expect(reach(rights, options)).rejects.toThrow(cause);
 });

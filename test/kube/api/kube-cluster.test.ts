@@ -86,7 +86,7 @@ it.each([
 });
 
 it.each([
-  ['an empty file', '', /^cannot read the kubeconfig .*config: /],
+  ['an empty file', '', /config has no current context that names a cluster$/],
   ['broken YAML', 'clusters: [', /^cannot read the kubeconfig .*config: [^\n]+$/],
   ['no context', 'clusters: []', /has no current context that names a cluster$/],
   ['a server with no scheme', kubeconfig({}, 'api.test:6443'), /"api.test:6443", which is not an http or https URL$/],
