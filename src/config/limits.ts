@@ -6,6 +6,8 @@ export const LIMITS = {
   tokens: 750_000,
   /** Counted with every alias expanded. */
   values: 250_000,
+  /** A file of more values is checked only up to its first fault. */
+  fullyChecked: 20_000,
   /** Of one list or map. */
   entries: 20_000,
   nesting: 64,

@@ -2,8 +2,21 @@ import { Composer, type CST, isScalar, Lexer, type LineCounter, type ParsedNode,
 import { exceeds, LIMITS } from './limits.js';
 import { ConfigError, type Located } from './problem.js';
 
+const MOST_ERRORS = 1000;
+
 /** The file's one document, or null if it is empty. Throws its syntax errors. `lines` is filled on the way. */
 export function parseYaml(text: string, file: string, lines: LineCounter): ParsedNode | null {
+  // The library makes an Error of every bad token, and their stacks would cost more than all else.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return onlyDocument(text, file, lines);
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+function onlyDocument(text: string, file: string, lines: LineCounter): ParsedNode | null {
   const at = (offset: number, cause: string): Located => ({ ...lines.linePos(offset), cause });
 
   // The parser is driven by hand to stop at a limit before the whole tree is in memory.
@@ -28,7 +41,7 @@ export function parseYaml(text: string, file: string, lines: LineCounter): Parse
     const errors = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0]);
     // What follows a syntax error on its line is its echo, as is later indentation.
     const byLine = new Map<number, Located>();
-    for (const { pos, message, code } of errors) {
+    for (const { pos, message, code } of errors.slice(0, MOST_ERRORS)) {
       const problem = at(pos[0], `invalid YAML: ${message.slice(0, 200)}`);
       if (byLine.has(problem.line) || (byLine.size > 0 && code === 'BAD_INDENT')) continue;
       const line = text.slice(lines.lineStarts[problem.line - 1], lines.lineStarts[problem.line]);

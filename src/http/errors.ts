@@ -35,6 +35,5 @@ export function overLimit(limit: number): string {
 }
 
 function cause({ type, limit, message }: HttpError): string {
-  if (type === 'entity.too.large') return overLimit(limit ?? 0);
-  return type === 'entity.parse.failed' ? `the body is not JSON: ${message}` : message;
+  return type === 'entity.too.large' ? overLimit(limit ?? 0) : message;
 }

@@ -44,7 +44,10 @@ describe('the service', () => {
 
     const Pod = cluster.get('pods', 'p');
     const unreadable = await post('filter', { Pod: { ...Pod, spec: { schedulingGates: 7 } }, NodeNames: ['n1'] });
-    expect([unreadable.status, (await unreadable.json()).error]).toEqual([400, expect.stringMatching(/wrong type/)]);
+    expect([unreadable.status, (await unreadable.json()).error]).toEqual([
+      400,
+      expect.stringMatching(/^Pod.spec.schedulingGates: /),
+    ]);
     expect((await (await post('filter', { Pod, NodeNames: ['n1'] })).json()).NodeNames).toEqual(['n1']);
     const bound = await post('bind', { PodName: 'p', PodNamespace: 'ns', PodUID: 'uid-p', Node: 'n1' });
     expect(await bound.json()).toEqual({ Error: '' });

@@ -152,9 +152,17 @@ describe('errors', () => {
 
   it('survives more faults than a stack holds', () => {
     const faulty = `&q { name: b, namespaces: [${'A,'.repeat(1000)}] }`;
-    expect(errorsOf(HEAD + queue(`queues: [${faulty}${', *q'.repeat(200)}]`))[0]).toMatch(
+    expect(errorsOf(HEAD + queue(`queues: [${faulty}${', *q'.repeat(200)}]`)).join()).toMatch(
       /too many faults|a namespace/,
     );
+  });
+
+  it.each(['A', '{}'])('checks a large file of %s no further than its first fault', (junk) => {
+    const namespaces = `namespaces: [${`${junk},`.repeat(15_000)}]`;
+    expect(errorsOf(`${HEAD}queues: [{ name: a, ${namespaces} }, { name: b, ${namespaces} }]`)).toEqual([
+      expect.stringMatching(/^f\.yaml:2:34: .*expected a namespace/),
+      'f.yaml:2:34: a file this large is not checked past its first fault',
+    ]);
   });
 
   it('throws only ConfigError, however a file is damaged', () => {

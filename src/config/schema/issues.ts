@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { LIMITS } from '../limits.js';
 import { nearest, suggest } from '../nearest.js';
 import { type Path, type Problem, shown } from '../problem.js';
 
@@ -28,17 +29,32 @@ const ALSO_CALLED = new Map([
 ]);
 const KINDS: Readonly<Record<string, string>> = { object: 'a map of keys', record: 'a map', array: 'a list' };
 
-/** Parses with messages in the words of the file, each at the key that it concerns. */
+const STOPPED = 'a file this large is not checked past its first fault';
+
+/**
+ * Parses with messages in the words of the file, each at the key that it concerns. A fault costs kilobytes, so only a
+ * small file is searched for all of them.
+ */
 export function readWith<T>(schema: z.ZodType<T>, input: unknown): { value?: T; problems: SchemaProblem[] } {
   try {
-    const result = schema.safeParse(input, { reportInput: true, error: knownKeys });
+    // zod honours `abortEarly`, but leaves it out of its types.
+    const options = { reportInput: true, error: knownKeys, abortEarly: sizeOf(input) > LIMITS.fullyChecked };
+    const result = schema.safeParse(input, options);
     if (result.success) return { value: result.data, problems: [] };
-    return { problems: result.error.issues.flatMap((issue) => explain(issue, [])) };
+    const { issues } = result.error;
+    if (!options.abortEarly) return { problems: issues.flatMap((issue) => explain(issue, [])) };
+    const first = issues.slice(0, 1).flatMap((issue) => explain(issue, []));
+    return { problems: [...first, { path: first.at(-1)?.path ?? [], cause: STOPPED }] };
   } catch (error) {
     // zod passes issues up as arguments, and a hundred thousand of them overflow the stack.
     if (!(error instanceof RangeError)) throw error;
     return { problems: [{ path: [], cause: 'the file has too many faults to list' }] };
   }
+}
+
+function sizeOf(value: unknown): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  return Object.values(value).reduce((size: number, each) => size + sizeOf(each), 1);
 }
 
 /** A finished issue has lost its schema, so the valid keys travel in its message. */

@@ -1,15 +1,17 @@
 import express, { type ErrorRequestHandler, type Express, type Request, type Response } from 'express';
 import { ApiError } from '../../kube/api/api-error.js';
+import { parseBounded } from '../../kube/bounded-json.js';
 import type { ApiStore, Binding, Eviction } from '../cluster/api-store.js';
 import type { Collection } from '../cluster/collection.js';
 import { keyOf, type ApiObject } from '../cluster/objects.js';
 
 const POD = '/api/v1/namespaces/:namespace/pods/:name';
+const LIMITS = { bytes: 100 * 2 ** 10, values: 10_000 };
 const SUCCESS = { kind: 'Status', apiVersion: 'v1', status: 'Success', code: 201 };
 
 /** The model's HTTP face: the calls that Bobbin makes without a Lease, in the API server's wire form. */
 export function apiServer(store: ApiStore): Express {
-  const app = express().use(express.json({ type: ['application/json', 'application/*+json'] }));
+  const app = express().use(express.text({ limit: LIMITS.bytes, type: ['application/json', 'application/*+json'] }));
   const { pods, nodes, limitranges, persistentvolumeclaims, persistentvolumes } = store;
   for (const collection of [pods, nodes, limitranges, persistentvolumeclaims, persistentvolumes]) {
     app.get(`/api/v1/${collection.resource}`, (request, response) => {
@@ -67,7 +69,10 @@ function watch<T extends ApiObject>(
 
 function bodyOf<T extends object>(request: Pick<Request, 'body'>): T {
   if (request.body === undefined) throw new ApiError(415, 'the body must be JSON');
-  return request.body as T;
+  const body = parseBounded(request.body as string, LIMITS);
+  if (typeof body !== 'object' || body === null || Array.isArray(body))
+    throw new ApiError(400, 'the body must be an object');
+  return body as T;
 }
 
 function statusOf({ status, message, causes }: ApiError): object {

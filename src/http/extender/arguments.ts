@@ -3,6 +3,7 @@
 import type { V1Node, V1Pod } from '@kubernetes/client-node';
 import type { PodRef } from '../../core/values/pod-spec.js';
 import { RequestError } from '../errors.js';
+import { faultOfStoredPod, MAX_NAME_LENGTH } from '../pod-schema.js';
 
 export interface ExtenderArgs {
   readonly pod: V1Pod;
@@ -26,14 +27,17 @@ export function readExtenderArgs(body: unknown): ExtenderArgs {
   const pod = podIn(args);
   const [names, nodes] = [field(args, 'NodeNames'), field(args, 'Nodes')];
   if (names !== undefined) {
-    const index = list(names, 'NodeNames').findIndex((name) => typeof name !== 'string' || name === '');
+    const index = list(names, 'NodeNames').findIndex((name) => !isNodeName(name));
     if (index >= 0) throw malformed(`NodeNames[${index}] must be a node's name`);
     return { pod, names: names as string[] };
   }
   if (nodes === undefined) throw malformed('one of NodeNames and Nodes must be given');
   const items = list(field(object(nodes, 'Nodes'), 'items') ?? [], 'Nodes.items') as (V1Node | null)[];
-  const nameOf = (node: V1Node | null, index: number): string =>
-    text(node?.metadata?.name, `Nodes.items[${index}].metadata.name`);
+  const nameOf = (node: V1Node | null, index: number): string => {
+    const name = node?.metadata?.name;
+    if (!isNodeName(name)) throw malformed(`Nodes.items[${index}].metadata.name must be a node's name`);
+    return name;
+  };
   return { pod, names: items.map(nameOf), nodes: items as V1Node[] };
 }
 
@@ -50,7 +54,7 @@ export function readPreemptionArgs(body: unknown): { pod: V1Pod; victims: [node:
   const slim = field(args, 'NodeNameToMetaVictims') !== undefined;
   const key = slim ? 'NodeNameToMetaVictims' : 'NodeNameToVictims';
   const victimsOn = (node: string, value: unknown): Victims => {
-    const path = `${key}[${JSON.stringify(node.slice(0, 253))}]`;
+    const path = `${key}[${JSON.stringify(node.slice(0, MAX_NAME_LENGTH))}]`;
     const victims = object(value, path);
     const uids = list(field(victims, 'Pods') ?? [], `${path}.Pods`).map((each, index) => {
       const victim = object(each, `${path}.Pods[${index}]`);
@@ -79,7 +83,13 @@ function podIn(args: Fields): V1Pod {
   if (!Number.isInteger(spec.priority ?? 0)) throw malformed('Pod.spec.priority must be a whole number');
   const containers = list(spec.containers ?? [], 'Pod.spec.containers');
   containers.forEach((container, index) => object(container, `Pod.spec.containers[${index}]`));
+  const fault = faultOfStoredPod(pod, ['Pod']);
+  if (fault) throw malformed(fault);
   return pod;
+}
+
+function isNodeName(value: unknown): value is string {
+  return typeof value === 'string' && value !== '' && value.length <= MAX_NAME_LENGTH;
 }
 
 /** Go writes an absent value as null. */

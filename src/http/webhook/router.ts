@@ -1,5 +1,6 @@
 import express, { type ErrorRequestHandler, type Router } from 'express';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
+import { jsonBody } from '../json-body.js';
 import type { Admitter, Decision } from './admission.js';
 import { decideCreation } from './creation.js';
 import { decideResize } from './resize.js';
@@ -7,6 +8,9 @@ import { MalformedReview, readReview, type Review } from './review.js';
 
 /** A review holds two pods at most, and the API server takes no request over 3 MiB. */
 export const MAX_REVIEW_BYTES = 8 * 2 ** 20;
+export const MAX_REVIEW_VALUES = 500_000;
+/** A refusal may quote a pod that nothing has validated yet. */
+const MAX_REFUSAL_LENGTH = 8192;
 
 export type AdmissionResult = Decision['result'] | 'malformed';
 
@@ -18,7 +22,8 @@ export interface WebhookDeps extends Admitter {
 /** Serves POST /mutate: AdmissionReview v1, for the creation of pods and for pods/resize. */
 export function webhookRouter(deps: WebhookDeps): Router {
   const router = express.Router();
-  router.post('/mutate', express.json({ limit: MAX_REVIEW_BYTES, type: () => true }), (request, response) => {
+  const body = jsonBody({ bytes: MAX_REVIEW_BYTES, values: MAX_REVIEW_VALUES }, { inflate: true });
+  router.post('/mutate', ...body, (request, response) => {
     const review = readReview(request.body);
     const decision = decide(review, deps);
     deps.onResult?.(decision.result);
@@ -45,7 +50,8 @@ function decide(review: Review, admitter: Admitter): Decision {
 
 function toResponse(decision: Decision): object {
   if ('refusal' in decision) {
-    return { allowed: false, status: { code: 403, reason: 'Forbidden', message: describeRefusal(decision.refusal) } };
+    const message = describeRefusal(decision.refusal).slice(0, MAX_REFUSAL_LENGTH);
+    return { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
   }
   const { patch = [], warnings = [] } = decision;
   return {

@@ -27,7 +27,7 @@ export function ensureMemoryLimits(pod: V1Pod, spec: V1PodSpec, ranges: readonly
   const unlimited = containersOf(spec).filter((container) => amountOf(container, 'limits', 'memory') === 0);
   const silent = unlimited.filter((container) => requested(container) === 0);
   const notes = unlimited
-    .filter((container) => !silent.includes(container))
+    .filter((container) => requested(container) !== 0)
     .map((container) => setLimit(container, `container ${container.name}`, requested(container)));
   // A container that says nothing of memory may take what the whole pod asks for, within the LimitRanges.
   const share = Math.floor((podMax - containerLimits(spec, 'memory')) / silent.length);

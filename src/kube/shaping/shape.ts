@@ -78,14 +78,29 @@ function lower(
     const shaped = Math.max(total('shaped'), Math.min(original, podFloor));
     return [...requests.values(), { name: POD_LEVEL, owner: spec, original, shaped }];
   }
-  // Containers get their requests back, one by one, until the pod as a whole is at its floor.
-  for (const request of requests.values()) {
-    if (podFloor === 0 || total('shaped') >= podFloor) break;
-    const least = request.shaped;
-    request.shaped = request.original;
-    request.shaped = Math.max(least, request.original - Math.max(0, total('shaped') - podFloor));
+  const all = [...requests.values()];
+  if (podFloor > 0) raiseToFloor(all, () => total('shaped') - podFloor);
+  return all;
+}
+
+/**
+ * Containers get their requests back, in order, until the pod as a whole is at its floor. `surplus` walks every
+ * container, so how many it takes is found by bisection.
+ */
+function raiseToFloor(requests: readonly Request[], surplus: () => number): void {
+  const least = requests.map(({ shaped }) => shaped);
+  const restore = (count: number): void =>
+    requests.forEach((request, index) => (request.shaped = index < count ? request.original : (least[index] ?? 0)));
+  let [low, high] = [0, requests.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    restore(middle);
+    if (surplus() >= 0) high = middle;
+    else low = middle + 1;
   }
-  return [...requests.values()];
+  restore(low);
+  const last = requests[low - 1];
+  if (last) last.shaped = Math.max(least[low - 1] ?? 0, last.original - Math.max(0, surplus()));
 }
 
 function isInvalid(owner: Request['owner']): boolean {

@@ -45,7 +45,7 @@ export class CsvTable {
 
   constructor(text: string, file: string, expected: readonly string[]) {
     this.file = file;
-    this.#lines = cleanText(text, file, SIMULATION_LIMITS.csvBytes).split('\n');
+    this.#lines = linesOf(text, file);
     const keys = new Set(expected.map(columnKey));
     const [best] = this.#lines
       .slice(0, HEADER_LINES)
@@ -114,6 +114,7 @@ export class CsvTable {
     try {
       parse(this.#lines.slice(this.headerLine).join('\n'), {
         ...dialect(this.delimiter),
+        max_record_size: SIMULATION_LIMITS.csvRowLength,
         on_record: (cells: string[], { lines }) => {
           if (cells.some((cell) => cell.trim() !== '')) visit(cells, line);
           line = this.headerLine + lines + 1;
@@ -122,7 +123,8 @@ export class CsvTable {
       });
     } catch (error) {
       if (!(error instanceof CsvError)) throw error;
-      const cause = error.code.includes('QUOTE') ? 'a quote is misplaced or never closed' : error.message;
+      // No line is that long, so only a quote can make a row so.
+      const cause = /QUOTE|MAX_RECORD_SIZE/.test(error.code) ? 'a quote is misplaced or never closed' : error.message;
       throw new ConfigError(this.file, [{ line, col: 1, cause }]);
     }
   }
@@ -151,6 +153,15 @@ export class CsvTable {
     }
     return index;
   }
+}
+
+function linesOf(text: string, file: string): string[] {
+  const { csvBytes, csvLines, csvRowLength } = SIMULATION_LIMITS;
+  const lines = cleanText(text, file, csvBytes).split('\n', csvLines + 1);
+  if (lines.length > csvLines) throw new ConfigError(file, exceeds('lines', csvLines));
+  const line = lines.findIndex(({ length }) => length > csvRowLength) + 1;
+  if (line > 0) throw new ConfigError(file, [{ line, col: 1, cause: exceeds('characters in a line', csvRowLength) }]);
+  return lines;
 }
 
 function shapeFault(cells: readonly string[], width: number): string | undefined {

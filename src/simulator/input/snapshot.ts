@@ -5,6 +5,7 @@ import { ConfigError, printable, shown } from '../../config/problem.js';
 import { cleanText } from '../../config/text-file.js';
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
+import { checkBounds, UnfitJson } from '../../kube/bounded-json.js';
 import { toNodeSpec } from '../../kube/objects/node.js';
 import { toPodSpec } from '../../kube/objects/pod.js';
 import { counted } from '../../telemetry/amount-text.js';
@@ -67,10 +68,13 @@ export function parseSnapshot(text: string, file: string, options: SnapshotOptio
 
 function itemsOf(text: string, file: string): unknown[] {
   let list: { items?: unknown } | null;
-  const clean = cleanText(text, file, SIMULATION_LIMITS.snapshotBytes);
+  const { snapshotBytes: bytes, snapshotValues: values, snapshotEntries: entries } = SIMULATION_LIMITS;
+  const clean = cleanText(text, file, bytes);
   try {
+    checkBounds(clean, { bytes, values, entries }, 'the file');
     list = JSON.parse(clean) as typeof list;
   } catch (error) {
+    if (error instanceof UnfitJson) throw new ConfigError(file, printable(error.message));
     throw new ConfigError(file, `is not JSON (${printable((error as Error).message)}); make it with: ${COMMAND}`);
   }
   if (!Array.isArray(list?.items)) throw new ConfigError(file, `has no list of items; make it with: ${COMMAND}`);

@@ -25,7 +25,7 @@ async function setUp() {
     const { metadata } = store.createPod(podManifest({ name, namespace: 'ns' }, { cpu: '1', memory: '1Gi' }, spec));
     return { namespace: 'ns', name, uid: metadata.uid! };
   };
-  return { store, client, create };
+  return { store, client, create, server };
 }
 
 describe("the model API server, through Bobbin's real client", () => {
@@ -107,4 +107,17 @@ describe("the model API server, through Bobbin's real client", () => {
     await client.resize(create('a'), patch);
     expect(requestsOf(store.pods.get('ns/a'))).toEqual({ cpu: 3000, memory: 2 ** 30, pods: 1 });
   });
+});
+
+it.each([
+  ['deep nesting', '{"a":'.repeat(9000) + '1' + '}'.repeat(9000), 400, /more than 100 levels/],
+  ['a long list', `{"spec":{"containers":[${'1,'.repeat(20_000)}1]}}`, 400, /^spec has more than 10,000 values/],
+  ['a list for a patch', '[]', 400, /must be an object/],
+  ['too many bytes', ' '.repeat(200_000), 413, /too large/],
+])('refuses %s', async (_, body, code, cause) => {
+  const { server, create } = await setUp();
+  create('a');
+  const headers = { 'Content-Type': 'application/strategic-merge-patch+json' };
+  const response = await fetch(`${server}/api/v1/namespaces/ns/pods/a`, { method: 'PATCH', headers, body });
+  expect(await response.json()).toMatchObject({ code, message: expect.stringMatching(cause) });
 });

@@ -6,6 +6,7 @@ import { createLog } from '../../../src/telemetry/log.js';
 import { Metrics } from '../../../src/telemetry/metrics.js';
 import { describeRefusal } from '../../../src/telemetry/refusal-text.js';
 import { listening } from '../listening.js';
+import { UNFIT_PODS } from '../unfit-pods.js';
 
 const Pod = { metadata: { namespace: 'ns', name: 'p', uid: 'u' }, spec: { containers: [{ name: 'main' }] } };
 const node = (name, more = {}) => ({ metadata: { name, labels: { a: 'b' } }, ...more });
@@ -150,4 +151,35 @@ it('refuses a body over the limit before it is sent', async () => {
     { error: `the body is over the limit of ${MAX_BODY_BYTES} bytes` },
   ]);
   call.destroy();
+});
+
+it.each(UNFIT_PODS)('refuses a pod with %s in a few words', async (_, pod, cause) => {
+  const { post } = await setUp();
+  for (const verb of ['filter', 'prioritize', 'preempt']) {
+    const { status, body } = await post(verb, `{"NodeNames":[],"Pod":${pod()}}`);
+    expect([status, body.error]).toEqual([400, expect.stringMatching(cause)]);
+    expect(body.error.length).toBeLessThan(300);
+  }
+});
+
+it.each([
+  ['filter', { Pod, NodeNames: Array(100_001).fill('n') }, /^NodeNames has more than 100,000 entries/],
+  ['filter', { Pod, NodeNames: ['n'.repeat(254)] }, /^NodeNames\[0\] must be a node's name$/],
+  [
+    'filter',
+    { Pod, Nodes: { items: Array(51).fill(Array(100_000).fill(1)) } },
+    /^Nodes has more than 5,000,000 values/,
+  ],
+  ['bind', { ...binding, more: Array(2000).fill(1) }, /^more has more than 1,000 values/],
+])('refuses oversized request %# to /%s', async (verb, body, error) => {
+  expect(await (await setUp()).post(verb, body)).toEqual({
+    status: 400,
+    body: { error: expect.stringMatching(error) },
+  });
+});
+
+it('takes 5,000 whole Nodes of 900 values', async () => {
+  const images = Array(300).fill({ names: ['image'] });
+  const items = Array.from({ length: 5000 }, (_, index) => node(`n${index}`, { status: { images } }));
+  expect((await (await setUp()).post('filter', { Pod, Nodes: { items } })).body.Nodes.items).toEqual([items[2]]);
 });

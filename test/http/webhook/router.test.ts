@@ -6,6 +6,7 @@ import { DEFAULT_SETTINGS } from '../../../src/core/values/settings.js';
 import { MAX_REVIEW_BYTES, webhookRouter } from '../../../src/http/webhook/router.js';
 import { toPodSpec } from '../../../src/kube/objects/pod.js';
 import { container, rawPod, stamps } from '../../kube/objects/builders.js';
+import { UNFIT_PODS } from '../unfit-pods.js';
 
 const GATE = { name: 'bobbin.io/turn' };
 const admitted = { kind: 'admitted', queue: 'root.a', gate: true, inherited: false };
@@ -95,6 +96,11 @@ describe('a new pod', () => {
     const { allowed, status } = await review(queued({ 'node-policy': 'fastest' }));
     expect([allowed, status.code]).toEqual([false, 403]);
     expect(status.message).toMatch(/fastest.*least-utilized, least-allocated/);
+  });
+
+  it('is refused in a message of bounded length', async () => {
+    admit.mockReturnValue({ kind: 'refused', refusal: { kind: 'turn', queue: 'q'.repeat(1e6) } });
+    expect((await review(queued())).status.message).toHaveLength(8192);
   });
 
   it.each([
@@ -204,4 +210,11 @@ it.each([
   expect([response.status, await response.text()]).toEqual([status, expect.stringMatching(cause)]);
   expect(admit).not.toHaveBeenCalled();
   expect(onResult).toHaveBeenCalledExactlyOnceWith('malformed');
+});
+
+it.each(UNFIT_PODS)('refuses a pod with %s in a few words', async (_, pod, cause) => {
+  const response = await post(reviewOf({ object: 0 }).replace('"object":0', () => `"object":${pod()}`));
+  const text = await response.text();
+  expect([response.status, text]).toEqual([400, expect.stringMatching(cause)]);
+  expect(text.length).toBeLessThan(350);
 });

@@ -58,6 +58,12 @@ it.each([container('main', full, { cpu: '1' }), container('main', { cpu: '-1' })
   },
 );
 
+it("gives containers their requests back, in order, up to the pod's floor", () => {
+  const containers = [...'abcde'].map((name) => container(name, { cpu: '1' }));
+  const { pod } = shape(opportunistic({ containers }), ranges({ type: 'Pod', min: { cpu: '2500m' } }));
+  expect(pod.spec!.containers.map(({ resources }) => resources!.requests!.cpu)).toEqual(['1', '1', '500m', '0', '0']);
+});
+
 it('records no more than the limit, when a copy has a lower one', () => {
   const { pod } = shape(opportunistic({ containers: [container('main', full, full)] }), []);
   pod.spec!.containers[0].resources!.limits!.cpu = '1';

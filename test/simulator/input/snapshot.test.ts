@@ -47,3 +47,7 @@ describe('a snapshot', () => {
     expect(() => parse(items)).toThrow(message);
   });
 });
+
+it('refuses a list of too many items before it builds them', () => {
+  expect(() => parse(Array(1_000_001).fill({}))).toThrow('c.json: items has more than 1,000,000 entries');
+});

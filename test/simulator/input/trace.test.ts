@@ -106,3 +106,10 @@ describe('a table of nodes', () => {
     expect(() => parseNodeTable(text, 'n.csv', {}, [['gpu', '4']])).toThrow('no node has gpu=4');
   });
 });
+
+it.each([
+  ['lines', '\n'.repeat(1e6), 't.csv: more than 1,000,000 lines'],
+  ['cells', ','.repeat(2e6), 't.csv:2:1: more than 1,048,576 characters in a line'],
+])('refuses a file of too many %s before it reads a row', (_, rows, message) => {
+  expect(() => parse(HEADER + rows)).toThrow(message);
+});
