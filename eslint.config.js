@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
@@ -16,10 +17,32 @@ const layers = {
   demo: ['core', 'kube', 'kube-scheduler'],
 };
 
+/** The folders of the core. Each may import only those before it. */
+const coreFolders = ['values', 'model', 'rules', 'search', 'ledger', 'lifecycle', 'views', 'steps', 'verbs'];
+const readOnlyFolders = ['rules', 'search', 'views'];
+const writableTypes = 'Account Application Ask Charge Hold Node Partition PendingAsk Pod Queue State Ticket';
+const noPackage = { regex: '^[^.]', message: 'The core imports no package and does no I/O.' };
+
+const coreRules = coreFolders.map((folder, index) => {
+  const later = [...coreFolders.slice(index + 1), 'scheduler', '\\.\\.'].join('|');
+  const patterns = [
+    noPackage,
+    { regex: `^\\.\\./(${later})[/.]`, message: `${folder} may import only the folders before it.` },
+  ];
+  if (readOnlyFolders.includes(folder)) {
+    const message = `${folder} changes nothing: take its types from model/read-only.ts.`;
+    patterns.push(
+      { regex: '/model/(?!read-only)', importNames: writableTypes.split(' '), message },
+      { regex: '/model/read-only', importNames: ['writable'], message },
+    );
+  }
+  return { files: [`src/core/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
 const layerRules = Object.entries(layers).map(([layer, allowed]) => {
   const barred = [...Object.keys(layers), 'cli'].filter((other) => other !== layer && !allowed.includes(other));
   const patterns = [{ regex: `^(\\.\\./)+(${barred.join('|')})/`, message: `${layer} may not import that layer.` }];
-  if (layer === 'core') patterns.push({ regex: '^[^.]', message: 'The core imports no package and does no I/O.' });
+  if (layer === 'core') patterns.push(noPackage);
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
 
@@ -40,6 +63,7 @@ export default defineConfig(
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   ...layerRules,
+  ...coreRules,
   {
     files: ['test/oracle/{plugins,selectors}.ts'],
     rules: {
@@ -51,7 +75,13 @@ export default defineConfig(
   },
   {
     files: ['src/core/**'],
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensionAlias: { '.js': ['.ts'] } })],
+    },
     rules: {
+      'import-x/no-cycle': 'error',
       'no-restricted-globals': ['error', 'Date', 'performance', 'setTimeout', 'setInterval', 'process', 'console'],
       'no-restricted-properties': ['error', { object: 'Math', property: 'random' }],
     },

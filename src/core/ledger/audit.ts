@@ -4,9 +4,9 @@ import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { mayShare } from '../rules/change.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import { mayShare } from './commit.js';
 
 /** How many pods or nodes one step checks. */
 const STEP = 500;

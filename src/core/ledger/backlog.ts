@@ -6,6 +6,7 @@ import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
 import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { everFits } from '../rules/eligibility.js';
 import { allowsLabel } from '../values/constraints.js';
 
 /** Files a waiting pod in its ask, gives a new ask its place in the order, and keeps the pending totals. */
@@ -22,7 +23,7 @@ export function addToAsk(state: State, pod: Pod, app: Application): void {
   countPending(ask.home, pod, 1);
   const isOldest = !pod.lapses && pod.spec.createdAt < ask.since;
   if (isOldest) [ask.since, ask.seq] = [pod.spec.createdAt, pod.seq];
-  if (isOldest || ask.gangSize !== undefined) updateAsk(ask);
+  if (isOldest || ask.isGang) updateAsk(ask);
 }
 
 /** The pod must hold no reservation. */
@@ -36,7 +37,7 @@ export function removeFromAsk(state: State, pod: Pod): void {
   pod.ask = pod.shape = undefined;
   state.changed();
   if (ask.count > 0) {
-    if (ask.gangSize !== undefined) updateAsk(ask);
+    if (ask.isGang) updateAsk(ask);
     return;
   }
   withdrawTickets(state, ask);
@@ -51,7 +52,7 @@ export function setGate(pod: Pod, gate: Pod['gate']): void {
   pod.gate = gate;
   if (pod.ask) countShown(pod, 1);
   if (pod.slot >= 0) pod.ask?.pods.put(pod);
-  if (pod.ask?.gangSize !== undefined) updateAsk(pod.ask);
+  if (pod.ask?.isGang) updateAsk(pod.ask);
 }
 
 /** Something has changed that bears on the ask's place or its answer. */
@@ -79,7 +80,7 @@ function issueTickets(state: State, ask: Ask): void {
   ask.tickets = partitions.map((partition) => new Ticket(ask, ask.app.queue.accountIn(partition)));
   const first = (holds: (partition: Partition) => boolean): Ticket | undefined =>
     partitions.length > 1 ? ask.tickets.find((ticket) => holds(ticket.account.partition)) : undefined;
-  const home = first((each) => each.everFits(ask.shape)) ?? first((each) => each.nodes.size > 0) ?? ask.tickets[0];
+  const home = first((each) => everFits(ask.shape, each)) ?? first((each) => each.nodes.size > 0) ?? ask.tickets[0];
   ask.home = (home as Ticket).account;
   state.asks.add(ask);
   countAsk(ask, ask.home, 1);

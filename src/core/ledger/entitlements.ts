@@ -1,3 +1,6 @@
+import type { Entitlement } from '../model/entitlement.js';
+import type { Queue } from '../model/queue.js';
+import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { computeShares } from '../rules/shares.js';
 import { larger, NOTHING } from '../values/resources.js';
@@ -15,7 +18,8 @@ export function refreshShares(state: State): void {
     // A partition that may grow can come to have a resource that it has none of yet.
     const amounts = Object.fromEntries(Object.entries(partition.size).filter(([, amount]) => !planned || amount > 0));
     const size = { amounts, rest: planned ? Infinity : 0 };
-    const shares = computeShares(tree.root, partition.name, size, (queue) => queue.accountIn(partition).isActive);
+    const computed = computeShares(tree.root, partition.name, size, (queue) => queue.accountIn(partition).isActive);
+    const shares = writable<ReadonlyMap<Queue, Entitlement>>(computed);
     for (const [queue, entitlement] of shares) queue.accountIn(partition).entitlement = entitlement;
     for (const turns of Object.values(partition.turns)) turns.rerankAll(partition.size);
     for (const queue of shares.keys()) {

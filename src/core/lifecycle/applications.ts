@@ -2,6 +2,7 @@ import { updateApp } from '../ledger/backlog.js';
 import { Application } from '../model/application.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { appIdOf, type Destination, ruleFor } from '../rules/placement.js';
 import { include } from '../values/include.js';
@@ -9,9 +10,9 @@ import { noteEmptied } from './vacancies.js';
 
 /** The leaf of a destination, made now if it is on demand. */
 export function leafOf(state: State, destination: Destination, namespace: string): Queue | undefined {
-  if (destination.kind === 'leaf') return destination.queue;
+  if (destination.kind === 'leaf') return writable<Queue>(destination.queue);
   if (destination.kind !== 'on-demand') return undefined;
-  return state.tree.leafOnDemand(destination.parent, namespace, destination.rule);
+  return state.tree.leafOnDemand(writable<Queue>(destination.parent), namespace, destination.rule);
 }
 
 /** The queue at a path that a pod is already charged to. It is never refused. */
@@ -21,7 +22,7 @@ export function queueAt(state: State, path: string, namespace: string): Queue {
   return parent ? state.tree.leafOnDemand(parent, namespace, rule) : state.tree.revive(path);
 }
 
-export function userIn(queue: Queue, { user, statedUser }: Pod['spec']): string {
+export function userIn(queue: Read<Queue>, { user, statedUser }: Pod['spec']): string {
   return queue.trustsUsers ? (statedUser ?? user) : user;
 }
 

@@ -1,7 +1,9 @@
 import { commit } from '../ledger/commit.js';
 import type { Ask } from '../model/ask.js';
-import { isReservation } from '../model/charge.js';
+import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
@@ -9,7 +11,10 @@ import { dropHold, noteReserved, noteUnreserved, patienceOf, rest } from './stak
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
 export function enact(state: State, proposal: Proposal): boolean {
-  const { ask, drops, seats, others = 'yielded' } = proposal;
+  const { others = 'yielded' } = proposal;
+  const { ask, drops, seats } = writable<{ ask: Ask; drops: Pod[]; seats: Pick<Charge, 'pod' | 'node' | 'kind'>[] }>(
+    proposal,
+  );
   const dropped = drops.map((pod) => ({ pod, node: pod.charge?.node as Node }));
   const hadStake = state.staked.has(ask);
   if (!commit(state, proposal)) return false;

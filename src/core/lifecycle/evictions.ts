@@ -1,4 +1,5 @@
 import type { Eviction, Pod } from '../model/pod.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import type { Unit } from '../rules/victims.js';
 import type { Outcome, Victim } from '../values/effect.js';
@@ -14,7 +15,7 @@ export function mark(
   owed: readonly string[],
 ): void {
   const batch: Eviction[] = [];
-  for (const { pods, reason } of units) {
+  for (const { pods, reason } of writable<Pick<Eviction, 'pods' | 'reason'>[]>(units)) {
     const eviction = begin(state, { pods, reason, beneficiaries, owed, batch, unchecked: new Set(pods) });
     batch.push(eviction);
     state.evictions.add(eviction);
@@ -115,7 +116,10 @@ export function spareUnmarked(state: State): void {
   }
 }
 
-export function victimOf(pod: Pod, { reason, beneficiaries }: Pick<Eviction, 'reason' | 'beneficiaries'>): Victim {
+export function victimOf(
+  pod: Read<Pod>,
+  { reason, beneficiaries }: Read<Pick<Eviction, 'reason' | 'beneficiaries'>>,
+): Victim {
   return { pod: pod.ref, queue: pod.queuePath, reason, ...(beneficiaries[0] && { beneficiary: beneficiaries[0].ref }) };
 }
 

@@ -41,7 +41,7 @@ export class Account {
   readonly activeUsers = new Map<string, number>();
   readonly reservations = new Set<Pod>();
   /** Its guaranteed charges that are not leaving, the first victim first. */
-  readonly charges = new Heap<Charge>(byVictimOrder);
+  readonly charges: Heap<Charge> = new Heap<Charge>(byVictimOrder);
 
   constructor(queue: Queue, partition: Partition, parent: Account | undefined) {
     this.queue = queue;
@@ -58,11 +58,6 @@ export class Account {
   /** Under a `fair` parent only active queues have shares, so a change of activity changes them. */
   noteActivity(wasActive: boolean): void {
     if (wasActive !== this.isActive && this.queue.parent?.policy === 'fair') this.partition.sharesFor = -1;
-  }
-
-  /** What counts against `max`. */
-  used(resource: string): number {
-    return this.allocated.of(resource) + this.reserved.of(resource);
   }
 
   /** Whether `other` is this account or one below it. */

@@ -6,6 +6,7 @@ import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Ticket } from './lane.js';
 import { byAge, type Pod } from './pod.js';
+import type { Read } from './read-only.js';
 import type { Shape } from './shape.js';
 
 /** Freed headroom accumulates for the ask, at each queue whose max has stopped it. An older hold outranks a newer. */
@@ -93,6 +94,10 @@ export class PendingAsk {
     return this.pods.size + this.reserved.size;
   }
 
+  get isGang(): boolean {
+    return this.gangSize !== undefined;
+  }
+
   get nodePolicy(): NodePolicy {
     return this.#nodePolicy ?? this.app.queue.nodePolicy;
   }
@@ -137,6 +142,6 @@ export class PendingAsk {
 
 export type Ask = PendingAsk;
 
-export function sizeOf(pods: readonly Pod[]): Resources {
-  return pods.length === 1 ? (pods[0] as Pod).spec.size : sum(pods.map((pod) => pod.spec.size));
+export function sizeOf(pods: readonly Read<Pod>[]): Resources {
+  return pods.length === 1 ? (pods[0] as Read<Pod>).spec.size : sum(pods.map((pod) => pod.spec.size));
 }

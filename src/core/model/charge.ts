@@ -2,6 +2,7 @@ import type { Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
+import type { Read } from './read-only.js';
 
 /** Why room is reserved: for a pod that waits, for a gang, or for a pod whose victims are leaving. */
 export type Purpose = 'wait' | 'gang' | 'lien';
@@ -38,7 +39,7 @@ export function isReservation(kind: ChargeKind): kind is Purpose {
 }
 
 /** Drivers last; otherwise the lowest priority first, then the newest. */
-export function byVictimOrder(a: Charge, b: Charge): number {
+export function byVictimOrder(a: Read<Charge>, b: Read<Charge>): number {
   return (
     Number(a.isDriver) - Number(b.isDriver) || a.priority - b.priority || b.createdAt - a.createdAt || b.seq - a.seq
   );

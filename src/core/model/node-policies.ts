@@ -1,15 +1,16 @@
 import { dominantShare } from '../values/resources.js';
 import type { NodePolicy } from '../values/settings.js';
 import type { Node } from './node.js';
+import type { Read } from './read-only.js';
 
 /** The lowest score is the best node. */
-export type NodeScore = (node: Node) => number;
+export type NodeScore = (node: Read<Node>) => number;
 
 /** Small enough that a later term only breaks ties of an earlier one. */
 const TIE = 1e-4;
 
 /** The fuller of CPU and memory decides; then their sum; then the number of pods, so that empty pods spread too. */
-function load(node: Node, cpu: number, memory: number, other = 0): number {
+function load(node: Read<Node>, cpu: number, memory: number, other = 0): number {
   return Math.max(cpu, memory, other) + TIE * (cpu + memory + TIE * node.pods.size);
 }
 

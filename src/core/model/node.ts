@@ -60,6 +60,7 @@ export class Node {
     return this.reservations.size > 0 ? this.reservations.values().next().value : undefined;
   }
 
+  /** For the order of nodes, which skips those that a search could never take. */
   accepts(constraints: Constraints): boolean {
     return this.spec !== undefined && barrier(constraints, this.spec) === undefined;
   }

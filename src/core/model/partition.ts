@@ -1,11 +1,10 @@
 import { include } from '../values/include.js';
 import type { PodClass } from '../values/pod-spec.js';
-import { fits, NOTHING, type Resources } from '../values/resources.js';
+import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { Ask } from './ask.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
-import type { Shape } from './shape.js';
 import { Signal } from './signal.js';
 import { SortingService } from './sorting-service.js';
 import { TurnOrder } from './turn-order.js';
@@ -43,8 +42,6 @@ export class Partition {
   /** The opportunistic pods that are granted or bound. */
   readonly opportunists = new Set<Pod>();
 
-  readonly #everFits = new WeakMap<Shape, { topology: number; verdict: boolean }>();
-
   constructor(name: string) {
     this.name = name;
   }
@@ -55,19 +52,6 @@ export class Partition {
 
   resetTurns(): void {
     this.turns = this.#newTurns();
-  }
-
-  /** Whether some node would hold the shape once managed pods have left. */
-  everFits(shape: Shape): boolean {
-    const known = this.#everFits.get(shape);
-    if (known?.topology === this.topology) return known.verdict;
-    let verdict = false;
-    for (const node of this.nodes) {
-      verdict = fits(shape.size, node.capacity) && node.accepts(shape.constraints);
-      if (verdict) break;
-    }
-    this.#everFits.set(shape, { topology: this.topology, verdict });
-    return verdict;
   }
 
   /** Brings everything that is derived from the node's tallies up to date. */

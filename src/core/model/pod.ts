@@ -1,11 +1,14 @@
+import type { Constraints } from '../values/constraints.js';
 import type { EvictionReason } from '../values/effect.js';
-import type { Cause, PodRef, PodSpec } from '../values/pod-spec.js';
+import type { Cause, PodClass, PodRef, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
+import type { Resources } from '../values/resources.js';
 import type { NodePolicy } from '../values/settings.js';
 import type { Application } from './application.js';
 import type { Ask } from './ask.js';
 import type { Charge } from './charge.js';
 import type { Node } from './node.js';
+import type { Read } from './read-only.js';
 import type { Shape } from './shape.js';
 
 /**
@@ -130,6 +133,22 @@ export class Pod {
     this.gate = spec.gated ? 'on' : 'off';
   }
 
+  get size(): Resources {
+    return this.spec.size;
+  }
+
+  get request(): Resources {
+    return this.spec.request;
+  }
+
+  get class(): PodClass {
+    return this.spec.class;
+  }
+
+  get constraints(): Constraints {
+    return this.spec.constraints;
+  }
+
   get ref(): PodRef {
     const { uid, namespace, name } = this.spec;
     return { uid, namespace, name };
@@ -144,6 +163,6 @@ export class Pod {
   }
 }
 
-export function byAge(a: Pod, b: Pod): number {
+export function byAge(a: Read<Pod>, b: Read<Pod>): number {
   return a.spec.createdAt - b.spec.createdAt || a.seq - b.seq;
 }

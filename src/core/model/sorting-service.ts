@@ -1,6 +1,7 @@
 import type { NodePolicy } from '../values/settings.js';
 import { NODE_SCORES, type NodeScore } from './node-policies.js';
 import type { Node } from './node.js';
+import type { Read } from './read-only.js';
 import { type Search, SortedNodes } from './sorted-nodes.js';
 
 interface Order {
@@ -66,9 +67,13 @@ export class SortingService {
 }
 
 /** The policy's best among a few given nodes that `accept` takes. They need not share a partition. */
-export function bestOf(policy: NodePolicy, nodes: readonly Node[], accept: (node: Node) => boolean): Node | undefined {
+export function bestOf<N extends Read<Node>>(
+  policy: NodePolicy,
+  nodes: readonly N[],
+  accept: (node: N) => boolean,
+): N | undefined {
   const scoreOf = NODE_SCORES[policy];
-  let best: Node | undefined;
+  let best: N | undefined;
   let lowest = Infinity;
   for (const node of nodes) {
     const score = node.scoreBy(scoreOf);

@@ -228,7 +228,7 @@ export class TurnOrder {
 }
 
 function isReservedGang(ask: Ask): boolean {
-  return ask.gangSize !== undefined && ask.reserved.size > 0;
+  return ask.isGang && ask.reserved.size > 0;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
@@ -236,7 +236,7 @@ function laneKeyOf(ask: Ask): string {
   const { app } = ask;
   const { maxPerApp, maxRunningApps } = app.queue.settings;
   const isAlone =
-    ask.gangSize !== undefined ||
+    ask.isGang ||
     ask.head.spec.preferNodes !== undefined ||
     ask.hold !== undefined ||
     app.hasReservations ||

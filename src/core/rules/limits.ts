@@ -1,10 +1,8 @@
-import type { Account } from '../model/account.js';
-import type { Hold } from '../model/ask.js';
-import type { Charge } from '../model/charge.js';
-import type { Pod } from '../model/pod.js';
+import type { Account, Charge, Hold, Pod } from '../model/read-only.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
 import type { Refusal, Shortfall } from '../values/refusal.js';
 import { dominantShare, fits, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { basisOf, hasCeiling, overMax } from './quota.js';
 import { type Bid, isAhead, outranks } from './standing.js';
 
 const DEFAULT_DRIVER_SHARE = 50;
@@ -44,16 +42,23 @@ export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHIN
   return appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
 }
 
-export function maxRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+/** `added` says what else counts against each ceiling. */
+export function maxRefusal(
+  { asker, account: leaf, size }: Bid,
+  drops: readonly Pod[] = [],
+  added?: (account: Account) => Resources,
+): LimitRefusal | undefined {
   const isGuaranteed = asker.class === 'guaranteed';
   let found: LimitRefusal | undefined;
   for (const account of leaf.lineage) {
-    const max = isGuaranteed ? account.entitlement.max : account.entitlement.opportunisticMax;
-    if (!max) continue;
-    const credit = creditAt(account, drops, isGuaranteed);
-    const used = (name: string): number =>
-      (isGuaranteed ? account.used(name) : account.opportunistic.of(name)) - (credit[name] ?? 0);
-    const short = shortfall(size, max, used);
+    if (!hasCeiling(account)) continue;
+    const short = overMax(
+      account,
+      basisOf(asker.class),
+      size,
+      creditAt(account, drops, isGuaranteed),
+      added?.(account),
+    );
     if (!short) continue;
     const refusal = { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...at(account, short) } as const;
     // A limit that can never be met is the one to name.
@@ -135,14 +140,12 @@ function driverRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[
 function holdRefusal(bid: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
   if (bid.asker.class !== 'guaranteed') return undefined;
   for (const account of bid.account.lineage) {
-    const { hold, entitlement } = account;
-    if (!hold || !entitlement.max || !binds(hold, bid)) continue;
-    const credit = creditAt(account, drops, true);
-    const used = (name: string): number => account.used(name) - (credit[name] ?? 0);
-    const short = shortfall(bid.size, entitlement.max, (name) => used(name) + (hold.size[name] ?? 0));
+    const { hold } = account;
+    if (!hold || !binds(hold, bid)) continue;
+    const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), hold.size);
     if (!short) continue;
     const [holder, held] = [hold.ask.head.title, hold.size[short.resource] ?? 0];
-    return { kind: 'headroom-held', holder, held, ...at(account, { ...short, used: used(short.resource) }) };
+    return { kind: 'headroom-held', holder, held, ...at(account, { ...short, used: short.used - held }) };
   }
   return undefined;
 }

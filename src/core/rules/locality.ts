@@ -1,6 +1,4 @@
-import type { Ask } from '../model/ask.js';
-import type { Node } from '../model/node.js';
-import type { State } from '../model/state.js';
+import type { Ask, Node, State } from '../model/read-only.js';
 
 export interface Place {
   /** Set where the nodes are few enough to list. */

@@ -1,5 +1,4 @@
-import type { Queue } from '../model/queue.js';
-import type { State } from '../model/state.js';
+import type { Queue, State } from '../model/read-only.js';
 import { matchesGlob } from '../values/glob.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';

@@ -1,5 +1,5 @@
 import type { Entitlement } from '../model/entitlement.js';
-import type { Queue } from '../model/queue.js';
+import type { Queue } from '../model/read-only.js';
 import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';

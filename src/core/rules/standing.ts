@@ -1,7 +1,5 @@
-import type { Account } from '../model/account.js';
-import type { Application } from '../model/application.js';
-import type { Ask, Hold } from '../model/ask.js';
 import { byTurnInLeaf } from '../model/lane.js';
+import type { Account, Application, Ask, Hold } from '../model/read-only.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 

@@ -1,8 +1,6 @@
-import type { Account } from '../model/account.js';
-import { byVictimOrder, type Charge } from '../model/charge.js';
-import type { Pod } from '../model/pod.js';
+import { byVictimOrder } from '../model/charge.js';
+import type { Account, Charge, Pod, State } from '../model/read-only.js';
 import { shapeKeyOf } from '../model/shape.js';
-import type { State } from '../model/state.js';
 import type { EvictionReason } from '../values/effect.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { type Bid, excessOf } from './standing.js';

@@ -1,16 +1,12 @@
-import type { Seat } from '../ledger/commit.js';
-import type { Ask } from '../model/ask.js';
-import type { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
+import type { Node, Partition, Pod, State } from '../model/read-only.js';
 import type { Shape } from '../model/shape.js';
-import type { State } from '../model/state.js';
+import { mayUse } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { placesOf } from '../rules/locality.js';
-import { fits, minus, plus, type Resources } from '../values/resources.js';
-import { largestFirst, pack } from './packing.js';
-import type { AskBid, Proposal } from './proposal.js';
-import { idleRoom, nodesWithRoom } from './room.js';
-import type { Obstacle } from './start.js';
+import { type Outlook, Plan } from '../rules/plan.js';
+import { type AskBid, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
+import { nodesWithRoom } from './room.js';
+import { largestFirst, seat, seatsOf } from './seating.js';
 
 /** Starts every member or none. The gang may use the room that it has reserved, and any other. */
 export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
@@ -19,58 +15,40 @@ export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
   const isCharged = pods.every((pod) => pod.charge?.account === account);
   const refusal = isCharged ? undefined : limitRefusal(bid, drops);
   if (refusal) return refusal;
-  const seats = seatNow(state, bid);
-  return seats.size < pods.length ? { kind: 'room' } : { ask, drops, seats: seatsOf(seats, ask.class) };
+  const plan = new Plan('now', drops);
+  return seatNow(state, bid, plan) < pods.length ? NO_ROOM : { ask, drops, seats: seatsOf(plan, ask.class) };
 }
 
-export function seatsOf(seats: ReadonlyMap<Pod, Node>, kind: Seat['kind']): Seat[] {
-  return [...seats].map(([pod, node]) => ({ pod, node, kind }));
-}
-
-/** As many members as there is room for now. */
-export function seatNow(state: State, { asker: ask, pods, account: { partition } }: AskBid): Map<Pod, Node> {
-  const own = ownRoom(ask);
-  const roomOn = (node: Node): Resources =>
-    ask.class === 'guaranteed' ? (own.get(node) ?? node.room) : idleRoom(state, node);
-  const reserved = new Map(pods.flatMap((pod) => (pod.charge ? [[pod, pod.charge.node] as const] : [])));
-  const isRipe = [...own.keys()].every((node) => node.partition === partition && hasGathered(node, ask));
-  if (reserved.size === pods.length && isRipe) return reserved;
-
+/** Seats the members in the room that there is now, with what the plan drops. Returns how many it could seat. */
+export function seatNow(state: State, { asker: ask, pods, account: { partition } }: AskBid, plan: Plan): number {
+  if (seatAsReserved(state, pods, partition, plan)) return pods.length;
+  const kept = [...plan.gone].flatMap(({ charge }) => (charge?.node.partition === partition ? [charge.node] : []));
   const members = largestFirst(pods, partition.size);
-  let seats = new Map<Pod, Node>();
+  let seated = 0;
   for (const { allows } of placesOf(state, ask)) {
-    const nodesFor = (shape: Shape): Node[] => {
-      const kept = [...own.keys()].filter((node) => node.partition === partition && node.accepts(shape.constraints));
-      return [...new Set([...kept, ...nodesWithRoom(state, ask, partition, shape, pods.length, allows)])];
-    };
-    seats = pack(members, { nodesFor, roomOn }, ask.nodePolicy !== 'most-allocated');
-    if (seats.size === pods.length) break;
+    const nodesFor = (shape: Shape): Node[] => [
+      ...new Set([...kept, ...nodesWithRoom(state, ask, partition, shape, pods.length, allows)]),
+    ];
+    seated = seat(state, plan, members, { nodesFor, deals: ask.nodePolicy !== 'most-allocated' });
+    if (seated === pods.length) break;
   }
-  return seats;
+  return seated;
 }
 
-/** As many members as the nodes would hold once managed pods have left, on the nodes that are nearest to that. */
-export function seatEver({ pods, account: { partition } }: AskBid, nodes: readonly Node[]): Map<Pod, Node> {
-  const nodesFor = ({ size, constraints }: Shape): Node[] =>
-    nodes.filter((node) => fits(size, node.capacity) && node.accepts(constraints));
-  return pack(largestFirst(pods, partition.size), { nodesFor, roomOn: (node) => node.capacity }, false);
+function seatAsReserved(state: State, pods: readonly Pod[], partition: Partition, plan: Plan): boolean {
+  for (const pod of pods) {
+    const node = pod.charge?.node;
+    if (node?.partition !== partition || !mayUse(state, pod, node, plan)) break;
+    plan.seat(pod, node);
+  }
+  if (plan.seats.size === pods.length) return true;
+  for (const pod of pods) plan.unseat(pod);
+  return false;
 }
 
-/** The room on each node where the ask has reserved, with its own reservations given back. */
-function ownRoom(ask: Ask): Map<Node, Resources> {
-  const rooms = new Map<Node, Resources>();
-  for (const { charge } of ask.reserved) {
-    if (charge) rooms.set(charge.node, plus(rooms.get(charge.node) ?? charge.node.room, charge.size));
-  }
-  return rooms;
-}
-
-function hasGathered(node: Node, ask: Ask): boolean {
-  let left = node.free;
-  for (const pod of node.reservations) {
-    if (pod.ask !== ask) continue;
-    if (!fits(pod.spec.size, left)) return false;
-    left = minus(left, pod.spec.size);
-  }
-  return true;
+/** A plan that seats every member on these nodes once managed pods have left, if there is one. */
+export function seatEver(state: State, { pods, account }: AskBid, nodes: readonly Node[]): Outlook | undefined {
+  const plan = new Plan('ever');
+  const seated = seat(state, plan, largestFirst(pods, account.partition.size), { nodesFor: () => nodes });
+  return seated === pods.length ? plan : undefined;
 }

@@ -1,7 +1,7 @@
-import type { Change } from '../ledger/commit.js';
-import type { Account } from '../model/account.js';
-import { type Ask, sizeOf } from '../model/ask.js';
-import type { Pod } from '../model/pod.js';
+import { sizeOf } from '../model/ask.js';
+import type { Account, Ask, Pod } from '../model/read-only.js';
+import type { Change } from '../rules/change.js';
+import type { LimitRefusal } from '../rules/limits.js';
 import type { Bid } from '../rules/standing.js';
 import type { ReservationChange } from '../values/effect.js';
 
@@ -25,4 +25,13 @@ export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.bat
 /** The bid that a reservation stands for. */
 export function ownerOf({ ask, charge }: Pod): AskBid {
   return bidOf(ask as Ask, charge?.account as Account);
+}
+
+/** Why there is no proposal: the gang is not all there, a limit refuses, or no node has the room. */
+export type Obstacle = { readonly kind: 'incomplete' } | { readonly kind: 'room' } | LimitRefusal;
+
+export const NO_ROOM: Obstacle = { kind: 'room' };
+
+export function isProposal(answer: Proposal | Obstacle): answer is Proposal {
+  return 'seats' in answer;
 }

@@ -1,7 +1,5 @@
-import type { Charge } from '../model/charge.js';
-import { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
-import type { State } from '../model/state.js';
+import type { Charge, Node, Pod, State } from '../model/read-only.js';
+import { suits } from '../rules/eligibility.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { outranks, owedOf } from '../rules/standing.js';
@@ -14,13 +12,12 @@ import {
   type Unit,
   withGang,
 } from '../rules/victims.js';
-import { fits, type Resources } from '../values/resources.js';
-import { ClaimPlan, type Lack } from './claim-plan.js';
-import { seatsOf } from './gang.js';
-import { largestFirst } from './packing.js';
+import type { Resources } from '../values/resources.js';
+import { type Lack, LienPlan } from './lien-plan.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
 import { isShunned, yieldingTo } from './reserve.js';
 import { nodesWithRoom } from './room.js';
+import { largestFirst, seat, seatsOf } from './seating.js';
 
 /** How many possible victims one search looks at. The next goes on where it stopped. */
 export const SEARCH_WIDTH = 256;
@@ -32,14 +29,14 @@ export interface LienProposal extends Proposal {
   readonly owed: readonly string[];
 }
 
-export interface Search {
+export interface LienSearch {
   readonly proposal?: LienProposal;
   /** There are possible victims that it did not look at. */
   readonly isPartial: boolean;
 }
 
 /** Looks for victims whose going makes the bid fit. Without `reclaims`, only opportunistic pods are considered. */
-export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): Search {
+export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): LienSearch {
   const own = bid.pods.filter((pod) => pod.charge);
   if ((reclaims ? leafRefusal : limitRefusal)(bid, own)) return { isPartial: false };
   const width = SEARCH_WIDTH + 4 * bid.pods.length;
@@ -48,10 +45,10 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   const proposal = plan && {
     ask: bid.asker,
     drops: [...plan.drops],
-    seats: seatsOf(plan.seats, 'lien'),
+    seats: seatsOf(plan, 'lien'),
     victims: plan.victims,
-    units: [...plan.units],
-    owed: [...plan.owed],
+    units: [...plan.units.keys()],
+    owed: plan.owed,
   };
   return { proposal, isPartial: pool.length === width };
 }
@@ -84,29 +81,39 @@ function slice<T>(items: Iterable<T>, skip: number, count: number): T[] {
   return taken;
 }
 
+/** One way to seat a member: the reservations that give way, and the victims. */
+interface Option {
+  readonly node: Node;
+  readonly drops: readonly Pod[];
+  readonly units: ReadonlyMap<Unit, readonly string[]>;
+}
+
 /** One search. It seats the members one by one, each on the node where that costs least. */
 class VictimSearch {
   readonly #state: State;
   readonly #bid: AskBid;
   readonly #reclaims: boolean;
   readonly #pool: readonly Charge[];
+  readonly #plan: LienPlan;
 
   constructor(state: State, bid: AskBid, reclaims: boolean, pool: readonly Charge[]) {
     this.#state = state;
     this.#bid = bid;
     this.#reclaims = reclaims;
     this.#pool = pool;
+    this.#plan = new LienPlan(bid);
   }
 
-  plan(): ClaimPlan | undefined {
+  plan(): LienPlan | undefined {
     const { pods, account } = this.#bid;
-    let plan: ClaimPlan | undefined = new ClaimPlan(this.#bid);
-    for (const pod of pods) plan.drop(pod);
     const nodes = this.#nodes();
-    for (const pod of largestFirst(pods, account.partition.size)) plan &&= this.#seat(plan, pod, nodes);
-    if (!plan || !this.#makeHeadroom(plan)) return undefined;
-    plan.prune();
-    return plan;
+    const seated = seat(this.#state, this.#plan, largestFirst(pods, account.partition.size), {
+      nodesFor: () => nodes.filter((node) => this.#blockers(node)?.length === 0),
+      makeRoom: (pod) => this.#makeRoom(pod, nodes),
+    });
+    if (seated < pods.length || !this.#makeHeadroom()) return undefined;
+    this.#plan.prune();
+    return this.#plan;
   }
 
   #nodes(): Node[] {
@@ -123,94 +130,94 @@ class VictimSearch {
     return usable.sort((a, b) => Number(isShunned(ask, a)) - Number(isShunned(ask, b)));
   }
 
-  #seat(plan: ClaimPlan, pod: Pod, nodes: readonly Node[]): ClaimPlan | undefined {
-    const { size, constraints } = pod.spec;
-    const usable = nodes.filter((node) => fits(size, node.capacity) && node.accepts(constraints));
-    const ready = usable.find((node) => fits(size, plan.roomOn(node)) && this.#blockers(plan, node)?.length === 0);
-    if (ready) {
-      plan.seat(pod, ready);
-      return plan;
+  #makeRoom(pod: Pod, nodes: readonly Node[]): Node | undefined {
+    const options: Option[] = [];
+    for (const node of nodes) {
+      const option = suits(pod, node) && this.#optionOn(pod, node);
+      if (option && options.push(option) >= (this.#bid.pods.length > 1 ? 1 : COMPARED)) break;
     }
-    const options: ClaimPlan[] = [];
-    for (const node of usable) {
-      const blockers = this.#blockers(plan, node);
-      if (!blockers) continue;
-      const option = new ClaimPlan(this.#bid, plan);
-      for (const blocker of blockers) option.drop(blocker);
-      option.seat(pod, node);
-      const charges = [...node.pods].flatMap((each) => each.charge ?? []);
-      if (!this.#relieve(option, () => option.lackOn(node), charges)) continue;
-      if (this.#bid.pods.length > 1) return option;
-      option.prune();
-      if (options.push(option) >= COMPARED) break;
+    const [best] = options.sort((a, b) => this.#byCost(a, b));
+    for (const each of best?.drops ?? []) this.#plan.drop(each);
+    for (const [unit, owed] of best?.units ?? []) this.#plan.take(unit, owed);
+    return best?.node;
+  }
+
+  /** What it would take to seat the pod there. It leaves the plan as it was. */
+  #optionOn(pod: Pod, node: Node): Option | undefined {
+    const plan = this.#plan;
+    const drops = this.#blockers(node);
+    if (!drops) return undefined;
+    const before = plan.units.size;
+    for (const each of drops) plan.drop(each);
+    const charges = [...node.pods].flatMap((each) => each.charge ?? []);
+    const isRelieved = this.#relieve(() => plan.lackOn(node, pod.size), charges);
+    if (isRelieved && this.#bid.pods.length === 1) {
+      plan.seat(pod, node);
+      plan.prune();
+      plan.unseat(pod);
     }
-    return options.sort((a, b) => this.#byCost(a, b))[0];
+    const units = new Map([...plan.units].slice(before));
+    for (const unit of units.keys()) plan.spare(unit);
+    for (const each of drops) plan.keep(each);
+    return isRelieved ? { node, drops, units } : undefined;
   }
 
   /** The reservations that must go before the node can hold a lien; undefined if one would not. */
-  #blockers(plan: ClaimPlan, node: Node): Pod[] | undefined {
-    const others = [...node.reservations].filter((pod) => pod.charge?.kind !== 'lien' && !plan.drops.has(pod));
+  #blockers(node: Node): Pod[] | undefined {
+    const isLeft = (pod: Pod): boolean => pod.charge?.kind !== 'lien' && !this.#plan.drops.has(pod);
+    const others = [...node.reservations].filter(isLeft);
     const yields = (pod: Pod): boolean => pod.ask === this.#bid.asker || outranks(this.#bid, ownerOf(pod));
-    return others.every(yields) ? others.flatMap((pod) => [...(pod.ask?.reserved ?? [])].filter(hasNoLien)) : undefined;
+    return others.every(yields) ? others.flatMap((pod) => [...(pod.ask?.reserved ?? [])].filter(isLeft)) : undefined;
   }
 
   /** Reservations go before pods do. */
-  #makeHeadroom(plan: ClaimPlan): boolean {
+  #makeHeadroom(): boolean {
+    const plan = this.#plan;
     for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#bid, true) : []) {
       const lack = plan.lackOfHeadroom();
-      if (lack && pods.some(({ charge }) => charge && relieves(charge, lack))) for (const pod of pods) plan.drop(pod);
+      if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
     }
-    return this.#relieve(plan, () => plan.lackOfHeadroom(), this.#pool);
+    return this.#relieve(() => plan.lackOfHeadroom(), this.#pool);
   }
 
   /** Takes victims from `charges`, in the order of payment, until nothing is lacking. */
-  #relieve(plan: ClaimPlan, lackOf: () => Lack | undefined, charges: readonly Charge[]): boolean {
-    const left = new Set(charges);
-    for (const { charge } of plan.victims) left.delete(charge as Charge);
-    const rights = this.#rights(plan, lackOf()?.names ?? []);
+  #relieve(lackOf: () => Lack | undefined, charges: readonly Charge[]): boolean {
+    const plan = this.#plan;
+    const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
+    const rights = this.#rights(lackOf()?.names ?? []);
     for (let lack = lackOf(); lack; lack = lackOf()) {
       let best: Candidate | undefined;
       for (const charge of left) {
-        const reason = relieves(charge, lack) && reasonToEvict(this.#state, rights, charge);
+        const reason = lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
         if (reason && (!best || byPayment(rights, { charge, reason }, best) < 0)) best = { charge, reason };
       }
       if (!best) return false;
       const pods = withGang(this.#state, best.charge.pod);
       for (const { charge } of pods ?? [best.charge.pod]) left.delete(charge as Charge);
-      if (pods) plan.take({ pods, reason: best.reason });
-      if (pods && best.reason === 'guarantee') for (const name of rights.owed) plan.owed.add(name);
+      if (pods) plan.take({ pods, reason: best.reason }, best.reason === 'guarantee' ? rights.owed : []);
     }
     return true;
   }
 
-  #rights(plan: ClaimPlan, lacks: readonly string[]): Rights {
+  #rights(lacks: readonly string[]): Rights {
     const { account, size } = this.#bid;
-    const owed = owedOf(account, size, [...new Set([...lacks, ...plan.owed])]);
-    return { bid: this.#bid, reclaims: this.#reclaims, owed, takenFrom: plan.takenFrom };
+    const owed = owedOf(account, size, [...new Set([...lacks, ...this.#plan.owed])]);
+    return { bid: this.#bid, reclaims: this.#reclaims, owed, takenFrom: this.#plan.takenFrom };
   }
 
-  /** The plan whose dearest victim pays sooner is the cheaper; among equals, the one with fewer victims. */
-  #byCost(a: ClaimPlan, b: ClaimPlan): number {
-    const rights = { ...this.#rights(new ClaimPlan(this.#bid), []), owed: [...a.owed, ...b.owed] };
-    const dearest = ({ units }: ClaimPlan): Candidate | undefined =>
-      [...units]
+  /** The option whose dearest victim pays sooner is the cheaper; among equals, the one with fewer victims. */
+  #byCost(a: Option, b: Option): number {
+    const rights = { ...this.#rights([]), owed: [...a.units.values(), ...b.units.values()].flat() };
+    const dearest = ({ units }: Option): Candidate | undefined =>
+      [...units.keys()]
         .map(({ pods, reason }) => ({ charge: pods[0]?.charge as Charge, reason }))
         .sort((x, y) => byPayment(rights, y, x))[0];
+    const count = ({ units }: Option): number => [...units.keys()].reduce((total, { pods }) => total + pods.length, 0);
     const [x, y] = [dearest(a), dearest(b)];
-    const fewer = a.victims.length - b.victims.length;
+    const fewer = count(a) - count(b);
     if (!x || !y) return fewer;
     const tierOf = ({ charge, reason }: Candidate): string =>
       [reason, charge.isDriver, charge.account?.queue.path, charge.pod.spec.priority].join();
     return (tierOf(x) === tierOf(y) ? fewer : 0) || byPayment(rights, x, y);
   }
-}
-
-function hasNoLien(pod: Pod): boolean {
-  return pod.charge?.kind !== 'lien';
-}
-
-/** Whether the charge holds something of what is lacking, where it is lacking. */
-function relieves(charge: Charge, { where, names }: Lack): boolean {
-  const isThere = where instanceof Node || (charge.kind !== 'opportunistic' && where.covers(charge.account));
-  return isThere && names.some((name) => (charge.request[name] ?? 0) > 0);
 }

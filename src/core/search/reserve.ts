@@ -1,15 +1,16 @@
-import type { Ask } from '../model/ask.js';
 import { NODE_SCORES } from '../model/node-policies.js';
-import type { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
-import type { State } from '../model/state.js';
+import type { Ask, Node, Pod, State } from '../model/read-only.js';
+import type { Shape } from '../model/shape.js';
+import { mayUse } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
+import { Plan } from '../rules/plan.js';
 import { outranks, owedOf } from '../rules/standing.js';
-import { dominantShare, fits, minus, NOTHING, type Resources } from '../values/resources.js';
-import { seatEver, seatsOf } from './gang.js';
-import { largestFirst, pack } from './packing.js';
+import { dominantShare, minus, NOTHING, type Resources } from '../values/resources.js';
+import { seatEver } from './gang.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
+import { nodesWithRoom } from './room.js';
+import { largestFirst, seat, seatsOf } from './seating.js';
 
 /** How many of the least allocated nodes are compared for the one nearest to fitting. */
 const CANDIDATES = 128;
@@ -36,7 +37,8 @@ export function proposeReservation(state: State, bid: AskBid, drops: readonly Po
   const { asker: ask, account, size } = bid;
   const pod = ask.head;
   const allows = reachOf(state, ask);
-  const isOpen = (node: Node): boolean => fits(size, node.capacity) && isFreeOf(node, drops) && allows(node);
+  const plan = new Plan('ever', drops);
+  const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node) && mayUse(state, pod, node, plan);
   const search = { size: NOTHING, constraints: pod.spec.constraints };
   const { sorter } = account.partition;
   const untried = sorter.findSome(
@@ -56,14 +58,14 @@ export function proposeReservation(state: State, bid: AskBid, drops: readonly Po
 
 /** Reserves a seat for every member, or for none. */
 export function proposeGangReservation(state: State, bid: AskBid, drops: readonly Pod[] = []): Proposal | undefined {
-  const { asker: ask, account, pods } = bid;
+  const { asker: ask, account } = bid;
   const allows = reachOf(state, ask);
   const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node);
   const emptiness = NODE_SCORES['least-allocated'];
   const open = [...account.partition.nodes].filter(isOpen).sort((a, b) => a.scoreBy(emptiness) - b.scoreBy(emptiness));
   for (const nodes of [open.filter((node) => !isShunned(ask, node)), open]) {
-    const seats = seatEver(bid, nodes);
-    if (seats.size === pods.length) return { ask, drops, seats: seatsOf(seats, 'gang') };
+    const plan = seatEver(state, bid, nodes);
+    if (plan) return { ask, drops, seats: seatsOf(plan, 'gang') };
   }
   return undefined;
 }
@@ -85,20 +87,13 @@ export function proposeTakeover(state: State, bid: AskBid, yielding: readonly Po
   const drops = [...yielding, ...pods.filter((pod) => pod.charge)];
   if (limitRefusal(bid, drops)) return undefined;
   const allows = reachOf(state, ask);
-  const freed = new Set(yielding.flatMap((pod) => pod.charge?.node ?? []));
-  const seats = pack(
-    largestFirst(pods, account.partition.size),
-    {
-      nodesFor: ({ size, constraints }) => {
-        const isUsable = (node: Node): boolean => allows(node) && node.accepts(constraints);
-        const others = account.partition.sorter.findSome(ask.nodePolicy, { size, constraints }, pods.length, allows);
-        return [...new Set([...others, ...[...freed].filter(isUsable)])];
-      },
-      roomOn: (node) => (freed.has(node) ? node.free : node.room),
-    },
-    false,
-  );
-  return seats.size === pods.length ? { ask, drops, seats: seatsOf(seats, 'guaranteed') } : undefined;
+  const freed = yielding.flatMap((pod) => pod.charge?.node ?? []).filter(allows);
+  const nodesFor = (shape: Shape): Node[] => [
+    ...new Set([...nodesWithRoom(state, ask, account.partition, shape, pods.length, allows), ...freed]),
+  ];
+  const plan = new Plan('now', drops);
+  const seated = seat(state, plan, largestFirst(pods, account.partition.size), { nodesFor });
+  return seated === pods.length ? { ask, drops, seats: seatsOf(plan, 'guaranteed') } : undefined;
 }
 
 function isFreeOf(node: Node, drops: readonly Pod[]): boolean {

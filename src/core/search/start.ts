@@ -1,39 +1,27 @@
-import type { Seat } from '../ledger/commit.js';
-import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
-import type { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
-import type { State } from '../model/state.js';
-import { type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import type { Account, Ask, Node, Pod, State } from '../model/read-only.js';
+import type { Seat } from '../rules/change.js';
+import { mayUse } from '../rules/eligibility.js';
+import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
+import { Plan } from '../rules/plan.js';
 import { isAhead } from '../rules/standing.js';
-import { fits } from '../values/resources.js';
 import { proposeGang } from './gang.js';
-import { type AskBid, bidOf, type Proposal } from './proposal.js';
+import { type AskBid, bidOf, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
 import { findNode, isRipeFor } from './room.js';
-
-/** Why there is no proposal: the gang is not all there, a limit refuses, or no node has the room. */
-export type Obstacle = { readonly kind: 'incomplete' } | { readonly kind: 'room' } | LimitRefusal;
-
-export const NO_ROOM: Obstacle = { kind: 'room' };
-
-export function isProposal(answer: Proposal | Obstacle): answer is Proposal {
-  return 'seats' in answer;
-}
 
 /** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
 export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
   const bid = bidOf(ask, account);
-  if (ask.gangSize !== undefined && (ask.app.forming || bid.pods.length < ask.quorum)) return { kind: 'incomplete' };
+  if (ask.isGang && (ask.app.forming || bid.pods.length < ask.quorum)) return { kind: 'incomplete' };
   if (bid.pods.length > 1) return proposeGang(state, bid);
-  return fulfil(bid) ?? displace(state, bid) ?? startAnywhere(state, bid);
+  return fulfil(state, bid) ?? displace(state, bid) ?? startAnywhere(state, bid);
 }
 
 /** The reservation passed the limits when it was made, and has counted against them since. */
-function fulfil({ asker: ask, account }: AskBid): Proposal | undefined {
+function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
   for (const pod of ask.reserved) {
     const node = pod.charge?.node;
-    if (node?.partition !== account.partition || !fits(pod.spec.size, node.free)) continue;
+    if (node?.partition !== account.partition || !mayUse(state, pod, node, new Plan('now', [pod]))) continue;
     return { ask, drops: [pod], seats: [{ pod, node, kind: 'guaranteed' }] };
   }
   return undefined;
@@ -45,7 +33,7 @@ function displace(state: State, bid: AskBid): Proposal | undefined {
   const pod = ask.head;
   for (const node of account.partition.ripe) {
     const owner = node.reservation;
-    if (!owner?.ask || owner.charge?.kind !== 'wait' || !isRipeFor(node, pod.spec)) continue;
+    if (!owner?.ask || owner.charge?.kind !== 'wait' || !isRipeFor(state, node, pod)) continue;
     if (!isAhead(ask, account, owner.ask) || !reachOf(state, ask)(node)) continue;
     const drops = pod.charge ? [owner, pod] : [owner];
     if (!limitRefusal(bid, drops)) return { ask, drops, seats: [{ pod, node, kind: 'guaranteed' }] };
@@ -60,7 +48,7 @@ function startAnywhere(state: State, bid: AskBid): Proposal | Obstacle {
   const refusal = limitRefusal(bid, own);
   const traded = refusal && tradeFor(bid, own);
   if (refusal && !traded) return refusal;
-  const node = findNode(state, ask, account.partition, pod.spec);
+  const node = findNode(state, ask, account.partition, pod);
   if (!node) return refusal ?? NO_ROOM;
   const start: Seat = { pod, node, kind: ask.class };
   if (traded) return { ask, drops: [...own, traded], seats: [start], others: 'traded' };
@@ -81,6 +69,6 @@ function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
 /** The room that has gathered for a pod that starts elsewhere stays with the next of its ask, if limits allow. */
 function passOn(bid: AskBid, { charge }: Pod, start: Node): Seat[] {
   const next = bid.asker.pods.peek();
-  if (!next || charge?.kind !== 'wait' || charge.node === start || bid.asker.gangSize !== undefined) return [];
+  if (!next || charge?.kind !== 'wait' || charge.node === start || bid.asker.isGang) return [];
   return limitRefusal(bid) ? [] : [{ pod: next, node: charge.node, kind: 'wait' }];
 }

@@ -1,4 +1,5 @@
-import type { Ask } from '../model/ask.js';
+import type { Ask, State } from '../model/read-only.js';
+import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { shortfall } from '../values/ceiling.js';
 import type { Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
@@ -10,13 +11,12 @@ type TooLarge = Extract<Refusal, { kind: 'gang-too-large' }>;
 const packings = new WeakMap<Ask, { key: string; fits: boolean }>();
 
 /** Why the gang could not start even if no managed pod ran. */
-export function tooLarge(bid: AskBid): TooLarge | undefined {
+export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
   const { account, size, asker: ask } = bid;
   const refusal = { kind: 'gang-too-large', size: ask.gangSize ?? 1 } as const;
-  for (const { queue, entitlement } of account.lineage) {
-    const max = ask.class === 'guaranteed' ? entitlement.max : entitlement.opportunisticMax;
-    const short = max && shortfall(size, max, () => 0);
-    if (short) return { ...refusal, queue: queue.path, shortfall: short };
+  for (const each of account.lineage) {
+    const short = overMaxAlone(each, basisOf(ask.class), size);
+    if (short) return { ...refusal, queue: each.queue.path, shortfall: short };
   }
   const { partition } = account;
   const short = shortfall(size, { amounts: partition.total.amounts, rest: 0 }, () => 0);
@@ -29,7 +29,7 @@ export function tooLarge(bid: AskBid): TooLarge | undefined {
     ...new Set(bid.pods.map((pod) => pod.shape?.id)),
   ].join();
   if (packings.get(ask)?.key !== key) {
-    packings.set(ask, { key, fits: seatEver(bid, [...partition.nodes]).size === bid.pods.length });
+    packings.set(ask, { key, fits: seatEver(state, bid, [...partition.nodes]) !== undefined });
   }
   return packings.get(ask)?.fits ? undefined : refusal;
 }

@@ -7,9 +7,11 @@ import type { Partition } from '../model/partition.js';
 import type { Signal } from '../model/signal.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
+import { mayUse } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
-import { hasRoom, isRipeFor, mayFit } from '../search/room.js';
-import { isProposal, type Obstacle, proposeStart } from '../search/start.js';
+import { isProposal, type Obstacle } from '../search/proposal.js';
+import { isRipeFor, mayFit } from '../search/room.js';
+import { proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
@@ -51,7 +53,7 @@ function noteGains(state: State, partition: Partition): void {
       if (fit.isOpen && !fit.gained.isAwaited) continue;
       const { shape } = fit;
       const isAny = !nodes || (isResampled && podClass === 'opportunistic');
-      if (!isAny && !nodes.some((node) => hasRoom(state, node, shape) || isRipeFor(node, shape))) continue;
+      if (!isAny && !nodes.some((node) => mayUse(state, shape, node) || isRipeFor(state, node, shape))) continue;
       turns.setOpen(fit, true);
       fit.gained.fire();
     }

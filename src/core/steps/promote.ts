@@ -1,8 +1,9 @@
-import { commit, holds } from '../ledger/commit.js';
+import { commit } from '../ledger/commit.js';
 import { chargeBound } from '../lifecycle/bound.js';
 import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { isSound } from '../rules/change.js';
 import { limitRefusal } from '../rules/limits.js';
 import { isEvictable } from '../rules/victims.js';
 import type { Outcome } from '../values/effect.js';
@@ -22,7 +23,7 @@ export function promote(state: State, partition: Partition): void {
     const asker = { app, user, class: 'guaranteed', priority: spec.priority, isDriver: false } as const;
     if (limitRefusal({ asker, account: charge.account, size: spec.size }, [pod])) continue;
     const change = { drops: [pod], seats: [{ pod, node: charge.node, kind: 'guaranteed' } as const] };
-    if (!holds(change)) continue;
+    if (!isSound(state, change)) continue;
     pod.isPromoting = true;
     commit(state, change);
     state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });

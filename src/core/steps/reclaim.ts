@@ -2,6 +2,8 @@ import { enact } from '../lifecycle/enact.js';
 import { mark, victimOf } from '../lifecycle/evictions.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
+import type { Pod } from '../model/pod.js';
+import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { mayEvict } from '../rules/victims.js';
 import { type AskBid, bidOf } from '../search/proposal.js';
@@ -27,7 +29,7 @@ export function reclaim(state: State, ask: Ask, account: Account): boolean {
   if (!bid?.pods.every(mayEvict)) return false;
   const { proposal, isPartial } = proposeLien(state, bid, enabled && !observeOnly, tried);
   if (proposal && make(state, bid, proposal)) return true;
-  if (observeOnly) observe(state, bid);
+  if (observeOnly) observe(state, ask, bid);
   ticket.search = { at: state.now, changes: state.changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
   return false;
@@ -42,15 +44,16 @@ function withoutLien(ask: Ask, account: Account): AskBid | undefined {
 function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {
   if (!enact(state, proposal)) return false;
   const { owed, units } = proposal;
-  for (const pod of pods) pod.lien = { at: state.now, owed };
-  mark(state, units, pods, owed);
+  const beneficiaries = writable<Pod[]>(pods);
+  for (const pod of beneficiaries) pod.lien = { at: state.now, owed };
+  mark(state, units, beneficiaries, owed);
   return true;
 }
 
-function observe(state: State, bid: AskBid): void {
-  if (state.now < bid.asker.observesAt) return;
+function observe(state: State, ask: Ask, bid: AskBid): void {
+  if (state.now < ask.observesAt) return;
   const units = proposeLien(state, bid, true).proposal?.units ?? [];
-  if (units.length > 0) bid.asker.observesAt = state.now + OBSERVE_EVERY;
+  if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;
   for (const { pods, reason } of units) {
     for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, beneficiaries: bid.pods }) });
   }

@@ -1,7 +1,8 @@
 import { shed } from '../lifecycle/evictions.js';
 import { heatOf } from '../lifecycle/samples.js';
 import type { Node } from '../model/node.js';
-import { byAge } from '../model/pod.js';
+import { byAge, type Pod } from '../model/pod.js';
+import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { withGang } from '../rules/victims.js';
 import { MEASURED } from '../values/resources.js';
@@ -37,6 +38,6 @@ function shedFrom(state: State, node: Node): void {
       for (const name of MEASURED) if (charge?.node === node) heat[name] -= charge.size[name] ?? 0;
     }
     node.shedAt = state.now;
-    shed(state, pods);
+    shed(state, writable<Pod[]>(pods));
   }
 }

@@ -5,8 +5,8 @@ import type { Lane } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { appRefusal } from '../rules/limits.js';
+import { overMax } from '../rules/quota.js';
 import { bidOf } from '../search/proposal.js';
-import { shortfall } from '../values/ceiling.js';
 
 /** A pod that starts soon anyway is spared the failed attempt, and the cluster a node that nobody needs. */
 const SHOW_AFTER = 2000;
@@ -43,8 +43,7 @@ function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from:
     return false;
   }
   const { size } = bidOf(ask, leaf, gated);
-  const isOver = ({ entitlement: { max }, allocated, queue }: Account): boolean =>
-    max !== undefined && shortfall(size, max, (name) => allocated.of(name) + queue.shown.of(name)) !== undefined;
+  const isOver = (account: Account): boolean => overMax(account, 'shown', size) !== undefined;
   if (leaf.lineage.some(isOver) || appRefusal(bidOf(ask, leaf, pods), [...ask.reserved])) return false;
   for (const pod of gated) sendRelease(state, pod);
   return true;

@@ -1,7 +1,10 @@
 import { enact } from '../lifecycle/enact.js';
 import { hold } from '../lifecycle/stakes.js';
+import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
+import { everFits } from '../rules/eligibility.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { outranks, owedOf } from '../rules/standing.js';
 import type { AskBid } from '../search/proposal.js';
@@ -29,7 +32,7 @@ export function stake(
   const { asker: ask, account } = bid;
   if (refusal && refusal.kind !== 'queue-max' && refusal.kind !== 'user-limit') return;
   if (
-    !account.partition.everFits(ask.shape) ||
+    !everFits(ask.shape, account.partition) ||
     (refusal && refusal.asked > refusal.limit && refusal.kind === 'queue-max')
   )
     return;
@@ -44,7 +47,7 @@ export function stake(
     if (takeover && enact(state, takeover)) return;
   }
   if (!mayReserve || ask.reserved.size > 0 || !hasWaited(state, ask, refusal === undefined)) return;
-  if (bid.pods.length > 1 && tooLarge(bid)) return;
+  if (bid.pods.length > 1 && tooLarge(state, bid)) return;
 
   const isFree = !refusal && !round.isClosed && (bid.pods.length > 1 ? !account.partition.gang : !isAtCap(state, bid));
   if (isFree && reserve(state, bid, [])) return;
@@ -65,7 +68,7 @@ function reserve(state: State, bid: AskBid, drops: AskBid['pods']): boolean {
 }
 
 /** While pods of its shape are being served, an ask waits for its turn, not for room to gather. */
-function hasWaited(state: State, ask: Ask, lacksRoom: boolean): boolean {
+function hasWaited(state: State, ask: Read<Ask>, lacksRoom: boolean): boolean {
   const { after } = state.settings.reservations;
   const servedAt = lacksRoom && ask.quorum === 1 ? ask.shape.servedAt : -Infinity;
   const from = Math.max(ask.head.since + after, servedAt + after, ask.patience?.restsUntil ?? 0);
@@ -78,5 +81,6 @@ function holdHeadroom(state: State, bid: AskBid, path: string): void {
   const account = leaf.lineage.find(({ queue }) => queue.path === path);
   const isElsewhere = [...(ask.hold?.accounts ?? [])].some(({ partition }) => partition !== leaf.partition);
   if (!account || isElsewhere || account.hold?.ask === ask) return;
-  if (!account.hold || outranks(bid, holderOf(account.hold, account))) hold(state, ask, account, bid.size);
+  if (!account.hold || outranks(bid, holderOf(account.hold, account)))
+    hold(state, writable<Ask>(ask), writable<Account>(account), bid.size);
 }

@@ -3,9 +3,9 @@ import type { Account } from '../model/account.js';
 import type { Charge } from '../model/charge.js';
 import type { Eviction, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { SOON } from '../rules/plan.js';
+import { headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
-import { prospect } from '../search/room.js';
-import { limitOf, NO_CEILING } from '../values/ceiling.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 
 /** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
@@ -38,7 +38,7 @@ function isNeeded({ settings: { reclaim } }: State, eviction: Eviction): boolean
   return neighbours.some((lien) => {
     const isShort = (held: Resources, room: (name: string) => number): boolean =>
       Object.keys(held).some((name) => (lien.size[name] ?? 0) > 0 && (held[name] ?? 0) > Math.max(0, room(name)));
-    const room = prospect(lien.node);
+    const room = SOON.roomOn(lien.node);
     if (
       isShort(
         kept(({ node }) => node === lien.node),
@@ -49,7 +49,7 @@ function isNeeded({ settings: { reclaim } }: State, eviction: Eviction): boolean
     return (lien.account?.lineage ?? []).some((account) =>
       isShort(
         kept((each) => each.kind === 'guaranteed' && account.covers(each.account)),
-        (name) => limitOf(account.entitlement.max ?? NO_CEILING, name) - account.used(name) + account.leaving.of(name),
+        (name) => headroom(account, 'staying', name),
       ),
     );
   });

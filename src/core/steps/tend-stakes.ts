@@ -1,15 +1,15 @@
 import { dropHold, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
-import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { mayUse } from '../rules/eligibility.js';
 import { leafRefusal } from '../rules/limits.js';
+import { Plan } from '../rules/plan.js';
+import { headroom, overMax, overMaxAlone } from '../rules/quota.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
-import { prospect } from '../search/room.js';
-import { limitOf, shortfall } from '../values/ceiling.js';
-import { dominantShare, equal, fits, mapAmounts, plus } from '../values/resources.js';
+import { dominantShare, equal, fits, mapAmounts } from '../values/resources.js';
 
 /** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
 export function tendStakes(state: State): void {
@@ -31,23 +31,20 @@ export function mayStake({ settings }: State, ask: Ask): boolean {
 
 function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   const { kind, node, size, account } = pod.charge as Charge;
-  if (!node.accepts(pod.spec.constraints) || !fits(size, node.capacity)) return false;
+  if (!mayUse(state, pod, node, new Plan(kind === 'lien' ? 'soon' : 'ever', [pod]))) return false;
   const { quorum } = ask;
   if (quorum > 1 ? kind === 'wait' || ask.reserved.size !== quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone.
-  const isWithin = (each: Account): boolean => {
-    const others = (name: string): number => each.used(name) - each.leaving.of(name) - (size[name] ?? 0);
-    return !each.entitlement.max || !shortfall(size, each.entitlement.max, others);
-  };
-  if (!account?.lineage.every(isWithin)) return false;
-  return kind === 'lien' ? fits(size, plus(prospect(node), size)) : mayStake(state, ask);
+  if (account?.lineage.some((each) => overMax(each, 'staying', size, size))) return false;
+  return kind === 'lien' || mayStake(state, ask);
 }
 
 function isHoldTenable(state: State, ask: Ask): boolean {
   const { size, accounts } = ask.hold as NonNullable<Ask['hold']>;
-  return [...accounts].every(({ partition, entitlement: { max } }) => {
-    const bid = bidOf(ask, ask.app.queue.accountIn(partition));
-    const isPossible = max !== undefined && !shortfall(size, max, () => 0) && bid.pods.length >= ask.quorum;
+  return [...accounts].every((account) => {
+    const bid = bidOf(ask, ask.app.queue.accountIn(account.partition));
+    const isPossible =
+      account.entitlement.max !== undefined && !overMaxAlone(account, 'held', size) && bid.pods.length >= ask.quorum;
     return isPossible && equal(bid.size, size) && mayStake(state, ask) && !leafRefusal(bid);
   });
 }
@@ -74,11 +71,7 @@ function gapOf({ reserved, hold }: Ask): number {
     gap += gapOn(node, node.reserved.amounts);
   }
   for (const account of hold?.accounts ?? []) {
-    const { max } = account.entitlement;
-    const over = mapAmounts(
-      hold?.size ?? {},
-      (asked, name) => account.used(name) + asked - (max ? limitOf(max, name) : Infinity),
-    );
+    const over = mapAmounts(hold?.size ?? {}, (asked, name) => asked - headroom(account, 'held', name));
     gap += dominantShare(over, account.partition.size);
   }
   return gap;

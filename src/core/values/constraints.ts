@@ -25,7 +25,7 @@ export interface Constraints {
   /** All must be met: the node selector and the required node affinity. */
   readonly selectors: readonly Selector[];
   /** Likewise, where each of its volumes is or could be made. */
-  readonly volumes: readonly Selector[];
+  readonly volumes?: readonly Selector[];
   readonly tolerations: readonly Toleration[];
 }
 
@@ -41,11 +41,8 @@ export const ANY_NODE: Constraints = constraintsOf([], []);
 
 /** Why the pod may not use the node, if it may not. */
 export function barrier(constraints: Constraints, node: NodeSpec): 'selector' | 'taint' | undefined {
-  for (const selector of [...constraints.selectors, ...constraints.volumes]) {
-    if (!selector.some((term) => term.length > 0 && term.every((each) => meets(each, valueOn(node, each))))) {
-      return 'selector';
-    }
-  }
+  for (const selector of constraints.selectors) if (!selects(selector, node)) return 'selector';
+  if (constraints.volumes?.some((selector) => !selects(selector, node))) return 'selector';
   for (const taint of node.taints) {
     if (!constraints.tolerations.some((toleration) => tolerates(toleration, taint))) return 'taint';
   }
@@ -54,9 +51,13 @@ export function barrier(constraints: Constraints, node: NodeSpec): 'selector' | 
 
 /** Whether some node whose `label` has this value (or lacks it) could meet the selectors. */
 export function allowsLabel(constraints: Constraints, label: string, value: string | undefined): boolean {
-  return [...constraints.selectors, ...constraints.volumes].every((selector) =>
+  return [...constraints.selectors, ...(constraints.volumes ?? [])].every((selector) =>
     selector.some((term) => term.every((each) => each.field === true || each.key !== label || meets(each, value))),
   );
+}
+
+export function selects(selector: Selector, node: NodeSpec): boolean {
+  return selector.some((term) => term.length > 0 && term.every((each) => meets(each, valueOn(node, each))));
 }
 
 function valueOn(node: NodeSpec, { key, field }: Requirement): string | undefined {
@@ -64,7 +65,7 @@ function valueOn(node: NodeSpec, { key, field }: Requirement): string | undefine
   return Object.hasOwn(node.labels, key) ? node.labels[key] : undefined;
 }
 
-function meets({ operator, values }: Requirement, value: string | undefined): boolean {
+export function meets({ operator, values }: Requirement, value: string | undefined): boolean {
   switch (operator) {
     case 'In':
       return value !== undefined && values.includes(value);

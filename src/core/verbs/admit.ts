@@ -4,15 +4,16 @@ import type { Account } from '../model/account.js';
 import { Application } from '../model/application.js';
 import type { Partition } from '../model/partition.js';
 import type { Queue } from '../model/queue.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { appRefusal, leafRefusal } from '../rules/limits.js';
+import { appRefusal, leafRefusal, maxRefusal } from '../rules/limits.js';
 import { appIdOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import { overMax, overTotal } from '../rules/quota.js';
 import { mayFit } from '../search/room.js';
-import { shortfall } from '../values/ceiling.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
-import { mapAmounts, minus, plus } from '../values/resources.js';
+import { mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
@@ -28,7 +29,7 @@ export function admit(state: State, spec: PodSpec, dryRun: boolean): AdmissionAn
   if (destination.kind === 'on-demand') {
     return { kind: 'admitted', queue: `${destination.parent.path}.${spec.namespace}`, gate: true, inherited: false };
   }
-  const { queue, inherited = false } = destination;
+  const [queue, inherited] = [writable<Queue>(destination.queue), destination.inherited ?? false];
   const gate = !startsAtOnce(state, spec, queue);
   if (!gate && !dryRun) state.passes.add(queue.path, queue, spec.size, state.now);
   return { kind: 'admitted', queue: queue.path, gate, inherited };
@@ -45,27 +46,27 @@ function startsAtOnce(state: State, spec: PodSpec, queue: Queue): boolean {
   const takes = (partition: Partition): boolean =>
     (label === undefined || allowsLabel(spec.constraints, label, partition.name || undefined)) &&
     queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, spec)) &&
-    passesLeafLimits(state, queue.accountIn(partition), spec) &&
+    !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&
     mayFit(state, partition, spec);
   return [...state.partitions.values()].some(takes);
 }
 
 /** Whether there is room for the pod after all that waits, and all that the webhook has just let through. */
 function hasHeadroom({ passes }: State, account: Account, { size }: PodSpec): boolean {
-  const max = account.parent ? account.entitlement.max : { amounts: account.partition.total.amounts, rest: 0 };
   const passed = passes.of(account.queue);
-  const spoken = (name: string): number => account.allocated.of(name) + account.pending.of(name) + (passed[name] ?? 0);
-  return !max || !shortfall(size, max, spoken);
+  return !(account.parent
+    ? overMax(account, 'asked', size, NOTHING, passed)
+    : overTotal(account, 'asked', size, passed));
 }
 
 /** As if all that waits in the leaf, or has just been let through, were its user's, and its application's or others'. */
-function passesLeafLimits({ passes }: State, account: Account, spec: PodSpec): boolean {
+function leafRefusalAfterAll({ passes }: State, account: Account, spec: PodSpec): Refusal | undefined {
   const { queue } = account;
   const id = appIdOf(spec.namespace, spec.app);
   const app = queue.apps.get(id) ?? new Application(queue, id);
   const ahead = plus(account.pending.amounts, passes.of(queue));
   const asker = { app, user: userIn(queue, spec), class: spec.class, priority: spec.priority, isDriver: false };
-  return !leafRefusal({ asker, account, size: plus(ahead, spec.size) }, [], ahead);
+  return leafRefusal({ asker, account, size: plus(ahead, spec.size) }, [], ahead);
 }
 
 /** Refuses growth past a ceiling. The node's room is the kubelet's to judge. */
@@ -79,17 +80,12 @@ export function admitResize(state: State, spec: PodSpec, dryRun: boolean): Refus
   const growth = mapAmounts(minus(spec.size, charge.size), (amount) => Math.max(0, amount));
   const { account: leaf } = charge;
   const isGuaranteed = charge.kind !== 'opportunistic';
-  for (const account of leaf.lineage) {
-    const max = isGuaranteed ? account.entitlement.max : account.entitlement.opportunisticMax;
-    const passed = state.passes.of(account.queue);
-    const used = (name: string): number =>
-      isGuaranteed ? account.used(name) + (passed[name] ?? 0) : account.opportunistic.of(name);
-    const short = max && shortfall(growth, max, used);
-    const kind = isGuaranteed ? 'queue-max' : 'opportunistic-max';
-    if (short) return { kind, queue: account.queue.path, partition: leaf.partition.name, ...short };
-  }
-  const asker = { app, user: pod?.user ?? '', class: spec.class, priority: spec.priority, isDriver: false };
-  const refusal = appRefusal({ asker, account: leaf, size: growth }, []);
+  const podClass = isGuaranteed ? 'guaranteed' : 'opportunistic';
+  const asker = { app, user: pod?.user ?? '', class: podClass, priority: spec.priority, isDriver: false } as const;
+  const bid = { asker, account: leaf, size: growth };
+  const passed = ({ queue }: Read<Account>): Resources =>
+    isGuaranteed ? state.passes.of(writable<Queue>(queue)) : NOTHING;
+  const refusal = maxRefusal(bid, [], passed) ?? appRefusal(bid, []);
   if (!refusal && !dryRun) state.passes.add(spec.uid, leaf.queue, growth, state.now);
   return refusal;
 }

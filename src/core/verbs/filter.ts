@@ -9,8 +9,8 @@ import type { Node } from '../model/node.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { mayUse } from '../rules/eligibility.js';
 import { destinationOf, isOursToPlace } from '../rules/placement.js';
-import { hasRoom } from '../search/room.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import { refusalOf } from '../views/reasons.js';
@@ -42,7 +42,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   }
   if (isSpent(state, pod)) lapse(state, pod);
   if (!pod.grant) {
-    if (nodes.some((node) => hasRoom(state, node, pod.spec))) vindicate(state, pod);
+    if (nodes.some((node) => mayUse(state, pod, node))) vindicate(state, pod);
     tryAtHand(state, pod);
   }
   if (!pod.grant) {

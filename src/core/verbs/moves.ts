@@ -1,11 +1,11 @@
 import { setGate } from '../ledger/backlog.js';
-import { commit, commitMove } from '../ledger/commit.js';
+import { commit } from '../ledger/commit.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { bestOf } from '../model/sorting-service.js';
 import type { State } from '../model/state.js';
-import { hasRoom } from '../search/room.js';
+import { mayUse } from '../rules/eligibility.js';
 import { allocate } from '../steps/allocate.js';
 import { equal } from '../values/resources.js';
 
@@ -23,7 +23,7 @@ export function tryAtHand(state: State, pod: Pod): void {
 
 /** Whether the pod's grant could move to the node as it is. */
 export function mayMoveTo(state: State, pod: Pod, node: Node): boolean {
-  return (pod.grant as Grant).allows(node) && hasRoom(state, node, pod.spec);
+  return (pod.grant as Grant).allows(node) && mayUse(state, pod, node);
 }
 
 /** Moves the grant to the best of the nodes, or trades with a like grant on one. Returns whether it now stands on one. */
@@ -36,7 +36,7 @@ export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boole
     const isOpen = (node: Node): boolean =>
       (node.partition === from.partition) === isNear && mayMoveTo(state, pod, node);
     const node = bestOf(nodePolicy, nodes, isOpen);
-    if (node && commitMove(state, { pod, node, kind })) return true;
+    if (node && commit(state, { drops: [pod], seats: [{ pod, node, kind }] })) return true;
   }
   const offered = new Set(nodes);
   for (const other of state.granted) {

@@ -2,7 +2,7 @@ import { refreshShares } from '../ledger/entitlements.js';
 import type { State } from '../model/state.js';
 import { owedOf } from '../rules/standing.js';
 import { mayEvict, reasonToEvict } from '../rules/victims.js';
-import { ClaimPlan } from '../search/claim-plan.js';
+import { LienPlan } from '../search/lien-plan.js';
 import { bidOf } from '../search/proposal.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { lacking } from '../values/resources.js';
@@ -17,11 +17,11 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   if (!pod?.ask || !node || pod.ask.quorum > 1 || !mayEvict(pod)) return false;
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
-  const plan = new ClaimPlan(bid);
+  const plan = new LienPlan(bid);
   const { enabled, observeOnly } = state.settings.reclaim;
   const owed = owedOf(bid.account, bid.size, lacking(bid.size, node.free));
   const rights = { bid, reclaims: enabled && !observeOnly, owed, takenFrom: plan.takenFrom };
-  plan.drop(pod);
+
   for (const victim of victims) {
     const reason = victim && victim.pod.spec.gangSize === undefined && reasonToEvict(state, rights, victim);
     if (!reason) return false;

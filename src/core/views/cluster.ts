@@ -1,8 +1,5 @@
-import type { Account } from '../model/account.js';
-import type { Node } from '../model/node.js';
-import type { State } from '../model/state.js';
-import { limitOf } from '../values/ceiling.js';
-import { mapAmounts } from '../values/resources.js';
+import type { Account, Node, State } from '../model/read-only.js';
+import { headroomOf } from '../rules/quota.js';
 import type { NodeView, QueueView, Summary } from './view.js';
 
 export function queueViews({ partitions, tree }: State): QueueView[] {
@@ -18,13 +15,6 @@ export function queueViews({ partitions, tree }: State): QueueView[] {
 
 function queueView(account: Account): QueueView {
   const { queue, partition, entitlement } = account;
-  const root = account.lineage.at(-1) as Account;
-  const headroom = mapAmounts(partition.total.amounts, (total, name) => {
-    const left = account.lineage.map((each) =>
-      each.entitlement.max ? limitOf(each.entitlement.max, name) - each.used(name) : Infinity,
-    );
-    return Math.max(0, Math.min(total - root.used(name), ...left));
-  });
   return {
     path: queue.path,
     partition: partition.name,
@@ -37,7 +27,7 @@ function queueView(account: Account): QueueView {
     opportunistic: { ...account.opportunistic.amounts },
     reserved: { ...account.reserved.amounts },
     pending: { ...account.pending.amounts },
-    headroom,
+    headroom: headroomOf(account),
     runningApps: queue.runningApps,
   };
 }

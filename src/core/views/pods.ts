@@ -1,6 +1,5 @@
-import { byTurnInLeaf, type Ticket } from '../model/lane.js';
-import type { Pod } from '../model/pod.js';
-import type { State } from '../model/state.js';
+import { byTurnInLeaf } from '../model/lane.js';
+import type { Pod, State, Ticket } from '../model/read-only.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { refusalOf } from './reasons.js';
 import type { Explanation, PodView, WaitCount } from './view.js';

@@ -1,11 +1,9 @@
-import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
-import type { Charge } from '../model/charge.js';
-import type { Pod } from '../model/pod.js';
+import type { Account, Ask, Charge, Pod, State } from '../model/read-only.js';
 import type { Shape } from '../model/shape.js';
-import type { State } from '../model/state.js';
+import { everFits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
+import { Plan } from '../rules/plan.js';
 import { excessOf, owedOf } from '../rules/standing.js';
 import { mayEvict } from '../rules/victims.js';
 import { seatNow } from '../search/gang.js';
@@ -37,7 +35,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
     return { kind: 'gang-incomplete', size, present: size - ask.quorum + ask.count };
   }
   // Of several partitions, one that could ever hold it has the most to say.
-  const ticket = ask.tickets.find(({ account }) => account.partition.everFits(pod.shape as Shape));
+  const ticket = ask.tickets.find(({ account }) => everFits(pod.shape as Shape, account.partition));
   const account = pod.charge?.account ?? ticket?.account ?? homeOf(ask);
   if (ask.quorum > 1) return gangRefusal(state, bidOf(ask, account));
 
@@ -71,10 +69,10 @@ function homeOf({ home }: Ask): Account {
 
 function gangRefusal(state: State, bid: AskBid): Refusal {
   const { asker: ask, pods, account } = bid;
-  const refusal = tooLarge(bid) ?? limitRefusal(bid, [...ask.reserved]);
+  const refusal = tooLarge(state, bid) ?? limitRefusal(bid, [...ask.reserved]);
   if (refusal) return refusal.kind === 'queue-max' ? { ...refusal, ...starvation(state, bid, refusal) } : refusal;
   const size = ask.gangSize ?? 1;
-  const seated = seatNow(state, bid).size;
+  const seated = seatNow(state, bid, new Plan('now', ask.reserved));
   if (seated === pods.length) return { kind: 'turn', queue: account.queue.path };
   const delay = bindingDelay(state, bid);
   if (delay) return { kind: 'locality', ...delay };

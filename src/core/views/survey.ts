@@ -1,9 +1,6 @@
-import type { Node } from '../model/node.js';
-import type { Partition } from '../model/partition.js';
+import type { Node, Partition, State } from '../model/read-only.js';
 import type { Shape } from '../model/shape.js';
-import type { State } from '../model/state.js';
-import { hasRoom } from '../search/room.js';
-import { barrier } from '../values/constraints.js';
+import { objection } from '../rules/eligibility.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { firstLacking } from '../values/resources.js';
 
@@ -32,13 +29,13 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
   const isGuaranteed = shape.class === 'guaranteed';
   const tally = (node: Node): void => {
     survey.nodes += 1;
-    const barred = node.spec && barrier(shape.constraints, node.spec);
+    const cause = objection(state, shape, node);
     const small = firstLacking(shape.size, isGuaranteed ? node.capacity : node.allocatable);
     const short = firstLacking(isGuaranteed ? shape.size : shape.request, node.free);
-    if (barred) survey[barred] += 1;
+    if (cause === 'selector' || cause === 'taint') survey[cause] += 1;
     else if (small) tooSmall[small] = (tooSmall[small] ?? 0) + 1;
     else if (short) full[short] = (full[short] ?? 0) + 1;
-    else if (!hasRoom(state, node, shape)) survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
+    else if (cause) survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
   };
   for (const { nodes } of partitions) nodes.forEach(tally);
   return survey;

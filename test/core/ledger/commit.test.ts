@@ -1,7 +1,9 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { audit } from '../../../src/core/ledger/audit.js';
-import { commit, commitMove } from '../../../src/core/ledger/commit.js';
+import { commit } from '../../../src/core/ledger/commit.js';
+import { charge } from '../../../src/core/ledger/ledger.js';
+import { isSound } from '../../../src/core/rules/change.js';
 import { configure } from '../../../src/core/lifecycle/configure.js';
 import { setNode } from '../../../src/core/lifecycle/nodes.js';
 import { setPod } from '../../../src/core/lifecycle/pods.js';
@@ -49,7 +51,14 @@ function granted({ max, nodes, pods }) {
 
 it("a grant's quick move does what dropping and placing it would", () => {
   const outcomes = new Set();
-  const ways = [commitMove, (state, move) => commit(state, { drops: [move.pod], placements: [move] })];
+  const ways = [
+    (state, move) => commit(state, { drops: [move.pod], seats: [move] }),
+    (state, move) => {
+      const isMoved = isSound(state, { drops: [move.pod], seats: [move] });
+      if (isMoved) charge(state, move.pod, move.node, move.kind);
+      return isMoved;
+    },
+  ];
   fc.assert(
     fc.property(cluster, (given) => {
       const [quick, plain] = ways.map((way) => {

@@ -1,0 +1,99 @@
+import { type ChargeKind, isReservation } from '../model/charge.js';
+import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { mayUse, objection } from './eligibility.js';
+import { Plan } from './plan.js';
+import { hasCeiling, overMax } from './quota.js';
+
+export interface Seat {
+  readonly pod: Pod;
+  readonly node: Node;
+  readonly kind: Exclude<ChargeKind, 'foreign'>;
+}
+
+/** A change to the ledger, to be made whole or not at all. Making one changes nothing. */
+export interface Change {
+  /** The pods whose charges go. A pod that is placed and has a charge must be among them. */
+  readonly drops: readonly Pod[];
+  readonly seats: readonly Seat[];
+  /** The pods that are to be evicted for the liens among the seats. */
+  readonly victims?: readonly Pod[];
+}
+
+/** Whether the change is sound against the ledger as it is now. */
+export function isSound(state: State, change: Change): boolean {
+  const { drops, seats, victims = [] } = change;
+  if (drops.some((pod) => !pod.charge) || victims.some((pod) => pod.charge?.isLeaving !== false)) return false;
+  const plan = new Plan('now', drops);
+  if (plan.gone.size < drops.length || new Set(seats.map(({ pod }) => pod)).size < seats.length) return false;
+  if (seats.some(({ pod }) => !pod.app || (pod.charge && !plan.gone.has(pod)))) return false;
+  return startsFit(state, change, plan) && reservationsFit(state, change, plan.gone) && queuesFit(change);
+}
+
+function startsFit(state: State, { seats }: Change, plan: Plan): boolean {
+  return seats.every((seat, index) => {
+    const { pod, node, kind } = seat;
+    if (isReservation(kind)) return true;
+    const need = kind === pod.class ? pod : { ...pod.spec, class: kind };
+    // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
+    if ((objection(state, need, node, plan) ?? 'busy') !== 'busy') return false;
+    if (index < seats.length - 1) plan.seat(pod, node);
+    return true;
+  });
+}
+
+function reservationsFit(state: State, { seats }: Change, dropped: ReadonlySet<Pod>): boolean {
+  if (!seats.some(({ kind }) => isReservation(kind))) return true;
+  const plan = new Plan('ever', dropped);
+  const reservers = new Map<Node, Seat>();
+  return seats.every((seat) => {
+    const { pod, node, kind } = seat;
+    if (!isReservation(kind)) return true;
+    const other = reservers.get(node) ?? [...node.reservations].find((each) => !dropped.has(each))?.charge;
+    if (!mayUse(state, pod, node, plan) || (other && !mayShare(seat, other))) return false;
+    reservers.set(node, seat);
+    plan.seat(pod, node);
+    return true;
+  });
+}
+
+/** A node holds one pod's reservation, or one gang's, or liens. */
+export function mayShare(a: Seat | Charge, b: Seat | Charge): boolean {
+  return a.kind === b.kind && (a.kind === 'lien' || (a.kind === 'gang' && a.pod.app === b.pod.app));
+}
+
+interface Net {
+  allocated: Resources;
+  used: Resources;
+  opportunistic: Resources;
+}
+
+function queuesFit({ drops, seats, victims = [] }: Change): boolean {
+  const nets = new Map<Account, Net>();
+  const note = (leaf: Account | undefined, kind: ChargeKind, size: Resources, sign: 1 | -1): void => {
+    for (const account of leaf?.lineage ?? []) {
+      if (!hasCeiling(account)) continue;
+      let net = nets.get(account);
+      if (!net) nets.set(account, (net = { allocated: NOTHING, used: NOTHING, opportunistic: NOTHING }));
+      if (kind === 'opportunistic') net.opportunistic = plus(net.opportunistic, size, sign);
+      else net.used = plus(net.used, size, sign);
+      if (kind === 'guaranteed') net.allocated = plus(net.allocated, size, sign);
+    }
+  };
+  for (const { pod, node, kind } of seats) note(pod.app?.queue.accountIn(node.partition), kind, pod.spec.size, 1);
+  for (const pod of [...drops, ...victims]) {
+    const { account, kind, size } = pod.charge as Charge;
+    note(account, kind, size, -1);
+  }
+
+  // A lien is charged before its victims have gone.
+  const basis = seats.some(({ kind }) => kind === 'lien') ? 'staying' : 'held';
+  for (const [account, { used, allocated, opportunistic }] of nets) {
+    const short =
+      overMax(account, basis, used) ??
+      overMax(account, 'allocated', allocated) ??
+      overMax(account, 'opportunistic', opportunistic);
+    if (short) return false;
+  }
+  return true;
+}

@@ -1,0 +1,111 @@
+import { isReservation } from '../model/charge.js';
+import type { Charge, Node, Pod } from '../model/read-only.js';
+import type { PodClass } from '../values/pod-spec.js';
+import { type MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+
+/**
+ * When a plan's seats are to be taken: `now`; `soon`, once the pods that are leaving have left; or `ever`, once every
+ * managed pod has.
+ */
+export type Horizon = 'now' | 'soon' | 'ever';
+
+/** What a plan changes on one node. */
+interface NodeChange {
+  /** The real room that its drops and victims give back, and that its seats take. */
+  freed: Resources;
+  seated: Resources;
+  /** The full sizes of its opportunistic seats. */
+  projected: Resources;
+  unreserved: Resources;
+  /** How many liens it drops. */
+  liens: number;
+}
+
+/** A change in the making, laid over the ledger: seats taken, charges dropped and victims chosen. Each can be undone. */
+export class Plan {
+  readonly horizon: Horizon;
+  /** In the order in which they were taken. */
+  readonly seats = new Map<Pod, Node>();
+  /** The pods whose charges count as gone: reservations and grants that are given up, and victims. */
+  readonly gone = new Set<Pod>();
+  readonly #nodes = new Map<Node, NodeChange>();
+
+  constructor(horizon: Horizon, gone: Iterable<Pod> = []) {
+    this.horizon = horizon;
+    for (const pod of gone) this.remove(pod);
+  }
+
+  seat(pod: Pod, node: Node): void {
+    this.seats.set(pod, node);
+    this.#postSeat(pod, node, 1);
+  }
+
+  unseat(pod: Pod): void {
+    const node = this.seats.get(pod);
+    if (node && this.seats.delete(pod)) this.#postSeat(pod, node, -1);
+  }
+
+  /** Does nothing for a pod with no charge. */
+  remove(pod: Pod): void {
+    if (!pod.charge || this.gone.has(pod)) return;
+    this.gone.add(pod);
+    this.#postRemoval(pod.charge, 1);
+  }
+
+  restore(pod: Pod): void {
+    if (pod.charge && this.gone.delete(pod)) this.#postRemoval(pod.charge, -1);
+  }
+
+  /** The real room on the node for a further pod of that class. An opportunistic pod may use what is reserved. */
+  roomOn(node: Node, podClass: PodClass = 'guaranteed'): Resources {
+    const change = this.#nodes.size > 0 ? this.#nodes.get(node) : undefined;
+    if (this.horizon === 'ever') return change ? minus(node.capacity, change.seated) : node.capacity;
+    // The liens on one node are served as they come.
+    const ignoresReserved = podClass === 'opportunistic' || (this.horizon === 'now' && (change?.liens ?? 0) > 0);
+    let room = ignoresReserved ? node.free : node.room;
+    if (this.horizon === 'soon' && node.leaving.pods > 0) room = plus(room, node.leaving.amounts);
+    if (!change) return room;
+    return minus(plus(ignoresReserved ? room : plus(room, change.unreserved), change.freed), change.seated);
+  }
+
+  /** The real room that its seats take on the node. */
+  seatedOn(node: Node): Resources {
+    return this.#nodes.get(node)?.seated ?? NOTHING;
+  }
+
+  /** The node's projected use of a resource, with the plan carried out. */
+  projectedOn(node: Node, name: (typeof MEASURED)[number]): number {
+    return node.projected(name) + (this.#nodes.get(node)?.projected[name] ?? 0);
+  }
+
+  #postSeat({ spec }: Pod, node: Node, sign: 1 | -1): void {
+    const change = this.#changeOn(node);
+    const isShaped = spec.class === 'opportunistic' && this.horizon !== 'ever';
+    change.seated = plus(change.seated, isShaped ? spec.request : spec.size, sign);
+    if (isShaped) change.projected = plus(change.projected, spec.size, sign);
+  }
+
+  #postRemoval({ kind, node, request }: Charge, sign: 1 | -1): void {
+    const change = this.#changeOn(node);
+    if (kind === 'lien') change.liens += sign;
+    if (isReservation(kind)) change.unreserved = plus(change.unreserved, request, sign);
+    else change.freed = plus(change.freed, request, sign);
+  }
+
+  #changeOn(node: Node): NodeChange {
+    let change = this.#nodes.get(node);
+    if (!change) {
+      change = { freed: NOTHING, seated: NOTHING, projected: NOTHING, unreserved: NOTHING, liens: 0 };
+      this.#nodes.set(node, change);
+    }
+    return change;
+  }
+}
+
+/** A plan that may be asked, and not changed. */
+export type Outlook = Omit<Plan, 'seat' | 'unseat' | 'remove' | 'restore'>;
+
+/** The ledger as it is, at each horizon. */
+export const NOW: Outlook = new Plan('now');
+export const SOON: Outlook = new Plan('soon');
+export const EVER: Outlook = new Plan('ever');

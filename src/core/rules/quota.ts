@@ -1,0 +1,79 @@
+import type { Account } from '../model/read-only.js';
+import { type Ceiling, limitOf, shortfall } from '../values/ceiling.js';
+import type { PodClass } from '../values/pod-spec.js';
+import type { Shortfall } from '../values/refusal.js';
+import { mapAmounts, NOTHING, type Resources } from '../values/resources.js';
+
+/** What counts against a ceiling. Every use of a queue's `max` names one of these. */
+const BASES = {
+  /** Guaranteed pods that are placed. */
+  allocated: (account, name) => account.allocated.of(name),
+  /** Those, and reservations. */
+  held: (account, name) => account.allocated.of(name) + account.reserved.of(name),
+  /** What is held, less the pods that are leaving. */
+  staying: (account, name) => account.allocated.of(name) + account.reserved.of(name) - account.leaving.of(name),
+  /** What is allocated, and all that waits. */
+  asked: (account, name) => account.allocated.of(name) + account.pending.of(name),
+  /** What is allocated, and the waiting pods that autoscalers can see. */
+  shown: (account, name) => account.allocated.of(name) + account.queue.shown.of(name),
+  /** Opportunistic pods, which have a ceiling of their own. */
+  opportunistic: (account, name) => account.opportunistic.of(name),
+} satisfies Record<string, (account: Account, name: string) => number>;
+
+export type Basis = keyof typeof BASES;
+
+/** The basis on which a pod of that class starts. */
+export function basisOf(podClass: PodClass): Basis {
+  return podClass === 'guaranteed' ? 'held' : 'opportunistic';
+}
+
+/** What the account's own ceiling leaves of a resource: Infinity if it has none, and below zero if it is over. */
+export function headroom(account: Account, basis: Basis, name: string): number {
+  const ceiling = ceilingOf(account, basis);
+  return ceiling ? limitOf(ceiling, name) - BASES[basis](account, name) : Infinity;
+}
+
+/** Where `size` would pass the account's own ceiling, with `freed` counted as gone and `added` as there. */
+export function overMax(
+  account: Account,
+  basis: Basis,
+  size: Resources,
+  freed = NOTHING,
+  added = NOTHING,
+): Shortfall | undefined {
+  const ceiling = ceilingOf(account, basis);
+  return (
+    ceiling && shortfall(size, ceiling, (name) => BASES[basis](account, name) - (freed[name] ?? 0) + (added[name] ?? 0))
+  );
+}
+
+/** Where `size` would pass the account's own ceiling even if the account held nothing. */
+export function overMaxAlone(account: Account, basis: Basis, size: Resources): Shortfall | undefined {
+  const ceiling = ceilingOf(account, basis);
+  return ceiling && shortfall(size, ceiling, () => 0);
+}
+
+/** As `overMax`, for what the partition's nodes offer in all. */
+export function overTotal(root: Account, basis: Basis, size: Resources, added = NOTHING): Shortfall | undefined {
+  const total = { amounts: root.partition.total.amounts, rest: 0 };
+  return shortfall(size, total, (name) => BASES[basis](root, name) + (added[name] ?? 0));
+}
+
+/** What a queue could still be given: the least that its ceiling, any above it, or the partition leaves. */
+export function headroomOf(account: Account): Resources {
+  const root = account.lineage.at(-1) as Account;
+  return mapAmounts(account.partition.total.amounts, (total, name) =>
+    Math.max(
+      0,
+      Math.min(total - BASES.held(root, name), ...account.lineage.map((each) => headroom(each, 'held', name))),
+    ),
+  );
+}
+
+export function hasCeiling({ entitlement }: Account): boolean {
+  return entitlement.max !== undefined || entitlement.opportunisticMax !== undefined;
+}
+
+function ceilingOf({ entitlement }: Account, basis: Basis): Ceiling | undefined {
+  return basis === 'opportunistic' ? entitlement.opportunisticMax : entitlement.max;
+}

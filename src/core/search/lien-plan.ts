@@ -1,0 +1,122 @@
+import type { Account, Charge, Node, Pod } from '../model/read-only.js';
+import { Plan } from '../rules/plan.js';
+import { headroom } from '../rules/quota.js';
+import type { Unit } from '../rules/victims.js';
+import { fits, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import type { AskBid } from './proposal.js';
+
+/** Something that a lien still lacks, on a node or under a queue's max. */
+export interface Lack {
+  readonly names: readonly string[];
+  /** Whether the charge holds some of it. */
+  readonly isHeldBy: (charge: Charge) => boolean;
+}
+
+/** A lien in the making: a plan, with which of the pods that it removes are victims, and what that frees in each queue. */
+export class LienPlan extends Plan {
+  readonly bid: AskBid;
+  /** The reservations that give way. */
+  readonly drops = new Set<Pod>();
+  /** In the order chosen, each with the resources that the lien's queue was owed by it. */
+  readonly units = new Map<Unit, readonly string[]>();
+  /** What the drops and victims give back. */
+  readonly #freed = new Map<Account, Resources>();
+  /** The victims' part of that. */
+  readonly #taken = new Map<Account, Resources>();
+
+  constructor(bid: AskBid) {
+    super('soon');
+    this.bid = bid;
+    for (const pod of bid.pods) this.drop(pod);
+  }
+
+  get victims(): Pod[] {
+    return [...this.units.keys()].flatMap((unit) => unit.pods);
+  }
+
+  /** The resources in which victims were taken for the queue's guarantee. */
+  get owed(): string[] {
+    return [...new Set([...this.units.values()].flat())];
+  }
+
+  readonly takenFrom = (account: Account): Resources => this.#taken.get(account) ?? NOTHING;
+
+  drop(pod: Pod): void {
+    if (this.drops.has(pod) || !pod.charge) return;
+    this.drops.add(pod);
+    this.#free(pod, 1);
+  }
+
+  keep(pod: Pod): void {
+    if (this.drops.delete(pod)) this.#free(pod, -1);
+  }
+
+  take(unit: Unit, owed: readonly string[] = []): void {
+    this.units.set(unit, owed);
+    for (const pod of unit.pods) this.#free(pod, 1);
+  }
+
+  spare(unit: Unit): void {
+    if (this.units.delete(unit)) for (const pod of unit.pods) this.#free(pod, -1);
+  }
+
+  /** What the node lacks for one more seat of that size. */
+  lackOn(node: Node, size: Resources): Lack | undefined {
+    const names = lacking(size, this.roomOn(node));
+    return names.length > 0
+      ? { names, isHeldBy: (charge) => charge.node === node && holdsAny(charge, names) }
+      : undefined;
+  }
+
+  /** What the whole bid lacks under the lowest max that it would pass. */
+  lackOfHeadroom(): Lack | undefined {
+    const { account: leaf, size } = this.bid;
+    for (const account of leaf.lineage) {
+      const freed = this.#freed.get(account) ?? NOTHING;
+      const names = lacking(
+        size,
+        mapAmounts(size, (_, name) => headroom(account, 'staying', name) + (freed[name] ?? 0)),
+      );
+      if (names.length === 0) continue;
+      return {
+        names,
+        isHeldBy: (charge) =>
+          charge.kind !== 'opportunistic' && account.covers(charge.account) && holdsAny(charge, names),
+      };
+    }
+    return undefined;
+  }
+
+  /** Spares every victim that the lien can do without, the last chosen first. The rest keep their order. */
+  prune(): void {
+    const chosen = [...this.units];
+    for (const [unit, owed] of chosen.toReversed()) {
+      this.spare(unit);
+      if (this.#isOverfull(unit) || this.lackOfHeadroom()) this.take(unit, owed);
+    }
+    for (const [unit, owed] of chosen) if (this.units.delete(unit)) this.units.set(unit, owed);
+  }
+
+  /** Whether a node of these pods has less room than its seats ask for. */
+  #isOverfull({ pods }: Unit): boolean {
+    return pods.some(({ charge }) => {
+      const { node } = charge as Charge;
+      const seated = this.seatedOn(node);
+      return !fits(seated, plus(this.roomOn(node), seated));
+    });
+  }
+
+  #free(pod: Pod, sign: 1 | -1): void {
+    const { kind, account, size } = pod.charge as Charge;
+    if (sign > 0) this.remove(pod);
+    else this.restore(pod);
+    for (const each of kind === 'opportunistic' ? [] : (account?.lineage ?? [])) {
+      this.#freed.set(each, plus(this.#freed.get(each) ?? NOTHING, size, sign));
+      if (kind === 'guaranteed') this.#taken.set(each, plus(this.takenFrom(each), size, sign));
+    }
+  }
+}
+
+function holdsAny({ request }: Charge, names: readonly string[]): boolean {
+  return names.some((name) => (request[name] ?? 0) > 0);
+}

@@ -1,0 +1,91 @@
+import type { Node, Pod, State } from '../model/read-only.js';
+import type { Shape } from '../model/shape.js';
+import type { Seat } from '../rules/change.js';
+import { mayUse } from '../rules/eligibility.js';
+import type { Outlook, Plan } from '../rules/plan.js';
+import { dominantShare, type Resources } from '../values/resources.js';
+
+/** How often a search may take a member off a node again. Packing is NP-hard, and the cycle must stay short. */
+const MAX_BACKTRACKS = 2000;
+
+/** Where members may sit. */
+export interface Floor {
+  /** The nodes to try for a shape, the best first. */
+  readonly nodesFor: (shape: Shape) => readonly Node[];
+  /** Deal the members out in turn, before trying to fill node after node. */
+  readonly deals?: boolean;
+  /** For a member that no node takes: changes the plan so that one does, and returns that node. */
+  readonly makeRoom?: (pod: Pod) => Node | undefined;
+}
+
+/** The largest first, and like members together. */
+export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
+  const share = (pod: Pod): number => dominantShare(pod.spec.size, total);
+  return members.toSorted((a, b) => share(b) - share(a) || (a.shape?.id ?? 0) - (b.shape?.id ?? 0));
+}
+
+/**
+ * The one way in which several pods are seated: to start, to reserve, to reclaim, and to say why not. Each sees those
+ * before it. It adds a seat to the plan for every member, or for none, and returns how many it could seat at most.
+ */
+export function seat(state: State, plan: Plan, members: readonly Pod[], floor: Floor): number {
+  const lists = new Map<Shape | undefined, readonly Node[]>();
+  for (const { shape } of members) if (shape && !lists.has(shape)) lists.set(shape, floor.nodesFor(shape));
+  const attempt = { state, plan, members, floor, lists };
+  let most = 0;
+  for (const way of floor.deals ? [deal, fill] : [fill]) {
+    most = Math.max(most, way(attempt));
+    if (most === members.length) break;
+    for (const pod of members) plan.unseat(pod);
+  }
+  return most;
+}
+
+export function seatsOf(plan: Outlook, kind: Seat['kind']): Seat[] {
+  return [...plan.seats].map(([pod, node]) => ({ pod, node, kind }));
+}
+
+interface Attempt {
+  readonly state: State;
+  readonly plan: Plan;
+  readonly members: readonly Pod[];
+  readonly floor: Floor;
+  readonly lists: ReadonlyMap<Shape | undefined, readonly Node[]>;
+}
+
+function deal({ state, plan, members, lists }: Attempt): number {
+  let cursor = 0;
+  for (const [seated, pod] of members.entries()) {
+    const nodes = lists.get(pod.shape) ?? [];
+    for (let tried = 0; tried < nodes.length && !plan.seats.has(pod); tried++) {
+      const node = nodes[cursor++ % nodes.length] as Node;
+      if (mayUse(state, pod, node, plan)) plan.seat(pod, node);
+    }
+    if (!plan.seats.has(pod)) return seated;
+  }
+  return members.length;
+}
+
+/** Fills node after node, and backtracks where members differ. */
+function fill({ state, plan, members, floor, lists }: Attempt): number {
+  const choices: number[] = [];
+  let [from, most, backtracks] = [0, 0, lists.size > 1 && !floor.makeRoom ? MAX_BACKTRACKS : 0];
+  while (choices.length < members.length) {
+    const pod = members[choices.length] as Pod;
+    const nodes = lists.get(pod.shape) ?? [];
+    while (from < nodes.length && !mayUse(state, pod, nodes[from] as Node, plan)) from++;
+    const node = nodes[from] ?? floor.makeRoom?.(pod);
+    if (node) {
+      plan.seat(pod, node);
+      most = Math.max(most, choices.push(from));
+      // Like members are interchangeable, so the next need not try the nodes before this one.
+      if (members[choices.length]?.shape !== pod.shape || from === nodes.length) from = 0;
+      continue;
+    }
+    const last = choices.pop();
+    if (last === undefined || backtracks-- === 0) break;
+    plan.unseat(members[choices.length] as Pod);
+    from = last + 1;
+  }
+  return most;
+}
