@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cpus, podOf } from './builders.js';
+import { cpus, podOf, selecting } from './builders.js';
 import { Rig } from './rig.js';
 
 /** kube-scheduler is slow: released pods do not reach `/filter` by themselves. */
@@ -121,6 +121,20 @@ describe('a pod with no gate', () => {
 });
 
 describe('autoscalers', () => {
+  it.each([undefined, cpus(40)])('see good pods behind those that no node could run (max %j)', (max) => {
+    const rig = new Rig({ queues: [{ name: 'q', max }] }, [1]).running('r', 1, 'n0');
+    rig.addMany('lost', 40, 1, { constraints: selecting('pool', 'none') }).run(5000);
+    rig.addMany('good', 100, 1).run(5000);
+    const shown = (app: string) => rig.names('release').filter((name) => name.startsWith(app)).length;
+    expect([shown('lost'), shown('good')]).toEqual([32, 32]);
+  });
+
+  it('see several kinds of pod that need a new kind of node, but not without end', () => {
+    const rig = new Rig({ autoscaler: { podsPerQueue: 2 } }, [1]);
+    for (let pool = 0; pool < 10; pool++) rig.addMany(`p${pool}`, 3, 1, { constraints: selecting('pool', `${pool}`) });
+    expect(rig.run(5000).names('release')).toEqual([0, 1, 2, 3].flatMap((pool) => [`p${pool}-0`, `p${pool}-1`]));
+  });
+
   it('see a bounded number of the pods that lack only room, within the max', () => {
     const queues = [{ name: 'q', max: cpus(4) }, { name: 'free' }];
     const rig = new Rig({ queues, autoscaler: { podsPerQueue: 5 } }, [1]).running('r', 1, 'n0');

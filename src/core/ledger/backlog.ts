@@ -8,6 +8,7 @@ import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { allowsLabel } from '../values/constraints.js';
+import { isReclaiming } from '../values/settings.js';
 
 /** Files a waiting pod in its ask, gives a new ask its place in the order, and keeps the pending totals. */
 export function addToAsk(state: State, pod: Pod, app: Application): void {
@@ -69,7 +70,7 @@ export function reorder(state: State): void {
   const asks = [...state.asks];
   for (const ask of asks) withdrawTickets(state, ask);
   for (const partition of state.partitions.values()) {
-    partition.resetTurns();
+    partition.resetTurns(isReclaiming(state.settings));
     partition.sharesFor = -1;
   }
   for (const ask of asks) issueTickets(state, ask);
@@ -126,7 +127,12 @@ function countPending(home: Account, pod: Pod, sign: 1 | -1): void {
 
 function countShown(pod: Pod, sign: 1 | -1): void {
   if (pod.gate === 'on' || pod.shape?.class !== 'guaranteed') return;
-  for (const queue of pod.app?.queue.lineage ?? []) queue.shown.add(pod.shape.size, sign);
+  for (const { shown, shownShapes } of pod.app?.queue.lineage ?? []) {
+    shown.add(pod.shape.size, sign);
+    const count = (shownShapes.get(pod.shape) ?? 0) + sign;
+    if (count > 0) shownShapes.set(pod.shape, count);
+    else shownShapes.delete(pod.shape);
+  }
 }
 
 function askKeyOf({ spec, user, lapses }: Pod, shape: Shape): string {

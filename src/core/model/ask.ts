@@ -1,6 +1,6 @@
 import { Heap } from '../values/heap.js';
 import type { PodClass } from '../values/pod-spec.js';
-import { type Resources, sum } from '../values/resources.js';
+import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import type { NodePolicy } from '../values/settings.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
@@ -114,6 +114,11 @@ export class PendingAsk {
   /** How many pods must start together now. Members that run or have succeeded count towards a gang's size. */
   get quorum(): number {
     return this.gangSize === undefined ? 1 : Math.max(1, this.gangSize - (this.app.members?.size ?? 0));
+  }
+
+  /** What starts next, taking every member of a gang to be like the first. It is for the order, which asks often. */
+  get wanted(): Resources {
+    return this.isGang ? plus(NOTHING, this.head.size, this.quorum) : this.head.size;
   }
 
   /** The pods that start next, together. Fewer than the quorum, if the gang is incomplete. */

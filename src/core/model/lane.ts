@@ -1,4 +1,5 @@
 import { Heap } from '../values/heap.js';
+import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Ask } from './ask.js';
 import type { Shape } from './shape.js';
@@ -11,6 +12,8 @@ export class Turn {
   priority = 0;
   since = 0;
   seq = 0;
+  /** What its first ask wants at once. */
+  size: Resources = NOTHING;
 }
 
 /** Inside a leaf, pod priority outranks the policy: reclaim goes by it too, and the two must not undo each other. */

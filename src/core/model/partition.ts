@@ -17,7 +17,7 @@ export class Partition {
   readonly total = new Tally();
   /** What percentages divide: the total, or the configured cluster size where that is larger. */
   size: Resources = NOTHING;
-  turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns();
+  turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns(false);
 
   /** The version of the queue tree that its shares were computed for; -1 once they are out of date. */
   sharesFor = -1;
@@ -50,8 +50,8 @@ export class Partition {
     return this.sorter.nodes;
   }
 
-  resetTurns(): void {
-    this.turns = this.#newTurns();
+  resetTurns(reclaims: boolean): void {
+    this.turns = this.#newTurns(reclaims);
   }
 
   /** Brings everything that is derived from the node's tallies up to date. */
@@ -72,7 +72,7 @@ export class Partition {
     if (change.gained || !node.spec) include(this.gained, node, node.spec !== undefined);
   }
 
-  #newTurns(): Record<PodClass, TurnOrder> {
-    return { guaranteed: new TurnOrder('guaranteed'), opportunistic: new TurnOrder('opportunistic') };
+  #newTurns(reclaims: boolean): Record<PodClass, TurnOrder> {
+    return { guaranteed: new TurnOrder('guaranteed', reclaims), opportunistic: new TurnOrder('opportunistic') };
   }
 }

@@ -26,9 +26,25 @@ const capacity: Policy = ({ used, guarantee }, total) => {
   return isGuaranteed ? served : UNGUARANTEED + dominantShare(used, total);
 };
 
-const fair: Policy = ({ used, weight }, total) =>
-  weight > 0 ? dominantShare(used, total) / weight : UNGUARANTEED + dominantShare(used, total);
+/** A queue's guarantee is its fair share, floors included, so those that are short of it go first. */
+const fair: Policy = (member, total) => {
+  const { used, weight } = member;
+  const served = capacity(member, total);
+  if (served < 1) return served;
+  return weight > 0 ? 1 + dominantShare(used, total) / weight : UNGUARANTEED + dominantShare(used, total);
+};
 
 const fifo: Policy = () => 0;
 
 export const POLICIES: Readonly<Record<QueuePolicy, Policy>> = { capacity, fair, fifo };
+
+/** Past the rank of any queue that is within its guarantee. */
+export const BORROWING = 1e3;
+
+export function wouldBorrow({ used, guarantee }: Standing, size: Resources): boolean {
+  for (const name in guarantee) {
+    const asked = size[name] ?? 0;
+    if (asked > 0 && (used[name] ?? 0) + asked > (guarantee[name] ?? 0)) return true;
+  }
+  return false;
+}

@@ -3,6 +3,7 @@ import { Tally } from '../values/tally.js';
 import { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Partition } from './partition.js';
+import type { Shape } from './shape.js';
 import { Signal } from './signal.js';
 
 type Switch = 'preemptible' | 'reservations' | 'localityDelay' | 'evictionWarnings';
@@ -28,6 +29,8 @@ export class Queue {
   runningApps = 0;
   /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
   readonly shown = new Tally();
+  /** How many of those have each shape. */
+  readonly shownShapes = new Map<Shape, number>();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();
   readonly #accounts = new Map<Partition, Account>();

@@ -1,9 +1,10 @@
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
+import type { Application } from './application.js';
 import type { Ask } from './ask.js';
-import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, type Turn } from './lane.js';
-import { POLICIES } from './policies.js';
+import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, Turn } from './lane.js';
+import { BORROWING, POLICIES, wouldBorrow } from './policies.js';
 import type { Shape } from './shape.js';
 import type { Signal } from './signal.js';
 
@@ -17,6 +18,7 @@ import type { Signal } from './signal.js';
  */
 export class TurnOrder {
   readonly #class: PodClass;
+  readonly #reclaims: boolean;
   readonly #branches = new Map<Account, Branch>();
   readonly #fits = new Map<Shape, Fit>();
   readonly #open = new Set<Fit>();
@@ -26,8 +28,9 @@ export class TurnOrder {
   /** What applications' shares are taken of. It follows the partition's size loosely, since each change re-ranks all. */
   #scale: Resources = NOTHING;
 
-  constructor(podClass: PodClass) {
+  constructor(podClass: PodClass, reclaims = false) {
     this.#class = podClass;
+    this.#reclaims = reclaims;
   }
 
   get fits(): Iterable<Fit> {
@@ -61,13 +64,12 @@ export class TurnOrder {
 
   /** Adds the ticket, or moves it after a change to its ask or application. */
   put(ticket: Ticket): void {
-    const { ask, account } = ticket;
+    const { ask } = ticket;
     const key = laneKeyOf(ask);
     if (ticket.lane && ticket.lane.key !== key) this.remove(ticket);
     const lane = (ticket.lane ??= this.#lane(key, ticket));
-    const used = this.#class === 'guaranteed' ? ask.app.allocated : ask.app.opportunistic;
-    const standing = { used: used?.amounts ?? NOTHING, guarantee: this.#scale, weight: 1 };
-    ticket.rank = POLICIES[account.queue.policy](standing, this.#scale);
+    ticket.rank = this.rankOfApp(ask.app);
+    ticket.size = ask.wanted;
     ticket.priority = ask.priority;
     ticket.since = ask.since;
     ticket.seq = ask.seq;
@@ -134,22 +136,35 @@ export class TurnOrder {
     }
   }
 
-  /** The rank of a queue among its siblings. */
-  rankOf({ queue, partition, entitlement, allocated, opportunistic }: Account): number {
+  /** The rank of an application in its leaf. */
+  rankOfApp({ allocated, opportunistic, queue }: Application): number {
+    const used = (this.#class === 'guaranteed' ? allocated : opportunistic)?.amounts ?? NOTHING;
+    return POLICIES[queue.policy]({ used, guarantee: this.#scale, weight: 1 }, this.#scale);
+  }
+
+  /**
+   * The rank of a queue among its siblings, when it wants `size` next. Under reclaim, whatever the policy, a queue that
+   * would borrow goes after those that would not: they would take the room straight back.
+   */
+  rankOf({ queue, partition, entitlement, allocated, opportunistic }: Account, size: Resources): number {
     const used = (this.#class === 'guaranteed' ? allocated : opportunistic).amounts;
     const standing = { used, guarantee: entitlement.yardstick, weight: queue.settings.weight ?? 1 };
-    return POLICIES[queue.parent?.policy ?? 'fifo'](standing, partition.size);
+    const rank = POLICIES[queue.parent?.policy ?? 'fifo'](standing, partition.size);
+    return this.#reclaims && wouldBorrow(standing, size) ? BORROWING + rank : rank;
   }
 
   /** Where the branch would stand if all its lanes were awake. */
   #standing(branch: Branch): Turn {
-    const rank = this.rankOf(branch.account);
-    const turn = { slot: -1, rank, priority: branch.account.queue.settings.priority ?? 0, since: Infinity, seq: 0 };
+    const turn = new Turn();
+    turn.since = Infinity;
     const below =
       branch.lanes.size > 0 ? branch.lanes.values() : [...branch.children].map((each) => this.#standing(each));
-    for (const { since, seq } of below) {
-      if (since < turn.since || (since === turn.since && seq < turn.seq)) [turn.since, turn.seq] = [since, seq];
+    for (const { since, seq, size } of below) {
+      if (since < turn.since || (since === turn.since && seq < turn.seq))
+        [turn.since, turn.seq, turn.size] = [since, seq, size];
     }
+    turn.rank = this.rankOf(branch.account, turn.size);
+    turn.priority = branch.account.queue.settings.priority ?? 0;
     return turn;
   }
 
@@ -173,6 +188,7 @@ export class TurnOrder {
       lane.priority = head.priority;
       lane.since = head.since;
       lane.seq = head.seq;
+      lane.size = head.size;
     }
     if (head && !lane.signals) lane.branch.awake.put(lane);
     else if (lane.slot >= 0) lane.branch.awake.remove(lane);
@@ -187,7 +203,8 @@ export class TurnOrder {
         branch.parent.awake.remove(branch);
         continue;
       }
-      branch.rank = this.rankOf(branch.account);
+      branch.size = head.size;
+      branch.rank = this.rankOf(branch.account, head.size);
       branch.priority = branch.account.queue.settings.priority ?? 0;
       branch.since = head.since;
       branch.seq = head.seq;

@@ -51,10 +51,18 @@ export function isAhead(ask: Asker, account: Account, other: Ask): boolean {
     const mine = (ask as Ask).tickets.find((ticket) => ticket.account === account);
     return mine !== undefined && byTurnInLeaf(mine, theirs) < 0;
   }
-  const a = account.lineage.findLast((each) => !each.covers(theirs.account));
-  const b = theirs.account.lineage.findLast((each) => !each.covers(account));
-  if (!a || !b) return false;
-  const turns = partition.turns.guaranteed;
-  const priorities = (b.queue.settings.priority ?? 0) - (a.queue.settings.priority ?? 0);
-  return (turns.rankOf(a) - turns.rankOf(b) || priorities || (ask as Ask).since - other.since) < 0;
+  const [mine, since] = [{ account, size: (ask as Ask).wanted }, (ask as Ask).since];
+  return (byTurnOfLeaves(mine, theirs) || since - other.since) < 0;
+}
+
+/** The order in which guaranteed pods start in two leaves, by the queues where their ways part. */
+export function byTurnOfLeaves(x: Pick<Bid, 'account' | 'size'>, y: Pick<Bid, 'account' | 'size'>): number {
+  const a = x.account.lineage.findLast((each) => !each.covers(y.account));
+  const b = y.account.lineage.findLast((each) => !each.covers(x.account));
+  if (!a || !b) return 0;
+  const turns = a.partition.turns.guaranteed;
+  return (
+    turns.rankOf(a, x.size) - turns.rankOf(b, y.size) ||
+    (b.queue.settings.priority ?? 0) - (a.queue.settings.priority ?? 0)
+  );
 }

@@ -1,10 +1,13 @@
 import { commit } from '../ledger/commit.js';
 import { chargeBound } from '../lifecycle/bound.js';
+import type { Account } from '../model/account.js';
+import type { Application } from '../model/application.js';
+import type { Charge } from '../model/charge.js';
 import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
-import { isSound } from '../rules/change.js';
 import { limitRefusal } from '../rules/limits.js';
+import { type Bid, byTurnOfLeaves } from '../rules/standing.js';
 import { isEvictable } from '../rules/victims.js';
 import type { Outcome } from '../values/effect.js';
 import { equal, fits, minus } from '../values/resources.js';
@@ -13,22 +16,40 @@ const PER_REVIEW = 64;
 /** How long a pod, or a cluster that lacks the resize subresource, is left alone after a refusal. */
 const AFTER_REFUSAL = 10 * 60_000;
 
-/** Gives the oldest opportunistic pods the guaranteed room that no waiting pod has taken. */
+/** Gives opportunistic pods the guaranteed room that no waiting pod has taken, in the order in which they would start. */
 export function promote(state: State, partition: Partition): void {
   if (!state.settings.opportunistic.promote || state.now < state.promotesAt) return;
-  let promoted = 0;
-  for (const pod of [...partition.opportunists].filter((each) => couldGrow(state, each)).sort(byAge)) {
-    const { app, user, spec, charge } = pod;
-    if (!app || !charge?.account || !couldGrow(state, pod)) continue;
-    const asker = { app, user, class: 'guaranteed', priority: spec.priority, isDriver: false } as const;
-    if (limitRefusal({ asker, account: charge.account, size: spec.size }, [pod])) continue;
-    const change = { drops: [pod], seats: [{ pod, node: charge.node, kind: 'guaranteed' } as const] };
-    if (!isSound(state, change)) continue;
+  let hopefuls = [...partition.opportunists];
+  for (let promoted = 0; promoted < PER_REVIEW; promoted++) {
+    hopefuls = hopefuls.filter((pod) => couldGrow(state, pod) && !limitRefusal(promotionOf(pod), [pod]));
+    if (hopefuls.length === 0) return;
+    const pod = hopefuls.reduce((first, each) => (byTurn(each, first) < 0 ? each : first));
+    hopefuls.splice(hopefuls.indexOf(pod), 1);
     pod.isPromoting = true;
-    commit(state, change);
-    state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });
-    if (++promoted === PER_REVIEW) return;
+    const seats = [{ pod, node: (pod.charge as Charge).node, kind: 'guaranteed' } as const];
+    if (commit(state, { drops: [pod], seats })) state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });
+    else pod.isPromoting = false;
   }
+}
+
+function promotionOf({ app, user, spec, charge }: Pod): Bid {
+  const asker = {
+    app: app as Application,
+    user,
+    class: 'guaranteed',
+    priority: spec.priority,
+    isDriver: false,
+  } as const;
+  return { asker, account: charge?.account as Account, size: spec.size };
+}
+
+function byTurn(a: Pod, b: Pod): number {
+  const [x, y] = [promotionOf(a), promotionOf(b)];
+  if (x.account !== y.account) return byTurnOfLeaves(x, y) || byAge(a, b);
+  const turns = x.account.partition.turns.guaranteed;
+  return (
+    y.asker.priority - x.asker.priority || turns.rankOfApp(x.asker.app) - turns.rankOfApp(y.asker.app) || byAge(a, b)
+  );
 }
 
 /** A promotion that is done stays under way until the watch shows the restored requests. */

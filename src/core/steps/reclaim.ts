@@ -8,6 +8,7 @@ import type { State } from '../model/state.js';
 import { mayEvict } from '../rules/victims.js';
 import { type AskBid, bidOf } from '../search/proposal.js';
 import { type LienProposal, proposeLien, SEARCH_WIDTH } from '../search/reclaim.js';
+import { isReclaiming } from '../values/settings.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
 const RETRY_AFTER = 1000;
@@ -27,7 +28,7 @@ export function reclaim(state: State, ask: Ask, account: Account): boolean {
   }
   const bid = withoutLien(ask, account);
   if (!bid?.pods.every(mayEvict)) return false;
-  const { proposal, isPartial } = proposeLien(state, bid, enabled && !observeOnly, tried);
+  const { proposal, isPartial } = proposeLien(state, bid, isReclaiming(state.settings), tried);
   if (proposal && make(state, bid, proposal)) return true;
   if (observeOnly) observe(state, ask, bid);
   ticket.search = { at: state.now, changes: state.changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };

@@ -3,20 +3,29 @@ import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
+import type { Queue } from '../model/queue.js';
+import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { everFits } from '../rules/eligibility.js';
 import { appRefusal } from '../rules/limits.js';
 import { overMax } from '../rules/quota.js';
 import { bidOf } from '../search/proposal.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
 
 /** A pod that starts soon anyway is spared the failed attempt, and the cluster a node that nobody needs. */
 const SHOW_AFTER = 2000;
+/** How many times `podsPerQueue` are shown of pods that no node could run. Each kind may need another node group. */
+const HOPELESS_KINDS = 4;
 
 /** Lifts the gates of pods that lack only node room, since autoscalers see no gated pod. */
 export function showToAutoscalers(state: State, lane: Lane): void {
   const { account } = lane.branch;
   const { queue } = account;
   const { podsPerQueue } = state.settings.autoscaler;
-  if (queue.shown.pods >= podsPerQueue) return;
+  const shape = lane.head?.shape as Shape;
+  const most = podsPerQueue + (setAside(state, queue, shape).pods ?? 0);
+  const limit = isHopeless(state, shape) ? Math.min(most, podsPerQueue * HOPELESS_KINDS) : most;
+  if (queue.shown.pods >= limit) return;
   const asks: Ask[] = [];
   for (const { ask } of lane.tickets.ordered()) if (ask.home !== account || asks.push(ask) >= podsPerQueue) break;
 
@@ -27,7 +36,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
     for (const pod of ask.inOrder()) if (wanted.push(pod) >= Math.max(ask.quorum, podsPerQueue)) break;
     // A gang is shown whole or not at all.
     for (let count = ask.quorum, from = 0; count <= wanted.length; from = count++) {
-      if (queue.shown.pods >= podsPerQueue) return;
+      if (queue.shown.pods >= limit) return;
       if (!show(state, ask, account, wanted.slice(0, count), from)) break;
     }
   }
@@ -43,8 +52,23 @@ function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from:
     return false;
   }
   const { size } = bidOf(ask, leaf, gated);
-  const isOver = (account: Account): boolean => overMax(account, 'shown', size) !== undefined;
+  const isOver = (account: Account): boolean =>
+    overMax(account, 'shown', size, setAside(state, account.queue, ask.shape)) !== undefined;
   if (leaf.lineage.some(isOver) || appRefusal(bidOf(ask, leaf, pods), [...ask.reserved])) return false;
   for (const pod of gated) sendRelease(state, pod);
+  return true;
+}
+
+/** The shown pods of other shapes that no node could run. A node may never come for them, so they hold up no other. */
+function setAside(state: State, queue: Queue, own: Shape): Resources {
+  let total = NOTHING;
+  for (const [shape, count] of queue.shownShapes) {
+    if (shape !== own && isHopeless(state, shape)) total = plus(total, shape.size, count);
+  }
+  return total;
+}
+
+function isHopeless({ partitions }: State, shape: Shape): boolean {
+  for (const partition of partitions.values()) if (everFits(shape, partition)) return false;
   return true;
 }

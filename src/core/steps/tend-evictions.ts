@@ -7,6 +7,7 @@ import { SOON } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { isReclaiming } from '../values/settings.js';
 
 /** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
 export function tendEvictions(state: State): void {
@@ -25,8 +26,8 @@ function liensOf(pods: Iterable<Pod>): Charge[] {
 }
 
 /** Whether a lien would fall short, on its node or under a max, if these victims stayed. */
-function isNeeded({ settings: { reclaim } }: State, eviction: Eviction): boolean {
-  if (eviction.reason !== 'in-the-way' && (!reclaim.enabled || reclaim.observeOnly)) return false;
+function isNeeded({ settings }: State, eviction: Eviction): boolean {
+  if (eviction.reason !== 'in-the-way' && !isReclaiming(settings)) return false;
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;

@@ -154,3 +154,8 @@ export const DEFAULT_SETTINGS: Settings = {
   opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },
   reclaim: { enabled: false, observeOnly: false, grace: 15_000, tolerance: 0, stuckAfter: 30_000 },
 };
+
+/** Whether guaranteed pods may be evicted. */
+export function isReclaiming({ reclaim }: Pick<Settings, 'reclaim'>): boolean {
+  return reclaim.enabled && !reclaim.observeOnly;
+}

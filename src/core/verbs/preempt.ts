@@ -6,6 +6,7 @@ import { LienPlan } from '../search/lien-plan.js';
 import { bidOf } from '../search/proposal.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { lacking } from '../values/resources.js';
+import { isReclaiming } from '../values/settings.js';
 import { manages } from './filter.js';
 
 /** Stock preemption may do what reclaim would, but it knows nothing of gangs and would break them. */
@@ -18,9 +19,9 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
   const plan = new LienPlan(bid);
-  const { enabled, observeOnly } = state.settings.reclaim;
+
   const owed = owedOf(bid.account, bid.size, lacking(bid.size, node.free));
-  const rights = { bid, reclaims: enabled && !observeOnly, owed, takenFrom: plan.takenFrom };
+  const rights = { bid, reclaims: isReclaiming(state.settings), owed, takenFrom: plan.takenFrom };
 
   for (const victim of victims) {
     const reason = victim && victim.pod.spec.gangSize === undefined && reasonToEvict(state, rights, victim);
