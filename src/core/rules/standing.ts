@@ -66,3 +66,21 @@ export function byTurnOfLeaves(x: Pick<Bid, 'account' | 'size'>, y: Pick<Bid, 'a
     (b.queue.settings.priority ?? 0) - (a.queue.settings.priority ?? 0)
   );
 }
+
+/**
+ * Whether room could gather for the bid only by taking queues with pods waiting below their guarantees. It would yield
+ * to them each time, or be taken back, so it is better not begun.
+ */
+export function isFutile({ account: leaf, size }: Bid): boolean {
+  if (owedOf(leaf, size).length > 0) return false;
+  const rivals = leaf.lineage.flatMap(
+    (own) => own.parent?.children().filter((each) => each !== own && each.pending.pods > 0) ?? [],
+  );
+  return Object.keys(size).some((name) => {
+    const kept = rivals.reduce(
+      (total, each) => total + Math.min(each.entitlement.guarantee[name] ?? 0, each.allocated.of(name)),
+      0,
+    );
+    return kept > 0 && kept + (size[name] ?? 0) > leaf.partition.total.of(name);
+  });
+}

@@ -6,7 +6,7 @@ import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
-import { outranks, owedOf } from '../rules/standing.js';
+import { isFutile, outranks, owedOf } from '../rules/standing.js';
 import type { AskBid } from '../search/proposal.js';
 import { isAtCap, proposeGangReservation, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
 import { tooLarge } from '../search/too-large.js';
@@ -47,7 +47,7 @@ export function stake(
     if (takeover && enact(state, takeover)) return;
   }
   if (!mayReserve || ask.reserved.size > 0 || !hasWaited(state, ask, refusal === undefined)) return;
-  if (bid.pods.length > 1 && tooLarge(state, bid)) return;
+  if (isFutile(bid) || (bid.pods.length > 1 && tooLarge(state, bid))) return;
 
   const isFree = !refusal && !round.isClosed && (bid.pods.length > 1 ? !account.partition.gang : !isAtCap(state, bid));
   if (isFree && reserve(state, bid, [])) return;
