@@ -31,6 +31,14 @@ describe('a gated pod that a reload leaves unmanaged', () => {
   });
 });
 
+it('a reload takes back the grant of a pod that it leaves unmanaged', () => {
+  const rig = new Rig({}, [1]).add('p', 1, { gated: false });
+  rig.core.filter(rig.pods.get('p')!, ['n0']);
+  expect(rig.configure({}).stateOf('p')).toBe('assumed');
+  expect(rig.configure({ schedulerName: 'new' }).stateOf('p')).toBeUndefined();
+  expect(rig.add('next', 1, { schedulerName: 'new' }).run().bound()).toEqual(['next']);
+});
+
 describe('the pods of a renamed queue', () => {
   const settings = (name: string, preemptible: boolean) => ({
     reclaim: { enabled: true },

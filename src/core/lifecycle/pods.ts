@@ -8,10 +8,10 @@ import { equal } from '../values/resources.js';
 import { leave } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
-import { closeGrant, noteVerdict, ungrant } from './grants.js';
+import { closeGrant, noteVerdict, revoke, ungrant } from './grants.js';
 import { noteNomination } from './nominations.js';
 import { forgetIfEmpty } from './vacancies.js';
-import { dequeue, enqueue, refile } from './waiting.js';
+import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 
 /** Where a spec comes from. A list outranks versions, which start again when the cluster's store is restored. */
 export type Source = 'watch' | 'list' | 'verb';
@@ -56,6 +56,8 @@ export function refileAll(state: State): void {
     if (pod.phase === 'bound') chargeBound(state, pod);
     else if (pod.spec.finished) countSucceeded(state, pod);
   }
+  // No `/bind` will come for such a grant. One that has come is seen through.
+  for (const pod of pods) if (pod.grant && pod.phase !== 'binding' && !isManaged(state, pod)) revoke(state, pod);
   for (const pod of pods) if (pod.phase !== 'bound' && !pod.spec.finished && !pod.grant) refile(state, pod);
 }
 

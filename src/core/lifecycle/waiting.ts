@@ -56,6 +56,10 @@ export function fillVacancies(state: State): void {
   for (const pod of [...state.parked]) if (pod.refusal?.kind === 'too-many-queues') requeue(state, pod);
 }
 
+export function isManaged(state: State, pod: Pod): boolean {
+  return destinationFor(state, pod).kind !== 'unmanaged';
+}
+
 function destinationFor(state: State, { spec }: Pod): Destination {
   const isDemand = spec.terminatesAt === undefined && isOursToPlace(state, spec);
   return isDemand ? destinationOf(state, spec) : { kind: 'unmanaged' };
