@@ -3,6 +3,7 @@ import type { Pod } from '../../src/demo/cluster/objects.js';
 import { jsonPatched } from '../../src/demo/cluster/patch.js';
 import { decideCreation } from '../../src/http/webhook/creation.js';
 import type { Clock } from '../../src/kube/api/clock.js';
+import { SIGNATURE } from '../../src/kube/objects/pod-status.js';
 import { Runtime, type RuntimeOptions } from '../../src/runtime/runtime.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
@@ -84,7 +85,7 @@ export class BobbinProcess {
       filter: (pod, offered) =>
         this.#serve(caller, `/filter ${pod.metadata.name} ${offered}`, async () => {
           const answer = verbs.filter(pod as any, offered);
-          if (answer.kind === 'refused') return { nodes: [], reason: describeRefusal(answer.refusal) };
+          if (answer.kind === 'refused') return { nodes: [], reason: SIGNATURE + describeRefusal(answer.refusal) };
           return { nodes: answer.kind === 'nodes' ? answer.nodes : offered };
         }),
       prioritize: (pod, offered) =>
@@ -94,7 +95,7 @@ export class BobbinProcess {
         const error = await this.#serve(caller, `/bind ${name} ${node}`, () =>
           verbs.bind({ uid, namespace, name }, node),
         );
-        if (error !== undefined) throw new Error(error);
+        if (error !== undefined) throw new Error(SIGNATURE + error);
       },
     };
   }

@@ -4,7 +4,8 @@ import { amountsOf, holdsRoom, requestsOf, type Pod } from '../../src/demo/clust
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Job } from './plan.js';
-import { classOf, lineOf, maxOf, Recount, type JobOf } from './recount.js';
+import { classOf, lineOf, maxOf, Recount } from './recount.js';
+import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 /** A config that a reload replaced. What Bobbin had decided under it may still be written. */
@@ -17,16 +18,19 @@ interface Superseded {
 /** Checks, as each binding and each promotion lands, that it takes no queue past its max and no node past its size. */
 export class LimitWatch {
   readonly #world: World;
-  readonly #jobOf: JobOf;
+  readonly #tenants: Tenants;
   readonly #classByUid = new Map<string | undefined, string>();
   readonly #superseded: Superseded[] = [];
+  /** UIDs of the pods that a reload took from Bobbin before they were bound. */
+  readonly #leftBehind = new Set<string | undefined>();
 
-  constructor(world: World, jobOf: JobOf) {
+  constructor(world: World, tenants: Tenants) {
     this.#world = world;
-    this.#jobOf = jobOf;
+    this.#tenants = tenants;
     world.store.pods.subscribe(({ type, object: pod }) => {
-      const job = jobOf(pod);
-      if (!job || type === 'DELETED' || !holdsRoom(pod)) return;
+      this.#noteIfLeftBehind(pod);
+      const job = tenants.jobOf(pod);
+      if (!job || type === 'DELETED' || !holdsRoom(pod) || this.#isOutsider(pod)) return;
       const [before, now] = [this.#classByUid.get(pod.metadata.uid), classOf(pod, job)];
       if (before === now) return;
       this.#classByUid.set(pod.metadata.uid, now);
@@ -35,16 +39,30 @@ export class LimitWatch {
     });
   }
 
-  /** To be called just before a reload, with the pods that Bobbin has granted or may be promoting. */
-  supersede(decided: readonly Pod[]): void {
-    const { settings, weather } = this.#world;
+  /** To be called at a reload, with the old config and the pods that Bobbin has granted or may be promoting. */
+  supersede(settings: Settings, decided: readonly Pod[]): void {
+    const { store, weather } = this.#world;
     const uids = new Set(decided.map(({ metadata }) => metadata.uid));
     this.#superseded.push({ settings, at: weather.clock.monotonic(), decided: uids });
+    for (const pod of store.pods.all()) this.#noteIfLeftBehind(pod);
+  }
+
+  #noteIfLeftBehind(pod: Pod): void {
+    const { ownerOf, jobOf } = this.#tenants;
+    if (!pod.spec.nodeName && ownerOf(pod) && !jobOf(pod)) this.#leftBehind.add(pod.metadata.uid);
+  }
+
+  /** It passed the verbs as unmanaged, so it is like a pod that someone else bound: nobody asked about limits. */
+  #isOutsider({ metadata }: Pod): boolean {
+    return this.#leftBehind.has(metadata.uid) && !metadata.annotations?.[CHARGED_QUEUE];
   }
 
   #check(pod: Pod, job: Job, act: string): void {
     const { store, weather, settings } = this.#world;
-    const recount = new Recount(store.pods.all(), this.#jobOf);
+    const recount = new Recount(
+      store.pods.all().filter((each) => !this.#isOutsider(each)),
+      this.#tenants.jobOf,
+    );
     const compare = (holder: string, size: Resources, used: Resources, limitOf: (resource: string) => number) => {
       for (const resource in size) {
         if (size[resource] === 0 || used[resource] <= limitOf(resource)) continue;

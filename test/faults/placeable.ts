@@ -41,11 +41,11 @@ export function placeable(world: World, jobOf: JobOf): Job[] {
 /** How many of the job's pods must start at once for any to start; 0 if none can. */
 function startsTogether(job: Job, pods: readonly Pod[]): number {
   const waiting = pods.filter(({ spec }) => !spec.nodeName).length;
-  if (job.kind !== 'gang' || waiting === 0) return Math.min(waiting, 1);
+  if (!job.gangSize || waiting === 0) return Math.min(waiting, 1);
   const counted = pods.filter(
     (pod) => pod.status.phase === 'Succeeded' || (holdsRoom(pod) && !pod.metadata.deletionTimestamp),
   ).length;
-  return counted + waiting >= job.pods ? Math.max(1, job.pods - counted) : 0;
+  return counted + waiting >= job.gangSize ? Math.max(1, job.gangSize - counted) : 0;
 }
 
 function fits({ store, settings }: World, job: Job, count: number, recount: Recount): boolean {

@@ -8,6 +8,8 @@ export const GI = 2 ** 30;
 /** Jobs arrive and faults strike for this long. */
 export const STORM = 30_000;
 export const LEAVES = ['root.org.a', 'root.org.b', 'root.c'] as const;
+/** Its pods name no queue, and are placed by a rule. */
+export const RULED = { namespace: 'green', queue: 'root.c' };
 
 export interface NodePlan {
   readonly name: string;
@@ -25,6 +27,8 @@ export interface Job {
   readonly pods: number;
   readonly size: Resources;
   readonly kind: 'plain' | 'gang' | 'opportunistic';
+  /** Only a gang has one. It need not be its number of pods. */
+  readonly gangSize?: number;
   readonly priority: number;
   readonly zone?: string;
   readonly preferNode?: string;
@@ -51,6 +55,8 @@ export interface Plan {
   readonly webhook: boolean;
   /** Which nodes kube-scheduler offers. `careless` includes full ones, which leaves Bobbin as the only guard of room. */
   readonly offers: 'all' | 'sample' | 'careless';
+  /** Every deleted guaranteed pod is made again, until the wind-down. */
+  readonly steady: boolean;
   /** The chance that a call or a watch event meets a fault during the storm. */
   readonly faultRate: number;
 }
@@ -66,14 +72,21 @@ export function drawPlan(dice: Dice): Plan {
       daemonCpu: offers !== 'careless' && dice.chance(0.2) ? 500 : 0,
     };
   });
+  // A pod that Bobbin does not manage has only kube-scheduler to keep it off a full node.
+  const isOnlyScheduler = offers !== 'careless' && dice.chance(0.3);
   return {
     nodes,
     offers,
     jobs: dice.times(4, 9, (index) => drawJob(dice, `j${index}`, nodes)),
-    settings: drawSettings(dice),
+    settings: {
+      ...drawSettings(dice),
+      placement: [RULED],
+      ...(isOnlyScheduler && { schedulerName: 'default-scheduler' }),
+    },
     replicas: dice.pick([1, 2] as const),
     hasOwnPods: dice.chance(0.8),
     webhook: dice.chance(0.75),
+    steady: dice.chance(0.4),
     faultRate: dice.pick([0.02, 0.1, 0.1, 0.3]),
   };
 }
@@ -82,14 +95,17 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
   const shape = dice.pick(['small', 'small', 'small', 'big', 'gang', 'opportunistic'] as const);
   const cpus = shape === 'big' ? dice.pick([3, 4, 8]) : dice.pick([1, 1, 2]);
   const gpus = shape !== 'opportunistic' && dice.chance(0.1) ? { [GPU]: 1 } : {};
+  const pods = shape === 'big' ? 1 : dice.between(2, shape === 'small' ? 6 : 4);
   return {
     name,
     at: dice.chance(0.3) ? dice.between(0, 3000) : dice.between(0, STORM - 5000),
     queue: dice.pick(LEAVES),
     namespace: dice.pick(['red', 'blue']),
-    pods: shape === 'big' ? 1 : dice.between(2, shape === 'small' ? 6 : 4),
+    ...(shape === 'small' && dice.chance(0.3) && RULED),
+    pods,
     size: { cpu: cpus * 1000, memory: cpus * dice.pick([1, 2, 4]) * GI, pods: 1, ...gpus },
     kind: shape === 'gang' || shape === 'opportunistic' ? shape : 'plain',
+    gangSize: shape === 'gang' ? dice.pick([pods, pods, pods, pods, pods, pods + 1]) : undefined,
     priority: dice.pick([0, 0, 0, 10]),
     zone: dice.chance(0.15) ? dice.pick(nodes).zone : undefined,
     preferNode: dice.chance(0.1) ? dice.pick(nodes).name : undefined,

@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { merged } from '../../src/demo/cluster/patch.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import type { Cluster } from '../../src/kube/api/cluster.js';
-import { WOKEN } from '../../src/kube/names.js';
+import { CHARGED_QUEUE, WOKEN } from '../../src/kube/names.js';
 import { describeFailure, runSeed } from './run.js';
 import type { Tamper } from './world.js';
 
@@ -37,12 +38,48 @@ const wakesNobody = withClient((real) => ({
   annotate: async (pod, annotations) => (WOKEN in annotations ? undefined : real.annotate(pod, annotations)),
 }));
 
+const gateNeverLifted = withClient(() => ({ removeGate: () => new Promise(() => {}) }));
+
+/** Shows the runtime each pod as `read` gives it, or not at all. */
+const misreading = (read: (pod: any) => object | undefined) =>
+  withClient((real) => ({
+    list: async (resource, query) => {
+      const page: any = await real.list(resource, query);
+      return resource === 'pods' ? { ...page, items: page.items.flatMap((pod) => read(pod) ?? []) } : page;
+    },
+    watch: (resource, query, { event, end }) =>
+      real.watch(resource, query, {
+        end,
+        event: (each: any) => {
+          const object = resource === 'pods' ? read(each.object) : each.object;
+          if (object) event({ ...each, object });
+        },
+      }),
+  }));
+
+const blindToGatedPods = misreading((pod) => (pod.spec.schedulingGates?.length ? undefined : pod));
+
+/** A queue that reclaims is then owed as much as before, and takes it from the pods that it has just started. */
+const stampsMisread = misreading((pod) =>
+  pod.metadata.annotations?.[CHARGED_QUEUE]
+    ? merged(pod, { metadata: { annotations: { [CHARGED_QUEUE]: 'root.c' } } })
+    : pod,
+);
+
+const timedByWallClock: Tamper = ({ clock }) => ({
+  clock: { now: () => clock.now(), monotonic: () => clock.now(), after: (...args) => clock.after(...args) },
+});
+
 describe('the fault simulation finds a planted fault', () => {
   it.each([
     ['a watch that drops deletions', deafToDeletions, /allocated as .*; a recount gives/],
     ['a bind of unknown outcome taken as refused', doubtTakenForRefusal, /took queue \S+ past its max/],
     ['a list that ends after its first page', firstPageOnly, /took node \S+ past its allocatable/],
     ['a wake-up that is never written', wakesNobody, /could be placed and is not/],
+    ['a release that never ends', gateNeverLifted, /charges .*, which does not run/],
+    ['gated pods that are not read', blindToGatedPods, /does not track the gated/],
+    ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
+    ['durations timed by the wall clock', timedByWallClock, /which does not run|could be placed and is not/],
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';
     let seed = 0;

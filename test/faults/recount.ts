@@ -2,7 +2,7 @@
 import { NOTHING, plus, type Resources } from '../../src/core/values/resources.js';
 import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
-import { REQUESTS } from '../../src/kube/names.js';
+import { CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
 import type { Job } from './plan.js';
 
 export type JobOf = (pod: Pod) => Job | undefined;
@@ -38,8 +38,10 @@ export class Recount {
       const job = jobOf(pod);
       if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, requestsOf(pod));
       if (!job || (pod.spec.nodeName && !holdsRoom(pod))) continue;
-      const state = pod.spec.nodeName ? classOf(pod, job) : 'pending';
-      for (const path of lineOf(job.queue)) this.#add(`${state} ${path}`, job.size);
+      // A pod that was bound with no stamp counts for what it requests.
+      const isUnstamped = pod.spec.nodeName && !pod.metadata.annotations?.[CHARGED_QUEUE];
+      const state = isUnstamped ? 'guaranteed' : pod.spec.nodeName ? classOf(pod, job) : 'pending';
+      for (const path of lineOf(job.queue)) this.#add(`${state} ${path}`, isUnstamped ? requestsOf(pod) : job.size);
       if (state === 'opportunistic') this.#add(`opportunistic ${pod.spec.nodeName}`, job.size);
     }
   }

@@ -1,6 +1,7 @@
 import { KubeScheduler, type Extender, type Offer } from '../../src/demo/cluster/kube-scheduler.js';
 import { podManifest } from '../../src/demo/cluster/manifests.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
+import { sleep } from '../../src/kube/api/clock.js';
 import { BobbinProcess, LEASE } from './bobbin-process.js';
 import { ProcessClock } from './virtual-clock.js';
 import type { World } from './world.js';
@@ -22,6 +23,8 @@ export class Replica {
   readonly #world: World;
   #clock!: ProcessClock;
   #lives = 0;
+  /** As in client-go, a Lease expires by when its last change was seen, not by the date in it. */
+  #leaseChangedAt = 0;
   /** Set while this host's kube-scheduler believes that it leads. */
   #scheduler?: KubeScheduler;
 
@@ -29,6 +32,7 @@ export class Replica {
     this.host = host;
     this.#world = world;
     if (world.plan.hasOwnPods) world.store.createPod(podManifest({ namespace: LEASE.namespace, name: host }, {}));
+    world.store.leases.subscribe(() => (this.#leaseChangedAt = world.weather.clock.monotonic()));
     this.bobbin = new BobbinProcess(world, host);
     this.#startScheduler(0);
   }
@@ -70,8 +74,8 @@ export class Replica {
 
   #campaign(): void {
     this.#clock.after(RENEW_EVERY, () => this.#campaign());
-    const { holderIdentity, renewTime = '' } = this.#lease;
-    const expired = this.#clock.now() > Date.parse(renewTime) + LEASE_SECONDS * 1000;
+    const { holderIdentity } = this.#lease;
+    const expired = this.#clock.monotonic() > this.#leaseChangedAt + LEASE_SECONDS * 1000;
     if (!holderIdentity || expired || holderIdentity === this.#identity) {
       this.#writeLease(this.#identity);
       if (!this.#scheduler) this.#schedule();
@@ -98,12 +102,19 @@ export class Replica {
   }
 
   #schedule(): void {
-    const { store, settings, plan, weather } = this.#world;
+    const { store, settings, plan, weather, failingPreBind } = this.#world;
     const clock = this.#clock;
     const extender: Extender = {
       filter: (pod, nodes) => this.bobbin.extenderFor(clock).filter(pod, nodes),
       prioritize: (pod, nodes) => this.bobbin.extenderFor(clock).prioritize(pod, nodes),
-      bind: (pod, node) => this.bobbin.extenderFor(clock).bind(pod, node),
+      bind: async (pod, node) => {
+        const { name, labels } = pod.metadata;
+        if (!failingPreBind.has(name) && !failingPreBind.has(labels?.job ?? ''))
+          return this.bobbin.extenderFor(clock).bind(pod, node);
+        weather.count('failed PreBind');
+        await sleep(clock, 200);
+        throw new Error('running PreBind plugin "VolumeBinding": binding volumes: provisioning failed');
+      },
     };
     const offer: Offer = (pod, feasible) => {
       if (plan.offers === 'careless') return feasible({ ...pod, request: {} });

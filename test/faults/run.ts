@@ -9,6 +9,7 @@ import { drawPlan, STORM } from './plan.js';
 import { Replica } from './replica.js';
 import { Tenants } from './tenants.js';
 import { planUpsets } from './upsets.js';
+import { Vigil } from './vigil.js';
 import { VirtualClock } from './virtual-clock.js';
 import { Weather } from './weather.js';
 import type { Tamper, World } from './world.js';
@@ -16,6 +17,8 @@ import type { Tamper, World } from './world.js';
 const STEP = 2500;
 /** How long after the last fault, or the last pod to start, the cluster may take to come right. */
 const PATIENCE = 120_000;
+/** Steady demand is at rest once nothing has been evicted for this long. */
+const QUIET = 30_000;
 
 export interface Verdict {
   readonly seed: number;
@@ -43,7 +46,15 @@ export async function runSeed(
     weather.trace?.(`VIOLATION: ${message}`);
     violations.push(`at ${clock.monotonic() / 1000} s, ${message}`);
   };
-  const world: World = { plan, store, weather, settings: plan.settings, tamper: options.tamper, violated };
+  const world: World = {
+    plan,
+    store,
+    weather,
+    settings: plan.settings,
+    failingPreBind: new Set(),
+    tamper: options.tamper,
+    violated,
+  };
   if (weather.trace) narrate(world, weather.trace);
 
   store.pods.subscribe(({ object }) => object.metadata.annotations?.[TOOK_OVER] && weather.count('takeover mark'));
@@ -51,7 +62,7 @@ export async function runSeed(
   const replicas = ['alpha', 'beta'].slice(0, plan.replicas).map((host) => new Replica(world, host));
   const tenants = new Tenants(world, replicas);
   const { jobOf } = tenants;
-  planUpsets({ world, replicas, tenants, limits: new LimitWatch(world, jobOf), dice });
+  planUpsets({ world, replicas, tenants, limits: new LimitWatch(world, tenants), dice });
 
   const step = async () => {
     await clock.advance(STEP);
@@ -60,13 +71,16 @@ export async function runSeed(
       for (const breach of bobbin.runtime.core.audit()) violated(`${host}'s audit finds: ${breach}`);
     }
   };
-  const comeToRest = async (stage: string, lasting: (pod: Pod) => boolean) => {
+  const comeToRest = async (stage: string, vigil: Vigil, lasting: (pod: Pod) => boolean) => {
     weather.trace?.(`STAGE: ${stage}`);
     for (let since = clock.monotonic(); violations.length === 0;) {
       await step();
-      const busy = tenants.creating || store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !lasting(pod));
-      const found = busy ? ['pods still come and go'] : looseEnds(world, replicas, jobOf);
-      if (found.length === 0) return;
+      const busy =
+        tenants.creating ||
+        world.failingPreBind.size > 0 ||
+        store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !lasting(pod));
+      const found = busy ? ['pods still come and go'] : [...looseEnds(world, replicas, jobOf), ...vigil.pending];
+      if (found.length === 0 && (!plan.steady || clock.monotonic() - vigil.lastEviction >= QUIET)) return;
       if (busy && clock.monotonic() < 10 * PATIENCE) since = clock.monotonic();
       if (clock.monotonic() - since > PATIENCE) for (const each of found) violated(`in the ${stage}, ${each}`);
     }
@@ -75,9 +89,10 @@ export async function runSeed(
   try {
     while (clock.monotonic() < STORM && violations.length === 0) await step();
     weather.calm();
-    await comeToRest('calm', (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
+    const vigil = new Vigil(world, replicas, tenants);
+    await comeToRest('calm', vigil, (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
     if (violations.length === 0) tenants.windDown();
-    await comeToRest('wind-down', () => false);
+    await comeToRest('wind-down', vigil, () => false);
   } catch (error) {
     violated(`a timer threw ${(error as Error).stack}`);
   }

@@ -7,11 +7,11 @@ const SEEDS = 300;
 const FAULTS = [
   ...['delayed', 'duplicated', 'replayed', 'dropped', 'stalled', '410'],
   ...['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error', 'slow verb', 'metrics gap'],
-  ...Object.keys(UPSETS),
+  ...['failed PreBind', ...Object.keys(UPSETS)],
 ];
 const WORK = [
   ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
-  ...['election', 'takeover mark'],
+  ...['eviction in the calm', 'election', 'takeover mark'],
 ];
 
 describe('the runtime and the core under seeded faults', () => {

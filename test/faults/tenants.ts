@@ -2,9 +2,9 @@ import { mapAmounts, type Resources } from '../../src/core/values/resources.js';
 import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
 import { holdsRoom, keyOf, type Pod, type Strings } from '../../src/demo/cluster/objects.js';
-import { APP, CLASS, GANG_SIZE, PREFER_NODES, QUEUE } from '../../src/kube/names.js';
+import { APP, CHARGED_QUEUE, CLASS, GANG_SIZE, PREFER_NODES, QUEUE } from '../../src/kube/names.js';
 import { formatQuantity } from '../../src/kube/quantity.js';
-import type { Job, NodePlan } from './plan.js';
+import { RULED, type Job, type NodePlan } from './plan.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -40,9 +40,10 @@ export class Tenants {
       for (let index = 0; index < job.pods; index++) this.#create(job, `${job.name}-${index}`, job.at + index * gap);
     }
     store.pods.subscribe(({ type, object }) => {
-      const job = this.jobOf(object);
-      if (type !== 'DELETED' || !job?.recreated || !weather.stormy) return;
-      this.#create(job, object.metadata.name, dice.pick([0, 1000]));
+      const job = this.ownerOf(object);
+      if (type !== 'DELETED' || !job || this.#windingDown) return;
+      const isSteady = plan.steady && job.kind !== 'opportunistic';
+      if (isSteady || (job.recreated && weather.stormy)) this.#create(job, object.metadata.name, dice.pick([0, 1000]));
     });
   }
 
@@ -51,8 +52,22 @@ export class Tenants {
     return this.#creating > 0;
   }
 
-  readonly jobOf = ({ metadata }: Pod): Job | undefined =>
+  get windingDown(): boolean {
+    return this.#windingDown;
+  }
+
+  /** Whether or not Bobbin still manages the pod. */
+  readonly ownerOf = ({ metadata }: Pod): Job | undefined =>
     this.#world.plan.jobs.find(({ name }) => name === metadata.labels?.job);
+
+  /** Undefined for a pod that Bobbin does not manage, which includes those that a reload has left behind. */
+  readonly jobOf = (pod: Pod): Job | undefined => {
+    const { placement, schedulerName } = this.#world.settings;
+    const { metadata, spec } = pod;
+    const hasQueue = metadata.namespace !== RULED.namespace || placement.length > 0;
+    const isCovered = hasQueue && (spec.nodeName !== undefined || spec.schedulerName === schedulerName);
+    return isCovered || metadata.annotations?.[CHARGED_QUEUE] ? this.ownerOf(pod) : undefined;
+  };
 
   addNode({ name, size, zone }: NodePlan): void {
     this.#world.store.nodes.put(nodeManifest(name, quantities(size), { [ZONE]: zone }));
@@ -62,7 +77,7 @@ export class Tenants {
   windDown(): void {
     const { store } = this.#world;
     this.#windingDown = true;
-    for (const pod of store.pods.all()) if (this.jobOf(pod) && holdsRoom(pod)) store.deletePod(keyOf(pod.metadata));
+    for (const pod of store.pods.all()) if (this.ownerOf(pod) && holdsRoom(pod)) store.deletePod(keyOf(pod.metadata));
   }
 
   /** With no webhook to answer, creation fails and the controller tries again. */
@@ -82,9 +97,9 @@ export class Tenants {
   #manifest(job: Job, name: string): Pod {
     const size = Object.fromEntries(Object.entries(job.size).filter(([resource]) => resource !== 'pods'));
     const annotations = {
-      [QUEUE]: job.queue,
+      ...(job.namespace !== RULED.namespace && { [QUEUE]: job.queue }),
       [APP]: job.name,
-      ...(job.kind === 'gang' && { [GANG_SIZE]: String(job.pods) }),
+      ...(job.gangSize && { [GANG_SIZE]: String(job.gangSize) }),
       ...(job.kind === 'opportunistic' && { [CLASS]: job.kind }),
       ...(job.preferNode && { [PREFER_NODES]: job.preferNode }),
     };
@@ -97,7 +112,7 @@ export class Tenants {
   }
 
   #conductOf(pod: Pod): Conduct {
-    const job = this.jobOf(pod);
+    const job = this.ownerOf(pod);
     if (!job) return { startsIn: 100, runsFor: Infinity, stopsIn: 100, usage: {} };
     const runsFor = this.#windingDown ? 1000 : job.runsFor;
     const usage = mapAmounts(job.size, (amount) => amount * job.busy);

@@ -1,3 +1,4 @@
+import type { Settings } from '../../src/core/values/settings.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Dice } from './dice.js';
 import type { LimitWatch } from './limit-watch.js';
@@ -21,6 +22,21 @@ function victim({ replicas, dice }: Scene): Replica {
 
 const downtime = ({ dice }: Scene) => dice.pick([500, 2000, 12_000]);
 
+function reload({ world, replicas, limits }: Scene, settings: Settings): void {
+  const cores = replicas.map(({ bobbin }) => bobbin.runtime.core);
+  const undecided = [undefined, 'pending', 'reserved'];
+  const old = world.settings;
+  world.settings = settings;
+  limits.supersede(
+    old,
+    world.store.pods
+      .all()
+      .filter(({ metadata }) => cores.some((core) => !undecided.includes(core.pod(metadata.uid ?? '')?.state))),
+  );
+  world.weather.trace?.(JSON.stringify(settings));
+  for (const { bobbin } of replicas) if (!bobbin.clock.dead) bobbin.runtime.configure(settings);
+}
+
 /** What may happen to a cluster, besides the faults of single calls and events. */
 export const UPSETS: Record<string, (scene: Scene) => void> = {
   'Bobbin crashes': (scene) => victim(scene).crashBobbin(downtime(scene)),
@@ -33,17 +49,24 @@ export const UPSETS: Record<string, (scene: Scene) => void> = {
   },
   'a replica freezes': (scene) => victim(scene).freeze(scene.dice.pick([2000, 7000, 16_000])),
 
-  'the config is reloaded': ({ world, replicas, limits, dice }) => {
-    const cores = replicas.map(({ bobbin }) => bobbin.runtime.core);
-    const undecided = [undefined, 'pending', 'reserved'];
-    limits.supersede(
-      world.store.pods
-        .all()
-        .filter(({ metadata }) => cores.some((core) => !undecided.includes(core.pod(metadata.uid ?? '')?.state))),
-    );
-    world.settings = drawSettings(dice);
-    world.weather.trace?.(JSON.stringify(world.settings));
-    for (const { bobbin } of replicas) if (!bobbin.clock.dead) bobbin.runtime.configure(world.settings);
+  'the config is reloaded': (scene) => {
+    const { schedulerName, placement } = scene.world.settings;
+    reload(scene, { ...drawSettings(scene.dice), schedulerName, placement });
+  },
+  'the placement rule is dropped': (scene) => reload(scene, { ...scene.world.settings, placement: [] }),
+  'the scheduler is renamed': (scene) => {
+    const { settings } = scene.world;
+    if (settings.schedulerName === 'default-scheduler') return;
+    reload(scene, { ...settings, schedulerName: settings.schedulerName === 'bobbin' ? 'other' : 'bobbin' });
+    for (const replica of scene.replicas) replica.restartScheduler(downtime(scene), true);
+  },
+
+  'the wall clock steps': ({ world, dice }) =>
+    world.weather.clock.step(dice.pick([-600_000, -600_000, -5000, 5000, 600_000])),
+  'PreBind keeps failing': ({ world: { plan, weather, failingPreBind }, dice }) => {
+    const name = dice.pick(plan.jobs).name + dice.pick(['', '-0']);
+    failingPreBind.add(name);
+    weather.clock.after(dice.pick([10_000, 120_000]), () => failingPreBind.delete(name));
   },
 
   'a node goes': ({ world: { store, plan, weather }, tenants, dice }) => {
@@ -73,7 +96,7 @@ export const UPSETS: Record<string, (scene: Scene) => void> = {
 export function planUpsets(scene: Scene): void {
   const { dice, world } = scene;
   const { weather } = world;
-  for (const name of dice.times(1, 7, () => dice.pick(Object.keys(UPSETS)))) {
+  for (const name of dice.times(1, 9, () => dice.pick(Object.keys(UPSETS)))) {
     weather.clock.after(dice.between(0, STORM), () => {
       weather.count(name);
       weather.trace?.(`UPSET: ${name}`);

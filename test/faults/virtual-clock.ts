@@ -14,12 +14,18 @@ interface Timer {
 /** Time that passes only in `advance`. The promises that one timer settles all run before the next timer. */
 export class VirtualClock implements Clock {
   readonly #timers = new TinyQueue<Timer>([], (a, b) => a.at - b.at || a.order - b.order);
+  #epoch = EPOCH;
   #time = 0;
   #order = 0;
   #second = { start: 0, timers: 0 };
 
   now(): number {
-    return EPOCH + this.#time;
+    return this.#epoch + this.#time;
+  }
+
+  /** Moves the wall clock alone. */
+  step(by: number): void {
+    this.#epoch += by;
   }
 
   monotonic(): number {

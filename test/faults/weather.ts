@@ -1,16 +1,16 @@
-import type { Clock } from '../../src/kube/api/clock.js';
 import type { Dice } from './dice.js';
+import type { VirtualClock } from './virtual-clock.js';
 
 /** Decides when faults strike, and counts all that happens in a run. */
 export class Weather {
-  readonly clock: Clock;
+  readonly clock: VirtualClock;
   readonly dice: Dice;
   readonly counts: Record<string, number> = {};
   /** Set when a run is replayed. Tracing draws no dice, so it changes nothing. */
   readonly trace?: (line: string) => void;
   #faultRate: number;
 
-  constructor(clock: Clock, dice: Dice, faultRate: number, print?: (line: string) => void) {
+  constructor(clock: VirtualClock, dice: Dice, faultRate: number, print?: (line: string) => void) {
     this.clock = clock;
     this.dice = dice;
     this.#faultRate = faultRate;

@@ -14,6 +14,8 @@ export interface World {
   readonly weather: Weather;
   /** The config file as it is now. */
   settings: Settings;
+  /** Names of pods, or of jobs, that kube-scheduler fails between `/filter` and `/bind`. */
+  readonly failingPreBind: Set<string>;
   readonly tamper?: Tamper;
   /** Records a broken promise. */
   violated(message: string): void;

@@ -1,0 +1,84 @@
+import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
+import type { Replica } from './replica.js';
+import type { Tenants } from './tenants.js';
+import type { World } from './world.js';
+
+/** Shorter than the shortest back-off, so that no break in a charge is missed. */
+const LOOK_EVERY = 900;
+/** A grant covers half a minute of retries, and kube-scheduler rests for up to ten seconds between them. */
+const LONGEST_CHARGE = 60_000;
+/** A stalled watch is noticed within this time. */
+const LONGEST_UNTRACKED = 100_000;
+const MOST_EVICTIONS = 5;
+const CHARGED = ['granted', 'assumed', 'binding'];
+
+/** Watches, from the end of the storm, for what may happen for a while and must not go on. */
+export class Vigil {
+  /** When a pod was last evicted, or the watch began. */
+  lastEviction: number;
+  readonly #world: World;
+  readonly #replicas: readonly Replica[];
+  /** By what is wrong: since when it has been. */
+  #since = new Map<string, number>();
+
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
+    this.#world = world;
+    this.#replicas = replicas;
+    this.lastEviction = world.weather.clock.monotonic();
+    this.#countEvictions(tenants);
+    this.#look();
+  }
+
+  /** What is wrong now, though not yet for too long. */
+  get pending(): string[] {
+    return [...this.#since.keys()];
+  }
+
+  #look(): void {
+    const { store, weather } = this.#world;
+    const [now, before] = [weather.clock.monotonic(), this.#since];
+    this.#since = new Map();
+    const note = (what: string, limit: number) => {
+      const since = before.get(what) ?? now;
+      this.#since.set(what, since);
+      if (now - since > limit) this.#world.violated(`${what}, for ${(now - since) / 1000} s`);
+    };
+    const unbound = store.pods.all().filter(({ spec }) => !spec.nodeName);
+    for (const { host, bobbin } of this.#replicas) {
+      if (!bobbin.responsive || !bobbin.runtime.ready || unbound.length === 0) continue;
+      const { core } = bobbin.runtime;
+      const waiting = new Set(Array.from(core.waiting(), ({ uid }) => uid));
+      for (const { metadata, spec } of unbound) {
+        const { uid = '', name } = metadata;
+        if (waiting.has(uid)) continue;
+        if (CHARGED.includes(core.pod(uid)?.state ?? '')) {
+          note(`${host} charges ${name} (${uid}), which does not run`, LONGEST_CHARGE);
+        } else if (spec.schedulingGates?.length) note(`${host} does not track the gated ${name}`, LONGEST_UNTRACKED);
+      }
+    }
+    weather.clock.after(LOOK_EVERY, () => this.#look());
+  }
+
+  /** Between the storm and the wind-down only Bobbin deletes pods. A pod's replacement has its name. */
+  #countEvictions(tenants: Tenants): void {
+    const { store, weather } = this.#world;
+    const isLeaving = (pod: Pod) => holdsRoom(pod) && pod.metadata.deletionTimestamp !== undefined;
+    const seen = new Set(
+      store.pods
+        .all()
+        .filter(isLeaving)
+        .map(({ metadata }) => metadata.uid),
+    );
+    const evictions = new Map<string, number>();
+    store.pods.subscribe(({ object: pod }) => {
+      if (tenants.windingDown || !isLeaving(pod) || seen.has(pod.metadata.uid)) return;
+      seen.add(pod.metadata.uid);
+      this.lastEviction = weather.clock.monotonic();
+      const key = keyOf(pod.metadata);
+      const times = (evictions.get(key) ?? 0) + 1;
+      evictions.set(key, times);
+      weather.count('eviction in the calm');
+      if (times > MOST_EVICTIONS) this.#world.violated(`${key} has been evicted ${times} times under steady demand`);
+    });
+  }
+}
