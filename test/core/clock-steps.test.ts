@@ -63,7 +63,7 @@ describe.each([-10 * MINUTE, 10 * MINUTE])('when the wall clock steps by %d ms',
   it('a pod that has lapsed rejoins behind older pods and ahead of newer ones', () => {
     const { rig, wall, add } = stepping({}, [1]);
     wall.stepped = step;
-    rig.unplaceable.add('lapsed');
+    rig.refuse('lapsed');
     add('lapsed', 1).run(300).running('filler', 1, 'n0');
     add('older', 1);
     const { until } = rig.reason('lapsed') as { until: number };

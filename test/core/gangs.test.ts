@@ -43,10 +43,10 @@ describe('a gang', () => {
 
   it('lapses whole when one member cannot be placed, and none is bound', () => {
     const rig = new Rig({}, [4]);
-    rig.unplaceable.add('g-2');
+    rig.refuse('g-2');
     rig.addMany('g', 3, 1, { gangSize: 3 }).run(1000);
     expect([rig.names('bind'), rig.names('abort-bind'), rig.queue().allocated.cpu]).toEqual([[], ['g-0', 'g-1'], 0]);
-    rig.unplaceable.clear();
+    rig.refusals.clear();
     expect(rig.run(5000).bound()).toHaveLength(3);
   });
 

@@ -16,7 +16,7 @@ const filter = (rig: Rig, name: string, offered: string[]) => rig.core.filter(ri
 describe('a grant', () => {
   it('lapses when kube-scheduler cannot place the pod, which then holds up nobody', () => {
     const rig = new Rig({}, [1]);
-    rig.unplaceable.add('bad');
+    rig.refuse('bad');
     rig.add('bad', 1).add('good', 1).run(300);
     expect([rig.nodeOf('good'), rig.reason('bad')]).toMatchObject([
       'n0',

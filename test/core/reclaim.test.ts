@@ -81,7 +81,7 @@ describe('reclaim', () => {
   it('evicts once at most for a pod that kube-scheduler cannot place', () => {
     const rig = borrowed([2, 2, 2]);
     rig.onEvicted = (pod) => rig.recreate(pod);
-    rig.unplaceable.add('b');
+    rig.refuse('b');
     expect(rig.add('b', 2, B).run(3_600_000).names('evict')).toHaveLength(2);
   });
 

@@ -25,8 +25,7 @@ export class Rig {
   readonly pods = new Map<string, PodSpec>();
   readonly namespaces = new Map<string, Labels>();
   readonly effects: Effect[] = [];
-  /** Pods that kube-scheduler cannot place, that a disruption budget shields, and that never finish terminating. */
-  readonly unplaceable = new Set<string>();
+  /** Pods that a disruption budget shields, and that never finish terminating. */
   readonly shielded = new Set<string>();
   readonly stuck = new Set<string>();
   /** By pod or application: the nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
@@ -71,7 +70,7 @@ export class Rig {
 
   refuses({ name, app }: PodSpec, node: NodeSpec) {
     const refused = [this.refusals.get(name), this.refusals.get(app)];
-    return this.unplaceable.has(name) || refused.some((nodes) => nodes === 'all' || nodes?.includes(node.name));
+    return refused.some((nodes) => nodes === 'all' || nodes?.includes(node.name));
   }
 
   configure(overrides: Overrides) {

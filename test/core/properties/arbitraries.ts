@@ -59,6 +59,7 @@ export const settings = (reclaims = fc.boolean()): fc.Arbitrary<Overrides> =>
   });
 
 const nodeName = whole(0, 3).map((index) => `n${index}`);
+const someNodes = fc.uniqueArray(nodeName, { minLength: 1, maxLength: 3 });
 
 export const node = fc
   .tuple(nodeName, whole(2, 8), whole(4, 16), whole(0, 2), fc.constantFrom('x', 'x', 'y'))
@@ -75,24 +76,31 @@ const size = fc.record({
 export const job = fc.record({
   sizes: fc.array(size, { minLength: 1, maxLength: 2 }),
   count: whole(1, 5),
+  /** How many more pods a gang has than its size. */
+  surplus: fc.constantFrom(0, 0, -1, 1, 3),
   kind: fc.constantFrom('plain', 'plain', 'plain', 'gang', 'opportunistic', 'driven', 'bare'),
   queue: fc.constantFrom(...LEAVES),
   user: fc.constantFrom('ann', 'bo'),
   priority: fc.constantFrom(0, 0, 0, 1, 2),
   pool: seldom(fc.constantFrom('x', 'y')),
   preferNodes: seldom(fc.tuple(nodeName)),
+  /** The nodes that kube-scheduler refuses its pods. */
+  refused: seldom(someNodes),
 });
 
 type Job = typeof job extends fc.Arbitrary<infer T> ? T : never;
 
-export function submit(rig: Rig, app: string, { sizes, count, kind, pool, ...rest }: Job) {
-  for (let index = 0; index < count; index++) {
+export function submit(rig: Rig, app: string, { sizes, count, surplus, kind, pool, refused, ...rest }: Job) {
+  const isGang = kind === 'gang' && count > 1;
+  for (let index = 0; index < count + (isGang ? surplus : 0); index++) {
     const own = sizes[index % sizes.length];
+    const owner = kind === 'bare' ? `${app}-${index}` : app;
+    if (refused) rig.refuse(owner, refused);
     rig.add(`${app}-${index}`, own, {
       ...rest,
-      app: kind === 'bare' ? `${app}-${index}` : app,
+      app: owner,
       ...(pool && { constraints: selecting('pool', pool) }),
-      ...(kind === 'gang' && count > 1 && { gangSize: count }),
+      ...(isGang && { gangSize: count }),
       ...(kind === 'driven' && { role: index === 0 ? 'driver' : 'worker' }),
       ...(kind === 'opportunistic' && { class: kind }),
     });
@@ -108,7 +116,8 @@ export const event = fc.oneof(
     weight: 4,
     arbitrary: fc.record({
       pod: pick,
-      fate: fc.constantFrom('deleted', 'succeeded', 'terminating', 'unplaceable', 'shielded'),
+      fate: fc.constantFrom('deleted', 'succeeded', 'terminating', 'refused', 'shielded'),
+      nodes: fc.oneof(fc.constant('all' as const), someNodes),
     }),
   },
   { weight: 2, arbitrary: fc.record({ sample: nodeName, share: whole(0, 100) }) },
@@ -137,6 +146,7 @@ export function apply(rig: Rig, happening: Event, index: number) {
     if (fate === 'deleted') rig.remove(pod.uid);
     else if (fate === 'succeeded') rig.patch(pod.uid, pod.nodeName ? { finished: fate } : {});
     else if (fate === 'terminating') rig.patch(pod.uid, { terminatesAt: pod.terminatesAt ?? rig.now + 5000 });
-    else rig[fate].add(pod.uid);
+    else if (fate === 'refused') rig.refuse(pod.uid, happening.nodes);
+    else rig.shielded.add(pod.uid);
   }
 }

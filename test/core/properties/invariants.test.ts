@@ -77,7 +77,7 @@ describe('under random events', { timeout: TIMEOUT }, () => {
       fc.property(story, ([overrides, nodes, events]) => {
         const rig = new Rig(overrides, nodes);
         events.forEach((happening, index) => apply(rig, happening, index));
-        rig.unplaceable.clear();
+        rig.refusals.clear();
         for (let quiet = 0; quiet < 4; quiet++) {
           // One pod at a time, so that room frees in pieces.
           for (let [oldest] = rig.bound(); oldest; [oldest] = rig.bound()) {
