@@ -20,7 +20,8 @@ const layers = {
 /** The folders of the core. Each may import only those before it. */
 const coreFolders = ['values', 'model', 'rules', 'search', 'ledger', 'lifecycle', 'views', 'steps', 'verbs'];
 const readOnlyFolders = ['rules', 'search', 'views'];
-const writableTypes = 'Account Application Ask Charge Hold Node Partition PendingAsk Pod Queue State Ticket';
+const writableTypes =
+  'Account Application Ask Census Charge Hold Node Partition PendingAsk Pod Queue Shape State Ticket Ties';
 const noPackage = { regex: '^[^.]', message: 'The core imports no package and does no I/O.' };
 
 const coreRules = coreFolders.map((folder, index) => {

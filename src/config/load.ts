@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Resources } from '../core/values/resources.js';
-import type { Settings } from '../core/values/settings.js';
+import { DEFAULT_SETTINGS, type Settings } from '../core/values/settings.js';
 import { checkPlacement } from './checks/placement.js';
 import { checkQuotas, partitionsOf, quotaSites } from './checks/quotas.js';
 import { checkShares, checkWeights } from './checks/shares.js';
@@ -90,6 +90,8 @@ function toSettings(file: ConfigFile, tree: QueueTree): Settings {
   const flat = Object.values(size).some((value) => typeof value === 'number');
   const settings: Settings & { apiVersion?: string } = {
     ...file,
+    nodePolicy: file.nodePolicy ?? DEFAULT_SETTINGS.nodePolicy,
+    ...(file.nodePolicy === DEFAULT_SETTINGS.nodePolicy && { isNodePolicyWritten: true }),
     ...(file.defaultQueue !== undefined && { defaultQueue: fullName(file.defaultQueue, 'leaf') }),
     placement: file.placement.map((rule) => ({
       ...rule,

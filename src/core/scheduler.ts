@@ -7,6 +7,7 @@ import { removeNode, setNode } from './lifecycle/nodes.js';
 import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
 import { dropStaleSamples, setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
+import { setNamespace } from './lifecycle/ties.js';
 import type { Pod } from './model/pod.js';
 import { State } from './model/state.js';
 import { Cycle } from './steps/cycle.js';
@@ -15,6 +16,7 @@ import type { Effect, Outcome } from './values/effect.js';
 import type { NodeSpec, Sample } from './values/node-spec.js';
 import type { PodSpec } from './values/pod-spec.js';
 import type { Refusal } from './values/refusal.js';
+import type { Labels } from './values/relations.js';
 import type { Settings } from './values/settings.js';
 import { type Clocks, Time } from './values/time.js';
 import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
@@ -22,7 +24,7 @@ import { bind, type BindAnswer, bindSettled } from './verbs/bind.js';
 import { filter, type FilterAnswer, manages, prioritize } from './verbs/filter.js';
 import { mayPreempt } from './verbs/preempt.js';
 import { nodeViews, queueViews, summaryOf } from './views/cluster.js';
-import { explain, podView, waitCounts, waitingPods } from './views/pods.js';
+import { explain, nodesFor, podView, waitCounts, waitingPods } from './views/pods.js';
 import type { Explanation, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
 
 export type { AdmissionAnswer, BindAnswer, FilterAnswer };
@@ -61,6 +63,21 @@ export class Scheduler {
   /** After a full list: forgets the nodes that are not in it. */
   keepNodes(names: ReadonlySet<string>): void {
     for (const name of [...this.#state.nodes.keys()]) if (!names.has(name)) this.removeNode(name);
+  }
+
+  /** Its labels, for the terms that select namespaces by them. */
+  setNamespace(name: string, labels: Labels): void {
+    setNamespace(this.#now(), name, labels);
+  }
+
+  removeNamespace(name: string): void {
+    setNamespace(this.#now(), name, undefined);
+  }
+
+  /** After a full list: forgets the namespaces that are not in it. */
+  keepNamespaces(names: ReadonlySet<string>): void {
+    for (const name of [...this.#state.bonds.watches.namespaces.keys()])
+      if (!names.has(name)) this.removeNamespace(name);
   }
 
   /** Any pod, any order, repeated or stale. `listed`: from a full list, so it holds even if its version is lower. */
@@ -191,6 +208,12 @@ export class Scheduler {
   /** As `pod`, by name, with who is ahead. Costs a pass over the pods. */
   explain(namespace: string, name: string): Explanation | undefined {
     return explain(this.#current(), namespace, name);
+  }
+
+  /** The nodes that an unbound pod could use now, whatever its queue allows. Costs a pass over the nodes. */
+  nodesFor(uid: string): string[] {
+    const pod = this.#state.pods.get(uid);
+    return pod ? nodesFor(this.#now(), pod) : [];
   }
 
   waitCounts(): WaitCount[] {

@@ -1,8 +1,9 @@
-import type { NodeSurvey, Shortfall, Starvation } from '../core/values/refusal.js';
+import type { Barring, NodeSurvey, Shortfall, Starvation } from '../core/values/refusal.js';
 import { amountText, counted, firstOf } from './amount-text.js';
 
 // An Event's note holds 1 kB, so whatever users or the config can make long is cut.
 const MAX_LISTED = 8;
+const MAX_TIES = 2;
 const MAX_LIST_LENGTH = 300;
 
 export function cut(text: string, length = 100): string {
@@ -40,6 +41,33 @@ export function queueText({ queue, partition }: { queue: string; partition: stri
 export function shortfallText({ resource, asked, used, limit }: Shortfall, asker = 'this pod'): string {
   const [a, u, l] = [asked, used, limit].map((amount) => quantity(resource, amount));
   return `${resource} ${u} of ${l} in use, ${asker} asks for ${a}`;
+}
+
+const TIES: Record<Barring['kind'], string> = {
+  'host-port': 'host port',
+  affinity: 'affinity to',
+  'anti-affinity': 'anti-affinity to',
+  repelled: "another pod's anti-affinity to",
+  spread: 'spread of',
+};
+
+function tieText({ kind, subject, topologyKey }: Barring): string {
+  if (kind === 'host-port') return `${TIES[kind]} ${subject}`;
+  const domain = topologyKey === 'kubernetes.io/hostname' ? '' : ` by ${cut(topologyKey ?? '', 60)}`;
+  return `${TIES[kind]} ${subject === '' ? 'all pods' : `\`${cut(subject, 80)}\``}${domain}`;
+}
+
+/** For example: 3 nodes have room; anti-affinity to `job=x` bars all 3. */
+export function barringText(ties: readonly Barring[]): string {
+  const total = ties.reduce((sum, { nodes }) => sum + nodes, 0);
+  const all = total === 1 ? 'it' : `all ${total}`;
+  const parts = ties.slice(0, MAX_TIES).map((each) => `${tieText(each)} bars ${ties.length === 1 ? all : each.nodes}`);
+  return `${counted(total, 'node')} ${total === 1 ? 'has' : 'have'} room; ${firstOf(parts, ties.length)}`;
+}
+
+/** A further clause, if rules between pods bar some nodes. */
+export function andBarred(ties: readonly Barring[] | undefined): string {
+  return ties?.length ? `; ${barringText(ties)}` : '';
 }
 
 export function surveyText(survey: NodeSurvey): string {

@@ -1,6 +1,8 @@
 import type { Refusal } from '../core/values/refusal.js';
 import { counted, firstOf } from './amount-text.js';
 import {
+  andBarred,
+  barringText,
   cut,
   listed,
   quantity,
@@ -27,14 +29,20 @@ function maxText(r: Of<'queue-max' | 'opportunistic-max'>, limit: string): strin
   return `this pod can never fit ${queueText(r)}: it asks for ${r.resource} ${asked}, and the ${limit} is ${most}`;
 }
 
-function gangNoRoomText({ seated, size, reserved }: Of<'gang-no-room'>): string {
-  const room = `the nodes have room for ${seated} of its gang of ${size}`;
+function noRoomText({ survey }: Of<'no-room'>): string {
+  if (!survey.ties?.length) return `no node has room now: ${surveyText(survey)}`;
+  const areAll = survey.ties.reduce((total, { nodes }) => total + nodes, 0) === survey.nodes;
+  return barringText(survey.ties) + (areAll ? '' : `; ${surveyText(survey)}`);
+}
+
+function gangNoRoomText({ seated, size, reserved, ties }: Of<'gang-no-room'>): string {
+  const room = `the nodes have room for ${seated} of its gang of ${size}${andBarred(ties)}`;
   return reserved ? `${room}; it has reserved on ${firstOf(reserved.first, reserved.nodes)}` : room;
 }
 
-function gangTooLargeText({ size, queue, shortfall }: Of<'gang-too-large'>): string {
+function gangTooLargeText({ size, queue, shortfall, ties }: Of<'gang-too-large'>): string {
   const start = `its gang of ${size} can never fit ${queue === undefined ? 'the nodes' : `queue ${queue}`}`;
-  if (!shortfall) return `${start}: the totals would do, but the members cannot be packed`;
+  if (!shortfall) return `${start}: the totals would do, but the members cannot be packed${andBarred(ties)}`;
   const { resource, asked, limit } = shortfall;
   const bound = queue === undefined ? 'they hold' : 'the limit is';
   return `${start}: it asks for ${resource} ${quantity(resource, asked)}, and ${bound} ${quantity(resource, limit)}`;
@@ -76,7 +84,8 @@ export function describeRefusal(r: Refusal): string {
       const verdict = r.verdict ? `; kube-scheduler said: ${quoted(r.verdict, 400)}` : '';
       const turns = counted(r.lapses, 'turn');
       const pod = r.culprit === undefined ? 'the pod' : `${cut(r.culprit, 150)} of its gang`;
-      return `kube-scheduler did not place ${pod} in ${turns}, so it backs off until ${timeText(r.until)}${verdict}`;
+      const rest = r.barred === undefined ? 'backs off' : `keeps off ${counted(r.barred, 'node')}`;
+      return `kube-scheduler did not place ${pod} in ${turns}, so it ${rest} until ${timeText(r.until)}${verdict}${starvationText(r.starved)}`;
     }
     case 'queue-max':
       return maxText(r, 'max') + starvationText(r.starved);
@@ -105,13 +114,13 @@ export function describeRefusal(r: Refusal): string {
     case 'no-node':
       return r.survey.nodes === 0
         ? 'there are no nodes that it could use'
-        : `no node could ever run this pod: ${surveyText(r.survey)}`;
+        : `no node could ever run this pod: ${surveyText(r.survey)}${andBarred(r.survey.ties)}`;
     case 'no-room':
-      return `no node has room now: ${surveyText(r.survey)}${starvationText(r.starved)}`;
+      return noRoomText(r) + starvationText(r.starved);
     case 'locality':
       return `it waits until ${timeText(r.until)} for room ${r.level === 'node' ? 'on' : 'in the racks of'} its preferred nodes`;
     case 'reserved':
-      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${starvationText(r.starved)}`;
+      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBarred(r.ties)}${starvationText(r.starved)}`;
     case 'reclaiming':
       return `room is being reclaimed for it on node ${r.node}: ${counted(r.victims, 'pod')} must leave${r.deadline === undefined ? '' : `, with notice until ${timeText(r.deadline)}`}`;
     case 'turn':

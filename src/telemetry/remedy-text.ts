@@ -23,12 +23,19 @@ function askLess({ resource, asked, limit }: Shortfall, setting: string): string
   return limit > 0 ? `ask for at most ${resource} ${quantity(resource, limit)}, or ${raise}` : raise;
 }
 
+function addOrLoosen(ties: NodeSurvey['ties']): string {
+  const kind = ties?.[0]?.kind;
+  if (!kind || kind === 'repelled') return 'add nodes';
+  return `${kind === 'host-port' ? 'use another host port' : `loosen its ${kind}`}, or add nodes`;
+}
+
 function forNoNode(survey: NodeSurvey): string {
   const small = Object.keys(survey.tooSmall).filter((resource) => survey.tooSmall[resource] !== 0);
   const ways = [
     small.length > 0 && `ask for less ${cut(small.sort().join(' and '))}`,
     survey.selector > 0 && 'loosen its nodeSelector or node affinity',
     survey.taint > 0 && 'tolerate the taints',
+    survey.ties !== undefined && 'label the nodes with its topologyKey',
   ].filter((way) => way !== false);
   return ways.length > 0 ? `${ways.join(', ')}, or add a node that suits it` : 'add a node that suits it';
 }
@@ -36,7 +43,7 @@ function forNoNode(survey: NodeSurvey): string {
 function forNoRoom(survey: NodeSurvey, starved: Starvation | undefined): string {
   if (survey.unmeasured > 0) return 'check that metrics.k8s.io reports every node, or wait for pods to finish';
   if (survey.busy > 0) return 'wait for use to fall, raise opportunistic.admitBelow, or run the pod as guaranteed';
-  return orReclaim('wait for pods to finish', starved, 'add nodes');
+  return orReclaim('wait for pods to finish', starved, addOrLoosen(survey.ties));
 }
 
 /** What would change a refusal, on one line. Like its description, it does not vary with the time. */
@@ -69,7 +76,7 @@ export function remedyFor(r: Refusal): string {
     case 'unmanaged':
       return `restore ${r.schedulerName === undefined ? 'the placement rule' : 'schedulerName'} in the config, create the pod again, or remove bobbin.io/turn from its spec.schedulingGates`;
     case 'backoff':
-      return 'fix what kube-scheduler reports, such as a volume, a host port or pod affinity; the pod is tried again by itself';
+      return 'fix what kube-scheduler reports, such as a volume or a ResourceClaim; the pod is tried again by itself';
     case 'queue-max':
       return r.asked > r.limit
         ? askLess(r, `the max of ${r.queue}`)
@@ -93,9 +100,9 @@ export function remedyFor(r: Refusal): string {
     case 'gang-incomplete':
       return `create ${counted(r.size - r.present, 'more pod')} in the same application, or lower bobbin.io/gang-size`;
     case 'gang-too-large':
-      return `make the gang or its pods smaller, or ${r.queue === undefined ? 'add nodes' : `raise the limits of ${r.queue}`}`;
+      return `make the gang or its pods smaller, or ${r.queue === undefined ? addOrLoosen(r.ties) : `raise the limits of ${r.queue}`}`;
     case 'gang-no-room':
-      return orReclaim(`wait for room for ${counted(r.size - r.seated, 'more pod')}`, r.starved, 'add nodes');
+      return orReclaim(`wait for room for ${counted(r.size - r.seated, 'more pod')}`, r.starved, addOrLoosen(r.ties));
     case 'gang-broken':
       return "the gang is tried again by itself; if this repeats, read the other members' Events or raise gangs.bindTimeout";
     case 'no-node':
@@ -105,7 +112,11 @@ export function remedyFor(r: Refusal): string {
     case 'locality':
       return `wait, and it will take ${r.level === 'node' ? 'a node in the same rack' : 'any node'}; or remove bobbin.io/prefer-nodes`;
     case 'reserved':
-      return orReclaim(`wait for pods on ${r.node} to finish or for room on another node`, r.starved, 'add nodes');
+      return orReclaim(
+        `wait for pods on ${r.node} to finish or for room on another node`,
+        r.starved,
+        addOrLoosen(r.ties),
+      );
     case 'reclaiming':
       return 'wait; it starts once they have left';
     case 'turn':

@@ -1,6 +1,7 @@
 import { ANY_NODE, constraintsOf } from '../../src/core/values/constraints.js';
 import type { NodeSpec } from '../../src/core/values/node-spec.js';
 import type { PodSpec } from '../../src/core/values/pod-spec.js';
+import { relationsOf, type Spread, type Term } from '../../src/core/values/relations.js';
 import type { Resources } from '../../src/core/values/resources.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../src/core/values/settings.js';
 
@@ -51,3 +52,24 @@ export function podOf(name: string, size: Size, rest: Partial<PodSpec> = {}): Po
 
 export const selecting = (key: string, value: string) =>
   constraintsOf([[[{ key, operator: 'In', values: [value] }]]], []);
+
+export const HOST = 'kubernetes.io/hostname';
+export const ZONE = 'topology.kubernetes.io/zone';
+
+/** A node that has its name as a label, as a kubelet gives it. */
+export const hostOf = (name: string, size: Size, labels = {}, rest: Partial<NodeSpec> = {}) =>
+  nodeOf(name, size, { labels: { [HOST]: name, ...labels }, ...rest });
+
+/** The pods of `ns` with the label `job=<job>`, by that domain. */
+export const termOf = (job: string, topologyKey = HOST): Term => ({
+  peers: { labels: [{ key: 'job', operator: 'In', values: [job] }], namespaces: ['ns'] },
+  topologyKey,
+});
+
+export const avoiding = (job: string, key = HOST) => relationsOf({ antiAffinity: [termOf(job, key)] });
+export const near = (job: string, key = HOST) => relationsOf({ affinity: [termOf(job, key)] });
+export const onPort = (port: number, ip = '') => relationsOf({ ports: [{ protocol: 'TCP', ip, port }] });
+export const spreading = (job: string, key = HOST, rest: Partial<Spread> = {}) =>
+  relationsOf({
+    spread: [{ ...termOf(job, key), maxSkew: 1, minDomains: 1, honorsSelectors: true, honorsTaints: false, ...rest }],
+  });

@@ -78,11 +78,11 @@ describe('reclaim', () => {
     expect(rig.names('evict')).toEqual(['a-3', 'a-2']);
   });
 
-  it('evicts once at most for a pod that kube-scheduler cannot place', () => {
-    const rig = borrowed([2, 2, 2]);
+  it('tries one other node, and no more, for a pod that kube-scheduler cannot place', () => {
+    const rig = borrowed([2, 2, 2, 2]);
     rig.onEvicted = (pod) => rig.recreate(pod);
     rig.refuse('b');
-    expect(rig.add('b', 2, B).run(3_600_000).names('evict')).toHaveLength(2);
+    expect(rig.add('b', 2, B).run(3_600_000).names('evict')).toHaveLength(4);
   });
 
   it('evicts a gang whole, once', () => {

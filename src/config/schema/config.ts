@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   DEFAULT_SETTINGS as DEFAULTS,
+  DEVICE_POLICIES,
   NODE_POLICIES,
   type PlacementRule,
   QUEUE_POLICIES,
@@ -56,11 +57,16 @@ export const configSchema = z
       .transform((rules) => rules ?? [])
       .describe('Queues by namespace, for pods that name none. The first match wins.'),
     policy: setting(z.enum(QUEUE_POLICIES), DEFAULTS.policy, "Orders root's children."),
-    nodePolicy: setting(
-      z.enum(NODE_POLICIES),
-      DEFAULTS.nodePolicy,
-      'The order in which nodes are tried, unless a queue or pod chooses.',
-    ),
+    nodePolicy: z
+      .enum(NODE_POLICIES)
+      .optional()
+      .describe(`The order in which nodes are tried, unless a queue or pod chooses. Default: ${DEFAULTS.nodePolicy}.`),
+    devicePolicy: z
+      .enum(DEVICE_POLICIES)
+      .optional()
+      .describe(
+        'pack keeps whole nodes of GPUs and other devices free; none leaves them to nodePolicy. Default: pack, unless a nodePolicy other than most-allocated is written.',
+      ),
     schedulerName: setting(schedulerName, DEFAULTS.schedulerName, 'The kube-scheduler profile that calls Bobbin.'),
     partitionLabel: labelKey
       .optional()

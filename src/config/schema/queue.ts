@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/values/settings.js';
+import { DEVICE_POLICIES, NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/values/settings.js';
 import { partitionName, portion } from './amounts.js';
 import { namespaceGlob, queueReference } from './names.js';
 import { factor, flag, integer, percent } from './scalars.js';
@@ -28,6 +28,7 @@ const anyQueue = {
     .enum(['running', 'stopped'])
     .describe('A stopped queue, and all below it, refuses new pods. Default: running.'),
   nodePolicy: z.enum(NODE_POLICIES).describe('The order in which nodes are tried. Inherited.'),
+  devicePolicy: z.enum(DEVICE_POLICIES).describe('Whether pods are packed by their devices. Inherited.'),
   trustUserAnnotation: flag.describe('Whether bobbin.io/user is heeded. Inherited. Default: false.'),
   preemptible: flag.describe(
     'If false, reclaim never evicts its pods, and it borrows only if given a max. Inherited. Default: true.',

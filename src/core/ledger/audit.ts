@@ -1,5 +1,6 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
+import { addCount, type Census, noCount } from '../model/census.js';
 import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
@@ -18,6 +19,7 @@ const STEP = 500;
 export function* audit(state: State): Generator<string[]> {
   yield* inSteps([...state.pods.values()], (pod) => auditPod(state, pod));
   yield* inSteps([...state.nodes.values()], auditNode);
+  yield* inSteps(state.bonds.watches.all(), ({ census, owners }) => [census, owners ?? []].flat().flatMap(auditCensus));
   for (const queue of state.tree.all()) {
     const accounts = [...state.partitions.values()].map((partition) => queue.accountIn(partition));
     if (state.tree.get(queue.path) === queue) yield auditQueue(accounts);
@@ -41,6 +43,7 @@ function auditPod(state: State, pod: Pod): string[] {
     [isReserved === (phase === 'reserved') && isReserved === (ask?.reserved.has(pod) ?? false), 'its reservation'],
     [!charge || (isReserved ? charge.node.reservations : charge.node.pods).has(pod), `node ${charge?.node.name}`],
     [!charge || state.nodes.get(charge.node.name) === charge.node, 'the list of nodes'],
+    [!charge || isCounted(charge), 'a census'],
     [(ask !== undefined) === (phase === 'pending' || phase === 'reserved'), 'its ask'],
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
     [state.parked.has(pod) === (phase === 'parked'), 'the list of parked pods'],
@@ -49,6 +52,23 @@ function auditPod(state: State, pod: Pod): string[] {
     [!charge || charge.account === app?.queue.accountIn(charge.node.partition), 'its queue'],
   ];
   return checks.flatMap(([holds, what]) => (holds ? [] : [`pod ${pod.title} is ${phase}, but ${what} disagrees`]));
+}
+
+function isCounted({ pod, node, joins }: Charge): boolean {
+  const isIn = (census: Census): boolean => {
+    const domain = census.homeOf(node);
+    return domain === undefined || census.domains.get(domain)?.pods.has(pod) === true;
+  };
+  return joins === pod.ties?.joins && (joins?.every(isIn) ?? true);
+}
+
+function auditCensus(census: Census): string[] {
+  return [...census.domains].flatMap(([domain, { pods, ...count }]) => {
+    const recount = noCount();
+    for (const each of chargesOf(pods))
+      if (census.homeOf(each.node) === domain) addCount(recount, census.weightOf(each), 1);
+    return equal(count, recount) ? [] : [`${census.tie.kind} ${census.tie.subject} is miscounted in ${domain}`];
+  });
 }
 
 function auditNode(node: Node): string[] {

@@ -12,7 +12,7 @@ import { isReclaiming } from '../values/settings.js';
 
 /** Files a waiting pod in its ask, gives a new ask its place in the order, and keeps the pending totals. */
 export function addToAsk(state: State, pod: Pod, app: Application): void {
-  const shape = (pod.shape = state.shapes.acquire(pod.spec));
+  const shape = (pod.shape = state.shapes.acquire(pod));
   const key = askKeyOf(pod, shape);
   let ask = (app.asks ??= new Map<string, Ask>()).get(key);
   if (!ask) app.asks.set(key, (ask = new PendingAsk(key, app, pod)));
@@ -38,13 +38,25 @@ export function removeFromAsk(state: State, pod: Pod): void {
   pod.ask = pod.shape = undefined;
   state.changed();
   if (ask.count > 0) {
-    if (ask.isGang) updateAsk(ask);
+    if (ask.isGang || ask.shape !== shape) updateAsk(ask);
     return;
   }
   withdrawTickets(state, ask);
   state.timers.clear(ask);
   ask.app.asks?.delete(ask.key);
   if (ask.app.asks?.size === 0) ask.app.asks = undefined;
+}
+
+/** Follows a change of the waiting pod's ties or bars. It keeps its ask, and what it has reserved. */
+export function reshape(state: State, pod: Pod): void {
+  const { ask, shape } = pod;
+  if (!ask || !shape) return;
+  countShown(pod, -1);
+  pod.shape = state.shapes.acquire(pod);
+  state.shapes.forget(shape);
+  countShown(pod, 1);
+  updateAsk(ask);
+  state.changed();
 }
 
 export function setGate(pod: Pod, gate: Pod['gate']): void {

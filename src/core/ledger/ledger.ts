@@ -29,6 +29,8 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
     seq: pod.seq,
     isPromoting: pod.isPromoting,
     isLeaving: isLeaving(pod),
+    isTerminating: spec.terminatesAt !== undefined,
+    joins: pod.ties?.joins,
     isCovered: isCovered(state, pod, node),
     slot: -1,
   };
@@ -50,6 +52,23 @@ export function shift(state: State, entry: Charge, node: Node): void {
   entry.isCovered = isCovered(state, entry.pod, node);
   postToNode(entry, 1);
   state.changed();
+}
+
+/** Counts the charges anew after `change`, which may alter their pods' ties or their nodes' labels. */
+export function recount(state: State, pods: readonly Pod[], change: () => void): void {
+  const charges = pods.flatMap((pod) => pod.charge ?? []);
+  for (const entry of charges) postToCensuses(entry, -1);
+  change();
+  for (const entry of charges) {
+    entry.joins = entry.pod.ties?.joins;
+    postToCensuses(entry, 1);
+    entry.node.partition.version += 1;
+  }
+  state.changed();
+}
+
+function postToCensuses(entry: Charge, sign: 1 | -1): void {
+  if (entry.joins) for (const census of entry.joins) census.post(entry, sign);
 }
 
 export function isLeaving(pod: Pod): boolean {
@@ -101,6 +120,7 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
       include(node.partition.opportunists, pod, sign > 0);
     }
   }
+  postToCensuses(entry, sign);
   // A new reservation may be ripe at once, which is news to its ask.
   node.partition.nodeChanged(node, { gained: sign < 0 || isReservation(kind), capacity: kind === 'foreign' });
 }

@@ -92,7 +92,7 @@ function kindOf({ app, spec, isStamped, isPromoting }: Pod): ChargeKind {
 function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   const { charge: entry, spec } = pod;
   if (entry?.node !== node || entry.kind !== kind || entry.isLeaving !== isLeaving(pod)) return false;
-  if (entry.isPromoting !== pod.isPromoting) return false;
+  if (entry.isPromoting !== pod.isPromoting || entry.isTerminating !== (spec.terminatesAt !== undefined)) return false;
   const size = pod.isStamped ? spec.size : spec.request;
   return equal(entry.size, size) && equal(entry.request, kind === 'opportunistic' ? spec.request : size);
 }

@@ -1,4 +1,5 @@
 import type { Lapses, Pod } from '../model/pod.js';
+import type { Read } from '../model/read-only.js';
 import type { Cause } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 
@@ -14,7 +15,7 @@ export function blameFor(pod: Pod, pods: readonly Pod[]): Blame {
 }
 
 /** Want of room is not what stopped a pod that has passed `/filter` since. */
-function causeOf({ grant, spec, phase }: Pod): Cause | undefined {
+export function causeOf({ grant, spec, phase }: Pod): Cause | undefined {
   const cause = spec.cause ?? grant?.cause;
   return cause?.lacksRoom && phase !== 'granted' ? undefined : cause;
 }
@@ -34,7 +35,10 @@ export function noteCause(pod: Pod): void {
   }
 }
 
-export function backoffOf(pod: Pod, { endsAt, count, culprit, cause }: Lapses): Refusal {
+export function backoffOf(
+  pod: Read<Pod>,
+  { endsAt, count, culprit, cause }: Read<Lapses>,
+): Extract<Refusal, { kind: 'backoff' }> {
   return {
     kind: 'backoff',
     until: endsAt,

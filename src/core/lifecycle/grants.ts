@@ -1,15 +1,17 @@
 import { removeFromAsk, setGate, updateApp } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import type { Ask } from '../model/ask.js';
+import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Cohort, Grant, Pod } from '../model/pod.js';
-import { shapeKeyOf } from '../model/shape.js';
+import { type Shape, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { reachOf } from '../rules/locality.js';
 import type { Outcome } from '../values/effect.js';
 import type { Refusal } from '../values/refusal.js';
 import { syncMember } from './applications.js';
-import { blameFor } from './causes.js';
+import { learn } from './bars.js';
+import { blameFor, causeOf } from './causes.js';
 import { sendRelease } from './releases.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { enqueue } from './waiting.js';
@@ -20,6 +22,8 @@ const ASSUMED_FOR = 11 * 60_000;
 const RETRIED_FOR = 30_000;
 /** After kube-scheduler's verdict on a grant. It leaves time for a retry that is already on its way. */
 const AFTER_VERDICT = 250;
+/** How often a pod is released again because it may have been tried before its peers. */
+const MAX_WAITS = 3;
 /**
  * After a failed `/bind`, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
  * that is always granted again sooner never meets: each lapse fails those who came, and they miss the next turn.
@@ -29,11 +33,14 @@ const LONGEST_REST = 11_000;
 /** Follows the ledger, which has charged the pods. Several are a gang. */
 export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
   const cohort = pods.length > 1 ? { pods, arrived: 0 } : undefined;
-  const [nodePolicy, allows] = [ask.nodePolicy, reachOf(state, ask)];
+  const reach = reachOf(state, ask);
   if (cohort) ask.app.forming = cohort;
   for (const pod of pods) {
-    if (pod.shape) pod.shape.servedAt = state.now;
+    const shape = pod.shape as Shape;
+    shape.servedAt = state.now;
+    const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? leashOf(pod, reach) : reach];
     removeFromAsk(state, pod);
+    if (!cohort && ask.app.unproven?.has(shapeKeyOf(pod.spec))) ask.app.unproven.set(shapeKeyOf(pod.spec), pod);
     const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
     const fromGate = pod.gate === 'on';
     pod.grant = {
@@ -42,8 +49,9 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
       fromGate,
       releasedAt: state.now,
       misses: 0,
+      waits: 0,
       isSilent,
-      nodePolicy,
+      ranking,
       allows,
     };
     pod.phase = 'granted';
@@ -52,6 +60,16 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
     if (isSilent) awaitFilter(state, pod);
     else releaseGrant(state, pod);
   }
+}
+
+/** A member stays in its partition, and in each domain where another may count on it. */
+function leashOf({ charge, ties }: Pod, reach: Grant['allows']): Grant['allows'] {
+  const { node: from } = charge as Charge;
+  const needed = ties?.joins.filter(({ tie }) => tie.kind === 'affinity') ?? [];
+  return (node) =>
+    node.partition === from.partition &&
+    reach(node) &&
+    needed.every((census) => census.domainOf(node) === census.domainOf(from));
 }
 
 export function releaseGrant(state: State, pod: Pod): void {
@@ -86,9 +104,23 @@ export function noteVerdict(state: State, pod: Pod): void {
     state.timers.set(pod, state.now + delay, () => lapse(state, pod));
   };
   if (grant.isSilent && pod.phase === 'granted') releaseGrant(state, pod);
-  else if (grant.fromGate && grant.misses === 0) lapseIn(AFTER_VERDICT);
+  else if (pod.phase === 'granted' && grant.waits < MAX_WAITS && awaitsPeer(state, pod)) {
+    grant.waits += 1;
+    grant.isDoubted = true;
+    state.timers.set(pod, state.now + AFTER_VERDICT, () => releaseGrant(state, pod));
+  } else if (grant.misses === 0 && (grant.fromGate || (pod.phase === 'granted' && pod.spec.cause)))
+    lapseIn(AFTER_VERDICT);
   // The verdict may be an old one that the watch brings late, so `/bind` gets the usual time to come.
   else if (pod.phase === 'assumed') lapseIn(state.settings.grants.lapseAfter);
+}
+
+/** Whether it may have been tried before a granted pod that its affinity or spread counts on. */
+function awaitsPeer({ granted }: State, pod: Pod): boolean {
+  const counted = [...(pod.ties?.needs ?? []), ...(pod.ties?.spreads.map(({ census }) => census) ?? [])];
+  if (counted.length === 0) return false;
+  for (const other of granted)
+    if (other !== pod && other.ties?.joins.some((census) => counted.includes(census))) return true;
+  return false;
 }
 
 /** Whether the pod's grant is too old for another attempt, each of which may take `ASSUMED_FOR`. */
@@ -121,27 +153,38 @@ function awaitFilter(state: State, pod: Pod): void {
   state.timers.set(pod, state.now + state.settings.grants.lapseAfter, check);
 }
 
-/** Uncharges the pod, and its gang if that has not met, and backs them off. */
-export function lapse(state: State, pod: Pod): void {
+/**
+ * Uncharges the pod, and its gang if that has not met. A single pod that kube-scheduler has refused waits on at once,
+ * barred from the nodes that it was refused; all others back off. `offered`: all that kube-scheduler found for it.
+ */
+export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const pods = pod.grant?.cohort?.pods ?? [pod];
   const { backoff, maxBackoff } = state.settings.grants;
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
-  const endsAt = state.now + Math.min(longest, backoff * 2 ** (count - 1));
+  const rest = Math.min(longest, backoff * 2 ** (count - 1));
   const blame = blameFor(pod, pods);
   for (const each of pods) {
     const node = each.charge?.node as Node;
     const isCulprit = each === pod || each.phase === 'granted';
     const wasAssumed = each.phase !== 'granted' || (each.grant?.misses ?? 0) > 0;
+    const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
+    // A gang's first lapse is more often one of timing.
+    const learns = isRefused && (pods.length === 1 || count > 1);
+    const endsAt = state.now + (learns && pods.length === 1 ? 0 : rest);
     each.lapses = {
       count,
       endsAt,
-      until: state.time.toDate(endsAt),
+      until: state.time.toDate(state.now + rest),
       wasAssumed,
       ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
+      barredUntil: endsAt + rest,
+      surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
+      vainLiens: (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined),
     };
-    if (each.app && isCulprit) (each.app.unproven ??= new Set()).add(shapeKeyOf(each.spec));
+    if (learns) learn(state, each, each === pod ? offered : undefined);
+    if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(shapeKeyOf(each.spec), undefined);
     if (each.lien) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
@@ -188,6 +231,10 @@ export function disband(state: State, cohort: Cohort): void {
 /** Forgets the grant and leaves the charge, as when the pod is bound. */
 export function closeGrant(state: State, pod: Pod): void {
   if (pod.grant) setOutstanding(state, pod.grant, false);
+  if (pod.app?.unproven?.get(shapeKeyOf(pod.spec)) === pod) {
+    pod.app.unproven.set(shapeKeyOf(pod.spec), undefined);
+    updateApp(pod.app);
+  }
   pod.grant = undefined;
   state.granted.delete(pod);
   state.timers.clear(pod);

@@ -1,10 +1,11 @@
 import { reorder } from '../ledger/backlog.js';
-import { charge, uncharge } from '../ledger/ledger.js';
+import { charge, recount, uncharge } from '../ledger/ledger.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { NodeSpec } from '../values/node-spec.js';
+import { isDevice } from '../values/resources.js';
 import { nodeNamed } from './bound.js';
 import { revoke } from './grants.js';
 import { dropHold, unreserve } from './stakes.js';
@@ -49,20 +50,22 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   const charges = isMoving ? [...node.pods].map((pod) => pod.charge as Charge) : [];
   if (isMoving) {
     for (const { pod } of charges) uncharge(state, pod);
-    describe(node, undefined);
+    describe(state, node, undefined);
     node.partition = partition;
   }
   const isFirst = spec !== undefined && partition.nodes.size === 0;
-  describe(node, spec);
+  describe(state, node, spec);
   for (const { pod, kind } of charges) charge(state, pod, node, kind);
   // Asks are counted as pending in the first partition that could hold them.
   if (isFirst && state.partitions.size > 1) reorder(state);
   state.changed();
 }
 
-function describe(node: Node, spec: NodeSpec | undefined): void {
-  node.spec = spec;
+function describe(state: State, node: Node, spec: NodeSpec | undefined): void {
+  recount(state, [...node.pods, ...node.reservations], () => (node.spec = spec));
+  node.devices = Object.keys(node.allocatable).filter((name) => isDevice(name) && node.allocatable[name] !== 0);
   node.partition.nodeChanged(node, { gained: true, capacity: true });
+  state.bonds.nodesChanged();
 }
 
 /** A node that is not known has no label, so what runs there counts in the default partition. */

@@ -10,6 +10,7 @@ import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
 import { closeGrant, noteVerdict, revoke, ungrant } from './grants.js';
 import { noteNomination } from './nominations.js';
+import { syncTies } from './ties.js';
 import { forgetIfEmpty } from './vacancies.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 
@@ -24,6 +25,7 @@ export function setPod(state: State, spec: PodSpec, source: Source): Pod | undef
   if (source !== 'list' && !isNewer) return known;
   const { nominated } = known.spec;
   update(state, known, spec);
+  syncTies(state, known);
   noteNomination(state, known, nominated);
   return known;
 }
@@ -66,6 +68,7 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
   pod.isUnwatched = source === 'verb';
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
   state.pods.set(spec.uid, pod);
+  syncTies(state, pod);
   file(state, pod);
   noteNomination(state, pod);
   if (pod.ask && pod.gate === 'off') state.passes.redeem(pod.queuePath);
@@ -122,7 +125,7 @@ export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   else if (pod.phase !== 'bound') dequeue(state, pod);
   else if (!equal(pod.spec.size, spec.size)) state.passes.redeem(spec.uid);
   pod.spec = spec;
-  pod.lapses = undefined;
+  pod.lapses = pod.bars = undefined;
   file(state, pod);
   if (before) forgetIfEmpty(state, before);
 }
@@ -144,6 +147,7 @@ function forget(state: State, pod: Pod): void {
   stop(state, pod);
   leave(state, pod);
   state.nominations.delete(pod);
+  state.bonds.forget(pod);
   state.pods.delete(pod.spec.uid);
 }
 

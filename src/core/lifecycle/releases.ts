@@ -3,7 +3,7 @@ import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 
 /** kube-scheduler tries every node of a cluster up to this size, and a sample of a larger one. */
-const FULLY_SCANNED = 100;
+export const FULLY_SCANNED = 100;
 
 /** Hands the pod to kube-scheduler: lifts its gate, or wakes it. One such write is under way at a time. */
 export function sendRelease(state: State, pod: Pod): void {
@@ -22,5 +22,5 @@ export function sendRelease(state: State, pod: Pod): void {
 /** A hint costs a write, so it is given only where the sample would likely miss the one node that will do. */
 function hintFor({ nodes }: State, { grant, charge, spec }: Pod): string | undefined {
   if (!grant || nodes.size <= FULLY_SCANNED) return undefined;
-  return grant.misses > 0 || spec.preferNodes ? charge?.node.name : undefined;
+  return grant.misses > 0 || spec.preferNodes || grant.ranking.devices.length > 0 ? charge?.node.name : undefined;
 }

@@ -23,7 +23,7 @@ export function standDown(state: State): void {
       chargeBound(state, pod);
     }
     if (!pod.lapses) continue;
-    pod.lapses = undefined;
+    pod.lapses = pod.bars = undefined;
     requeue(state, pod);
   }
   state.effects.push(...state.effects.splice(before).filter((effect) => effect.kind === 'abort-bind'));

@@ -4,6 +4,7 @@ import type { State } from '../model/state.js';
 import { type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { Refusal } from '../values/refusal.js';
 import { join, leafOf, leave, userIn } from './applications.js';
+import { watchBars } from './bars.js';
 import { backoffOf } from './causes.js';
 import { leaveAsk } from './stakes.js';
 
@@ -26,6 +27,7 @@ export function enqueue(state: State, pod: Pod): void {
   }
   pod.phase = 'pending';
   if (pod.app) addToAsk(state, pod, pod.app);
+  watchBars(state, pod);
 }
 
 /** Leaves a parked, pending or reserved pod idle. It keeps its application. */

@@ -23,8 +23,8 @@ export class Application {
   members: Set<Pod> | undefined;
   /** The members that have been granted together, and have not all reached `/bind`. */
   forming: Cohort | undefined;
-  /** The shapes whose last grant lapsed. They evict nobody until `/filter` has seen one. */
-  unproven: Set<string> | undefined;
+  /** The shapes whose last grant lapsed, until `/filter` has seen one; and of each, the one pod that is on trial. */
+  unproven: Map<string, Pod | undefined> | undefined;
 
   constructor(queue: Queue, id: string) {
     this.queue = queue;

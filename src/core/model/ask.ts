@@ -1,11 +1,12 @@
 import { Heap } from '../values/heap.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
-import type { NodePolicy } from '../values/settings.js';
+import { DEFAULT_SETTINGS, type NodePolicy } from '../values/settings.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Ticket } from './lane.js';
 import { byAge, type Pod } from './pod.js';
+import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
 import type { Shape } from './shape.js';
 
@@ -98,8 +99,12 @@ export class PendingAsk {
     return this.gangSize !== undefined;
   }
 
-  get nodePolicy(): NodePolicy {
-    return this.#nodePolicy ?? this.app.queue.nodePolicy;
+  /** The order of nodes for its pods of that shape. A node policy that is written, and spreads, holds for devices too. */
+  rankingOf({ taste }: Shape): Ranking {
+    const { queue } = this.app;
+    const written = this.#nodePolicy ?? queue.nodePolicy;
+    const packs = (queue.devicePolicy ?? (written && written !== 'most-allocated' ? 'none' : 'pack')) === 'pack';
+    return taste.ranking(written ?? DEFAULT_SETTINGS.nodePolicy, packs);
   }
 
   /** The pod that is next to start. */

@@ -1,5 +1,6 @@
 import type { Resources } from '../values/resources.js';
 import type { Account } from './account.js';
+import type { Census } from './census.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import type { Read } from './read-only.js';
@@ -28,6 +29,9 @@ export interface Charge {
   readonly isPromoting: boolean;
   /** Terminating, or marked for eviction. */
   readonly isLeaving: boolean;
+  readonly isTerminating: boolean;
+  /** The censuses in which it is counted. */
+  joins: readonly Census[] | undefined;
   /** The node's sample includes its use. */
   isCovered: boolean;
   /** Its place among the account's charges. */

@@ -41,17 +41,24 @@ export class Ticket extends Turn {
 }
 
 /** What is known of the room for one shape in one partition. */
-export class Fit {
+export class Fit implements Sleeper {
   readonly shape: Shape;
-  /** False from a search that found no room until a node that gains room could take the shape. */
+  /** False from a search that found no room until a node that gains room could take the shape, or a tie eases. */
   isOpen = true;
   readonly gained = new Signal();
   lanes = 0;
   /** How many of its lanes are awake. */
   awake = 0;
 
-  constructor(shape: Shape) {
+  readonly #onWake: (fit: Fit) => void;
+
+  constructor(shape: Shape, onWake: (fit: Fit) => void) {
     this.shape = shape;
+    this.#onWake = onWake;
+  }
+
+  wake(): void {
+    this.#onWake(this);
   }
 }
 
@@ -76,7 +83,7 @@ export class Branch extends Turn {
 export class Lane extends Turn implements Sleeper {
   readonly key: string;
   readonly branch: Branch;
-  /** Absent for a gang with reservations, which no single shape speaks for. */
+  /** Absent where the shape does not speak for the ask. */
   readonly fit: Fit | undefined;
   readonly tickets = new Heap<Ticket>(byTurnInLeaf);
   /** What it sleeps on; absent while it is awake. */

@@ -9,6 +9,8 @@ export class Node {
   readonly name: string;
   /** Absent while only pods speak of the node: it is deleted, or not seen yet. Nothing is placed there. */
   spec: NodeSpec | undefined;
+  /** The names of the devices that it has. */
+  devices: readonly string[] = [];
   partition: Partition;
   /** Only a fresh one. */
   sample: Sample | undefined;

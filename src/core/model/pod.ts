@@ -2,14 +2,17 @@ import type { Constraints } from '../values/constraints.js';
 import type { EvictionReason } from '../values/effect.js';
 import type { Cause, PodClass, PodRef, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
+import type { Labels } from '../values/relations.js';
 import type { Resources } from '../values/resources.js';
-import type { NodePolicy } from '../values/settings.js';
 import type { Application } from './application.js';
 import type { Ask } from './ask.js';
+import type { Bond } from './bonds.js';
+import type { Ties } from './census.js';
 import type { Charge } from './charge.js';
 import type { Node } from './node.js';
+import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
-import type { Shape } from './shape.js';
+import type { Bars, Shape } from './shape.js';
 
 /**
  *   idle      not Bobbin's to place, or no demand (terminating, or a gang member that has succeeded)
@@ -47,15 +50,17 @@ export interface Grant {
   cause?: Cause;
   /** It was not released, since kube-scheduler was to try it anyway. */
   isSilent: boolean;
-  readonly nodePolicy: NodePolicy;
-  /** Whether it may use a node, as far as its preferred nodes go. */
+  /** How often it was released again because a pod that it depends on had not been placed yet. */
+  waits: number;
+  readonly ranking: Ranking;
+  /** Whether it may move to a node, as far as its preferred nodes and its gang go. */
   readonly allows: (node: Node) => boolean;
 }
 
 export interface Lapses {
   readonly count: number;
   readonly endsAt: number;
-  /** `endsAt` as a date, which gives its place among the pods' `createdAt`. */
+  /** The date until which it rests or is barred, which gives its place among the pods' `createdAt`. */
   readonly until: number;
   /** The last came after `/filter` had passed it, or in spite of `/filter`'s offers. */
   readonly wasAssumed: boolean;
@@ -65,6 +70,11 @@ export interface Lapses {
   readonly culprit: string;
   /** The last that kube-scheduler gave for the culprit. */
   readonly cause: Cause | undefined;
+  /** When its bars are lifted for another try. */
+  readonly barredUntil: number;
+  /** How often it was refused on further nodes since they were last lifted, and how often victims had gone for it. */
+  readonly surprises: number;
+  readonly vainLiens: number;
 }
 
 /** The going of one pod, or of one gang. */
@@ -107,6 +117,12 @@ export class Pod {
   isStuck = false;
   /** `spec.terminatesAt`, and what time that was when it was first seen. */
   termination: { readonly date: number; readonly at: number } | undefined;
+
+  /** Its labels as they are indexed, its own relations, and how it stands to other pods. */
+  labels: Labels | undefined;
+  bond: Bond | undefined;
+  ties: Ties | undefined;
+  bars: Bars | undefined;
 
   app: Application | undefined;
   user = '';

@@ -1,4 +1,4 @@
-import type { NodePolicy, PlacementRule, QueuePolicy, QueueSettings } from '../values/settings.js';
+import type { DevicePolicy, NodePolicy, PlacementRule, QueuePolicy, QueueSettings } from '../values/settings.js';
 import { Tally } from '../values/tally.js';
 import { Account } from './account.js';
 import type { Application } from './application.js';
@@ -46,8 +46,13 @@ export class Queue {
     return this.settings.policy ?? (this.isLeaf ? 'fifo' : 'capacity');
   }
 
-  get nodePolicy(): NodePolicy {
-    return this.settings.nodePolicy ?? this.parent?.nodePolicy ?? 'least-utilized';
+  /** As written, here or above. */
+  get nodePolicy(): NodePolicy | undefined {
+    return this.settings.nodePolicy ?? this.parent?.nodePolicy;
+  }
+
+  get devicePolicy(): DevicePolicy | undefined {
+    return this.settings.devicePolicy ?? this.parent?.devicePolicy;
   }
 
   get isStopped(): boolean {

@@ -1,12 +1,14 @@
 import type { Account as WritableAccount } from './account.js';
 import type { Application as WritableApplication } from './application.js';
 import type { Ask as WritableAsk, Hold as WritableHold } from './ask.js';
+import type { Census as WritableCensus, Ties as WritableTies } from './census.js';
 import type { Charge as WritableCharge } from './charge.js';
 import type { Ticket as WritableTicket } from './lane.js';
 import type { Node as WritableNode } from './node.js';
 import type { Partition as WritablePartition } from './partition.js';
 import type { Pod as WritablePod } from './pod.js';
 import type { Queue as WritableQueue } from './queue.js';
+import type { Shape as WritableShape } from './shape.js';
 import type { State as WritableState } from './state.js';
 
 // The model as rules, searches and views see it. It is the same objects, so it costs nothing at run time.
@@ -39,6 +41,7 @@ export type Read<T> = T extends string | number | boolean | undefined
 export type Account = View<WritableAccount>;
 export type Application = View<WritableApplication>;
 export type Ask = View<WritableAsk>;
+export type Census = View<WritableCensus>;
 export type Charge = View<WritableCharge>;
 export type Hold = View<WritableHold>;
 export type Node = View<WritableNode>;
@@ -46,6 +49,8 @@ export type Partition = View<WritablePartition>;
 export type Pod = View<WritablePod>;
 export type Queue = View<WritableQueue>;
 export type State = View<WritableState>;
+export type Shape = View<WritableShape>;
+export type Ties = View<WritableTies>;
 export type Ticket = View<WritableTicket>;
 
 /** Turns what a search has found back into what the ledger and the lifecycle may change. */

@@ -1,6 +1,14 @@
 import type { Constraints } from '../values/constraints.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { keyOf, type Resources } from '../values/resources.js';
+import type { Ties } from './census.js';
+import { type Taste, tasteOf } from './ranking.js';
+
+/** The nodes that kube-scheduler has refused a pod, for a cause that Bobbin does not model. */
+export interface Bars {
+  readonly id: number;
+  readonly nodes: ReadonlySet<string>;
+}
 
 /** All that decides which nodes have room for a pod. What is learnt of one pod holds for all of its shape. */
 export interface Shape {
@@ -10,6 +18,9 @@ export interface Shape {
   readonly request: Resources;
   readonly class: PodClass;
   readonly constraints: Constraints;
+  readonly ties?: Ties | undefined;
+  readonly bars?: Bars | undefined;
+  readonly taste: Taste;
   pods: number;
   /** When a pod of this shape was last granted. */
   servedAt: number;
@@ -23,6 +34,7 @@ function sizeKey(size: Resources): string {
   return key;
 }
 
+/** Equal for pods of one size and with the same constraints on nodes. */
 export function shapeKeyOf(spec: PodSpec): string {
   const request = spec.class === 'opportunistic' ? sizeKey(spec.request) : '';
   return `${sizeKey(spec.size)}|${spec.class}|${request}|${spec.constraints.key}`;
@@ -33,12 +45,24 @@ export class Shapes {
   readonly #byKey = new Map<string, Shape>();
   #made = 0;
 
-  acquire(spec: PodSpec): Shape {
-    const key = shapeKeyOf(spec);
+  acquire({ spec, ties, bars }: { spec: PodSpec; ties?: Ties | undefined; bars?: Bars | undefined }): Shape {
+    const key = ties || bars ? `${shapeKeyOf(spec)}|${ties?.key}|${bars?.id}` : shapeKeyOf(spec);
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;
-      shape = { id: this.#made++, key, size, request, class: spec.class, constraints, pods: 0, servedAt: -Infinity };
+      shape = {
+        id: this.#made++,
+        key,
+        size,
+        request,
+        class: spec.class,
+        constraints,
+        ties,
+        bars,
+        taste: tasteOf(spec),
+        pods: 0,
+        servedAt: -Infinity,
+      };
       this.#byKey.set(key, shape);
     }
     shape.pods += 1;

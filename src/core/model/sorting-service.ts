@@ -1,20 +1,27 @@
-import type { NodePolicy } from '../values/settings.js';
-import { NODE_SCORES, type NodeScore } from './node-policies.js';
+import type { Resources } from '../values/resources.js';
 import type { Node } from './node.js';
+import { type Ranking, tasteOf } from './ranking.js';
 import type { Read } from './read-only.js';
 import { type Search, SortedNodes } from './sorted-nodes.js';
 
+/** How many orders are kept. The one that was made first gives way. */
+const MAX_ORDERS = 24;
+/** How many nodes a pod passes over because it would strand their devices. */
+const MAX_SPARED = 64;
+
 interface Order {
+  readonly ranking: Ranking;
   readonly sorted: SortedNodes;
   /** To be moved before the next search. */
   readonly moved: Set<Node>;
 }
 
-/** Keeps one partition's nodes in order, for each policy that is in use. Allocation asks it, never a policy. */
+/** Keeps one partition's nodes in order, for each ranking that is in use. Allocation asks it, never a policy. */
 export class SortingService {
   readonly nodes = new Set<Node>();
-  readonly #orders = new Map<NodeScore, Order>();
+  readonly #orders = new Map<string, Order>();
   readonly #resampled = new Set<Node>();
+  #last: Order | undefined;
 
   /** The node is new, or its room has changed: it moves at once. */
   put(node: Node): void {
@@ -41,42 +48,66 @@ export class SortingService {
   }
 
   refresh(): void {
-    const order = this.#orders.get(NODE_SCORES['least-utilized']);
-    for (const node of this.#resampled) order?.moved.add(node);
+    for (const { ranking, moved } of this.#orders.values()) {
+      if (ranking.policy === 'least-utilized') for (const node of this.#resampled) moved.add(node);
+    }
     this.#resampled.clear();
   }
 
-  /** The policy's best node among those that the search and `accept` take. */
-  find(policy: NodePolicy, search: Search, accept: (node: Node) => boolean): Node | undefined {
-    const score = NODE_SCORES[policy];
-    let order = this.#orders.get(score);
-    if (!order) this.#orders.set(score, (order = { sorted: new SortedNodes(score), moved: new Set(this.nodes) }));
+  /** Whether the search and `accept` take any node. */
+  has(search: Search, accept: (node: Node) => boolean): boolean {
+    const ranking = this.#last?.ranking ?? tasteOf(search).ranking('least-utilized', true);
+    return this.#sortedBy(ranking).find(search, accept) !== undefined;
+  }
+
+  /** The best `count` nodes among those that the search and `accept` take. `size` is what would be put on each. */
+  findSome(
+    ranking: Ranking,
+    search: Search,
+    count: number,
+    accept: (node: Node) => boolean,
+    size = search.size,
+  ): Node[] {
+    const [found, spared]: [Node[], Node[]] = [[], []];
+    this.#sortedBy(ranking).find(search, (node) => {
+      if (!accept(node)) return false;
+      if (spared.length >= MAX_SPARED || (spared[0] && ranking.tierOf(node) > ranking.tierOf(spared[0])))
+        found.push(...spared.splice(0));
+      (ranking.penaltyOn(node, size) > 0 ? spared : found).push(node);
+      return found.length >= count;
+    });
+    return spared.length > 0 || found.length > count ? [...found, ...spared].slice(0, count) : found;
+  }
+
+  #sortedBy(ranking: Ranking): SortedNodes {
+    let order = this.#orders.get(ranking.key);
+    if (!order) {
+      if (this.#orders.size >= MAX_ORDERS) this.#orders.delete(this.#orders.keys().next().value as string);
+      this.#orders.set(
+        ranking.key,
+        (order = { ranking, sorted: new SortedNodes(ranking.score), moved: new Set(this.nodes) }),
+      );
+    }
     if (order.moved.size > 0) {
       for (const node of order.moved) order.sorted.put(node);
       order.moved.clear();
     }
-    return order.sorted.find(search, accept);
-  }
-
-  /** As `find`, the best `count` of them. */
-  findSome(policy: NodePolicy, search: Search, count: number, accept: (node: Node) => boolean): Node[] {
-    const found: Node[] = [];
-    this.find(policy, search, (node) => accept(node) && found.push(node) >= count);
-    return found;
+    this.#last = order;
+    return order.sorted;
   }
 }
 
-/** The policy's best among a few given nodes that `accept` takes. They need not share a partition. */
+/** The best for that size among a few given nodes that `accept` takes. They need not share a partition. */
 export function bestOf<N extends Read<Node>>(
-  policy: NodePolicy,
+  ranking: Read<Ranking>,
+  size: Resources,
   nodes: readonly N[],
   accept: (node: N) => boolean,
 ): N | undefined {
-  const scoreOf = NODE_SCORES[policy];
   let best: N | undefined;
   let lowest = Infinity;
   for (const node of nodes) {
-    const score = node.scoreBy(scoreOf);
+    const score = node.scoreBy(ranking.score) + ranking.penaltyOn(node, size);
     if (score >= lowest || !accept(node)) continue;
     best = node;
     lowest = score;

@@ -4,11 +4,12 @@ import type { Settings } from '../values/settings.js';
 import { Time } from '../values/time.js';
 import { Timers } from '../values/timers.js';
 import type { Ask } from './ask.js';
+import { Bonds } from './bonds.js';
 import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
 import type { Eviction, Pod } from './pod.js';
-import { Shapes } from './shape.js';
+import { type Bars, Shapes } from './shape.js';
 import { QueueTree } from './tree.js';
 
 /** How many deleted pods are remembered, so that a late event or request does not bring one back. */
@@ -29,6 +30,7 @@ export class State {
   readonly partitions = new Map<string, Partition>([['', this.defaultPartition]]);
   readonly nodes = new Map<string, Node>();
   readonly pods = new Map<string, Pod>();
+  readonly bonds: Bonds = new Bonds(this.pods, this.nodes);
   readonly asks = new Set<Ask>();
   readonly shapes = new Shapes();
   readonly gone = new RecentSet(TOMBSTONES);
@@ -52,6 +54,8 @@ export class State {
   /** The version of the last full list of pods. */
   listedVersion = -Infinity;
   outstandingGrants = 0;
+  /** The last that were learned. Like pods learn alike, and then share one set and one shape. */
+  lastBars: Bars | undefined;
   /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
   atHand: Pod | undefined;
   /** When `/filter` last saw a granted pod, and when that one had been released. */

@@ -1,4 +1,4 @@
-import type { PlacementRule, QueueSettings, Settings } from '../values/settings.js';
+import { DEFAULT_SETTINGS, type PlacementRule, type QueueSettings, type Settings } from '../values/settings.js';
 import { Queue } from './queue.js';
 
 /** The queues, by path and by name. It follows the configuration, and keeps a removed queue while it has pods. */
@@ -30,7 +30,8 @@ export class QueueTree {
     return this.#leavesByName.get(name) ?? [];
   }
 
-  configure({ queues, policy, nodePolicy, placement }: Settings): void {
+  configure({ queues, policy, nodePolicy, isNodePolicyWritten, devicePolicy, placement }: Settings): void {
+    const isWritten = isNodePolicyWritten === true || nodePolicy !== DEFAULT_SETTINGS.nodePolicy;
     const parents = new Set(placement.filter((rule) => rule.perNamespace).map((rule) => rule.queue));
     const apply = (queue: Queue, settings: QueueSettings): void => {
       const others = new Set(queue.children);
@@ -47,7 +48,7 @@ export class QueueTree {
       queue.children = [...configured, ...others];
       for (const other of others) for (const each of this.all(other)) retire(each);
     };
-    apply(this.root, { name: 'root', queues, policy, nodePolicy });
+    apply(this.root, { name: 'root', queues, policy, devicePolicy, ...(isWritten && { nodePolicy }) });
     this.#changed();
   }
 

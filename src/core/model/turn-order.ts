@@ -3,6 +3,7 @@ import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Ask } from './ask.js';
+import { signalsOfTies } from './census.js';
 import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, Turn } from './lane.js';
 import { BORROWING, POLICIES, wouldBorrow } from './policies.js';
 import type { Shape } from './shape.js';
@@ -89,6 +90,7 @@ export class TurnOrder {
     if (lane.fit && --lane.fit.lanes === 0) {
       this.#fits.delete(lane.fit.shape);
       this.#open.delete(lane.fit);
+      for (const signal of signalsOfTies(lane.fit.shape.ties)) signal.delete(lane.fit);
     }
     for (let branch: Branch | undefined = lane.branch; branch?.parent; branch = branch.parent) {
       if (branch.lanes.size > 0 || branch.children.size > 0) break;
@@ -112,7 +114,14 @@ export class TurnOrder {
     this.#hopeful += isOpen ? fit.awake : -fit.awake;
     if (isOpen) this.#open.add(fit);
     else this.#open.delete(fit);
+    for (const signal of signalsOfTies(fit.shape.ties)) signal[isOpen ? 'delete' : 'add'](fit);
   }
+
+  /** Some node may now take the shape. */
+  readonly reopen = (fit: Fit): void => {
+    this.setOpen(fit, true);
+    fit.gained.fire();
+  };
 
   /** The account's use has changed. */
   rerank(account: Account): void {
@@ -216,7 +225,7 @@ export class TurnOrder {
     const branch = this.#branch(account);
     let lane = branch.lanes.get(key);
     if (!lane) {
-      lane = new Lane(key, branch, isReservedGang(ask) ? undefined : this.#fit(ask.shape), this.#wake);
+      lane = new Lane(key, branch, isBeyondShape(ask) ? undefined : this.#fit(ask.shape), this.#wake);
       branch.lanes.set(key, lane);
     }
     return lane;
@@ -225,7 +234,7 @@ export class TurnOrder {
   #fit(shape: Shape): Fit {
     let fit = this.#fits.get(shape);
     if (!fit) {
-      this.#fits.set(shape, (fit = new Fit(shape)));
+      this.#fits.set(shape, (fit = new Fit(shape, this.reopen)));
       this.#open.add(fit);
     }
     fit.lanes += 1;
@@ -244,8 +253,10 @@ export class TurnOrder {
   }
 }
 
-function isReservedGang(ask: Ask): boolean {
-  return ask.isGang && ask.reserved.size > 0;
+/** Its own reservations, or its other members, change which nodes it may use. */
+function isBeyondShape(ask: Ask): boolean {
+  const [isReserved, isTied] = [ask.reserved.size > 0, ask.shape.ties !== undefined];
+  return ask.isGang ? isReserved || isTied : isReserved && isTied;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
@@ -259,7 +270,7 @@ function laneKeyOf(ask: Ask): string {
     app.hasReservations ||
     app.unproven !== undefined ||
     (maxPerApp !== undefined && app.isRunning);
-  if (isAlone) return `${isReservedGang(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
+  if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
   const flags =
     Number(ask.isDriver) + 2 * Number(maxRunningApps !== undefined && app.isRunning) + 4 * Number(ask.neverPreempts);
   return `${ask.shape.id}|${flags}|${ask.user}`;

@@ -1,7 +1,7 @@
 import { type ChargeKind, isReservation } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
-import { mayUse, objection } from './eligibility.js';
+import { mayUse, objection, untied } from './eligibility.js';
 import { Plan } from './plan.js';
 import { hasCeiling, overMax } from './quota.js';
 
@@ -30,11 +30,11 @@ export function isSound(state: State, change: Change): boolean {
   return startsFit(state, change, plan) && reservationsFit(state, change, plan.gone) && queuesFit(change);
 }
 
-function startsFit(state: State, { seats }: Change, plan: Plan): boolean {
+function startsFit(state: State, { seats, drops }: Change, plan: Plan): boolean {
   return seats.every((seat, index) => {
     const { pod, node, kind } = seat;
     if (isReservation(kind)) return true;
-    const need = kind === pod.class ? pod : { ...pod.spec, class: kind };
+    const need = kind !== pod.class ? { ...pod.spec, class: kind } : isStandIn(seat, drops) ? untied(pod) : pod;
     // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
     if ((objection(state, need, node, plan) ?? 'busy') !== 'busy') return false;
     if (index < seats.length - 1) plan.seat(pod, node);
@@ -42,9 +42,16 @@ function startsFit(state: State, { seats }: Change, plan: Plan): boolean {
   });
 }
 
-function reservationsFit(state: State, { seats }: Change, dropped: ReadonlySet<Pod>): boolean {
+/** The seat takes the place of a pod that stands to the others as it does, so no census changes. */
+function isStandIn({ pod: { ties }, node }: Seat, drops: readonly Pod[]): boolean {
+  const isLike = ({ charge, ties: theirs }: Pod): boolean =>
+    charge?.node === node && !isReservation(charge.kind) && theirs?.key === ties?.key;
+  return ties !== undefined && drops.length <= 2 && drops.some(isLike);
+}
+
+function reservationsFit(state: State, { seats, victims = [] }: Change, dropped: ReadonlySet<Pod>): boolean {
   if (!seats.some(({ kind }) => isReservation(kind))) return true;
-  const plan = new Plan('ever', dropped);
+  const plan = new Plan('ever', [...dropped, ...victims], seats.some(({ kind }) => kind === 'lien') ? 'soon' : 'ever');
   const reservers = new Map<Node, Seat>();
   return seats.every((seat) => {
     const { pod, node, kind } = seat;

@@ -1,21 +1,27 @@
-import type { Node, Partition, State } from '../model/read-only.js';
-import type { Shape } from '../model/shape.js';
+import type { Census, Node, Partition, Read, Shape, State } from '../model/read-only.js';
 import { barrier } from '../values/constraints.js';
+import type { Barring } from '../values/refusal.js';
 import { fits, MEASURED } from '../values/resources.js';
 import { EVER, NOW, type Outlook } from './plan.js';
+import { brokenTie, lacksDomain } from './ties.js';
 
 /** What a pod asks of a node. A shape is one, and so is a pod. */
-export type Need = Pick<Shape, 'size' | 'request' | 'class' | 'constraints'>;
+export type Need = Pick<Shape, 'size' | 'request' | 'class' | 'constraints'> & Read<Pick<Shape, 'ties' | 'bars'>>;
 
-/** Why a pod may not use a node. `busy`: an opportunistic pod would take projected use past `admitBelow`. */
-export type Objection = 'selector' | 'taint' | 'room' | 'busy';
+/**
+ * Why a pod may not use a node. `refused`: kube-scheduler would not place it there. `busy`: an opportunistic pod would
+ * take projected use past `admitBelow`. A census stands for the rule between pods that it counts for.
+ */
+export type Objection = FixedObjection | 'room' | 'busy' | Census;
+type FixedObjection = 'selector' | 'taint' | 'refused';
 
 /**
  * The one answer to whether a pod may use a node once the plan is carried out. Every search, `commit`, the moves at
  * `/filter` and the reasons ask here, so a new constraint on nodes is added here and nowhere else.
  */
 export function objection(state: State, need: Need, node: Node, plan: Outlook = NOW): Objection | undefined {
-  return fixedObjection(need, node) ?? (hasRoom(need, node, plan) ? busyObjection(state, need, node, plan) : 'room');
+  const first = fixedObjection(need, node) ?? (hasRoom(need, node, plan) ? undefined : 'room');
+  return first ?? (need.ties && brokenTie(need.ties, node, plan)) ?? busyObjection(state, need, node, plan);
 }
 
 /** Whether there is no `objection`. It looks at the room first, which rules most nodes out soonest. */
@@ -25,7 +31,29 @@ export function mayUse(state: State, need: Need, node: Node, plan: Outlook = NOW
 
 /** Whether the node is of the right kind and size, whatever managed pods there are. */
 export function suits(need: Need, node: Node): boolean {
-  return hasRoom(need, node, EVER) && fixedObjection(need, node) === undefined;
+  return (
+    hasRoom(need, node, EVER) &&
+    fixedObjection(need, node) === undefined &&
+    !(need.ties && lacksDomain(need.ties, node))
+  );
+}
+
+/** The need, as if it had nothing to do with other pods. */
+export function untied(need: Need): Need {
+  const { size, request, constraints, ties, bars } = need;
+  return ties ? { size, request, class: need.class, constraints, bars } : need;
+}
+
+/** The rules between pods that bar nodes which have room for the need, the one that bars most first. */
+export function barringOf(state: State, need: Need, nodes: Iterable<Node>, plan: Outlook): Barring[] {
+  const counts = new Map<string, Barring>();
+  for (const node of need.ties ? nodes : []) {
+    const cause = objection(state, need, node, plan);
+    if (typeof cause !== 'object') continue;
+    const key = Object.values(cause.tie).join();
+    counts.set(key, { ...cause.tie, nodes: (counts.get(key)?.nodes ?? 0) + 1 });
+  }
+  return [...counts.values()].sort((a, b) => b.nodes - a.nodes);
 }
 
 interface Verdict {
@@ -48,8 +76,8 @@ export function everFits(shape: Need, partition: Partition): boolean {
 }
 
 /** What depends on the pod and the node alone. */
-export function fixedObjection({ constraints }: Need, { spec }: Node): 'selector' | 'taint' | undefined {
-  return spec ? barrier(constraints, spec) : 'selector';
+export function fixedObjection({ constraints, bars }: Need, { spec }: Node): FixedObjection | undefined {
+  return spec ? (barrier(constraints, spec) ?? (bars?.nodes.has(spec.name) ? 'refused' : undefined)) : 'selector';
 }
 
 function hasRoom(need: Need, node: Node, plan: Outlook): boolean {

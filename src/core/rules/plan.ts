@@ -1,13 +1,11 @@
+import type { Count, Horizon } from '../model/census.js';
 import { isReservation } from '../model/charge.js';
 import type { Charge, Node, Pod } from '../model/read-only.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { type MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { PeerChanges } from './peer-changes.js';
 
-/**
- * When a plan's seats are to be taken: `now`; `soon`, once the pods that are leaving have left; or `ever`, once every
- * managed pod has.
- */
-export type Horizon = 'now' | 'soon' | 'ever';
+const SEATED: Count = { now: 1, soon: 1, ever: 1, reserved: 0 };
 
 /** What a plan changes on one node. */
 interface NodeChange {
@@ -24,14 +22,19 @@ interface NodeChange {
 /** A change in the making, laid over the ledger: seats taken, charges dropped and victims chosen. Each can be undone. */
 export class Plan {
   readonly horizon: Horizon;
+  /** When other pods are counted. `alone`: only unmanaged pods and the plan's own seats are, so what fails always will. */
+  readonly tiesAt: Horizon | 'alone';
+  /** What it changes in each census. */
+  readonly peers = new PeerChanges();
   /** In the order in which they were taken. */
   readonly seats = new Map<Pod, Node>();
   /** The pods whose charges count as gone: reservations and grants that are given up, and victims. */
   readonly gone = new Set<Pod>();
   readonly #nodes = new Map<Node, NodeChange>();
 
-  constructor(horizon: Horizon, gone: Iterable<Pod> = []) {
+  constructor(horizon: Horizon, gone: Iterable<Pod> = [], tiesAt: Horizon | 'alone' = horizon) {
     this.horizon = horizon;
+    this.tiesAt = tiesAt;
     for (const pod of gone) this.remove(pod);
   }
 
@@ -78,14 +81,17 @@ export class Plan {
     return node.projected(name) + (this.#nodes.get(node)?.projected[name] ?? 0);
   }
 
-  #postSeat({ spec }: Pod, node: Node, sign: 1 | -1): void {
+  #postSeat({ spec, ties }: Pod, node: Node, sign: 1 | -1): void {
+    if (ties) for (const census of ties.joins) this.peers.post(census, node, SEATED, sign);
     const change = this.#changeOn(node);
     const isShaped = spec.class === 'opportunistic' && this.horizon !== 'ever';
     change.seated = plus(change.seated, isShaped ? spec.request : spec.size, sign);
     if (isShaped) change.projected = plus(change.projected, spec.size, sign);
   }
 
-  #postRemoval({ kind, node, request }: Charge, sign: 1 | -1): void {
+  #postRemoval(charge: Charge, sign: 1 | -1): void {
+    const { kind, node, request, joins } = charge;
+    if (joins) for (const census of joins) this.peers.post(census, node, census.weightOf(charge), sign > 0 ? -1 : 1);
     const change = this.#changeOn(node);
     if (kind === 'lien') change.liens += sign;
     if (isReservation(kind)) change.unreserved = plus(change.unreserved, request, sign);

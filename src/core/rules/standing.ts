@@ -1,5 +1,5 @@
 import { byTurnInLeaf } from '../model/lane.js';
-import type { Account, Application, Ask, Hold } from '../model/read-only.js';
+import type { Account, Application, Ask, Hold, Pod } from '../model/read-only.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 
@@ -12,6 +12,17 @@ export interface Asker {
   readonly isDriver: boolean;
   readonly hold?: Hold | undefined;
   readonly balkedBy?: ReadonlySet<string> | undefined;
+}
+
+/** A pod that has left its ask, as the limits see it. */
+export function askerOf({ app, user, spec }: Pod): Asker {
+  return {
+    app: app as Application,
+    user,
+    class: spec.class,
+    priority: spec.priority,
+    isDriver: spec.role === 'driver',
+  };
 }
 
 /** An asker, what it wants at once, and where it would be charged. */

@@ -102,7 +102,16 @@ export function byPayment({ owed, takenFrom }: Rights, a: Candidate, b: Candidat
   return over(y, x) - over(x, y) || byVictimOrder(a.charge, b.charge);
 }
 
-/** Whether the pod may have others evicted for it. A shape whose grant has lapsed may never be placeable. */
-export function mayEvict({ app, spec }: Pod): boolean {
-  return spec.class === 'guaranteed' && !spec.neverPreempts && !app?.unproven?.has(shapeKeyOf(spec));
+/** How often victims may go for a pod that kube-scheduler then does not place. */
+const MAX_VAIN_LIENS = 2;
+
+/**
+ * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable, unless
+ * kube-scheduler has said that some node which is not barred to it lacks room.
+ */
+export function mayEvict({ app, spec, bars, lapses }: Pod): boolean {
+  if (spec.class !== 'guaranteed' || spec.neverPreempts) return false;
+  if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
+  const isHopeful = spec.gangSize === undefined ? bars !== undefined : (lapses?.count ?? 0) > 1;
+  return isHopeful && lapses?.cause?.lacksRoom === true && lapses.vainLiens < MAX_VAIN_LIENS;
 }

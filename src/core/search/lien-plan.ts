@@ -1,6 +1,7 @@
 import type { Account, Charge, Node, Pod } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
+import { brokenTie, isInTheWay } from '../rules/ties.js';
 import type { Unit } from '../rules/victims.js';
 import { fits, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
@@ -60,11 +61,17 @@ export class LienPlan extends Plan {
     if (this.units.delete(unit)) for (const pod of unit.pods) this.#free(pod, -1);
   }
 
-  /** What the node lacks for one more seat of that size. */
-  lackOn(node: Node, size: Resources): Lack | undefined {
+  /** What the node lacks for a seat of that pod: first the going of the pods that bar it, and then room. */
+  lackOn(node: Node, { size, ties }: Pod): Lack | undefined {
+    const census = ties && brokenTie(ties, node, this);
+    if (census) return { names: Object.keys(size), isHeldBy: (charge) => isInTheWay(charge, census, node) };
     const names = lacking(size, this.roomOn(node));
+    const isLastPeer = ({ joins }: Charge): boolean =>
+      ties?.needs.some(
+        (each) => joins?.includes(each) && this.peers.in(each, each.domainOf(node) ?? '', 'soon') <= 1,
+      ) ?? false;
     return names.length > 0
-      ? { names, isHeldBy: (charge) => charge.node === node && holdsAny(charge, names) }
+      ? { names, isHeldBy: (charge) => charge.node === node && holdsAny(charge, names) && !isLastPeer(charge) }
       : undefined;
   }
 
@@ -92,7 +99,7 @@ export class LienPlan extends Plan {
     const chosen = [...this.units];
     for (const [unit, owed] of chosen.toReversed()) {
       this.spare(unit);
-      if (this.#isOverfull(unit) || this.lackOfHeadroom()) this.take(unit, owed);
+      if (this.#isOverfull(unit) || this.#isBarredBy(unit) || this.lackOfHeadroom()) this.take(unit, owed);
     }
     for (const [unit, owed] of chosen) if (this.units.delete(unit)) this.units.set(unit, owed);
   }
@@ -104,6 +111,19 @@ export class LienPlan extends Plan {
       const seated = this.seatedOn(node);
       return !fits(seated, plus(this.roomOn(node), seated));
     });
+  }
+
+  /** Whether these pods, which now stay, break a tie of some seat. */
+  #isBarredBy({ pods }: Unit): boolean {
+    if (!pods.some(({ charge }) => charge?.joins?.length)) return false;
+    const seats = [...this.seats];
+    for (const [pod] of seats) this.unseat(pod);
+    let isBarred = false;
+    for (const [pod, node] of seats) {
+      isBarred ||= pod.ties !== undefined && brokenTie(pod.ties, node, this) !== undefined;
+      this.seat(pod, node);
+    }
+    return isBarred;
   }
 
   #free(pod: Pod, sign: 1 | -1): void {

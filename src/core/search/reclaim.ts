@@ -1,8 +1,9 @@
-import type { Charge, Node, Pod, State } from '../model/read-only.js';
-import { suits } from '../rules/eligibility.js';
+import type { Charge, Node, Pod, Shape, State } from '../model/read-only.js';
+import { type Need, suits, untied } from '../rules/eligibility.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { outranks, owedOf } from '../rules/standing.js';
+import { repellents } from '../rules/ties.js';
 import {
   byPayment,
   type Candidate,
@@ -13,6 +14,7 @@ import {
   withGang,
 } from '../rules/victims.js';
 import type { Resources } from '../values/resources.js';
+import { type Area, areasOf } from './areas.js';
 import { type Lack, LienPlan } from './lien-plan.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
 import { isShunned, yieldingTo } from './reserve.js';
@@ -41,7 +43,10 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   if ((reclaims ? leafRefusal : limitRefusal)(bid, own)) return { isPartial: false };
   const width = SEARCH_WIDTH + 4 * bid.pods.length;
   const pool = slice(possibleVictims(bid, reclaims), skip, width);
-  const plan = pool.length > 0 ? new VictimSearch(state, bid, reclaims, pool).plan() : undefined;
+  let plan: LienPlan | undefined;
+  for (const area of pool.length > 0 ? slice(areasOf(bid), 0, COMPARED) : []) {
+    plan ??= new VictimSearch(state, bid, reclaims, pool).plan(area);
+  }
   const proposal = plan && {
     ask: bid.asker,
     drops: [...plan.drops],
@@ -53,9 +58,11 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   return { proposal, isPartial: pool.length === width };
 }
 
-function* possibleVictims({ asker, account, size }: AskBid, reclaims: boolean): Generator<Charge> {
+function* possibleVictims({ asker, account, size, pods }: AskBid, reclaims: boolean): Generator<Charge> {
+  const repelled = new Set(pods.flatMap(({ ties }) => (ties ? repellents(ties) : [])));
   for (const { charge } of account.partition.opportunists) {
-    if (charge && !charge.isLeaving && lacksOn(charge, size)) yield charge;
+    if (charge && !charge.isLeaving && (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))))
+      yield charge;
   }
   if (!reclaims) return;
   const owed = Object.keys(size).filter((name) => owedOf(account, size, [name]).length > 0);
@@ -104,9 +111,9 @@ class VictimSearch {
     this.#plan = new LienPlan(bid);
   }
 
-  plan(): LienPlan | undefined {
+  plan(area: Area): LienPlan | undefined {
     const { pods, account } = this.#bid;
-    const nodes = this.#nodes();
+    const nodes = this.#nodes(area);
     const seated = seat(this.#state, this.#plan, largestFirst(pods, account.partition.size), {
       nodesFor: () => nodes.filter((node) => this.#blockers(node)?.length === 0),
       makeRoom: (pod) => this.#makeRoom(pod, nodes),
@@ -116,18 +123,30 @@ class VictimSearch {
     return this.#plan;
   }
 
-  #nodes(): Node[] {
+  #nodes(area: Area): Node[] {
     const { asker: ask, pods, account } = this.#bid;
     const { partition } = account;
     const allows = reachOf(this.#state, ask);
     const shapes = new Set(pods.flatMap((pod) => pod.shape ?? []));
-    const nodes = new Set([
-      ...[...shapes].flatMap((shape) => nodesWithRoom(this.#state, ask, partition, shape, pods.length, allows)),
-      ...slice(partition.emptying, 0, SEARCH_WIDTH),
-      ...this.#pool.map((charge) => charge.node),
-    ]);
+    const withRoom = (shape: Shape, need: Need, count: number): readonly Node[] =>
+      nodesWithRoom(this.#state, this.#bid, shape, count, allows, need);
+    const nodes = new Set(
+      area.nodes ?? [
+        ...[...shapes].flatMap((shape) => withRoom(shape, shape, pods.length)),
+        ...[...shapes].flatMap((shape) =>
+          shape.ties ? withRoom(shape, untied(shape), SEARCH_WIDTH + pods.length) : [],
+        ),
+        ...slice(partition.emptying, 0, SEARCH_WIDTH),
+        ...this.#pool.map((charge) => charge.node),
+      ],
+    );
     const usable = [...nodes].filter((node) => node.coolsUntil <= this.#state.now && allows(node));
-    return usable.sort((a, b) => Number(isShunned(ask, a)) - Number(isShunned(ask, b)));
+    return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
+  }
+
+  #dislike(node: Node): number {
+    const ask = this.#bid.asker;
+    return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(ask, node));
   }
 
   #makeRoom(pod: Pod, nodes: readonly Node[]): Node | undefined {
@@ -136,7 +155,7 @@ class VictimSearch {
       const option = suits(pod, node) && this.#optionOn(pod, node);
       if (option && options.push(option) >= (this.#bid.pods.length > 1 ? 1 : COMPARED)) break;
     }
-    const [best] = options.sort((a, b) => this.#byCost(a, b));
+    const [best] = options.sort((a, b) => this.#dislike(a.node) - this.#dislike(b.node) || this.#byCost(a, b));
     for (const each of best?.drops ?? []) this.#plan.drop(each);
     for (const [unit, owed] of best?.units ?? []) this.#plan.take(unit, owed);
     return best?.node;
@@ -149,8 +168,11 @@ class VictimSearch {
     if (!drops) return undefined;
     const before = plan.units.size;
     for (const each of drops) plan.drop(each);
-    const charges = [...node.pods].flatMap((each) => each.charge ?? []);
-    const isRelieved = this.#relieve(() => plan.lackOn(node, pod.size), charges);
+    const near = (pod.ties ? repellents(pod.ties) : []).flatMap((census) => [
+      ...(census.domains.get(census.domainOf(node) ?? '')?.pods ?? []),
+    ]);
+    const charges = [...node.pods, ...near].flatMap((each) => each.charge ?? []);
+    const isRelieved = this.#relieve(() => plan.lackOn(node, pod), charges);
     if (isRelieved && this.#bid.pods.length === 1) {
       plan.seat(pod, node);
       plan.prune();

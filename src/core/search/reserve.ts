@@ -1,16 +1,13 @@
-import { NODE_SCORES } from '../model/node-policies.js';
 import type { Ask, Node, Pod, State } from '../model/read-only.js';
-import type { Shape } from '../model/shape.js';
-import { mayUse } from '../rules/eligibility.js';
+import { mayUse, objection } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { outranks, owedOf } from '../rules/standing.js';
 import { dominantShare, minus, NOTHING, type Resources } from '../values/resources.js';
-import { seatEver } from './gang.js';
+import { inOrder, seatEver, seatNow } from './gang.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
-import { nodesWithRoom } from './room.js';
-import { largestFirst, seat, seatsOf } from './seating.js';
+import { seatsOf } from './seating.js';
 
 /** How many of the least allocated nodes are compared for the one nearest to fitting. */
 const CANDIDATES = 128;
@@ -32,40 +29,49 @@ export function isAtCap(
   return left(partition.reservations) >= most || left(account.reservations) >= Math.max(1, reservations.maxPerQueue);
 }
 
-/** Reserves the node that is nearest to fitting the ask's next pod. `drops` are reservations that yield to it. */
+/**
+ * Reserves the node that is nearest to fitting the ask's next pod; by choice one that no other pod bars to it.
+ * `drops` are reservations that yield to it.
+ */
 export function proposeReservation(state: State, bid: AskBid, drops: readonly Pod[] = []): Proposal | undefined {
   const { asker: ask, account, size } = bid;
   const pod = ask.head;
   const allows = reachOf(state, ask);
-  const plan = new Plan('ever', drops);
-  const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node) && mayUse(state, pod, node, plan);
+  const ranking = ask.shape.taste.ranking('least-allocated');
   const search = { size: NOTHING, constraints: pod.spec.constraints };
-  const { sorter } = account.partition;
-  const untried = sorter.findSome(
-    'least-allocated',
-    search,
-    CANDIDATES,
-    (node) => isOpen(node) && !isShunned(ask, node),
-  );
-  const nodes = untried.length > 0 ? untried : sorter.findSome('least-allocated', search, CANDIDATES, isOpen);
-  let [node, least]: [Node | undefined, number] = [undefined, Infinity];
-  for (const each of nodes) {
-    const gap = gapOn(each, size);
-    if (gap < least) [node, least] = [each, gap];
+  for (const tiesAt of pod.ties && !waitsForItsLike(state, bid) ? (['soon', 'ever'] as const) : (['soon'] as const)) {
+    const plan = new Plan('ever', drops, tiesAt);
+    const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node) && mayUse(state, pod, node, plan);
+    for (const accept of [(node: Node): boolean => isOpen(node) && !isShunned(ask, node), isOpen]) {
+      const cost = (node: Node): number => ranking.tierOf(node) + gapOn(node, size);
+      const nodes = account.partition.sorter.findSome(ranking, search, CANDIDATES, accept);
+      if (nodes.length === 0) continue;
+      const node = nodes.reduce((best, each) => (cost(each) < cost(best) ? each : best));
+      return { ask, drops, seats: [{ pod, node, kind: 'wait' }] };
+    }
   }
-  return node && { ask, drops, seats: [{ pod, node, kind: 'wait' }] };
+  return undefined;
+}
+
+/** A node has room, and is barred only by pods that this one would bar in turn. None of them can slip in ahead of it. */
+function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): boolean {
+  return account.partition.sorter.has(shape, (node) => {
+    const cause = objection(state, shape, node);
+    return typeof cause === 'object' && shape.ties?.joins.includes(cause) === true;
+  });
 }
 
 /** Reserves a seat for every member, or for none. */
 export function proposeGangReservation(state: State, bid: AskBid, drops: readonly Pod[] = []): Proposal | undefined {
-  const { asker: ask, account } = bid;
+  const { asker: ask, account, pods } = bid;
   const allows = reachOf(state, ask);
   const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node);
-  const emptiness = NODE_SCORES['least-allocated'];
-  const open = [...account.partition.nodes].filter(isOpen).sort((a, b) => a.scoreBy(emptiness) - b.scoreBy(emptiness));
-  for (const nodes of [open.filter((node) => !isShunned(ask, node)), open]) {
-    const plan = seatEver(state, bid, nodes);
-    if (plan) return { ask, drops, seats: seatsOf(plan, 'gang') };
+  const open = inOrder([...account.partition.nodes].filter(isOpen), ask.shape.taste.ranking('least-allocated'));
+  for (const tiesAt of pods.some(({ ties }) => ties) ? (['soon', 'ever'] as const) : (['ever'] as const)) {
+    for (const nodes of [open.filter((node) => !isShunned(ask, node)), open]) {
+      const plan = new Plan('ever', drops, tiesAt);
+      if (seatEver(state, bid, plan, nodes)) return { ask, drops, seats: seatsOf(plan, 'gang') };
+    }
   }
   return undefined;
 }
@@ -83,17 +89,11 @@ export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
 
 /** Starts the bid at once in the room that yielding reservations have gathered, or with their headroom. */
 export function proposeTakeover(state: State, bid: AskBid, yielding: readonly Pod[]): Proposal | undefined {
-  const { asker: ask, account, pods } = bid;
+  const { asker: ask, pods } = bid;
   const drops = [...yielding, ...pods.filter((pod) => pod.charge)];
   if (limitRefusal(bid, drops)) return undefined;
-  const allows = reachOf(state, ask);
-  const freed = yielding.flatMap((pod) => pod.charge?.node ?? []).filter(allows);
-  const nodesFor = (shape: Shape): Node[] => [
-    ...new Set([...nodesWithRoom(state, ask, account.partition, shape, pods.length, allows), ...freed]),
-  ];
   const plan = new Plan('now', drops);
-  const seated = seat(state, plan, largestFirst(pods, account.partition.size), { nodesFor });
-  return seated === pods.length ? { ask, drops, seats: seatsOf(plan, 'guaranteed') } : undefined;
+  return seatNow(state, bid, plan) === pods.length ? { ask, drops, seats: seatsOf(plan, 'guaranteed') } : undefined;
 }
 
 function isFreeOf(node: Node, drops: readonly Pod[]): boolean {

@@ -1,10 +1,11 @@
-import type { Ask, Node, Partition, State } from '../model/read-only.js';
+import type { Node, Partition, Pod, Shape, State } from '../model/read-only.js';
 import type { Search } from '../model/sorted-nodes.js';
 import { bestOf } from '../model/sorting-service.js';
 import { mayUse, type Need } from '../rules/eligibility.js';
 import { placesOf } from '../rules/locality.js';
-import { Plan } from '../rules/plan.js';
+import { NOW, type Outlook, Plan } from '../rules/plan.js';
 import { fits, NOTHING } from '../values/resources.js';
+import type { AskBid } from './proposal.js';
 
 /** Whether the node holds a reservation that could be met now, by this need as well as by its owner. */
 export function isRipeFor(state: State, node: Node, need: Need): boolean {
@@ -13,30 +14,32 @@ export function isRipeFor(state: State, node: Node, need: Need): boolean {
   return owners.some(({ spec }) => fits(spec.size, need.size)) && mayUse(state, need, node, new Plan('now', owners));
 }
 
-/** The best `count` nodes of the partition that the need may use now, by the ask's policy. */
+/** The best `count` nodes of the partition that a pod of the shape may use now. `need` may ask less than the shape. */
 export function nodesWithRoom(
   state: State,
-  ask: Ask,
-  partition: Partition,
-  need: Need,
+  { asker: ask, account }: Pick<AskBid, 'asker' | 'account'>,
+  shape: Shape,
   count: number,
   allows: (node: Node) => boolean,
+  need: Need = shape,
+  plan: Outlook = NOW,
 ): readonly Node[] {
-  return partition.sorter.findSome(
-    ask.nodePolicy,
-    searchFor(need),
-    count,
-    (node) => allows(node) && mayUse(state, need, node),
-  );
+  const accept = (node: Node): boolean => allows(node) && mayUse(state, need, node, plan);
+  return account.partition.sorter.findSome(ask.rankingOf(shape), searchFor(need), count, accept, need.request);
 }
 
 /** The best node with room, in the nearest of the places that the ask may use by now. */
-export function findNode(state: State, ask: Ask, partition: Partition, need: Need): Node | undefined {
+export function findNode(state: State, bid: AskBid): Node | undefined {
+  const { asker: ask, account } = bid;
+  const pod = bid.pods[0] as Pod;
+  const shape = pod.shape as Shape;
+  // Its own reservation does not stand in its way.
+  const plan = pod.ties && pod.charge ? new Plan('now', [pod]) : NOW;
   for (const { nodes, allows } of placesOf(state, ask)) {
-    const isOpen = (node: Node): boolean => node.partition === partition && mayUse(state, need, node);
+    const isOpen = (node: Node): boolean => node.partition === account.partition && mayUse(state, shape, node, plan);
     const node = nodes
-      ? bestOf(ask.nodePolicy, nodes, isOpen)
-      : nodesWithRoom(state, ask, partition, need, 1, allows)[0];
+      ? bestOf(ask.rankingOf(shape), pod.request, nodes, isOpen)
+      : nodesWithRoom(state, bid, shape, 1, allows, shape, plan)[0];
     if (node) return node;
   }
   return undefined;
@@ -50,7 +53,5 @@ function searchFor(need: Need): Search {
 /** Whether any ask at all could start a pod of this need in the partition. */
 export function mayFit(state: State, partition: Partition, need: Need): boolean {
   for (const node of partition.ripe) if (isRipeFor(state, node, need)) return true;
-  return (
-    partition.sorter.find(state.settings.nodePolicy, searchFor(need), (node) => mayUse(state, need, node)) !== undefined
-  );
+  return partition.sorter.has(searchFor(need), (node) => mayUse(state, need, node));
 }

@@ -1,8 +1,9 @@
-import type { Node, Pod, State } from '../model/read-only.js';
-import type { Shape } from '../model/shape.js';
+import type { Ranking } from '../model/ranking.js';
+import type { Node, Pod, Read, Shape, State } from '../model/read-only.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import type { Outlook, Plan } from '../rules/plan.js';
+import { isOwnPeer } from '../rules/ties.js';
 import { dominantShare, type Resources } from '../values/resources.js';
 
 /** How often a search may take a member off a node again. Packing is NP-hard, and the cycle must stay short. */
@@ -12,16 +13,27 @@ const MAX_BACKTRACKS = 2000;
 export interface Floor {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
-  /** Deal the members out in turn, before trying to fill node after node. */
-  readonly deals?: boolean;
+  /** Where its ranking says so, the members are dealt out over the best nodes, before it fills node after node. */
+  readonly rankingOf?: (shape: Shape) => Read<Ranking>;
+  /** Told of a member that finds no seat, with the plan as it then stands. */
+  readonly onStuck?: (pod: Pod, plan: Outlook) => void;
   /** For a member that no node takes: changes the plan so that one does, and returns that node. */
   readonly makeRoom?: (pod: Pod) => Node | undefined;
 }
 
-/** The largest first, and like members together. */
+/** The largest first, and like members together. One that needs another beside it comes after the rest. */
 export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
   const share = (pod: Pod): number => dominantShare(pod.spec.size, total);
-  return members.toSorted((a, b) => share(b) - share(a) || (a.shape?.id ?? 0) - (b.shape?.id ?? 0));
+  const follows = ({ ties }: Pod): number => Number(ties !== undefined && !isOwnPeer(ties));
+  const isFree = ({ bars }: Pod): number => Number(bars === undefined);
+  return members.toSorted((a, b) =>
+    a.shape === b.shape
+      ? 0
+      : follows(a) - follows(b) ||
+        isFree(a) - isFree(b) ||
+        share(b) - share(a) ||
+        (a.shape?.id ?? 0) - (b.shape?.id ?? 0),
+  );
 }
 
 /**
@@ -32,8 +44,9 @@ export function seat(state: State, plan: Plan, members: readonly Pod[], floor: F
   const lists = new Map<Shape | undefined, readonly Node[]>();
   for (const { shape } of members) if (shape && !lists.has(shape)) lists.set(shape, floor.nodesFor(shape));
   const attempt = { state, plan, members, floor, lists };
+  const deals = [...lists.keys()].every((shape) => floor.rankingOf?.(shape as Shape).deals);
   let most = 0;
-  for (const way of floor.deals ? [deal, fill] : [fill]) {
+  for (const way of deals ? [deal, fill] : [fill]) {
     most = Math.max(most, way(attempt));
     if (most === members.length) break;
     for (const pod of members) plan.unseat(pod);
@@ -53,10 +66,26 @@ interface Attempt {
   readonly lists: ReadonlyMap<Shape | undefined, readonly Node[]>;
 }
 
-function deal({ state, plan, members, lists }: Attempt): number {
+/** Whether each of the pods, in that order, may still take its seat. It leaves them seated as far as they may. */
+export function seatsHold(state: State, plan: Plan, seats: Iterable<readonly [Pod, Node]>): boolean {
+  for (const [pod, node] of seats) {
+    if (!mayUse(state, pod, node, plan)) return false;
+    plan.seat(pod, node);
+  }
+  return true;
+}
+
+function deal({ state, plan, members, floor, lists }: Attempt): number {
+  const best = new Map(
+    [...lists].map(([shape, nodes]) => {
+      const tiers = nodes.map((node) => floor.rankingOf?.(shape as Shape).tierOf(node) ?? 0);
+      const least = tiers.reduce((a, b) => Math.min(a, b), Infinity);
+      return [shape, nodes.filter((_, index) => tiers[index] === least)];
+    }),
+  );
   let cursor = 0;
   for (const [seated, pod] of members.entries()) {
-    const nodes = lists.get(pod.shape) ?? [];
+    const nodes = best.get(pod.shape) ?? [];
     for (let tried = 0; tried < nodes.length && !plan.seats.has(pod); tried++) {
       const node = nodes[cursor++ % nodes.length] as Node;
       if (mayUse(state, pod, node, plan)) plan.seat(pod, node);
@@ -69,6 +98,7 @@ function deal({ state, plan, members, lists }: Attempt): number {
 /** Fills node after node, and backtracks where members differ. */
 function fill({ state, plan, members, floor, lists }: Attempt): number {
   const choices: number[] = [];
+  let stuckAt = -1;
   let [from, most, backtracks] = [0, 0, lists.size > 1 && !floor.makeRoom ? MAX_BACKTRACKS : 0];
   while (choices.length < members.length) {
     const pod = members[choices.length] as Pod;
@@ -78,10 +108,12 @@ function fill({ state, plan, members, floor, lists }: Attempt): number {
     if (node) {
       plan.seat(pod, node);
       most = Math.max(most, choices.push(from));
-      // Like members are interchangeable, so the next need not try the nodes before this one.
-      if (members[choices.length]?.shape !== pod.shape || from === nodes.length) from = 0;
+      // Like members are interchangeable, so the next need not try the nodes before this one, unless a spread has moved.
+      if (members[choices.length]?.shape !== pod.shape || from === nodes.length || pod.ties?.spreads.length) from = 0;
       continue;
     }
+    if (choices.length > stuckAt) floor.onStuck?.(pod, plan);
+    stuckAt = most;
     const last = choices.pop();
     if (last === undefined || backtracks-- === 0) break;
     plan.unseat(members[choices.length] as Pod);

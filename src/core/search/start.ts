@@ -1,4 +1,5 @@
 import type { Account, Ask, Node, Pod, State } from '../model/read-only.js';
+import { shapeKeyOf } from '../model/shape.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
@@ -12,9 +13,16 @@ import { findNode, isRipeFor } from './room.js';
 /** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
 export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
   const bid = bidOf(ask, account);
-  if (ask.isGang && (ask.app.forming || bid.pods.length < ask.quorum)) return { kind: 'incomplete' };
+  if (isHeldBack(ask)) return { kind: 'incomplete' };
   if (bid.pods.length > 1) return proposeGang(state, bid);
   return fulfil(state, bid) ?? displace(state, bid) ?? startAnywhere(state, bid);
+}
+
+/** Its gang is not all there, or is on its way already; or a like pod is on trial with kube-scheduler. */
+export function isHeldBack(ask: Ask): boolean {
+  const { forming, unproven } = ask.app;
+  if (ask.isGang && (forming || ask.count < ask.quorum)) return true;
+  return unproven?.get(shapeKeyOf(ask.head.spec)) !== undefined && ask.reserved.size === 0;
 }
 
 /** The reservation passed the limits when it was made, and has counted against them since. */
@@ -42,13 +50,13 @@ function displace(state: State, bid: AskBid): Proposal | undefined {
 }
 
 function startAnywhere(state: State, bid: AskBid): Proposal | Obstacle {
-  const { asker: ask, account } = bid;
+  const ask = bid.asker;
   const pod = ask.head;
   const own = pod.charge ? [pod] : [];
   const refusal = limitRefusal(bid, own);
   const traded = refusal && tradeFor(bid, own);
   if (refusal && !traded) return refusal;
-  const node = findNode(state, ask, account.partition, pod);
+  const node = findNode(state, bid);
   if (!node) return refusal ?? NO_ROOM;
   const start: Seat = { pod, node, kind: ask.class };
   if (traded) return { ask, drops: [...own, traded], seats: [start], others: 'traded' };
@@ -69,6 +77,6 @@ function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
 /** The room that has gathered for a pod that starts elsewhere stays with the next of its ask, if limits allow. */
 function passOn(bid: AskBid, { charge }: Pod, start: Node): Seat[] {
   const next = bid.asker.pods.peek();
-  if (!next || charge?.kind !== 'wait' || charge.node === start || bid.asker.isGang) return [];
+  if (!next || charge?.kind !== 'wait' || charge.node === start || bid.asker.isGang || next.ties) return [];
   return limitRefusal(bid) ? [] : [{ pod: next, node: charge.node, kind: 'wait' }];
 }

@@ -1,14 +1,16 @@
 import type { Ask, State } from '../model/read-only.js';
+import { barringOf } from '../rules/eligibility.js';
+import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { shortfall } from '../values/ceiling.js';
-import type { Refusal } from '../values/refusal.js';
+import type { Barring, Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
 import { seatEver } from './gang.js';
 import type { AskBid } from './proposal.js';
 
 type TooLarge = Extract<Refusal, { kind: 'gang-too-large' }>;
 
-const packings = new WeakMap<Ask, { key: string; fits: boolean }>();
+const packings = new WeakMap<Ask, { key: string; refusal: TooLarge | undefined }>();
 
 /** Why the gang could not start even if no managed pod ran. */
 export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
@@ -29,7 +31,11 @@ export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
     ...new Set(bid.pods.map((pod) => pod.shape?.id)),
   ].join();
   if (packings.get(ask)?.key !== key) {
-    packings.set(ask, { key, fits: seatEver(state, bid, [...partition.nodes]) !== undefined });
+    let ties: Barring[] = [];
+    const isSeated = seatEver(state, bid, new Plan('ever', [], 'alone'), [...partition.nodes], (pod, plan) => {
+      ties = barringOf(state, pod, partition.nodes, plan);
+    });
+    packings.set(ask, { key, refusal: isSeated ? undefined : { ...refusal, ...(ties.length > 0 && { ties }) } });
   }
-  return packings.get(ask)?.fits ? undefined : refusal;
+  return packings.get(ask)?.refusal;
 }

@@ -2,6 +2,7 @@ import { updateAsk } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { enact } from '../lifecycle/enact.js';
 import type { Ask } from '../model/ask.js';
+import { signalsOfTies } from '../model/census.js';
 import type { Fit, Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Signal } from '../model/signal.js';
@@ -54,8 +55,7 @@ function noteGains(state: State, partition: Partition): void {
       const { shape } = fit;
       const isAny = !nodes || (isResampled && podClass === 'opportunistic');
       if (!isAny && !nodes.some((node) => mayUse(state, shape, node) || isRipeFor(state, node, shape))) continue;
-      turns.setOpen(fit, true);
-      fit.gained.fire();
+      turns.reopen(fit);
     }
   }
   partition.anyGain.fire();
@@ -68,11 +68,11 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane)
   const answer = proposeStart(state, ask, branch.account);
   if (isProposal(answer)) {
     // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
-    if (!enact(state, answer)) turns.sleep(lane, [partition.anyGain, ...signalsOfLimits(lane)]);
+    if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(partition, ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
     noteMiss(state, ask);
     const isClosed = fit !== undefined && close(state, partition, turns, fit);
-    if (!isClosed) turns.sleep(lane, [partition.anyGain]);
+    if (!isClosed) turns.sleep(lane, signalsOfRoom(partition, ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
 }
 
@@ -107,6 +107,10 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
   // At its limit an ask may still trade a reservation for room, or take over one that is ripe.
   const mayTrade = lane.head?.app.hasReservations === true || binding.reserved.pods > 0;
   return mayTrade ? [...signals, lane.fit?.gained ?? account.partition.anyGain] : signals;
+}
+
+function signalsOfRoom({ anyGain }: Partition, ask: Ask): Signal[] {
+  return [anyGain, ...[...new Set(ask.batch().map(({ shape }) => shape?.ties))].flatMap(signalsOfTies)];
 }
 
 function signalsOfLimits({ branch: { account } }: Lane): Signal[] {

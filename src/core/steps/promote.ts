@@ -1,13 +1,12 @@
 import { commit } from '../ledger/commit.js';
 import { chargeBound } from '../lifecycle/bound.js';
 import type { Account } from '../model/account.js';
-import type { Application } from '../model/application.js';
 import type { Charge } from '../model/charge.js';
 import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
-import { type Bid, byTurnOfLeaves } from '../rules/standing.js';
+import { askerOf, type Bid, byTurnOfLeaves } from '../rules/standing.js';
 import { isEvictable } from '../rules/victims.js';
 import type { Outcome } from '../values/effect.js';
 import { equal, fits, minus } from '../values/resources.js';
@@ -32,15 +31,12 @@ export function promote(state: State, partition: Partition): void {
   }
 }
 
-function promotionOf({ app, user, spec, charge }: Pod): Bid {
-  const asker = {
-    app: app as Application,
-    user,
-    class: 'guaranteed',
-    priority: spec.priority,
-    isDriver: false,
-  } as const;
-  return { asker, account: charge?.account as Account, size: spec.size };
+function promotionOf(pod: Pod): Bid {
+  return {
+    asker: { ...askerOf(pod), class: 'guaranteed', isDriver: false },
+    account: pod.charge?.account as Account,
+    size: pod.size,
+  };
 }
 
 function byTurn(a: Pod, b: Pod): number {

@@ -4,7 +4,7 @@ import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
 import { bidOf, isProposal } from '../search/proposal.js';
-import { proposeStart } from '../search/start.js';
+import { isHeldBack, proposeStart } from '../search/start.js';
 import { noteMiss } from './allocate.js';
 import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
@@ -46,7 +46,7 @@ function isAnyonesTurn(partition: Partition): boolean {
 function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> {
   const { account } = lane.branch;
   let ask = lane.head;
-  if (!ask || ask.app.forming || ask.count < ask.quorum) return;
+  if (!ask || ask.app.forming || isHeldBack(ask)) return;
   if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
     // It lacks nothing but its turn, unless its lien waits for headroom.
     if (ask.head.charge?.kind !== 'lien') return;

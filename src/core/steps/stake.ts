@@ -51,7 +51,8 @@ export function stake(
 
   const isFree = !refusal && !round.isClosed && (bid.pods.length > 1 ? !account.partition.gang : !isAtCap(state, bid));
   if (isFree && reserve(state, bid, [])) return;
-  if (isFree && bid.pods.length > 1) round.isClosed = true;
+  if (isFree && bid.pods.length > 1 && proposeGangReservation(state, bid, [...account.partition.reservations]))
+    round.isClosed = true;
   for (const pods of yielding) {
     const takesItsPlace =
       bid.pods.length > 1

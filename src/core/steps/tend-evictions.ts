@@ -6,6 +6,7 @@ import type { State } from '../model/state.js';
 import { SOON } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
+import { isInTheWay, repellents } from '../rules/ties.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
 
@@ -25,7 +26,7 @@ function liensOf(pods: Iterable<Pod>): Charge[] {
   return [...pods].flatMap(({ charge }) => (charge?.kind === 'lien' ? [charge] : []));
 }
 
-/** Whether a lien would fall short, on its node or under a max, if these victims stayed. */
+/** Whether a lien would fall short, on its node or under a max, or be barred, if these victims stayed. */
 function isNeeded({ settings }: State, eviction: Eviction): boolean {
   if (eviction.reason !== 'in-the-way' && !isReclaiming(settings)) return false;
   const victims = chargesOf(eviction);
@@ -34,6 +35,9 @@ function isNeeded({ settings }: State, eviction: Eviction): boolean {
   const kept = (counts: (victim: Charge) => boolean): Resources =>
     sum(victims.filter(counts).map((each) => each.request));
   const own = liensOf(eviction.beneficiaries);
+  const bars = ({ pod: { ties }, node }: Charge): boolean =>
+    ties !== undefined && repellents(ties).some((census) => victims.some((victim) => isInTheWay(victim, census, node)));
+  if (own.some(bars)) return true;
   // A later lien on the node may count on these victims' room. Sparing them would undo it, and then its victims.
   const neighbours = [...new Set(own.map(({ node }) => node))].flatMap((node) => liensOf(node.reservations));
   return neighbours.some((lien) => {

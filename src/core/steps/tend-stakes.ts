@@ -3,18 +3,19 @@ import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
-import { mayUse } from '../rules/eligibility.js';
 import { leafRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
 import { headroom, overMax, overMaxAlone } from '../rules/quota.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
+import { seatsHold } from '../search/seating.js';
 import { dominantShare, equal, fits, mapAmounts } from '../values/resources.js';
 
 /** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
 export function tendStakes(state: State): void {
   // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
+    if (ask.quorum > 1 && !mayStay(state, [...ask.reserved])) unstake(state, ask, 'dropped');
     for (const pod of [...ask.reserved].reverse()) {
       if (pod.phase !== 'reserved' || isTenable(state, ask, pod)) continue;
       if (ask.quorum > 1) unstake(state, ask, 'dropped');
@@ -29,10 +30,20 @@ export function mayStake({ settings }: State, ask: Ask): boolean {
   return settings.reservations.enabled && ask.class === 'guaranteed' && ask.app.queue.has('reservations');
 }
 
+/** Whether the pods could still take the seats that they have reserved together. */
+function mayStay(state: State, pods: readonly Pod[]): boolean {
+  const plan = new Plan(pods[0]?.charge?.kind === 'lien' ? 'soon' : 'ever', pods);
+  return seatsHold(
+    state,
+    plan,
+    pods.map((pod) => [pod, (pod.charge as Charge).node]),
+  );
+}
+
 function isTenable(state: State, ask: Ask, pod: Pod): boolean {
-  const { kind, node, size, account } = pod.charge as Charge;
-  if (!mayUse(state, pod, node, new Plan(kind === 'lien' ? 'soon' : 'ever', [pod]))) return false;
+  const { kind, size, account } = pod.charge as Charge;
   const { quorum } = ask;
+  if (quorum === 1 && !mayStay(state, [pod])) return false;
   if (quorum > 1 ? kind === 'wait' || ask.reserved.size !== quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone.
   if (account?.lineage.some((each) => overMax(each, 'staying', size, size))) return false;

@@ -43,10 +43,7 @@ export const ANY_NODE: Constraints = constraintsOf([], []);
 export function barrier(constraints: Constraints, node: NodeSpec): 'selector' | 'taint' | undefined {
   for (const selector of constraints.selectors) if (!selects(selector, node)) return 'selector';
   if (constraints.volumes?.some((selector) => !selects(selector, node))) return 'selector';
-  for (const taint of node.taints) {
-    if (!constraints.tolerations.some((toleration) => tolerates(toleration, taint))) return 'taint';
-  }
-  return undefined;
+  return toleratesAll(constraints.tolerations, node.taints) ? undefined : 'taint';
 }
 
 /** Whether some node whose `label` has this value (or lacks it) could meet the selectors. */
@@ -88,6 +85,11 @@ function int64(text: string | undefined): bigint | undefined {
   if (text === undefined || !/^[+-]?\d+$/.test(text)) return undefined;
   const value = BigInt(text);
   return BigInt.asIntN(64, value) === value ? value : undefined;
+}
+
+export function toleratesAll(tolerations: readonly Toleration[], taints: readonly Taint[]): boolean {
+  for (const taint of taints) if (!tolerations.some((toleration) => tolerates(toleration, taint))) return false;
+  return true;
 }
 
 function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {

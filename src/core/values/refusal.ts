@@ -1,9 +1,16 @@
+import type { Tie } from './relations.js';
+
 /** One resource that is short: `used + asked` would pass `limit`. Amounts are in the core's units. */
 export interface Shortfall {
   readonly resource: string;
   readonly asked: number;
   readonly used: number;
   readonly limit: number;
+}
+
+/** How many nodes have room for a pod, and are barred to it by that rule. */
+export interface Barring extends Tie {
+  readonly nodes: number;
 }
 
 /** How many nodes fail a pod, and for what. Each node is counted once, under the first cause that holds. */
@@ -20,6 +27,7 @@ export interface NodeSurvey {
   /** For an opportunistic pod: projected use would pass `admitBelow`, by a fresh sample or for want of one. */
   readonly busy: number;
   readonly unmeasured: number;
+  readonly ties?: readonly Barring[];
 }
 
 /** Set when the pod's queue is under its guarantee and others have borrowed: why nothing is being reclaimed. */
@@ -61,6 +69,9 @@ export type Refusal =
       readonly culprit?: string;
       /** kube-scheduler's cause. */
       readonly verdict?: string;
+      /** How many nodes it keeps off until then. It may use any other. */
+      readonly barred?: number;
+      readonly starved?: Starvation;
     }
   // A limit holds it. With `asked > limit` it can never start as things are configured.
   | (Limit & { readonly kind: 'queue-max'; readonly starved?: Starvation })
@@ -79,6 +90,7 @@ export type Refusal =
       readonly queue?: string;
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
+      readonly ties?: readonly Barring[];
     }
   | {
       readonly kind: 'gang-no-room';
@@ -86,6 +98,8 @@ export type Refusal =
       readonly seated: number;
       /** How many nodes it has reserved on, and the first few by name. */
       readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
+      /** What bars the first member that finds no seat. */
+      readonly ties?: readonly Barring[];
       readonly starved?: Starvation;
     }
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
@@ -93,7 +107,13 @@ export type Refusal =
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }
   | { readonly kind: 'no-room'; readonly survey: NodeSurvey; readonly starved?: Starvation }
   | { readonly kind: 'locality'; readonly level: 'node' | 'rack'; readonly until: number }
-  | { readonly kind: 'reserved'; readonly node: string; readonly shortfall?: Shortfall; readonly starved?: Starvation }
+  | {
+      readonly kind: 'reserved';
+      readonly node: string;
+      readonly shortfall?: Shortfall;
+      readonly ties?: readonly Barring[];
+      readonly starved?: Starvation;
+    }
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }
   // Nothing stands in its way but the order.
   | { readonly kind: 'turn'; readonly queue: string }

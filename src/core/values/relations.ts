@@ -1,4 +1,4 @@
-import type { Requirement } from './constraints.js';
+import { meets, type Requirement } from './constraints.js';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -51,4 +51,35 @@ export function relationsOf(parts: Partial<Omit<Relations, 'key'>>): Relations |
   const { ports = [], affinity = [], antiAffinity = [], spread = [] } = parts;
   if (ports.length + affinity.length + antiAffinity.length + spread.length === 0) return undefined;
   return { key: JSON.stringify([ports, affinity, antiAffinity, spread]), ports, affinity, antiAffinity, spread };
+}
+
+/** One rule between pods, as a reason names it. `repelled`: the anti-affinity is another pod's, to this one. */
+export interface Tie {
+  readonly kind: 'host-port' | 'affinity' | 'anti-affinity' | 'repelled' | 'spread';
+  /** The port, or the peers' labels as `kubectl --selector` takes them. */
+  readonly subject: string;
+  readonly topologyKey?: string;
+}
+
+export function labelOf(labels: Labels | undefined, key: string): string | undefined {
+  return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+export function isPeer(peers: Peers, labels: Labels | undefined, namespace: string, namespaceLabels?: Labels): boolean {
+  const allMet = (requirements: readonly Requirement[], own: Labels | undefined): boolean =>
+    requirements.every((each) => meets(each, labelOf(own, each.key)));
+  const { namespaces, namespaceSelector } = peers;
+  const isInScope = namespaces.includes(namespace) || (namespaceSelector && allMet(namespaceSelector, namespaceLabels));
+  return isInScope === true && allMet(peers.labels, labels);
+}
+
+export function subjectOf(peers: readonly Peers[]): string {
+  const parts = peers.flatMap(({ labels }) =>
+    labels.map(({ key, operator, values }) => {
+      if (values.length === 0) return operator === 'Exists' ? key : `!${key}`;
+      if (values.length === 1) return `${key}${operator === 'In' ? '=' : '!='}${values.join()}`;
+      return `${key} ${operator.toLowerCase()} (${values.join()})`;
+    }),
+  );
+  return [...new Set(parts)].join();
 }

@@ -108,3 +108,8 @@ export function keyOf(resources: Resources): string {
 export function inBaseUnits(resources: Resources): Resources {
   return mapAmounts(resources, (amount, name) => (name === 'cpu' ? amount / 1000 : amount));
 }
+
+/** An extended resource, such as `nvidia.com/gpu`. */
+export function isDevice(name: string): boolean {
+  return name.includes('/') && !name.includes('kubernetes.io/');
+}

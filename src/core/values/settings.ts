@@ -6,6 +6,9 @@ export type QueuePolicy = (typeof QUEUE_POLICIES)[number];
 export const NODE_POLICIES = ['least-utilized', 'least-allocated', 'most-allocated', 'none'] as const;
 export type NodePolicy = (typeof NODE_POLICIES)[number];
 
+export const DEVICE_POLICIES = ['pack', 'none'] as const;
+export type DevicePolicy = (typeof DEVICE_POLICIES)[number];
+
 /** A percentage (0 to 100) of every resource but pod slots, or amounts of the resources named. */
 export type Portion = { readonly percent: number } | { readonly amounts: Resources };
 
@@ -35,6 +38,7 @@ export interface QueueSettings extends Quota {
 
   // Inherited by the queues below, unless they say otherwise.
   readonly nodePolicy?: NodePolicy;
+  readonly devicePolicy?: DevicePolicy;
   /** Whether `bobbin.io/user` is heeded. Default false. */
   readonly trustUserAnnotation?: boolean;
   /** These four default to true. */
@@ -80,6 +84,10 @@ export interface Settings {
   /** Root's policy. */
   readonly policy: QueuePolicy;
   readonly nodePolicy: NodePolicy;
+  /** The file names the default node policy. */
+  readonly isNodePolicyWritten?: boolean;
+  /** Default: `pack`, but for pods whose node policy is written and is not `most-allocated`. */
+  readonly devicePolicy?: DevicePolicy;
   /** The kube-scheduler profile that calls Bobbin. */
   readonly schedulerName: string;
   /** Nodes that share a value of this label are a partition; nodes without it are the partition ''. */

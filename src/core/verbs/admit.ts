@@ -38,7 +38,7 @@ export function admit(state: State, spec: PodSpec, dryRun: boolean): AdmissionAn
 /** A wrong yes costs only a refusal at `/filter`, and shows an autoscaler a pod too many. So in doubt it says no. */
 function startsAtOnce(state: State, spec: PodSpec, queue: Queue): boolean {
   const isPlain = spec.class === 'guaranteed' && spec.role !== 'driver' && !spec.gangSize && !spec.preferNodes;
-  if (!isPlain || spec.foreignGate) return false;
+  if (!isPlain || spec.relations || spec.foreignGate) return false;
   if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return false;
   refreshShares(state);
   state.passes.expire(state.now);

@@ -1,20 +1,21 @@
 import { updateApp } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
+import { unbar } from '../lifecycle/bars.js';
 import { assume, isSpent, lapse, releaseGrant } from '../lifecycle/grants.js';
 import { setPod } from '../lifecycle/pods.js';
+import { FULLY_SCANNED } from '../lifecycle/releases.js';
 import { requeue } from '../lifecycle/waiting.js';
 import type { Charge } from '../model/charge.js';
-import { NODE_SCORES } from '../model/node-policies.js';
 import type { Node } from '../model/node.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
-import { mayUse } from '../rules/eligibility.js';
+import { mayUse, untied } from '../rules/eligibility.js';
 import { destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import { refusalOf } from '../views/reasons.js';
-import { mayMoveTo, moveGrant, tryAtHand } from './moves.js';
+import { moveGrant, movesOf, tryAtHand } from './moves.js';
 
 export type FilterAnswer =
   | { readonly kind: 'unmanaged' }
@@ -41,8 +42,9 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     return offered.includes(name) ? { kind: 'nodes', nodes: [name] } : notOffered;
   }
   if (isSpent(state, pod)) lapse(state, pod);
+  unbar(state, pod, nodes);
   if (!pod.grant) {
-    if (nodes.some((node) => mayUse(state, pod, node))) vindicate(state, pod);
+    if (nodes.some((node) => mayUse(state, untied(pod), node))) vindicate(state, pod);
     tryAtHand(state, pod);
   }
   if (!pod.grant) {
@@ -50,7 +52,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     return { kind: 'refused', refusal: refusalOf(state, pod) };
   }
   if (!moveGrant(state, pod, nodes)) {
-    if (++pod.grant.misses > MAX_MISSES) lapse(state, pod);
+    if (++pod.grant.misses > MAX_MISSES) lapse(state, pod, nodes.length < FULLY_SCANNED ? nodes : undefined);
     else releaseGrant(state, pod);
     return notOffered;
   }
@@ -76,22 +78,21 @@ function vindicate(state: State, pod: Pod): void {
 /** One node spares kube-scheduler its scoring, unless the pod has preferences that only it can score. */
 function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   const granted = (pod.charge as Charge).node;
-  const isOpen = pod.spec.softPreferences === true || (pod.grant as Grant).nodePolicy === 'none';
+  const isOpen = pod.spec.softPreferences === true || (pod.grant as Grant).ranking.isOpen;
   if (!isOpen || pod.spec.preferNodes?.includes(granted.name)) return [granted];
-  return nodes.filter(
-    (node) => node === granted || (node.partition === granted.partition && mayMoveTo(state, pod, node)),
-  );
+  const mayMoveTo = movesOf(state, pod);
+  return nodes.filter((node) => node === granted || (node.partition === granted.partition && mayMoveTo(node)));
 }
 
 /** The granted node is the policy's best, judged before the grant stood on it. The rest score by their order. */
 export function prioritize(state: State, spec: PodSpec, offered: readonly string[]): number[] {
   const pod = state.pods.get(spec.uid);
-  const policy = pod?.grant?.nodePolicy ?? pod?.ask?.nodePolicy ?? 'none';
-  if (policy === 'none') return offered.map(() => 0);
+  const ranking = pod?.grant?.ranking ?? (pod?.shape && pod.ask?.rankingOf(pod.shape));
+  if (!ranking || ranking.isOpen) return offered.map(() => 0);
   const granted = pod?.grant && pod.charge?.node;
   const scores = offered.map((name) => {
     const node = state.nodes.get(name);
-    return node && (node === granted ? -Infinity : NODE_SCORES[policy](node));
+    return node && (node === granted ? -Infinity : ranking.score(node) + ranking.penaltyOn(node, spec.request));
   });
   const distinct = [...new Set(scores.filter((score) => score !== undefined))].sort((a, b) => a - b);
   const ranks = new Map(distinct.map((score, rank) => [score, rank / Math.max(1, distinct.length - 1)]));

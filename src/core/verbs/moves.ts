@@ -2,10 +2,14 @@ import { setGate } from '../ledger/backlog.js';
 import { commit } from '../ledger/commit.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
+import type { Partition } from '../model/partition.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { bestOf } from '../model/sorting-service.js';
 import type { State } from '../model/state.js';
 import { mayUse } from '../rules/eligibility.js';
+import { limitRefusal } from '../rules/limits.js';
+import { NOW, Plan } from '../rules/plan.js';
+import { askerOf } from '../rules/standing.js';
 import { allocate } from '../steps/allocate.js';
 import { equal } from '../values/resources.js';
 
@@ -21,21 +25,32 @@ export function tryAtHand(state: State, pod: Pod): void {
   state.atHand = undefined;
 }
 
-/** Whether the pod's grant could move to the node as it is. */
-export function mayMoveTo(state: State, pod: Pod, node: Node): boolean {
-  return (pod.grant as Grant).allows(node) && mayUse(state, pod, node);
+/** Says of a node whether the pod's grant could move there as things are. */
+export function movesOf(state: State, pod: Pod): (node: Node) => boolean {
+  const { allows } = pod.grant as Grant;
+  const plan = pod.ties ? new Plan('now', [pod]) : NOW;
+  return (node) => allows(node) && mayUse(state, pod, node, plan);
+}
+
+/** Limits are counted by partition, so a grant that moves to another meets them anew. */
+function isWithinLimits(pod: Pod, partition: Partition): boolean {
+  const asker = askerOf(pod);
+  return limitRefusal({ asker, account: asker.app.queue.accountIn(partition), size: pod.size }, [pod]) === undefined;
 }
 
 /** Moves the grant to the best of the nodes, or trades with a like grant on one. Returns whether it now stands on one. */
 export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boolean {
   const { node: from } = pod.charge as Charge;
   if (nodes.includes(from)) return true;
-  const { nodePolicy, allows } = pod.grant as Grant;
+  const { ranking, allows } = pod.grant as Grant;
+  const mayMoveTo = movesOf(state, pod);
   const kind = pod.spec.class;
   for (const isNear of [true, false]) {
     const isOpen = (node: Node): boolean =>
-      (node.partition === from.partition) === isNear && mayMoveTo(state, pod, node);
-    const node = bestOf(nodePolicy, nodes, isOpen);
+      (node.partition === from.partition) === isNear &&
+      mayMoveTo(node) &&
+      (isNear || isWithinLimits(pod, node.partition));
+    const node = bestOf(ranking, pod.request, nodes, isOpen);
     if (node && commit(state, { drops: [pod], seats: [{ pod, node, kind }] })) return true;
   }
   const offered = new Set(nodes);

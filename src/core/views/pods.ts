@@ -1,5 +1,7 @@
 import { byTurnInLeaf } from '../model/lane.js';
 import type { Pod, State, Ticket } from '../model/read-only.js';
+import { mayUse } from '../rules/eligibility.js';
+import { Plan } from '../rules/plan.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { refusalOf } from './reasons.js';
 import type { Explanation, PodView, WaitCount } from './view.js';
@@ -108,4 +110,9 @@ export function waitCounts(state: State): WaitCount[] {
   }
   for (const { pod, pods } of lanes.values()) add(pod, pods);
   return [...counts.values()];
+}
+
+export function nodesFor(state: State, pod: Pod): string[] {
+  const plan = new Plan('now', [pod]);
+  return [...state.nodes.values()].filter((node) => mayUse(state, pod, node, plan)).map(({ name }) => name);
 }

@@ -1,6 +1,6 @@
-import type { Node, Partition, State } from '../model/read-only.js';
-import type { Shape } from '../model/shape.js';
-import { objection } from '../rules/eligibility.js';
+import type { Charge, Node, Partition, Shape, State } from '../model/read-only.js';
+import { barringOf, objection } from '../rules/eligibility.js';
+import { NOW, Plan } from '../rules/plan.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { firstLacking } from '../values/resources.js';
 
@@ -8,17 +8,18 @@ import { firstLacking } from '../values/resources.js';
 const LARGE = 200;
 const LIFETIME_A_NODE = 2;
 
-const surveys = new WeakMap<Shape, { survey: NodeSurvey; version: number; at: number }>();
+const surveys = new WeakMap<Shape | Charge, { survey: NodeSurvey; version: number; at: number }>();
 
-/** How many nodes fail the shape, and for what. */
-export function surveyOf(state: State, shape: Shape): NodeSurvey {
+/** How many nodes fail the shape, and for what; but for the reservation `own`. */
+export function surveyOf(state: State, shape: Shape, own?: Charge): NodeSurvey {
   const partitions = [...state.partitions.values()];
   const version = partitions.reduce((total, partition) => total + partition.version, 0);
-  const known = surveys.get(shape);
+  const known = surveys.get(own ?? shape);
   const lifetime = state.nodes.size > LARGE ? state.nodes.size * LIFETIME_A_NODE : 0;
   if (known && (known.version === version || state.now < known.at + lifetime)) return known.survey;
-  const survey = count(state, partitions, shape);
-  surveys.set(shape, { survey, version, at: state.now });
+  const ties = barringOf(state, shape, state.nodes.values(), own ? new Plan('now', [own.pod]) : NOW);
+  const survey = { ...count(state, partitions, shape), ...(ties.length > 0 && { ties }) };
+  surveys.set(own ?? shape, { survey, version, at: state.now });
   return survey;
 }
 
@@ -35,7 +36,8 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
     if (cause === 'selector' || cause === 'taint') survey[cause] += 1;
     else if (small) tooSmall[small] = (tooSmall[small] ?? 0) + 1;
     else if (short) full[short] = (full[short] ?? 0) + 1;
-    else if (cause) survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
+    else if (cause === 'room' || cause === 'busy')
+      survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
   };
   for (const { nodes } of partitions) nodes.forEach(tally);
   return survey;

@@ -1,0 +1,67 @@
+import { reshape } from '../ledger/backlog.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
+import type { State } from '../model/state.js';
+import { suits } from '../rules/eligibility.js';
+import { Plan } from '../rules/plan.js';
+import { brokenTie } from '../rules/ties.js';
+import { fits } from '../values/resources.js';
+
+/** A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn. */
+const MAX_SURPRISES = 3;
+
+/**
+ * kube-scheduler has found no node for the granted pod but those `offered`, for a cause that Bobbin does not model.
+ * So the others that had room are barred to it; and all are, if none failed for want of room.
+ */
+export function learn(state: State, pod: Pod, offered: readonly Node[] = []): void {
+  const { lapses, spec } = pod;
+  const isHopeless =
+    (offered.length === 0 && lapses?.cause?.lacksRoom === false) || (lapses?.surprises ?? 0) >= MAX_SURPRISES;
+  const nodes = new Set(pod.bars?.nodes);
+  for (const node of state.nodes.values()) {
+    const isRefused =
+      node === pod.charge?.node ||
+      (isHopeless ? suits(spec, node) : fits(spec.request, node.free) && suits(spec, node));
+    // A node that Bobbin knew to be barred says nothing new, and may not stay so.
+    if (isRefused && (isHopeless || node === pod.charge?.node || !isTiedOff(pod, node))) nodes.add(node.name);
+  }
+  for (const { name } of offered) nodes.delete(name);
+  setBars(state, pod, nodes);
+}
+
+function isTiedOff(pod: Pod, node: Node): boolean {
+  return pod.ties !== undefined && brokenTie(pod.ties, node, new Plan('now', [pod])) !== undefined;
+}
+
+/** kube-scheduler offers these nodes, so it refuses them no longer. */
+export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
+  if (!offered.some(({ name }) => pod.bars?.nodes.has(name))) return;
+  const nodes = new Set(pod.bars?.nodes);
+  for (const { name } of offered) nodes.delete(name);
+  setBars(state, pod, nodes);
+}
+
+/** Lifts the waiting pod's bars when their time is up. While room gathers for it they stay: a trial would lose that room. */
+export function watchBars(state: State, pod: Pod): void {
+  const { bars, lapses } = pod;
+  if (!bars || !lapses) return;
+  state.timers.set(pod, lapses.barredUntil, () => {
+    const { ask, lapses: last } = pod;
+    if (!ask || !last) return;
+    if (state.staked.has(ask) || (ask.patience?.restsUntil ?? 0) + state.settings.reservations.after > state.now) {
+      pod.lapses = { ...last, barredUntil: state.now + state.settings.grants.maxBackoff };
+      return watchBars(state, pod);
+    }
+    pod.lapses = { ...last, surprises: 0 };
+    setBars(state, pod, new Set());
+  });
+}
+
+function setBars(state: State, pod: Pod, nodes: ReadonlySet<string>): void {
+  const last = state.lastBars;
+  const isSame = last?.nodes.size === nodes.size && [...nodes].every((name) => last.nodes.has(name));
+  if (nodes.size > 0 && !isSame) state.lastBars = { id: state.nextSeq(), nodes };
+  pod.bars = nodes.size > 0 ? state.lastBars : undefined;
+  reshape(state, pod);
+}

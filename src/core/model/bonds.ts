@@ -1,0 +1,156 @@
+import { type Constraints, selects, toleratesAll } from '../values/constraints.js';
+import type { NodeSpec } from '../values/node-spec.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { type Peers, type Relations, relationsOf, type Spread, subjectOf, type Tie } from '../values/relations.js';
+import { Census, type Scope, type Ties } from './census.js';
+import type { Node } from './node.js';
+import type { Pod } from './pod.js';
+import { type Watch, Watches } from './watches.js';
+
+const MAX_SCOPES = 1024;
+
+/** One set of relations, turned into censuses. The pods that have those relations share it. */
+export interface Bond extends Ties {
+  readonly id: number;
+  readonly watches: readonly Watch[];
+  users: number;
+}
+
+/** Works out each pod's ties, from its own relations and from those of the pods that select it. */
+export class Bonds {
+  readonly watches: Watches;
+  readonly #nodes: ReadonlyMap<string, Node>;
+  readonly #byKey = new Map<string, Bond>();
+  /** By a spread's scope: how many domains it has. */
+  readonly #domains = new Map<string, number>();
+  #made = 0;
+
+  constructor(pods: ReadonlyMap<string, Pod>, nodes: ReadonlyMap<string, Node>) {
+    this.watches = new Watches(pods);
+    this.#nodes = nodes;
+  }
+
+  /** Follows the pod's spec. Returns the pods whose ties may have changed by that. */
+  file(pod: Pod): Iterable<Pod> {
+    const { labels, constraints, finished } = pod.spec;
+    const relations = finished ? undefined : relationsInForce(pod.spec);
+    this.watches.labels.put(pod, finished ? undefined : labels);
+    if (!relations && !pod.ties && this.watches.size === 0) return [];
+    const changed = new Set([pod]);
+    const key = relations && relations.key + (relations.spread.length > 0 ? constraints.key : '');
+    if (key !== pod.bond?.key) {
+      const bond =
+        relations && (this.#byKey.get(key as string) ?? this.#make(key as string, relations, constraints, changed));
+      if (bond) bond.users += 1;
+      this.#release(pod);
+      pod.bond = bond;
+    }
+    return changed;
+  }
+
+  forget(pod: Pod): void {
+    this.watches.labels.put(pod, undefined);
+    this.#release(pod);
+  }
+
+  tiesOf(pod: Pod): Ties | undefined {
+    const { bond } = pod;
+    const selecting = this.watches.selecting(pod);
+    if (!bond && selecting.length === 0) return undefined;
+    return {
+      key: `${bond?.id ?? ''}:${selecting.map(({ id }) => id).join()}`,
+      joins: [...(bond?.joins ?? []), ...selecting.map(({ census }) => census)],
+      avoids: [...(bond?.avoids ?? []), ...selecting.flatMap(({ owners }) => owners ?? [])],
+      needs: bond?.needs ?? [],
+      spreads: bond?.spreads ?? [],
+    };
+  }
+
+  /** A node has come, gone or changed, and with it perhaps a domain. */
+  nodesChanged(): void {
+    this.#domains.clear();
+    for (const { census } of this.watches.all()) if (census.tie.topologyKey !== undefined) census.eased.fire();
+  }
+
+  #release(pod: Pod): void {
+    const { bond } = pod;
+    pod.bond = undefined;
+    if (!bond || --bond.users > 0) return;
+    this.#byKey.delete(bond.key);
+    for (const watch of bond.watches) this.watches.release(watch);
+  }
+
+  #make(key: string, { ports, affinity, antiAffinity, spread }: Relations, own: Constraints, selected: Set<Pod>): Bond {
+    const watches: Watch[] = [];
+    const watch = (tie: Tie, peers: readonly Peers[], variant = '', scope?: Scope): Watch => {
+      const make = (): Pick<Watch, 'peers' | 'census' | 'owners'> => ({
+        peers,
+        census: new Census(tie, scope),
+        ...(tie.kind === 'anti-affinity' && { owners: new Census({ ...tie, kind: 'repelled' }) }),
+      });
+      watches.push(this.watches.acquire(JSON.stringify([tie, peers, variant]), make, selected));
+      return watches.at(-1) as Watch;
+    };
+    const tieOf = (kind: Tie['kind'], peers: readonly Peers[], topologyKey: string): Tie => ({
+      kind,
+      subject: subjectOf(peers),
+      topologyKey,
+    });
+    const [joins, avoids] = [new Set<Census>(), new Set<Census>()];
+    for (const { protocol, port, ip } of ports) {
+      // A port on every address clashes with that port on any; one on a single address, with those two kinds.
+      const on = (address: string): Census =>
+        watch({ kind: 'host-port', subject: `${port}/${protocol}` }, [], address).census;
+      joins.add(on('any')).add(on(ip));
+      for (const address of ip === '' ? ['any'] : ['', ip]) avoids.add(on(address));
+    }
+    for (const { peers, topologyKey } of antiAffinity) {
+      const { census, owners } = watch(tieOf('anti-affinity', [peers], topologyKey), [peers]);
+      avoids.add(census);
+      joins.add(owners as Census);
+    }
+    // A peer counts only if it meets every affinity term.
+    const wanted = affinity.map(({ peers }) => peers);
+    const needs = affinity.map(({ topologyKey }) => watch(tieOf('affinity', wanted, topologyKey), wanted).census);
+    const keys = spread.map(({ topologyKey }) => topologyKey);
+    const spreads = spread.map((each) => {
+      const [variant, scope] = this.#scopeOf(each, keys, own);
+      const { census } = watch(tieOf('spread', [each.peers], each.topologyKey), [each.peers], variant, scope);
+      return { census, maxSkew: each.maxSkew, minDomains: each.minDomains };
+    });
+    const bond = { id: this.#made++, key, joins: [...joins], avoids: [...avoids], needs, spreads, watches, users: 0 };
+    this.#byKey.set(key, bond);
+    return bond;
+  }
+
+  /** A spread counts the nodes that have the keys of all of the pod's spreads, and pass its inclusion policies. */
+  #scopeOf(
+    { topologyKey, honorsSelectors, honorsTaints }: Spread,
+    keys: readonly string[],
+    own: Constraints,
+  ): [string, Scope] {
+    const [selectors, tolerations] = [honorsSelectors ? own.selectors : [], honorsTaints ? own.tolerations : undefined];
+    const key = JSON.stringify([topologyKey, keys, selectors, tolerations]);
+    const includes = (node: NodeSpec): boolean =>
+      keys.every((each) => Object.hasOwn(node.labels, each)) &&
+      selectors.every((selector) => selects(selector, node)) &&
+      (!tolerations || toleratesAll(tolerations, node.taints));
+    const domains = (): number => {
+      if (!this.#domains.has(key)) {
+        const values = new Set<string | undefined>();
+        for (const { spec } of this.#nodes.values()) if (spec && includes(spec)) values.add(spec.labels[topologyKey]);
+        if (this.#domains.size >= MAX_SCOPES) this.#domains.clear();
+        this.#domains.set(key, values.size);
+      }
+      return this.#domains.get(key) ?? 0;
+    };
+    return [key, { includes, domains }];
+  }
+}
+
+/** Of a pod that someone else has bound, only what it forbids to others matters. */
+function relationsInForce({ relations, nodeName, stamp }: PodSpec): Relations | undefined {
+  if (!relations || nodeName === undefined || stamp || relations.affinity.length + relations.spread.length === 0)
+    return relations;
+  return relationsOf({ ports: relations.ports, antiAffinity: relations.antiAffinity });
+}

@@ -1,0 +1,102 @@
+import { include } from '../values/include.js';
+import type { NodeSpec } from '../values/node-spec.js';
+import { labelOf, type Tie } from '../values/relations.js';
+import { type Charge, isReservation } from './charge.js';
+import type { Node } from './node.js';
+import type { Pod } from './pod.js';
+import { Signal } from './signal.js';
+
+/**
+ * When a plan's seats are to be taken: `now`; `soon`, once the pods that are leaving have left; or `ever`, once every
+ * managed pod has.
+ */
+export type Horizon = 'now' | 'soon' | 'ever';
+
+/** How many pods are there at each horizon, and how many more have reserved. */
+export type Count = Record<Horizon | 'reserved', number>;
+
+export function noCount(): Count {
+  return { now: 0, soon: 0, ever: 0, reserved: 0 };
+}
+
+export function addCount(to: Count, count: Readonly<Count>, sign: 1 | -1): void {
+  to.now += sign * count.now;
+  to.soon += sign * count.soon;
+  to.ever += sign * count.ever;
+  to.reserved += sign * count.reserved;
+}
+
+/** The nodes that count, where not all do. */
+export interface Scope {
+  readonly includes: (node: NodeSpec) => boolean;
+  /** How many domains they make up. */
+  readonly domains: () => number;
+}
+
+/** The pods that matter to one rule, counted by domain. For a host port, each node is a domain. */
+export class Census {
+  readonly tie: Tie;
+  readonly scope: Scope | undefined;
+  /** Only the domains that hold some. */
+  readonly domains = new Map<string, Count & { readonly pods: Set<Pod> }>();
+  readonly total: Count = noCount();
+  /** Fires when the rule may bar fewer nodes. */
+  readonly eased = new Signal();
+  version = 0;
+
+  constructor(tie: Tie, scope?: Scope) {
+    this.tie = tie;
+    this.scope = scope;
+  }
+
+  domainOf({ name, spec }: Pick<Node, 'name' | 'spec'>): string | undefined {
+    const { topologyKey } = this.tie;
+    return topologyKey === undefined ? name : labelOf(spec?.labels, topologyKey);
+  }
+
+  /** The domain in which a pod on that node is counted, if in any. */
+  homeOf(node: Pick<Node, 'name' | 'spec'>): string | undefined {
+    return node.spec && this.scope?.includes(node.spec) === false ? undefined : this.domainOf(node);
+  }
+
+  /** What a charge adds. A spread does not count a pod that is terminating. */
+  weightOf({ kind, isLeaving, isTerminating }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating'>): Count {
+    if (isReservation(kind)) return { ...noCount(), reserved: 1 };
+    const now = Number(!isTerminating || this.tie.kind !== 'spread');
+    const soon = isLeaving ? 0 : now;
+    return { now, soon, ever: kind === 'foreign' ? soon : 0, reserved: 0 };
+  }
+
+  post(charge: Charge, sign: 1 | -1): void {
+    const domain = this.homeOf(charge.node);
+    if (domain === undefined) return;
+    let count = this.domains.get(domain);
+    if (!count) this.domains.set(domain, (count = { ...noCount(), pods: new Set() }));
+    const weight = this.weightOf(charge);
+    addCount(count, weight, sign);
+    addCount(this.total, weight, sign);
+    include(count.pods, charge.pod, sign > 0);
+    if (count.pods.size === 0) this.domains.delete(domain);
+    this.version += 1;
+    if (sign < 0 || this.tie.kind === 'affinity' || this.tie.kind === 'spread') this.eased.fire();
+  }
+}
+
+/** How a pod stands to the others. Most pods have no ties, and pay nothing. */
+export interface Ties {
+  /** Equal for pods that stand alike. */
+  readonly key: string;
+  /** It is counted in these. */
+  readonly joins: readonly Census[];
+  /** Its domain must hold none of these, and some of each of those. */
+  readonly avoids: readonly Census[];
+  readonly needs: readonly Census[];
+  readonly spreads: readonly { readonly census: Census; readonly maxSkew: number; readonly minDomains: number }[];
+}
+
+/** What fires when a pod with these ties may have more nodes to choose from. */
+export function signalsOfTies(ties: Ties | undefined): Signal[] {
+  return ties
+    ? [...ties.avoids, ...ties.needs, ...ties.spreads.map(({ census }) => census)].map(({ eased }) => eased)
+    : [];
+}

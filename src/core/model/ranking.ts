@@ -1,0 +1,107 @@
+import { toleratesAll, type Toleration } from '../values/constraints.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { isDevice, MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import type { NodePolicy } from '../values/settings.js';
+import { NODE_SCORES, type NodeScore } from './node-policies.js';
+import type { Node } from './node.js';
+import type { Read } from './read-only.js';
+
+/** Each outweighs all that follows it, and a policy's score comes last. */
+const SOFT_TAINT = 1e7;
+const DEVICES = 1e4;
+const STRANDING = 1e3;
+const MAX_TASTES = 256;
+
+/** An order of nodes: untolerated `PreferNoSchedule` taints last, then by devices, then by a node policy. */
+export class Ranking {
+  readonly key: string;
+  readonly policy: NodePolicy;
+  /** The devices that it packs. */
+  readonly devices: readonly string[];
+  /** It is for pods without devices, and keeps them out of the way of those with. */
+  readonly spares: boolean;
+  /** The lowest is the best node. */
+  readonly score: NodeScore;
+  readonly #tolerations: readonly Toleration[];
+
+  constructor({ key, devices, tolerations }: Taste, policy: NodePolicy, packs: boolean) {
+    this.key = `${policy}|${packs}|${packs ? devices.join() : ''}|${key}`;
+    this.policy = policy;
+    this.devices = packs ? devices : [];
+    this.spares = packs && devices.length === 0;
+    this.#tolerations = tolerations;
+    const byPolicy = NODE_SCORES[policy];
+    this.score = (node) => this.tierOf(node) + byPolicy(node);
+  }
+
+  /** kube-scheduler's own scores decide. */
+  get isOpen(): boolean {
+    return this.policy === 'none' && this.devices.length === 0;
+  }
+
+  /** Whether the members of a gang are dealt out over the nodes. */
+  get deals(): boolean {
+    return this.policy !== 'most-allocated' && this.devices.length === 0;
+  }
+
+  shuns({ spec }: Read<Node>): boolean {
+    return spec?.softTaints !== undefined && !toleratesAll(this.#tolerations, spec.softTaints);
+  }
+
+  /** All of the score but the policy's part. A pod that must strand devices goes where the fewest are free. */
+  tierOf(node: Read<Node>): number {
+    let tier = this.shuns(node) ? SOFT_TAINT : 0;
+    if (node.devices.length === 0) return tier;
+    for (const name of this.spares && strands(node, NOTHING) ? node.devices : this.devices) {
+      tier += DEVICES * Math.log2(1 + Math.max(0, node.room[name] ?? 0));
+    }
+    return tier;
+  }
+
+  /** What a pod of that size adds to the score of a node that it would be the first to strand. */
+  penaltyOn(node: Read<Node>, size: Resources): number {
+    return this.spares && node.devices.length > 0 && strands(node, size) && !strands(node, NOTHING) ? STRANDING : 0;
+  }
+}
+
+/** Whether that size would leave the node's free devices no more than their share of its CPU or memory. */
+function strands({ devices, room, allocatable }: Read<Node>, size: Resources): boolean {
+  const shareLeft = (name: string): number => ((room[name] ?? 0) - (size[name] ?? 0)) / (allocatable[name] || 1);
+  const left = Math.min(...MEASURED.map((name) => (allocatable[name] ? shareLeft(name) : 1)));
+  return devices.some(
+    (name) => shareLeft(name) > 0 && (size === NOTHING ? left <= shareLeft(name) : left < shareLeft(name)),
+  );
+}
+
+/** What in a pod's spec bears on the order of nodes. */
+export class Taste {
+  /** Of the tolerations. */
+  readonly key: string;
+  readonly devices: readonly string[];
+  readonly tolerations: readonly Toleration[];
+  readonly #packing: Partial<Record<NodePolicy, Ranking>> = {};
+  readonly #plain: Partial<Record<NodePolicy, Ranking>> = {};
+
+  constructor(devices: readonly string[], tolerations: readonly Toleration[]) {
+    this.key = JSON.stringify(tolerations);
+    this.devices = devices;
+    this.tolerations = tolerations;
+  }
+
+  ranking(policy: NodePolicy, packs = false): Ranking {
+    return ((packs ? this.#packing : this.#plain)[policy] ??= new Ranking(this, policy, packs));
+  }
+}
+
+const tastes = new Map<string, Taste>();
+
+export function tasteOf({ size, constraints }: Pick<PodSpec, 'size' | 'constraints'>): Taste {
+  const devices = Object.keys(size).filter((name) => isDevice(name) && size[name] !== 0);
+  const tolerations = constraints.tolerations.filter(({ effect }) => effect === '' || effect === 'PreferNoSchedule');
+  const key = devices.length + tolerations.length > 0 ? JSON.stringify([devices.sort(), tolerations]) : '';
+  if (!tastes.has(key)) {
+    if (tastes.size >= MAX_TASTES) tastes.clear();
+    tastes.set(key, new Taste(devices, tolerations));
+  }
+  return tastes.get(key) as Taste;
+}

@@ -1,0 +1,102 @@
+import type { Requirement } from '../values/constraints.js';
+import { include } from '../values/include.js';
+import { isPeer, type Labels, type Peers } from '../values/relations.js';
+import type { Census } from './census.js';
+import { ByValue, LabelIndex } from './label-index.js';
+import type { Pod } from './pod.js';
+
+/** How many of a selector's labels are compared for the rarest. */
+const MAX_ANCHORS = 4;
+
+/** A rule that some pod has. It lasts while any has it. */
+export interface Watch {
+  readonly id: number;
+  readonly key: string;
+  /** A pod that is among all of these joins the census. With none, a pod joins by its own relations. */
+  readonly peers: readonly Peers[];
+  readonly census: Census;
+  /** For anti-affinity: the pods that have the rule, which its peers must avoid in turn. */
+  readonly owners?: Census;
+  /** The label by which it is found. Without one, it is tried on every pod. */
+  anchor?: Requirement;
+  users: number;
+}
+
+/** The rules that are in use, indexed so that neither a new pod nor a new rule is compared with all of the others. */
+export class Watches {
+  readonly namespaces = new Map<string, Labels>();
+  readonly labels: LabelIndex;
+  readonly #pods: ReadonlyMap<string, Pod>;
+  readonly #byKey = new Map<string, Watch>();
+  readonly #anchored = new Map<string, ByValue<Watch>>();
+  readonly #adrift = new Set<Watch>();
+  #made = 0;
+
+  constructor(pods: ReadonlyMap<string, Pod>) {
+    this.#pods = pods;
+    this.labels = new LabelIndex(pods);
+  }
+
+  get size(): number {
+    return this.#byKey.size;
+  }
+
+  all(): Watch[] {
+    return [...this.#byKey.values()];
+  }
+
+  /** A rule that is new adds the pods that it selects to `selected`. */
+  acquire(key: string, make: () => Pick<Watch, 'peers' | 'census' | 'owners'>, selected: Set<Pod>): Watch {
+    let watch = this.#byKey.get(key);
+    if (!watch) {
+      watch = { ...make(), id: this.#made++, key, users: 0 };
+      watch.anchor = this.#rarest(watch.peers);
+      this.#file(watch, true);
+      for (const pod of this.#candidates(watch)) if (this.#selects(watch, pod)) selected.add(pod);
+    }
+    watch.users += 1;
+    return watch;
+  }
+
+  release(watch: Watch): void {
+    if (--watch.users === 0) this.#file(watch, false);
+  }
+
+  /** The rules that select the pod, the oldest first. */
+  selecting(pod: Pod): Watch[] {
+    const watches = [...this.#adrift];
+    for (const key in pod.labels) watches.push(...(this.#anchored.get(key)?.of(pod.labels[key]) ?? []));
+    return watches.filter((watch) => this.#selects(watch, pod)).sort((a, b) => a.id - b.id);
+  }
+
+  #selects({ peers }: Watch, { labels, spec: { namespace, finished } }: Pod): boolean {
+    return !finished && peers.every((each) => isPeer(each, labels, namespace, this.namespaces.get(namespace)));
+  }
+
+  #candidates({ peers, anchor }: Watch): Iterable<Pod> {
+    if (!anchor) return peers.length > 0 ? this.#pods.values() : [];
+    return anchor.values.flatMap((value) => [...(this.labels.by(anchor.key).of(value) ?? [])]);
+  }
+
+  #rarest(peers: readonly Peers[]): Requirement | undefined {
+    const cost = ({ key, values }: Requirement): number =>
+      values.reduce(
+        (total, value) =>
+          total + (this.labels.by(key).of(value)?.size ?? 0) + (this.#anchored.get(key)?.of(value)?.size ?? 0),
+        0,
+      );
+    const anchors = peers.flatMap(({ labels }) => labels).filter(({ operator }) => operator === 'In');
+    return anchors.slice(0, MAX_ANCHORS).sort((a, b) => cost(a) - cost(b))[0];
+  }
+
+  #file(watch: Watch, isIn: boolean): void {
+    const { key, anchor, peers } = watch;
+    if (isIn) this.#byKey.set(key, watch);
+    else this.#byKey.delete(key);
+    if (!anchor) return include(this.#adrift, watch, isIn && peers.length > 0);
+    const index = this.#anchored.get(anchor.key) ?? new ByValue<Watch>();
+    for (const value of anchor.values) index.include(value, watch, isIn);
+    if (index.isEmpty) this.#anchored.delete(anchor.key);
+    else this.#anchored.set(anchor.key, index);
+  }
+}

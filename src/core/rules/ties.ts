@@ -1,0 +1,74 @@
+import type { Horizon } from '../model/census.js';
+import type { Census, Charge, Node, Ties } from '../model/read-only.js';
+import type { Outlook } from './plan.js';
+
+/**
+ * The rule between pods that bars the node, if one does, as kube-scheduler will judge it once the plan is carried out.
+ * A reserved pod counts against a newcomer as a placed one does, but never for it: kube-scheduler cannot see it.
+ */
+export function brokenTie(ties: Ties, node: Node, plan: Outlook): Census | undefined {
+  for (const census of ties.avoids) {
+    const domain = census.domainOf(node);
+    if (domain !== undefined && against(census, domain, plan, plan.tiesAt) > 0) return census;
+  }
+  for (const census of ties.needs) if (!hasPeer(ties, census, node, plan)) return census;
+  for (const spread of ties.spreads) if (!isEven(ties, spread, node, plan)) return spread.census;
+  return undefined;
+}
+
+/** Affinity and spread bar a node that lacks their label, whatever pods there are. */
+export function lacksDomain({ needs, spreads }: Ties, node: Node): boolean {
+  const lacks = (census: Census): boolean => census.domainOf(node) === undefined;
+  return needs.some(lacks) || spreads.some(({ census }) => lacks(census));
+}
+
+/** Whether the pod is what its affinity asks for, so that it may be the first. */
+export function isOwnPeer({ needs, joins }: Ties): boolean {
+  return needs.every((census) => joins.includes(census));
+}
+
+/** Whether the charge is among those that bar the node by that rule. */
+export function isInTheWay({ joins, node: own }: Charge, census: Census, node: Node): boolean {
+  return (
+    census.tie.kind !== 'affinity' && joins?.includes(census) === true && census.homeOf(own) === census.domainOf(node)
+  );
+}
+
+/** The rules that other pods can break by being there. */
+export function repellents({ avoids, spreads }: Ties): Census[] {
+  return [...avoids, ...spreads.map(({ census }) => census)];
+}
+
+function against(census: Census, domain: string, { peers }: Outlook, at: Outlook['tiesAt']): number {
+  return at === 'alone'
+    ? peers.in(census, domain, 'ever')
+    : peers.in(census, domain, at) + peers.in(census, domain, 'reserved');
+}
+
+function hasPeer(ties: Ties, census: Census, node: Node, { peers, tiesAt }: Outlook): boolean {
+  const domain = census.domainOf(node);
+  if (domain === undefined) return false;
+  // Alone, a peer may yet come; and a pod that waits does not count on its peers' leaving.
+  if (tiesAt === 'alone' && !isOwnPeer(ties)) return true;
+  const at = tiesAt === 'now' ? 'now' : tiesAt === 'alone' ? 'ever' : 'soon';
+  if (peers.in(census, domain, at) > 0) return true;
+  return isOwnPeer(ties) && ties.needs.every((each) => peers.anywhere(each, at) === 0);
+}
+
+function isEven(
+  ties: Ties,
+  { census, maxSkew, minDomains }: Ties['spreads'][number],
+  node: Node,
+  plan: Outlook,
+): boolean {
+  const domain = census.domainOf(node);
+  if (domain === undefined || plan.tiesAt === 'alone') return domain !== undefined;
+  const isEvenAt = (at: Horizon): boolean => {
+    const least = against(census, domain, plan, at) + Number(ties.joins.includes(census)) - maxSkew;
+    if (least <= 0) return true;
+    const domains = census.scope?.domains() ?? 0;
+    return domains >= minDomains && plan.peers.fewest(census, domains, at) >= least;
+  };
+  // Pods that leave can make a spread worse as well as better.
+  return isEvenAt(plan.tiesAt) || (plan.tiesAt === 'ever' && isEvenAt('soon'));
+}
