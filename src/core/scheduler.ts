@@ -12,6 +12,7 @@ import type { Pod } from './model/pod.js';
 import { State } from './model/state.js';
 import { Cycle } from './steps/cycle.js';
 import { promotionSettled } from './steps/promote.js';
+import type { Budget } from './values/budget.js';
 import type { Effect, Outcome } from './values/effect.js';
 import type { NodeSpec, Sample } from './values/node-spec.js';
 import type { PodSpec } from './values/pod-spec.js';
@@ -78,6 +79,20 @@ export class Scheduler {
   keepNamespaces(names: ReadonlySet<string>): void {
     for (const name of [...this.#state.bonds.watches.namespaces.keys()])
       if (!names.has(name)) this.removeNamespace(name);
+  }
+
+  setBudget(budget: Budget): void {
+    this.#state.budgets.set(budget.uid, budget);
+    this.#now().changed();
+  }
+
+  removeBudget(uid: string): void {
+    if (this.#state.budgets.delete(uid)) this.#now().changed();
+  }
+
+  /** After a full list: forgets the disruption budgets that are not in it. */
+  keepBudgets(uids: ReadonlySet<string>): void {
+    for (const uid of [...this.#state.budgets.keys()]) if (!uids.has(uid)) this.removeBudget(uid);
   }
 
   /** Any pod, any order, repeated or stale. `listed`: from a full list, so it holds even if its version is lower. */

@@ -18,7 +18,16 @@ export const percent = (value: number) => ({ percent: value });
 
 export function settingsOf(overrides: Overrides): Settings {
   const settings = { ...DEFAULT_SETTINGS, queues: [{ name: 'q' }], ...overrides };
-  for (const key of ['grants', 'autoscaler', 'reservations', 'gangs', 'locality', 'opportunistic', 'reclaim']) {
+  for (const key of [
+    'grants',
+    'autoscaler',
+    'reservations',
+    'gangs',
+    'topology',
+    'locality',
+    'opportunistic',
+    'reclaim',
+  ]) {
     settings[key] = { ...DEFAULT_SETTINGS[key], ...overrides[key] };
   }
   return settings as Settings;

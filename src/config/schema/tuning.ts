@@ -37,7 +37,8 @@ function section<Shape extends z.ZodRawShape>(
 
 /** Anything shorter that repeats would be a busy loop. */
 const TICK = 10;
-const { grants, autoscaler, reservations, gangs, locality, opportunistic, reclaim } = DEFAULTS;
+const MAX_LEVELS = 8;
+const { grants, autoscaler, reservations, gangs, topology, locality, opportunistic, reclaim } = DEFAULTS;
 
 /** The keys that tune the scheduler as a whole. */
 export const tuning = {
@@ -82,6 +83,15 @@ export const tuning = {
       "How long members wait for each other at /bind. Keep it under the extender's httpTimeout.",
       TICK,
     ),
+  }),
+  topology: section('Keeping a gang close on the network.', {
+    levels: z
+      .array(labelKey)
+      .max(MAX_LEVELS)
+      .nullish()
+      .transform((levels) => levels ?? [])
+      .describe('Node labels, the widest first, such as a block and a rack. A label that is not listed stands alone.'),
+    wait: time(topology.wait, 'A preference widens by one level each time that this passes.'),
   }),
   locality: section('Waiting for the nodes of bobbin.io/prefer-nodes.', {
     rackLabel: setting(labelKey, locality.rackLabel, 'Nodes that share a value of this label are a rack.'),

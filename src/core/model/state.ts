@@ -1,3 +1,4 @@
+import type { Budget } from '../values/budget.js';
 import type { Effect } from '../values/effect.js';
 import { RecentSet } from '../values/recent-set.js';
 import type { Settings } from '../values/settings.js';
@@ -43,6 +44,8 @@ export class State {
   readonly evictions = new Set<Eviction>();
   /** The asks that have reserved room, or hold headroom. */
   readonly staked = new Set<Ask>();
+  /** By UID. */
+  readonly budgets = new Map<string, Budget>();
   readonly passes = new Passes();
   /** They carry an eviction warning that may no longer hold. */
   readonly warned = new Set<Pod>();

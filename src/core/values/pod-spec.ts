@@ -65,7 +65,23 @@ export interface PodSpec {
   /** `bobbin.io/user`. */
   readonly statedUser?: string;
   readonly nodePolicy?: NodePolicy;
+  /** The minimum of its gang. */
   readonly gangSize?: number;
+  /** Names its gang within the application. */
+  readonly gang?: string;
+  /** Its index in its job. Consecutive ranks are seated side by side. */
+  readonly rank?: number;
+  /** Node labels: its gang must, or would like to, sit on nodes that share a value. Only heeded in a gang. */
+  readonly topologyRequired?: string;
+  readonly topologyPreferred?: string;
+  /** On a driver: the least that its workers need. */
+  readonly appMinimum?: Resources;
+  /** The kind of its controller, such as `Job`. */
+  readonly controller?: string;
+  /** The UID of the pod that controls it. If that is managed, this one takes its queue and application. */
+  readonly ownerUid?: string;
+  /** It names its application itself, so it does not take its owner's. */
+  readonly namesApp?: boolean;
   readonly preferNodes?: readonly string[];
   /** Why it cannot be asked for: a bad annotation, or a size past `MAX_AMOUNT` (the sizes are then cut to that). */
   readonly flaw?: Refusal;

@@ -124,6 +124,12 @@ export interface Settings {
     /** How long members wait for each other at `/bind`. Keep it under the extender's `httpTimeout`. */
     readonly bindTimeout: number;
   };
+  readonly topology: {
+    /** Node labels, the widest first. A label that is not listed stands alone. */
+    readonly levels: readonly string[];
+    /** A preference widens by one level each time that this passes. */
+    readonly wait: number;
+  };
   readonly locality: { readonly rackLabel: string; readonly nodeDelay: number; readonly rackDelay: number };
   readonly opportunistic: {
     readonly admitBelow: number;
@@ -158,6 +164,7 @@ export const DEFAULT_SETTINGS: Settings = {
   autoscaler: { podsPerQueue: 32 },
   reservations: { enabled: true, after: 2000, moveAfter: 60_000, maxNodes: 10, maxPerQueue: 10 },
   gangs: { timeout: 300_000, bindTimeout: 20_000 },
+  topology: { levels: [], wait: 60_000 },
   locality: { rackLabel: 'topology.kubernetes.io/zone', nodeDelay: 5000, rackDelay: 5000 },
   opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },
   reclaim: { enabled: false, observeOnly: false, grace: 15_000, tolerance: 0, stuckAfter: 30_000 },

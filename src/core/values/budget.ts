@@ -1,0 +1,11 @@
+import type { Requirement } from './constraints.js';
+
+/** What the core is told of a PodDisruptionBudget. */
+export interface Budget {
+  readonly uid: string;
+  readonly namespace: string;
+  /** It covers the pods of its namespace whose labels meet all of these. */
+  readonly labels: readonly Requirement[];
+  /** How many more of them may be evicted now. */
+  readonly allowed: number;
+}
