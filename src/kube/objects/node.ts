@@ -7,9 +7,8 @@ const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', value: '', effe
 const CLOSING = new Set([CORDON.key, 'node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']);
 
 export function toNodeSpec(node: V1Node): NodeSpec {
-  const taints: Taint[] = (node.spec?.taints ?? [])
-    .filter(({ effect }) => effect === 'NoSchedule' || effect === 'NoExecute')
-    .map(({ key, value, effect }) => ({ key: intern(key), value: intern(value ?? ''), effect: intern(effect) }));
+  const taints = taintsOf(node, ['NoSchedule', 'NoExecute']);
+  const softTaints = taintsOf(node, ['PreferNoSchedule']);
   // The taint follows the cordon only after a controller has seen it.
   const tainted = taints.some(({ key, value, effect }) => key === CORDON.key && !value && effect === CORDON.effect);
   if (node.spec?.unschedulable && !tainted) taints.push(CORDON);
@@ -19,6 +18,13 @@ export function toNodeSpec(node: V1Node): NodeSpec {
     allocatable: rounded(tallyOf(node.status?.allocatable)).resources,
     labels: Object.fromEntries(Object.entries(node.metadata?.labels ?? {}).map(([key, value]) => [key, intern(value)])),
     taints,
+    softTaints: softTaints.length > 0 ? softTaints : undefined,
     closed: (ready !== undefined && ready.status !== 'True') || taints.some(({ key }) => CLOSING.has(key)),
   };
+}
+
+function taintsOf(node: V1Node, effects: readonly string[]): Taint[] {
+  return (node.spec?.taints ?? [])
+    .filter(({ effect }) => effects.includes(effect))
+    .map(({ key, value, effect }) => ({ key: intern(key), value: intern(value ?? ''), effect: intern(effect) }));
 }

@@ -13,8 +13,7 @@ export function toConstraints(spec: V1PodSpec | undefined, ofVolumes: readonly S
     const selectors: Selector[] = [];
     if (nodeSelector && Object.keys(nodeSelector).length > 0) selectors.push(labelsToSelector(nodeSelector));
     if (required) selectors.push(toSelector(required));
-    const binding = (tolerations ?? []).filter(({ effect }) => effect !== 'PreferNoSchedule');
-    return constraintsOf([...selectors, ...ofVolumes], binding.map(toToleration));
+    return constraintsOf(selectors, (tolerations ?? []).map(toToleration), ofVolumes);
   });
 }
 

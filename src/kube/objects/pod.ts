@@ -6,8 +6,10 @@ import { intern } from '../memo.js';
 import { EVICT_AT, GATE } from '../names.js';
 import { readWishes } from './annotations.js';
 import { membershipOf } from './application.js';
+import { toLabels } from './labels.js';
 import { isPromoted, originalRequests } from './original-requests.js';
 import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
+import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
 import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { readStamp } from './stamp.js';
@@ -47,6 +49,8 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     priority: spec?.priority ?? 0,
     // A daemon is never placed by Bobbin, and each has an affinity of its own that could not be shared.
     constraints: daemon ? ANY_NODE : toConstraints(spec, volumes?.selectorsFor(claimsOf(pod)) ?? []),
+    relations: toRelations(pod),
+    labels: toLabels(metadata.labels),
     softPreferences: hasSoftPreferences(spec) || undefined,
     neverPreempts: spec?.preemptionPolicy === 'Never' || undefined,
     schedulerName: intern(spec?.schedulerName || DEFAULT_SCHEDULER),

@@ -4,7 +4,7 @@ import { toNodeSpec } from '../../../src/kube/objects/node.js';
 
 const cordon = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 
-it('reads allocatable, labels and the taints that keep pods off', () => {
+it('reads allocatable, labels and the taints that keep pods off or put the node last', () => {
   const node = {
     metadata: { name: 'n', labels: { zone: 'a' } },
     spec: { taints: ['NoExecute', 'PreferNoSchedule'].map((effect) => ({ key: 'gpu', effect })) },
@@ -15,6 +15,7 @@ it('reads allocatable, labels and the taints that keep pods off', () => {
     allocatable: { cpu: 7910, memory: MAX_AMOUNT, pods: 110 },
     labels: { zone: 'a' },
     taints: [{ key: 'gpu', value: '', effect: 'NoExecute' }],
+    softTaints: [{ key: 'gpu', value: '', effect: 'PreferNoSchedule' }],
     closed: false,
   });
 });

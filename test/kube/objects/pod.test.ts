@@ -62,6 +62,7 @@ describe('toPodSpec', () => {
     expect(tolerations).toEqual([
       { key: '', effect: '' },
       { key: 'k', effect: 'NoExecute', value: '' },
+      { key: '', effect: 'PreferNoSchedule', value: '' },
     ]);
   });
 

@@ -23,7 +23,7 @@ it('reports a claim when its affinity changes, and only then', () => {
   expect(index.setVolume(volume('a'))).toEqual(['team/data']);
   expect([...index.setVolume(volume('a')), ...index.setClaim(claim)]).toEqual([]);
   expect(index.setVolume(volume('b'))).toEqual(['team/data']);
-  expect(toPodSpec(pod, index).constraints.selectors).toEqual([[inZone('b')]]);
+  expect(toPodSpec(pod, index).constraints.volumes).toEqual([[inZone('b')]]);
 });
 
 it.each([
@@ -36,5 +36,5 @@ it.each([
   index.setVolume(volume('a'));
   expect(index.setClaim(claim)).toEqual(['team/data']);
   expect(forget(index)).toEqual(['team/data']);
-  expect(toPodSpec(pod, index).constraints.selectors).toEqual([]);
+  expect(toPodSpec(pod, index).constraints.volumes).toEqual([]);
 });
