@@ -1,8 +1,11 @@
 import type { Scheduler } from '../core/scheduler.js';
 import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
 import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
+import { toLabels } from '../kube/objects/labels.js';
 import { toNodeSpec } from '../kube/objects/node.js';
+import { claimKey } from '../kube/objects/storage.js';
 import { LimitRangeStore } from './limit-range-store.js';
+import { OptionalFeed } from './optional-feed.js';
 import { PodStore } from './pod-store.js';
 import type { Surroundings } from './surroundings.js';
 import { WatchMarker } from './watch-marker.js';
@@ -42,12 +45,19 @@ export class Feeds {
     const context = mirrorContext(surroundings);
     const mirror = <R extends Resource>(resource: R, store: Store<Objects[R]>): Mirror<R> =>
       new Mirror(resource, store, context);
+    const optional = <R extends Resource>(resource: R, store: Store<Objects[R]>, loss: string): OptionalFeed<R> =>
+      new OptionalFeed(resource, store, context, this.#log, loss);
+    const namespaces = namespaceStore(core, changed, () => {
+      if (pods.noteNamespaces()) void this.relistPods();
+    });
     this.#mirrors = {
       pods: mirror('pods', markedStore(pods, this.#marker)),
       nodes: mirror('nodes', nodeStore(core, changed)),
       limitRanges: mirror('limitranges', this.limitRanges),
       claims: mirror('persistentvolumeclaims', claimStore(pods)),
       volumes: mirror('persistentvolumes', volumeStore(pods)),
+      classes: optional('storageclasses', classStore(pods), 'where unbound claims can get a volume'),
+      namespaces: optional('namespaces', namespaces, 'affinity terms that select namespaces by label'),
     };
   }
 
@@ -110,11 +120,30 @@ function nodeStore(core: Scheduler, changed: () => void): Store<Objects['nodes']
   };
 }
 
+function namespaceStore(core: Scheduler, changed: () => void, listed: () => void): Store<Objects['namespaces']> {
+  return {
+    set({ metadata: { name = '', labels } = {} }) {
+      core.setNamespace(name, toLabels(labels) ?? {});
+      changed();
+      return name;
+    },
+    remove({ metadata }) {
+      core.removeNamespace(metadata?.name ?? '');
+      changed();
+    },
+    keep(names) {
+      core.keepNamespaces(names);
+      changed();
+      listed();
+    },
+  };
+}
+
 function claimStore(pods: PodStore): Store<Objects['persistentvolumeclaims']> {
   return {
     set(claim) {
       pods.refresh(pods.volumes.setClaim(claim));
-      return `${claim.metadata?.namespace}/${claim.metadata?.name}`;
+      return claimKey(claim.metadata);
     },
     remove: (claim) => pods.refresh(pods.volumes.removeClaim(claim)),
     keep: (claims) => pods.refresh(pods.volumes.keepClaims(claims)),
@@ -129,5 +158,16 @@ function volumeStore(pods: PodStore): Store<Objects['persistentvolumes']> {
     },
     remove: (volume) => pods.refresh(pods.volumes.removeVolume(volume)),
     keep: (names) => pods.refresh(pods.volumes.keepVolumes(names)),
+  };
+}
+
+function classStore(pods: PodStore): Store<Objects['storageclasses']> {
+  return {
+    set(storageClass) {
+      pods.refresh(pods.volumes.setClass(storageClass));
+      return storageClass.metadata?.name ?? '';
+    },
+    remove: (storageClass) => pods.refresh(pods.volumes.removeClass(storageClass)),
+    keep: (names) => pods.refresh(pods.volumes.keepClasses(names)),
   };
 }

@@ -3,12 +3,13 @@ import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
 import type { Store } from '../kube/api/mirror.js';
 import { toConstraints } from '../kube/objects/pod-constraints.js';
+import { withoutNamespaceLabels } from '../kube/objects/pod-relations.js';
 import { toPodSpec } from '../kube/objects/pod.js';
-import { claimsOf, VolumeIndex } from '../kube/objects/volumes.js';
+import { type Mount, mountsOf, VolumeIndex } from '../kube/objects/volumes.js';
 
 /** What it takes to work out a waiting pod's constraints again. */
 interface Claimant {
-  readonly claims: readonly string[];
+  readonly mounts: readonly Mount[];
   readonly placement: V1PodSpec;
 }
 
@@ -19,6 +20,8 @@ export class PodStore implements Store<V1Pod> {
   readonly #changed: () => void;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();
+  #knowsNamespaces = false;
+  #hasLeftOutTerms = false;
 
   constructor(core: Scheduler, changed: () => void) {
     this.#core = core;
@@ -26,7 +29,18 @@ export class PodStore implements Store<V1Pod> {
   }
 
   specOf(pod: V1Pod): PodSpec {
-    return toPodSpec(pod, this.volumes);
+    const spec = toPodSpec(pod, this.volumes);
+    if (this.#knowsNamespaces || !spec.relations) return spec;
+    const relations = withoutNamespaceLabels(spec.relations);
+    this.#hasLeftOutTerms ||= relations !== spec.relations;
+    return { ...spec, relations };
+  }
+
+  /** The core has the labels of every namespace. True if pods were read without them, and need reading again. */
+  noteNamespaces(): boolean {
+    const stale = this.#hasLeftOutTerms;
+    [this.#knowsNamespaces, this.#hasLeftOutTerms] = [true, false];
+    return stale;
   }
 
   set(pod: V1Pod, listed: boolean): string {
@@ -51,28 +65,29 @@ export class PodStore implements Store<V1Pod> {
     this.#changed();
   }
 
-  /** The node affinity of these claims has changed. */
+  /** The nodes that these claims allow may have changed. */
   refresh(claims: readonly string[]): void {
-    for (const uid of claims.flatMap((claim) => [...(this.#uidsByClaim.get(claim) ?? [])])) {
+    for (const uid of new Set(claims.flatMap((claim) => [...(this.#uidsByClaim.get(claim) ?? [])]))) {
       const [spec, claimant] = [this.#core.podSpec(uid), this.#claimants.get(uid)];
       if (!spec || !claimant) continue;
-      const constraints = toConstraints(claimant.placement, this.volumes.selectorsFor(claimant.claims));
+      const constraints = toConstraints(claimant.placement, this.volumes.selectorsFor(claimant.mounts));
+      if (constraints.key === spec.constraints.key) continue;
       this.#core.setPod({ ...spec, constraints });
       this.#changed();
     }
   }
 
   #track(uid: string, pod: V1Pod): void {
-    const claims = claimsOf(pod);
-    if (claims.length === 0) return;
+    const mounts = mountsOf(pod);
+    if (mounts.length === 0) return;
     const { nodeSelector, affinity, tolerations } = pod.spec ?? {};
-    this.#claimants.set(uid, { claims, placement: { containers: [], nodeSelector, affinity, tolerations } });
-    for (const claim of claims)
+    this.#claimants.set(uid, { mounts, placement: { containers: [], nodeSelector, affinity, tolerations } });
+    for (const { claim } of mounts)
       this.#uidsByClaim.set(claim, (this.#uidsByClaim.get(claim) ?? new Set<string>()).add(uid));
   }
 
   #untrack(uid: string): void {
-    for (const claim of this.#claimants.get(uid)?.claims ?? []) {
+    for (const { claim } of this.#claimants.get(uid)?.mounts ?? []) {
       const uids = this.#uidsByClaim.get(claim);
       if (uids?.delete(uid) && uids.size === 0) this.#uidsByClaim.delete(claim);
     }

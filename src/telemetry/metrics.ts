@@ -44,7 +44,16 @@ export class Metrics {
   readonly reloads = this.#counter('config_reloads', 'Reloads of the config file.', { result: ['success', 'failure'] });
   readonly writes = this.#counter('api_writes', 'Attempts to write to the API server.', { kind: [], outcome: [] });
   readonly watchRestarts = this.#counter('watch_restarts', 'Lists and watches that failed and were tried again.', {
-    resource: ['pods', 'nodes', 'limitranges', 'persistentvolumeclaims', 'persistentvolumes', 'leases'],
+    resource: [
+      'pods',
+      'nodes',
+      'namespaces',
+      'limitranges',
+      'persistentvolumeclaims',
+      'persistentvolumes',
+      'storageclasses',
+      'leases',
+    ],
   });
 
   readonly reloadOk = this.#gauge('config_last_reload_successful', '0 while the config file is bad.', 1);

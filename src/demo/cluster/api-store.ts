@@ -34,9 +34,11 @@ export class ApiStore {
   readonly nodeMetrics = new Collection<NodeMetrics>('nodes.metrics.k8s.io', this.revision);
   readonly events = new Collection<ApiObject>('events', this.revision);
   readonly leases = new Collection<ApiObject & { readonly spec: object }>('leases', this.revision);
+  readonly namespaces = new Collection<ApiObject>('namespaces', this.revision);
   readonly limitranges = new Collection<ApiObject>('limitranges', this.revision);
   readonly persistentvolumeclaims = new Collection<ApiObject>('persistentvolumeclaims', this.revision);
   readonly persistentvolumes = new Collection<ApiObject>('persistentvolumes', this.revision);
+  readonly storageclasses = new Collection<ApiObject>('storageclasses', this.revision);
   /** Keys of the pods that a disruption budget shields from eviction. */
   readonly shielded = new Set<string>();
   readonly #clock: Clock;

@@ -12,9 +12,18 @@ const SUCCESS = { kind: 'Status', apiVersion: 'v1', status: 'Success', code: 201
 /** The model's HTTP face: the calls that Bobbin makes without a Lease, in the API server's wire form. */
 export function apiServer(store: ApiStore): Express {
   const app = express().use(express.text({ limit: LIMITS.bytes, type: ['application/json', 'application/*+json'] }));
-  const { pods, nodes, limitranges, persistentvolumeclaims, persistentvolumes } = store;
-  for (const collection of [pods, nodes, limitranges, persistentvolumeclaims, persistentvolumes]) {
-    app.get(`/api/v1/${collection.resource}`, (request, response) => {
+  const { pods, nodes, namespaces, limitranges, persistentvolumeclaims, persistentvolumes, storageclasses } = store;
+  for (const collection of [
+    pods,
+    nodes,
+    namespaces,
+    limitranges,
+    persistentvolumeclaims,
+    persistentvolumes,
+    storageclasses,
+  ]) {
+    const group = collection === storageclasses ? '/apis/storage.k8s.io/v1' : '/api/v1';
+    app.get(`${group}/${collection.resource}`, (request, response) => {
       const query = new URL(request.url, 'http://model').searchParams;
       if (query.get('watch') === 'true') watch<ApiObject>(collection, query, response);
       else response.json(collection.list(Number(query.get('limit')) || Infinity, query.get('continue') ?? undefined));

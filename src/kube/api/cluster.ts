@@ -2,10 +2,12 @@ import type {
   NodeMetric,
   V1Lease,
   V1LimitRange,
+  V1Namespace,
   V1Node,
   V1PersistentVolume,
   V1PersistentVolumeClaim,
   V1Pod,
+  V1StorageClass,
 } from '@kubernetes/client-node';
 import type { PodRef } from '../../core/values/pod-spec.js';
 import type { ApiError } from './api-error.js';
@@ -18,9 +20,11 @@ export const WRITE_DEADLINE = 3000;
 export interface Objects {
   pods: V1Pod;
   nodes: V1Node;
+  namespaces: V1Namespace;
   limitranges: V1LimitRange;
   persistentvolumeclaims: V1PersistentVolumeClaim;
   persistentvolumes: V1PersistentVolume;
+  storageclasses: V1StorageClass;
   leases: V1Lease;
 }
 export type Resource = keyof Objects;

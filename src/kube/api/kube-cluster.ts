@@ -29,6 +29,11 @@ const DEADLINES = { write: WRITE_DEADLINE, get: 5000, list: 60_000, watch: (WATC
 /** The API server's limit on an Event's note, in bytes. */
 const NOTE_LIMIT = 1024;
 
+const GROUPS: Partial<Record<Resource, string>> = {
+  leases: '/apis/coordination.k8s.io/v1',
+  storageclasses: '/apis/storage.k8s.io/v1',
+};
+
 const PATCH_HEADERS = {
   'Content-Type': 'application/strategic-merge-patch+json',
   Accept: 'application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json',
@@ -193,7 +198,7 @@ interface Paged {
 }
 
 function pathOf(resource: Resource, only: ObjectName | undefined, parameters: Record<string, string>): string {
-  const group = resource === 'leases' ? '/apis/coordination.k8s.io/v1' : '/api/v1';
+  const group = GROUPS[resource] ?? '/api/v1';
   const scope = only ? `/namespaces/${encodeURIComponent(only.namespace)}` : '';
   const query = new URLSearchParams({ ...parameters, ...(only && { fieldSelector: `metadata.name=${only.name}` }) });
   return `${group}${scope}/${resource}?${query.toString()}`;

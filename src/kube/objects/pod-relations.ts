@@ -3,7 +3,7 @@ import type { Requirement } from '../../core/values/constraints.js';
 import type { HostPort, Labels, Relations, Spread, Term } from '../../core/values/relations.js';
 import { NOBODY, relationsOf } from '../../core/values/relations.js';
 import { Memo } from '../memo.js';
-import { sortedSet, toRequirements } from './labels.js';
+import { meetsAll, sortedSet, toRequirements } from './labels.js';
 
 const shared = new Memo<Relations>(4096);
 
@@ -32,19 +32,34 @@ export function toRelations({ metadata = {}, spec }: V1Pod): Relations | undefin
 
 /** What can be judged without the labels of namespaces. It bars no node that the whole would allow. */
 export function withoutNamespaceLabels(relations: Relations): Relations | undefined {
-  const needsThem = ({ peers }: Term): boolean => Boolean(peers.namespaceSelector?.length);
   const { affinity, antiAffinity } = relations;
-  if (!affinity.some(needsThem) && !antiAffinity.some(needsThem)) return relations;
+  if (!affinity.some(selectsNamespaces) && !antiAffinity.some(selectsNamespaces)) return relations;
   return share(
     relationsOf({
       ...relations,
       // A peer counts only if it meets every affinity term, so they stand or fall together.
-      affinity: affinity.some(needsThem) ? [] : affinity,
+      affinity: affinity.some(selectsNamespaces) ? [] : affinity,
       antiAffinity: antiAffinity.map((term) =>
-        needsThem(term) ? { ...term, peers: { ...term.peers, namespaceSelector: undefined } } : term,
+        selectsNamespaces(term) ? { ...term, peers: { ...term.peers, namespaceSelector: undefined } } : term,
       ),
     }),
   );
+}
+
+/** The same relations, for as long as these are all the namespaces and their labels. */
+export function withNamespacesNamed(relations: Relations, all: ReadonlyMap<string, Labels>): Relations | undefined {
+  const named = (term: Term): Term => {
+    if (!selectsNamespaces(term)) return term;
+    const { labels, namespaces, namespaceSelector = [] } = term.peers;
+    const selected = [...all].filter(([, own]) => meetsAll(namespaceSelector, own)).map(([name]) => name);
+    return { ...term, peers: { labels, namespaces: sortedSet([...namespaces, ...selected]) } };
+  };
+  const { affinity, antiAffinity } = relations;
+  return share(relationsOf({ ...relations, affinity: affinity.map(named), antiAffinity: antiAffinity.map(named) }));
+}
+
+function selectsNamespaces({ peers }: Term): boolean {
+  return Boolean(peers.namespaceSelector?.length);
 }
 
 function share(relations: Relations | undefined): Relations | undefined {

@@ -14,7 +14,7 @@ import { podSize } from './pod-size.js';
 import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { readStamp } from './stamp.js';
 import { timeOf } from './time.js';
-import { claimsOf, type VolumeIndex } from './volumes.js';
+import { mountsOf, type VolumeIndex } from './volumes.js';
 
 export const DEFAULT_SCHEDULER = 'default-scheduler';
 
@@ -48,7 +48,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     class: podClass,
     priority: spec?.priority ?? 0,
     // A daemon is never placed by Bobbin, and each has an affinity of its own that could not be shared.
-    constraints: daemon ? ANY_NODE : toConstraints(spec, volumes?.selectorsFor(claimsOf(pod)) ?? []),
+    constraints: daemon ? ANY_NODE : toConstraints(spec, volumes?.selectorsFor(mountsOf(pod)) ?? []),
     relations: toRelations(pod),
     labels: toLabels(metadata.labels),
     softPreferences: hasSoftPreferences(spec) || undefined,

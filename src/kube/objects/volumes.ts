@@ -1,102 +1,125 @@
-import type { V1PersistentVolume, V1PersistentVolumeClaim, V1Pod } from '@kubernetes/client-node';
+import type { V1PersistentVolume, V1PersistentVolumeClaim, V1Pod, V1StorageClass } from '@kubernetes/client-node';
 import type { Selector } from '../../core/values/constraints.js';
-import { Memo } from '../memo.js';
-import { toSelector } from './selector.js';
+import type { Claim, Volume } from './storage.js';
+import { claimKey, shareSelector, suits, toClaim, toStorageClass, toVolume } from './storage.js';
+import { VolumeSupply } from './volume-supply.js';
 
-/** The claims that the pod mounts, generic ephemeral volumes included, each as `namespace/name`. */
-export function claimsOf(pod: V1Pod): string[] {
+export interface Mount {
+  /** As `namespace/name`. */
+  readonly claim: string;
+  /** A generic ephemeral volume, whose zone labels kube-scheduler does not heed. */
+  readonly ephemeral?: boolean;
+}
+
+export function mountsOf(pod: V1Pod): Mount[] {
   const { namespace = '', name = '' } = pod.metadata ?? {};
-  const claims: string[] = [];
+  const mounts: Mount[] = [];
   for (const volume of pod.spec?.volumes ?? []) {
-    if (volume.persistentVolumeClaim) claims.push(`${namespace}/${volume.persistentVolumeClaim.claimName}`);
-    else if (volume.ephemeral) claims.push(`${namespace}/${name}-${volume.name}`);
+    if (volume.persistentVolumeClaim) mounts.push({ claim: `${namespace}/${volume.persistentVolumeClaim.claimName}` });
+    else if (volume.ephemeral) mounts.push({ claim: `${namespace}/${name}-${volume.name}`, ephemeral: true });
   }
-  return claims;
+  return mounts;
 }
 
 /**
- * The node affinity of the volume that each claim is bound to. Claims and volumes may come in any order. Each change
- * returns the claims whose affinity it changed, named as by `claimsOf`: their pods need converting again.
+ * Which nodes each claim allows, as kube-scheduler's VolumeBinding and VolumeZone judge it alone. Claims, volumes and
+ * classes may come in any order. Each change returns the claims that it may have moved: their pods need converting again.
  */
 export class VolumeIndex {
-  readonly #volumeOf = new Map<string, string>();
+  readonly #claims = new Map<string, Claim>();
+  readonly #volumes = new Map<string, Volume>();
+  /** By volume, the claims that name it; and by claim, the volumes that name it. */
   readonly #claimsOn = new Map<string, readonly string[]>();
-  readonly #affinityOf = new Map<string, Selector>();
-  readonly #shared = new Memo<Selector>(1024);
+  readonly #promisedTo = new Map<string, readonly Volume[]>();
+  readonly #supply = new VolumeSupply();
 
   setClaim(claim: V1PersistentVolumeClaim): string[] {
-    return this.#bind(claimKey(claim), claim.spec?.volumeName || undefined);
+    return this.#putClaim(claimKey(claim.metadata), toClaim(claim));
   }
 
   removeClaim(claim: V1PersistentVolumeClaim): string[] {
-    return this.#bind(claimKey(claim), undefined);
+    return this.#putClaim(claimKey(claim.metadata), undefined);
   }
 
   /** After a full list: forgets the claims that are not in it. */
-  keepClaims(claims: ReadonlySet<string>): string[] {
-    return [...this.#volumeOf.keys()].flatMap((claim) => (claims.has(claim) ? [] : this.#bind(claim, undefined)));
+  keepClaims(keys: ReadonlySet<string>): string[] {
+    return [...this.#claims.keys()].flatMap((key) => (keys.has(key) ? [] : this.#putClaim(key, undefined)));
   }
 
   setVolume(volume: V1PersistentVolume): string[] {
-    const selector = volumeSelector(volume);
-    const affinity = selector && this.#shared.get(JSON.stringify(selector), () => selector);
-    return this.#constrain(volume.metadata?.name ?? '', affinity);
+    return this.#putVolume(volume.metadata?.name ?? '', toVolume(volume));
   }
 
   removeVolume(volume: V1PersistentVolume): string[] {
-    return this.#constrain(volume.metadata?.name ?? '', undefined);
+    return this.#putVolume(volume.metadata?.name ?? '', undefined);
   }
 
-  /** After a full list: forgets the volumes that are not in it. */
   keepVolumes(names: ReadonlySet<string>): string[] {
-    return [...this.#affinityOf.keys()].flatMap((name) => (names.has(name) ? [] : this.#constrain(name, undefined)));
+    return [...this.#volumes.keys()].flatMap((name) => (names.has(name) ? [] : this.#putVolume(name, undefined)));
   }
 
-  /** What a node must meet for these claims. One that is missing or unbound asks nothing: kube-scheduler judges it. */
-  selectorsFor(claims: readonly string[]): Selector[] {
-    return [...new Set(claims.map((claim) => this.#affinityFor(claim)))].filter((each) => each !== undefined);
+  setClass(storageClass: V1StorageClass): string[] {
+    return this.#supply.setClass(storageClass.metadata?.name ?? '', toStorageClass(storageClass));
   }
 
-  #affinityFor(claim: string): Selector | undefined {
-    const volume = this.#volumeOf.get(claim);
-    return volume === undefined ? undefined : this.#affinityOf.get(volume);
+  removeClass(storageClass: V1StorageClass): string[] {
+    return this.#supply.setClass(storageClass.metadata?.name ?? '', undefined);
   }
 
-  #bind(claim: string, volume: string | undefined): string[] {
-    const [previous, before] = [this.#volumeOf.get(claim), this.#affinityFor(claim)];
-    if (previous === volume) return [];
-    if (previous !== undefined) {
-      const others = (this.#claimsOn.get(previous) ?? []).filter((other) => other !== claim);
-      if (others.length > 0) this.#claimsOn.set(previous, others);
-      else this.#claimsOn.delete(previous);
-      this.#volumeOf.delete(claim);
+  keepClasses(names: ReadonlySet<string>): string[] {
+    return this.#supply.classNames.flatMap((name) => (names.has(name) ? [] : this.#supply.setClass(name, undefined)));
+  }
+
+  /** What a node must meet. A claim, volume or class that is missing asks nothing: kube-scheduler judges it. */
+  selectorsFor(mounts: readonly Mount[]): Selector[] {
+    return [...new Set(mounts.flatMap((mount) => this.#selectorsFor(mount)))].filter((each) => each !== undefined);
+  }
+
+  #selectorsFor({ claim: key, ephemeral }: Mount): (Selector | undefined)[] {
+    const { volume: name, need, selectedNode, uid } = this.#claims.get(key) ?? {};
+    if (!need) {
+      const volume = name === undefined ? undefined : this.#volumes.get(name);
+      return volume ? [volume.affinity, ...(ephemeral ? [] : volume.zones)] : [];
     }
-    if (volume !== undefined) {
-      this.#volumeOf.set(claim, volume);
-      this.#claimsOn.set(volume, [...(this.#claimsOn.get(volume) ?? []), claim]);
+    if (selectedNode !== undefined) {
+      const named = shareSelector([[{ key: '', field: true, operator: 'In', values: [selectedNode] }]]);
+      return [named, this.#supply.provisionsOf(need)];
     }
-    return same(before, this.#affinityFor(claim)) ? [] : [claim];
+    const promised = this.#promisedTo.get(key)?.find((each) => (each.claimUid ?? uid) === uid && suits(each, need));
+    return [this.#supply.nodesFor(need, promised)];
   }
 
-  #constrain(volume: string, affinity: Selector | undefined): string[] {
-    if (same(this.#affinityOf.get(volume), affinity)) return [];
-    if (affinity) this.#affinityOf.set(volume, affinity);
-    else this.#affinityOf.delete(volume);
-    return [...(this.#claimsOn.get(volume) ?? [])];
+  #putClaim(key: string, claim: Claim | undefined): string[] {
+    const old = this.#claims.get(key);
+    if (JSON.stringify(old) === JSON.stringify(claim)) return [];
+    if (old?.need) this.#supply.removeClaim(key, old.need);
+    if (claim?.need) this.#supply.addClaim(key, claim.need);
+    unlist(this.#claimsOn, old?.volume, key);
+    enlist(this.#claimsOn, claim?.volume, key);
+    if (claim) this.#claims.set(key, claim);
+    else this.#claims.delete(key);
+    return [key];
+  }
+
+  #putVolume(name: string, volume: Volume | undefined): string[] {
+    const old = this.#volumes.get(name);
+    if (JSON.stringify(old) === JSON.stringify(volume)) return [];
+    if (old) unlist(this.#promisedTo, old.claim, old);
+    if (volume) enlist(this.#promisedTo, volume.claim, volume);
+    if (volume) this.#volumes.set(name, volume);
+    else this.#volumes.delete(name);
+    const named = [...(this.#claimsOn.get(name) ?? []), old?.claim, volume?.claim].filter((key) => key !== undefined);
+    return [...named, ...this.#supply.replaceVolume(old, volume)];
   }
 }
 
-function claimKey({ metadata }: V1PersistentVolumeClaim): string {
-  return `${metadata?.namespace ?? ''}/${metadata?.name ?? ''}`;
+function enlist<T>(lists: Map<string, readonly T[]>, key: string | undefined, item: T): void {
+  if (key !== undefined) lists.set(key, [...(lists.get(key) ?? []), item]);
 }
 
-/** kube-scheduler tests a volume against a node's labels alone, so any node meets a requirement on its name. */
-function volumeSelector(volume: V1PersistentVolume): Selector | undefined {
-  const required = volume.spec?.nodeAffinity?.required;
-  const terms = required && toSelector(required).map((term) => term.filter(({ field }) => !field));
-  return terms?.some((term) => term.length === 0) ? undefined : terms;
-}
-
-function same(a: Selector | undefined, b: Selector | undefined): boolean {
-  return a === b || JSON.stringify(a) === JSON.stringify(b);
+function unlist<T>(lists: Map<string, readonly T[]>, key: string | undefined, item: T): void {
+  if (key === undefined) return;
+  const others = (lists.get(key) ?? []).filter((other) => other !== item);
+  if (others.length > 0) lists.set(key, others);
+  else lists.delete(key);
 }

@@ -1,0 +1,46 @@
+import type { Objects, Resource } from '../kube/api/cluster.js';
+import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
+import type { Surroundings } from './surroundings.js';
+
+/** Not permitted, or not served. */
+const DENIED = [403, 404];
+
+/** A mirror that Bobbin can schedule without. If it is denied, that is logged once and it goes on trying. */
+export class OptionalFeed<R extends Resource> {
+  readonly #mirror: Mirror<R>;
+  #isDenied = false;
+  #giveUp?: () => void;
+
+  /** `loss` names what Bobbin cannot plan for without it. */
+  constructor(resource: R, store: Store<Objects[R]>, context: MirrorContext, log: Surroundings['log'], loss: string) {
+    const noting: Store<Objects[R]> = {
+      ...store,
+      keep: (keys, version) => {
+        store.keep(keys, version);
+        if (this.#isDenied) log.info({ resource }, `${resource} can be read now`);
+        this.#isDenied = false;
+      },
+    };
+    this.#mirror = new Mirror(resource, noting, {
+      ...context,
+      onFault: (_, error) => {
+        if (!DENIED.includes(error.status)) return context.onFault(resource, error);
+        if (!this.#isDenied) {
+          const message = `cannot read ${resource}, so only kube-scheduler checks ${loss}; let Bobbin's ClusterRole list and watch them`;
+          log.warn({ resource, cause: error.message }, message);
+        }
+        this.#isDenied = true;
+        this.#giveUp?.();
+      },
+    });
+  }
+
+  /** Resolves when the first list is in, or has been denied. */
+  sync(): Promise<void> {
+    return Promise.race([new Promise<void>((resolve) => (this.#giveUp = resolve)), this.#mirror.sync()]);
+  }
+
+  close(): void {
+    this.#mirror.close();
+  }
+}
