@@ -33,7 +33,7 @@ const EXAMPLES = `
 Examples:
   bobbin simulate scenario.yaml --config today.yaml --config proposed.yaml --html report.html
   bobbin simulate pods.csv --nodes nodes.csv --nodes-where gpu=8 --max-nodes 8 --config queues.yaml
-  kubectl get nodes,pods -A -o json > cluster.json && bobbin simulate cluster.json --config queues.yaml
+  kubectl get nodes,namespaces,pods -A -o json > cluster.json && bobbin simulate cluster.json --config queues.yaml
 
 Exits with 1 if an input cannot be used, and with 70 if the scheduler breaks one of its invariants.`;
 

@@ -25,7 +25,11 @@ const nodeGroup = z.strictObject({
   count: integer(1, SIMULATION_LIMITS.nodes).default(1),
   resources: size,
   labels: labels.optional(),
+  softTaints: z.array(labelKey).optional(),
 });
+
+const term = z.strictObject({ topologyKey: labelKey, job: label.optional() });
+const spread = term.extend({ maxSkew: integer(1).default(1), minDomains: integer(1).default(1) });
 
 const job = z.strictObject({
   name: label,
@@ -45,6 +49,11 @@ const job = z.strictObject({
   nodePolicy: z.enum(NODE_POLICIES).optional(),
   nodeSelector: labels.optional(),
   preferNodes: z.array(label).optional(),
+  tolerations: z.array(labelKey).default([]),
+  hostPorts: z.array(integer(1, 65_535)).default([]),
+  affinity: z.array(term).default([]),
+  antiAffinity: z.array(term).default([]),
+  spread: z.array(spread).default([]),
 });
 
 export const scenarioSchema = z.strictObject({
@@ -56,4 +65,5 @@ export const scenarioSchema = z.strictObject({
 });
 
 export type Job = z.infer<typeof job>;
+export type JobTerm = z.infer<typeof term>;
 export type NodeGroup = z.infer<typeof nodeGroup>;

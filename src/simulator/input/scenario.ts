@@ -5,6 +5,7 @@ import type { NodeSpec } from '../../core/values/node-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { DEFAULT_SEED, randomStream } from '../random.js';
 import { describeUsage, plainNode, plainPod, type Task, type Usage, type Workload } from '../workload.js';
+import { JobRelations } from './job-relations.js';
 import { type Job, type NodeGroup, scenarioSchema } from './scenario-schema.js';
 import { parseYamlFile } from './yaml-file.js';
 
@@ -26,6 +27,7 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
     throw faultAt(['jobs'], exceeds('pods', SIMULATION_LIMITS.pods));
   }
 
+  const relations = new JobRelations(jobs, faultAt);
   const seed = options.seed ?? value.seed ?? DEFAULT_SEED;
   const assumptions = [`Random arrivals and durations are drawn with seed ${seed}.`];
   if (jobs.some(({ usage }) => !usage)) {
@@ -33,23 +35,28 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
   }
   return {
     nodes: nodes.flatMap(nodesOf),
-    tasks: jobs.flatMap((job) => tasksOf(job, randomStream(seed, job.name), job.usage ?? options.usage)),
+    tasks: jobs.flatMap((job) => tasksOf(job, relations, randomStream(seed, job.name), job.usage ?? options.usage)),
     assumptions,
   };
 }
 
-export function nodesOf({ name, count, resources, labels }: NodeGroup): NodeSpec[] {
-  return Array.from({ length: count }, (_, index) => plainNode(`${name}-${index}`, resources, labels));
+export function nodesOf({ name, count, resources, labels, softTaints: keys }: NodeGroup): NodeSpec[] {
+  const softTaints = keys?.map((key) => ({ key, value: '', effect: 'PreferNoSchedule' }));
+  return Array.from({ length: count }, (_, index) => ({
+    ...plainNode(`${name}-${index}`, resources, labels),
+    softTaints,
+  }));
 }
 
-function tasksOf(job: Job, random: () => number, usage: Usage): Task[] {
+function tasksOf(job: Job, relations: JobRelations, random: () => number, usage: Usage): Task[] {
   const { queue, priority, namespace, user, nodePolicy, preferNodes } = job;
   const term = Object.entries(job.nodeSelector ?? {}).map(([key, value]) => ({
     key,
     operator: 'In' as const,
     values: [value],
   }));
-  const constraints = constraintsOf(term.length > 0 ? [[term]] : [], []);
+  const tolerations = job.tolerations.map((key) => ({ key, effect: '' }));
+  const constraints = constraintsOf(term.length > 0 ? [[term]] : [], tolerations);
   const shared = { queue, class: job.class, priority, namespace, user, nodePolicy, preferNodes, constraints };
   const gangSize = job.gang ? job.pods : undefined;
 
@@ -57,10 +64,11 @@ function tasksOf(job: Job, random: () => number, usage: Usage): Task[] {
   let arrival = job.start;
   for (let run = 0; run < job.count; run++) {
     const app = `${job.name}-${run}`;
+    const given = { ...shared, app, gangSize, ...relations.of(job, app) };
     let duration = draw(job.duration, random);
     for (let index = 0; index < job.pods; index++) {
       if (index > 0 && !job.gang) duration = draw(job.duration, random);
-      const pod = plainPod(job.pods > 1 ? `${app}-${index}` : app, job.resources, { ...shared, app, gangSize });
+      const pod = plainPod(job.pods > 1 ? `${app}-${index}` : app, job.resources, given);
       tasks.push({ pod, group: job.name, arrival, duration, usage });
     }
     arrival += draw(job.every, random);

@@ -1,12 +1,14 @@
-import type { V1Node, V1Pod } from '@kubernetes/client-node';
+import type { V1Namespace, V1Node, V1Pod } from '@kubernetes/client-node';
 import { formatDuration } from '../../config/duration.js';
 import { exceeds } from '../../config/limits.js';
 import { ConfigError, printable, shown } from '../../config/problem.js';
 import { cleanText } from '../../config/text-file.js';
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
+import type { Labels } from '../../core/values/relations.js';
 import { checkBounds, UnfitJson } from '../../kube/bounded-json.js';
 import { toNodeSpec } from '../../kube/objects/node.js';
+import { withNamespacesNamed, withoutNamespaceLabels } from '../../kube/objects/pod-relations.js';
 import { toPodSpec } from '../../kube/objects/pod.js';
 import { counted } from '../../telemetry/amount-text.js';
 import { SIMULATION_LIMITS } from '../limits.js';
@@ -20,18 +22,20 @@ export interface SnapshotOptions {
   readonly duration: number;
 }
 
-const COMMAND = 'kubectl get nodes,pods -A -o json';
+const COMMAND = 'kubectl get nodes,namespaces,pods -A -o json';
 
 /** The start is the latest time at which a pod of the snapshot was created or started. */
 export function parseSnapshot(text: string, file: string, options: SnapshotOptions): Workload {
   const nodes = new Map<string, NodeSpec>();
   const pods = new Map<string, { spec: PodSpec; raw: V1Pod }>();
+  const namespaces = new Map<string, Labels>();
   let others = 0;
   itemsOf(text, file).forEach((item, index) => {
-    const { kind, metadata } = (item ?? {}) as V1Pod | V1Node;
+    const { kind, metadata } = (item ?? {}) as V1Pod | V1Node | V1Namespace;
     const fault = (cause: string): ConfigError => new ConfigError(file, printable(`items[${index}]: ${cause}`));
     if (typeof kind !== 'string' || typeof metadata?.name !== 'string') throw fault('has no kind or no metadata.name');
     const name = kind === 'Pod' ? `${metadata.namespace}/${metadata.name}` : metadata.name;
+    if (kind === 'Namespace') return void namespaces.set(name, metadata.labels ?? {});
     if (kind !== 'Pod' && kind !== 'Node') return void others++;
     if ((kind === 'Pod' ? pods : nodes).has(name)) throw fault(`the ${kind} ${shown(name)} is listed twice`);
     const flaw = kind === 'Pod' ? podFlaw(item as V1Pod) : nodeFlaw(item as V1Node);
@@ -51,6 +55,14 @@ export function parseSnapshot(text: string, file: string, options: SnapshotOptio
   const now = all.reduce((latest, { spec }) => Math.max(latest, spec.createdAt, spec.startedAt ?? 0), 0);
   const live = all.filter(({ spec }) => matters(spec));
   const duration = formatDuration(options.duration);
+  let loosened = 0;
+  for (const pod of live) {
+    const written = pod.spec.relations;
+    if (!written) continue;
+    const relations = namespaces.size > 0 ? withNamespacesNamed(written, namespaces) : withoutNamespaceLabels(written);
+    if (namespaces.size === 0 && relations !== written) loosened++;
+    pod.spec = { ...pod.spec, relations };
+  }
   return {
     nodes: [...nodes.values()],
     tasks: live.map(({ spec, raw }) => taskOf(spec, raw, now, options)),
@@ -61,7 +73,12 @@ export function parseSnapshot(text: string, file: string, options: SnapshotOptio
       ...(live.length < all.length
         ? [`Left out: ${counted(all.length - live.length, 'pod')} ended or being deleted.`]
         : []),
-      ...(others > 0 ? [`Left out: ${counted(others, 'object')} of other kinds than Node and Pod.`] : []),
+      ...(loosened > 0
+        ? [
+            `Left out: the affinity by namespace labels of ${counted(loosened, 'pod')}, as the snapshot has no namespaces.`,
+          ]
+        : []),
+      ...(others > 0 ? [`Left out: ${counted(others, 'object')} of other kinds than Node, Namespace and Pod.`] : []),
     ],
   };
 }

@@ -40,7 +40,39 @@ describe('a scenario', () => {
     expect(times(random, 8)).not.toEqual(times(random, 7));
   });
 
+  it('gives a job terms that count its own submission, or every pod of a job', () => {
+    const terms = 'affinity: [{ topologyKey: zone }], antiAffinity: [{ topologyKey: rack, job: db }]';
+    const { tasks } = parse(
+      job('duration: 1m, namespace: data, spread: [{ topologyKey: zone, job: db, maxSkew: 2 }]', 'db') +
+        job(`duration: 1m, count: 2, hostPorts: [80], ${terms}`) +
+        job('duration: 1m', 'plain'),
+    );
+    const [db, , second, plain] = tasks.map(({ pod }) => pod);
+    const peers = (key, value, namespace) => ({
+      labels: [{ key, operator: 'In', values: [value] }],
+      namespaces: [namespace],
+    });
+    expect([db.labels, second.labels, plain.labels, plain.relations]).toEqual([
+      { job: 'db' },
+      { app: 'j-1' },
+      undefined,
+      undefined,
+    ]);
+    expect(db.relations.spread).toMatchObject([{ peers: peers('job', 'db', 'data'), maxSkew: 2, minDomains: 1 }]);
+    expect(second.relations).toMatchObject({
+      ports: [{ port: 80 }],
+      affinity: [{ topologyKey: 'zone', peers: peers('app', 'j-1', 'default') }],
+      antiAffinity: [{ topologyKey: 'rack', peers: peers('job', 'db', 'data') }],
+    });
+  });
+
   it.each([
+    [job('duration: 1m, affinity: [{ topologyKey: zone, job: db }]'), /^s.yaml:3:\d+: .*no job is named "db"/],
+    [
+      job('duration: 1m, spread: [{ topologyKey: zone, job: db }]') + job('duration: 1m, namespace: data', 'db'),
+      /"db" is in another/,
+    ],
+    [job('duration: 1m, hostPorts: [70000]'), /from 1 to 65535/],
     [job('duration: 60'), /^s.yaml:3:\d+: duration: 60 is ambiguous without a unit/],
     [job('duraton: 1m'), /unknown key "duraton"; did you mean "duration"/],
     [job('duration: { min: 2m, max: 1m }'), /min is more than max/],

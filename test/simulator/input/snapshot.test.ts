@@ -35,6 +35,19 @@ describe('a snapshot', () => {
     });
   });
 
+  it('selects namespaces by their labels if it has them, and says so if not', () => {
+    const term = { topologyKey: 'zone', labelSelector: {}, namespaceSelector: { matchLabels: { tier: 'prod' } } };
+    const near = pod('p', '1', {
+      affinity: { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } },
+    });
+    const namespace = (name, tier) => ({ kind: 'Namespace', metadata: { name, labels: { tier } } });
+    const [{ pod: read }] = parse([node, near, namespace('shop', 'prod'), namespace('team', 'dev')]).tasks;
+    expect(read.relations.affinity).toEqual([{ topologyKey: 'zone', peers: { labels: [], namespaces: ['shop'] } }]);
+    const without = parse([node, near]);
+    expect(without.tasks[0].pod.relations).toBeUndefined();
+    expect(without.assumptions.at(-1)).toContain('affinity by namespace labels of 1 pod');
+  });
+
   it.each([
     [undefined, 'has no list of items'],
     [[node], 'holds no pods'],
