@@ -126,7 +126,7 @@ export class Cluster {
     );
   }
 
-  /** Removes Bobbin, the stand-ins, the workloads and the nodes. Namespaces stay, empty. */
+  /** Removes Bobbin, the stand-ins, the workloads, the storage and the nodes. Namespaces stay, empty. */
   async reset(): Promise<void> {
     this.#kubelet?.stop();
     await Promise.all([this.#installation?.remove(), this.#stock?.kill(), this.usage.clear()]);
@@ -139,6 +139,7 @@ export class Cluster {
       return left.length === 0;
     });
     await Promise.all(['nodes', 'persistentvolumes'].map((plural) => this.api.delete(`/api/v1/${plural}`)));
+    await this.api.delete('/apis/storage.k8s.io/v1/storageclasses');
   }
 
   /** The end of each program's log. */

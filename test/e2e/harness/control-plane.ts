@@ -7,10 +7,11 @@ import { Daemon } from './daemon.js';
 import { freePort } from './ports.js';
 import { program } from './programs.js';
 
-const CONTROLLERS = 'job,deployment,replicaset,daemonset,disruption,resourcequota,garbagecollector';
+const CONTROLLERS =
+  'job,deployment,replicaset,daemonset,disruption,resourcequota,garbagecollector,persistentvolume-binder';
 
 export interface ControlPlaneOptions {
-  /** Runs the job, deployment, replicaset, daemonset, disruption, resourcequota and garbage controllers. */
+  /** Runs the job, deployment, replicaset, daemonset, disruption, resourcequota, garbage and volume controllers. */
   readonly controllerManager?: boolean;
   readonly apiServerArgs?: string[];
 }
