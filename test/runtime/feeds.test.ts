@@ -20,7 +20,7 @@ async function start(denied = new Map<string, number>()) {
   cluster.put('pods', pod('p', { affinity }));
   runtime.start();
   await time.advance(100);
-  return { ...parts, allowed: () => runtime.core.nodesFor(runtime.core.podSpec('uid-p')).sort() };
+  return { ...parts, allowed: () => runtime.core.nodesFor('uid-p').sort() };
 }
 
 it('starts a pod when a namespace gains the label that its affinity selects', async () => {

@@ -102,7 +102,7 @@ it.for(SEEDS)(
       const offers = await offersFor(cluster, pods);
       const model = await modelled();
       await expect
-        .poll(() => disagreements(pods, offers, (pod) => core.nodesFor(specOf(pod))), { timeout: 5000 })
+        .poll(() => disagreements(pods, offers, (pod) => core.nodesFor(pod.metadata.uid)), { timeout: 5000 })
         .toEqual([]);
       expect(
         disagreements(pods, offers, (pod) => feasibleNodes(model, specOf(pod))),
