@@ -6,6 +6,8 @@ import { throughput } from './cluster/throughput.js';
 import { allocation } from './core/allocation.js';
 import { blocked } from './core/blocked.js';
 import { churn } from './core/churn.js';
+import { constraints } from './core/constraints.js';
+import { packing } from './core/packing.js';
 import { tableOf } from './figures.js';
 import { type Options, type Part, Run } from './run.js';
 import { filter } from './service/filter.js';
@@ -17,6 +19,8 @@ const PARTS: Record<string, Part> = {
   throughput,
   'hand-off': handOff,
   allocation,
+  constraints,
+  packing,
   blocked,
   churn,
   filter,
@@ -34,20 +38,23 @@ const wholes = (text: string) => text.split(',').map(whole);
 
 const command = new Command('npm run bench --')
   .description('Measure Bobbin against its targets; see docs/performance.md')
-  .addArgument(new Argument('[parts...]', 'default: all').choices(Object.keys(PARTS)))
+  .addArgument(new Argument('[parts...]', 'default: all; packing only with --openb').choices(Object.keys(PARTS)))
   .option('--rounds <count>', 'how often each figure is taken', whole, 3)
   .option('--nodes <counts>', 'throughput: the sizes of the cluster', wholes, [1000, 5000])
   .option('--pods <count>', 'throughput: the pods of one burst', whole, 2000)
   .option('--waiting <counts>', 'hand-off: the sizes of the backlog', wholes, [20, 2000, 20_000])
   .option('--size <nodes>', 'the other parts: nodes, which queues and pods follow', whole, 5000)
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
+  .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')
+  .option('--cpu-time', "the core's parts: count this process's CPU time, for a machine that has other work")
   .option('--minutes <limit>', 'give up after this long', whole, 40)
   .option('--profile <folder>', 'write a CPU profile of each `bobbin serve` there')
   .parse();
 
 const run = new Run(command.opts<Options>());
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`);
-for (const name of command.args.length > 0 ? command.args : Object.keys(PARTS)) {
+const possible = Object.keys(PARTS).filter((name) => name !== 'packing' || run.options.openb !== undefined);
+for (const name of command.args.length > 0 ? command.args : possible) {
   const began = performance.now();
   try {
     const figures = await run.part(PARTS[name]);

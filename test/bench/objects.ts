@@ -10,6 +10,8 @@ export interface App {
   readonly mebibytes: number;
   readonly gpus?: number;
   readonly zone?: string;
+  /** A rule among its own pods: one to a node, or even over the zones. */
+  readonly rule?: 'anti-affinity' | 'spread';
 }
 
 const BORN = new Date(Date.now() - 3_600_000).toISOString().replace(/\.\d+Z/, 'Z');
@@ -105,6 +107,7 @@ export function podObject(app: App, number: number, node?: string, version = 1):
       schedulerName: 'bobbin',
       nodeName: node,
       nodeSelector: app.zone && { [ZONE]: app.zone },
+      ...(app.rule && ruleOf(app.rule, job)),
       schedulingGates: node ? undefined : [{ name: 'bobbin.io/turn' }],
       tolerations: app.gpus ? [...TOLERATIONS, { key: GPU, operator: 'Exists' }] : TOLERATIONS,
       priority: 0,
@@ -112,6 +115,15 @@ export function podObject(app: App, number: number, node?: string, version = 1):
     },
     status: node ? running(number, resources) : GATED,
   };
+}
+
+function ruleOf(rule: App['rule'], job: string): object {
+  const labelSelector = { matchLabels: { 'batch.kubernetes.io/job-name': job } };
+  const spread = { labelSelector, topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' };
+  const term = { labelSelector, topologyKey: 'kubernetes.io/hostname' };
+  return rule === 'spread'
+    ? { topologySpreadConstraints: [spread] }
+    : { affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } } };
 }
 
 const GATED = { phase: 'Pending', conditions: [{ type: 'PodScheduled', status: 'False', reason: 'SchedulingGated' }] };

@@ -10,6 +10,8 @@ export interface Options {
   readonly size: number;
   readonly churn: number;
   readonly minutes: number;
+  readonly openb?: string;
+  readonly cpuTime?: boolean;
   readonly profile?: string;
 }
 

@@ -4,6 +4,7 @@ import { type App, nodeName, zoneOf } from './objects.js';
 export const PODS_AN_APP = 20;
 /** Pods that wait and pods that run are numbered apart, as are their applications. */
 const RUNNING = 100_000_000;
+const RULES = ['anti-affinity', 'spread'] as const;
 const MILLICORES = [250, 500, 1000, 1000, 2000, 2000, 3000, 4000, 4000, 8000];
 
 export interface Placed {
@@ -18,8 +19,11 @@ export class Workload {
   readonly leaves: number;
   /** 20 a node, which ask for about 60% of the cluster. */
   readonly backlog: number;
+  readonly #hasRules: boolean;
 
-  constructor(nodes: number) {
+  /** `hasRules`: one waiting application in 10 has anti-affinity, and one in 10 has spread. */
+  constructor(nodes: number, hasRules = false) {
+    this.#hasRules = hasRules;
     this.nodes = Math.ceil(nodes / 50) * 50;
     this.leaves = this.nodes / 5;
     this.backlog = this.nodes * 20;
@@ -52,6 +56,7 @@ export class Workload {
       mebibytes: millicores * (1 + draw('memory', 4)),
       gpus: draw('gpu', 40) === 0 ? 1 : undefined,
       zone: draw('zone', 10) === 0 ? zoneOf(number) : undefined,
+      rule: this.#hasRules ? RULES[draw('rule', 10)] : undefined,
     };
   }
 

@@ -23,14 +23,19 @@ export function allocation(run: Run): Figure[] {
   ];
 }
 
-/** Microseconds an allocation. */
-function drain(workload: Workload, run: Run): { whole: number; cycle: number } {
+/** Microseconds an allocation; and to take in the waiting pod, which is not part of that. */
+export function drain(workload: Workload, run: Run): { whole: number; cycle: number; intake: number } {
   const driver = new Driver(workload, run);
-  for (let number = 0; number < workload.backlog; number++) driver.core.setPod(specOf(workload.waiting(number)), true);
+  for (let number = 0; number < workload.backlog; number++) {
+    const spec = specOf(workload.waiting(number));
+    driver.timed((core) => core.setPod(spec, true));
+  }
+  const intake = driver.spent;
   gc!();
   const placer = new Placer(driver);
   placer.placeAll();
   driver.audit();
   if (placer.running.size !== workload.backlog) throw new Error(`only ${placer.running.size} pods were bound`);
-  return { whole: (driver.spent * 1000) / workload.backlog, cycle: (driver.inCycle * 1000) / workload.backlog };
+  const each = (milliseconds: number) => (milliseconds * 1000) / workload.backlog;
+  return { whole: each(driver.spent - intake), cycle: each(driver.inCycle), intake: each(intake) };
 }

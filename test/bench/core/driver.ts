@@ -20,17 +20,19 @@ export function specOf({ app, number, node }: Placed): PodSpec {
 /** The core with its nodes, under a clock that runs only while the core does. */
 export class Driver {
   readonly core: Core;
-  readonly nodes: NodeSpec[];
+  readonly nodes: readonly NodeSpec[];
   /** Milliseconds spent in `timed`, and of those in `cycle`. */
   spent = 0;
   inCycle = 0;
   readonly #run: Run;
   #epoch = Date.now();
 
-  constructor(workload: Workload, run: Run) {
+  constructor(workload: Workload | { config: string; nodes: readonly NodeSpec[] }, run: Run) {
     this.#run = run;
     this.core = new Scheduler(parseConfig(workload.config, 'bench.yaml').settings, () => this.now);
-    this.nodes = Array.from({ length: workload.nodes }, (_, index) => toNodeSpec(nodeObject(index)));
+    const { nodes } = workload;
+    this.nodes =
+      typeof nodes === 'number' ? Array.from({ length: nodes }, (_, index) => toNodeSpec(nodeObject(index))) : nodes;
     for (const node of this.nodes) this.core.setNode(node);
   }
 
@@ -43,9 +45,9 @@ export class Driver {
   }
 
   timed<T>(call: (core: Core) => T): T {
-    const began = performance.now();
+    const began = this.#read();
     const result = call(this.core);
-    this.spent += performance.now() - began;
+    this.spent += this.#read() - began;
     return result;
   }
 
@@ -65,5 +67,11 @@ export class Driver {
   audit(): void {
     const breaches = this.core.audit();
     if (breaches.length > 0) throw new Error(breaches.slice(0, 10).join('\n'));
+  }
+
+  #read(): number {
+    if (!this.#run.options.cpuTime) return performance.now();
+    const { user, system } = process.cpuUsage();
+    return (user + system) / 1000;
   }
 }
