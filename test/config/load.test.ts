@@ -55,6 +55,21 @@ describe('values', () => {
     });
   });
 
+  it.each([
+    ['nodePolicy: least-utilized', { nodePolicy: 'least-utilized', isNodePolicyWritten: true }],
+    ['nodePolicy: most-allocated', { nodePolicy: 'most-allocated' }],
+    ['devicePolicy: none', { devicePolicy: 'none' }],
+    ['devicePolicy: pack', { devicePolicy: 'pack' }],
+  ])('reads %s, for the cluster and for a queue', (keys, { isNodePolicyWritten, ...policy }: any) => {
+    const queues = [{ name: 'a' }];
+    expect(load(top(keys)).settings).toEqual({ ...DEFAULT_SETTINGS, ...policy, isNodePolicyWritten, queues });
+    expect(load(queue(keys)).settings).toEqual({ ...DEFAULT_SETTINGS, queues: [{ name: 'a', ...policy }] });
+  });
+
+  it.each([top, queue])('names the device policies when given another (%#)', (place) => {
+    expect(errorsOf(HEAD + place('devicePolicy: spread'))).toEqual([expect.stringMatching(/devicePolicy.*pack.*none/)]);
+  });
+
   it('reads both forms of clusterSize', () => {
     expect(load(top('clusterSize: { cpu: 8 }')).settings.clusterSize).toEqual({ '': { cpu: 8000 } });
     const { settings } = load(top('partitionLabel: pool\nclusterSize: { cpu: { cpu: 8 }, 1.10: { pods: 3 } }'));

@@ -9,6 +9,10 @@ const limit = { queue: 'root.eng.ml', partition: '', resource: 'cpu', asked: 150
 const survey = { nodes: 9, selector: 0, taint: 0, tooSmall: {}, full: {}, reserved: 0, busy: 0, unmeasured: 0 };
 const valid = ['root.a', 'root.b'];
 const until = Date.parse('2026-03-01T12:00:05.250Z');
+const apart = { kind: 'anti-affinity', subject: 'job=x', topologyKey: 'kubernetes.io/hostname', nodes: 3 } as const;
+const port = { kind: 'host-port', subject: '80/TCP', nodes: 1 } as const;
+const zonal = (kind) => ({ kind, subject: 'job=x', topologyKey: 'zone', nodes: 2 });
+const barred = (...ties): Refusal => ({ kind: 'no-room', survey: { ...survey, full: { cpu: 1 }, ties } });
 
 // prettier-ignore
 const CASES: [refusal: Refusal, message: string, remedy: string][] = [
@@ -48,6 +52,16 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'no-room', survey: { ...survey, full: { pods: 3, cpu: 5 }, reserved: 1 } }, '5 short of free cpu, 3 short of free pod slots, 1 reserved', 'add nodes'],
   [{ kind: 'no-room', survey: { ...survey, unmeasured: 9 } }, '9 without a fresh usage sample', 'metrics.k8s.io'],
   [{ kind: 'no-room', survey: { ...survey, busy: 9 } }, '9 too busy', 'admitBelow'],
+  [barred(apart), '3 nodes have room; anti-affinity to `job=x` bars all 3; of 9 nodes, 1 short of free cpu', 'loosen its anti-affinity, or add nodes'],
+  [barred(port), '1 node has room; host port 80/TCP bars it;', 'use another host port'],
+  [barred(zonal('spread'), port), '3 nodes have room; spread of `job=x` by zone bars 2', 'loosen its spread'],
+  [barred(apart, zonal('affinity'), port), '6 nodes have room; anti-affinity to `job=x` bars 3, affinity to `job=x` by zone bars 2 and 1 more', 'loosen'],
+  [barred({ ...zonal('repelled'), subject: '' }), "another pod's anti-affinity to all pods by zone bars all 2", 'finish, or add nodes'],
+  [{ kind: 'no-node', survey: { ...survey, ties: [zonal('spread')] } }, 'spread of `job=x` by zone bars all 2', 'label the nodes with its topologyKey'],
+  [{ kind: 'reserved', node: 'n1', ties: [port] }, 'waits for room there; 1 node has room; host port 80/TCP bars it', 'another host port'],
+  [{ kind: 'gang-no-room', size: 8, seated: 3, ties: [apart] }, 'gang of 8; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
+  [{ kind: 'gang-too-large', size: 8, ties: [apart] }, 'cannot be packed; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
+  [{ kind: 'backoff', until, lapses: 1, barred: 2, starved: 'reclaim-off' }, 'in 1 turn, so it keeps off 2 nodes until 2026-03-01T12:00:05Z', 'ResourceClaim'],
   [{ kind: 'locality', level: 'node', until }, 'until 2026-03-01T12:00:05Z for room on its preferred nodes', 'same rack'],
   [{ kind: 'reserved', node: 'n1', shortfall: limit, starved: 'no-victims' }, 'reserved node n1, and waits for room there: cpu 9 of 10', 'disruption budgets'],
   [{ kind: 'reclaiming', node: 'n1', victims: 1, deadline: until }, '1 pod must leave, with notice until 2026-03-01T12:00:05Z', 'wait'],
@@ -59,6 +73,11 @@ describe('a refusal as text', () => {
   it.each(CASES)('gives the numbers and the remedy of $kind (%#)', (refusal, message, remedy) => {
     expect(describeRefusal(refusal)).toContain(message);
     expect(remedyFor(refusal)).toContain(remedy);
+  });
+
+  it('says no more than the rule, where that bars every node', () => {
+    const refusal: Refusal = { kind: 'no-room', survey: { ...survey, nodes: 3, ties: [apart] } };
+    expect(describeRefusal(refusal)).toBe('3 nodes have room; anti-affinity to `job=x` bars all 3');
   });
 
   it('has a case for every kind', () => {
@@ -86,6 +105,7 @@ describe('a refusal as text', () => {
       { kind: 'bad-annotation', annotation: 'bobbin.io/class', value: long, valid: 'guaranteed' },
       { kind: 'backoff', until, lapses: 1, verdict: long },
       { kind: 'user-limit', ...limit, user: long },
+      barred(...Array(50).fill({ ...apart, subject: 'a'.repeat(9000), topologyKey: 'b'.repeat(300) })),
     ];
     for (const refusal of refusals) expect(describeRefusal(refusal)).toMatch(/^.{50,800}$/);
   });
