@@ -128,7 +128,7 @@ it('charges only those of 200 pods, one to a node, that run, and starts a pod be
   await stage.settlesAt('single', 4);
   expect(await stage.gauge('allocated', 'root.owner')).toBe(4);
   expect(await stage.gauge('pending', 'root.owner')).toBe(196);
-  expect((await stage.reason(pod('single-199'))).message).toContain('anti-affinity to job=x');
+  expect((await stage.reason(pod('single-199'))).message).toContain('anti-affinity to `job=x`');
 
   await stage.place(pod('plain', { queue: 'owner' }));
   expect(await stage.bobbin.metric('bobbin_verb_seconds_count', { verb: 'filter' })).toBe(5);

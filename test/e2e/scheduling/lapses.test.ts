@@ -8,8 +8,10 @@ const { cluster } = stage;
 const queues = [{ name: 'a' }];
 const nominationOf = async (one: any) => (await cluster.api.get(one)).status.nominatedNodeName;
 
-function withHostPort(one: any) {
-  one.spec.containers[0].ports = [{ containerPort: 80, hostPort: 80 }];
+/** Only kube-scheduler knows that two pods of one node cannot share this disk. */
+function withDisk(one: any) {
+  const iscsi = { targetPortal: 'storage.example', iqn: 'iqn.2001-04.com.example:data', lun: 0 };
+  one.spec.volumes = [{ name: 'data', iscsi }];
   return one;
 }
 
@@ -23,32 +25,26 @@ it("a gang that lapses three times tells every member kube-scheduler's cause, an
   const grants = { lapseAfter: '1s', backoff: '500ms', maxBackoff: '1s' };
   await stage.open({ nodes: nodes('node', 2), config: { queues, grants } });
   const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3 });
-  members[1].spec.topologySpreadConstraints = [
-    { maxSkew: 1, topologyKey: 'example.com/absent', whenUnsatisfiable: 'DoNotSchedule' },
-  ];
+  unplaceable(members[1]);
   await cluster.create(members);
   for (const member of members) {
     let reason;
     await eventually(async () => (reason = await stage.reason(member))?.details.lapses ?? 0).toBeGreaterThanOrEqual(3);
-    expect(reason.details.verdict).toMatch(/^0\/2 nodes are available: 2 [^.]*topology spread constraints[^.]*\.$/);
+    expect(reason.details.verdict).toMatch(/^0\/2 nodes are available: [^[]*"default\/missing"[^[]*$/);
     expect(reason.details.culprit).toBe(member === members[1] ? undefined : 'default/gang-1');
   }
 });
 
 it("a pod that Bobbin refuses while it backs off keeps kube-scheduler's cause", async () => {
   await stage.open({ nodes: [node('node')], config: { queues, grants: { backoff: '1m' } } });
-  const holder = await stage.place(withHostPort(pod('holder', { queue: 'a' })));
+  const holder = await stage.place(withDisk(pod('holder', { queue: 'a' })));
   const members = pods('gang', 2, { queue: 'a', app: 'g', gangSize: 2 });
-  members[1].spec.affinity = {
-    podAntiAffinity: {
-      requiredDuringSchedulingIgnoredDuringExecution: [{ labelSelector: {}, topologyKey: 'kubernetes.io/hostname' }],
-    },
-  };
+  withDisk(members[1]);
   await cluster.create(members);
   await stage.waitsFor(members[1], 'backoff');
   await cluster.api.delete(holder);
   await eventually(async () => (await cluster.api.get(members[1])).status.conditions[0].message).toContain('[bobbin]');
-  expect((await stage.reason(members[1])).details.verdict).toMatch(/^[^[]*anti-affinity rules\.$/);
+  expect((await stage.reason(members[1])).details.verdict).toMatch(/^[^[]*no available disk\.$/);
 });
 
 describe('a nomination', () => {
