@@ -9,8 +9,9 @@ export const SIGNATURE = '[bobbin] ';
 /** What follows this in a text of Bobbin's is the API server's. */
 export const BINDING_REFUSED = 'the API server did not take the binding: ';
 
-/** What the PostFilter plugins add: dynamic resources, then preemption. */
-const POST_FILTER = /(?<=\.) (?:(?:no new claims to deallocate|still not schedulable)\b|(?:[^.]*, )?preemption: ).*$/s;
+/** What the PostFilter plugins add: dynamic resources, which says `not found` if it was never reached, then preemption. */
+const POST_FILTER =
+  /(?<=\.) (?:(?:no new claims to deallocate|still not schedulable)\b|not found$|(?:[^.]*, )?preemption: ).*$/s;
 const LACK_OF_ROOM = /\b\d+ (?:Insufficient |Too many pods)/;
 
 /** When the last container started. Undefined while any has not, or waits to start again. */

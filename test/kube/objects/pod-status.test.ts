@@ -9,6 +9,7 @@ it.each([
   [`${NONE} 1 Too many pods, 1 node(s) were unschedulable.`, ' no new claims to deallocate', true],
   [`${NONE} 2 node(s) had no ports.`, ` no new claims to deallocate, preemption: ${NONE} 2 Insufficient cpu.`, false],
   [`${NONE} persistentvolumeclaim "a.b" not found.`, ' preemption: not eligible due to preemptionPolicy=Never.', false],
+  [`${NONE} persistentvolumeclaim "a" not found.`, ' not found', false],
   [`${NONE} 2 node(s) had untolerated taint {a.io/preemption: x}.`, '', false],
   ['running PreBind plugin "VolumeBinding": binding volumes: context deadline exceeded', '', false],
 ])('takes the cause %s', (text, tail, lacksRoom) => {
