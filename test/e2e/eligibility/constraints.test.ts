@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { node, nodes, pod, pods } from '../harness/index.js';
-import { claim, storageClass, volume } from '../harness/storage.js';
+import { claim, storageClass, volume, withDisk } from '../harness/storage.js';
 import { eventually, on, useStage } from '../scheduling/stage.js';
 import { HOST, ZONE } from './random-cluster.js';
 
@@ -26,10 +26,6 @@ function withPort(made: any): any {
 
 describe('a pod that may not use the only node with room', () => {
   const claimant = (spec: object) => pod('claimant', { queue: 'owner', cpu: 2, labels, spec });
-  const disk = {
-    name: 'data',
-    iscsi: { targetPortal: 'storage.example', iqn: 'iqn.2001-04.com.example:data', lun: 0 },
-  };
   const barred = {
     'anti-affinity': [claimant(apart)],
     spread: [
@@ -47,7 +43,7 @@ describe('a pod that may not use the only node with room', () => {
   /** A borrower fills one node. On the other, a pod that is not Bobbin's holds the label, the port and the disk. */
   async function open(config: object): Promise<void> {
     await stage.open({ nodes: [node('full', { cpu: 4 }), node('roomy', { cpu: 4 })], config: { queues, ...config } });
-    await cluster.create(withPort(pod('other', { labels, spec: { nodeName: 'roomy', volumes: [disk] } })));
+    await cluster.create(withDisk(withPort(pod('other', { labels, spec: { nodeName: 'roomy' } }))));
     await stage.place(pod('borrowed', { queue: 'borrower', cpu: 4, ...on('full') }));
   }
 
@@ -74,7 +70,7 @@ describe('a pod that may not use the only node with room', () => {
 
   it('because of a disk in use, which only kube-scheduler knows of, learns that and does the same', async () => {
     await open({});
-    const waiter = await submit([claimant({ volumes: [disk] })]);
+    const waiter = await submit([withDisk(claimant({}))]);
     expect(await stage.waitsFor(waiter, 'reserved')).toMatchObject({ message: expect.stringContaining('full') });
     expect(await stage.gauge('pending', 'root.owner')).toBe(2);
     expect(await stage.bobbin.metric('bobbin_queue_starved_pods', { queue: 'root.owner' })).toBe(1);

@@ -28,3 +28,10 @@ export function claim(name: string, namespace: string, spec: object): any {
     spec: { accessModes: ['ReadWriteOnce'], resources: { requests: { storage: '1Gi' } }, ...spec },
   };
 }
+
+/** Gives the pod a disk that two pods of one node cannot share, which only kube-scheduler knows. */
+export function withDisk(pod: any): any {
+  const iscsi = { targetPortal: 'storage.example', iqn: 'iqn.2001-04.com.example:data', lun: 0 };
+  pod.spec.volumes = [{ name: 'data', iscsi }];
+  return pod;
+}

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { nodes, pod, pods, until } from '../harness/index.js';
+import { withDisk } from '../harness/storage.js';
 import { eventually, useStage } from './stage.js';
 
 const stage = await useStage();
@@ -70,10 +71,9 @@ describe('a gang', () => {
 
   it('binds no member when kube-scheduler cannot place one, and holds up nobody', async () => {
     await stage.open({ nodes: nodes('node', 2), config: { ...config, grants: { lapseAfter: '2s' } } });
-    // Three pods that each want one host port cannot share two nodes, and only kube-scheduler knows it.
+    // Three pods that want one disk cannot share two nodes, and only kube-scheduler knows it.
     const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3, cpu: 4 });
-    for (const { spec } of members) spec.containers[0].ports = [{ containerPort: 80, hostPort: 80 }];
-    await cluster.create(members);
+    await cluster.create(members.map(withDisk));
     await eventually(() => stage.gauge('allocated', 'root.a')).toBe(12);
     await cluster.create(pods('other', 2, { queue: 'b', cpu: 8 }));
     await stage.settlesAt('other', 2);
@@ -87,8 +87,7 @@ describe('a gang', () => {
       editScheduler: (scheduler) => Object.assign(scheduler, { podInitialBackoffSeconds: 5, podMaxBackoffSeconds: 5 }),
     });
     const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3, cpu: 4 });
-    for (const { spec } of members) spec.containers[0].ports = [{ containerPort: 80, hostPort: 80 }];
-    await cluster.create(members);
+    await cluster.create(members.map(withDisk));
     await eventually(() => stage.bobbin.metric('bobbin_grants_lapsed_total')).toBeGreaterThan(0);
     await cluster.create(nodes('late', 1));
     await until('every member to be bound', () => stage.history.bindings('gang').length === 3, { timeout: 60_000 });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { node, nodes, pathOf, pod, pods } from '../harness/index.js';
+import { withDisk } from '../harness/storage.js';
 import { eventually, on, useStage } from './stage.js';
 
 const stage = await useStage();
@@ -7,13 +8,6 @@ const { cluster } = stage;
 
 const queues = [{ name: 'a' }];
 const nominationOf = async (one: any) => (await cluster.api.get(one)).status.nominatedNodeName;
-
-/** Only kube-scheduler knows that two pods of one node cannot share this disk. */
-function withDisk(one: any) {
-  const iscsi = { targetPortal: 'storage.example', iqn: 'iqn.2001-04.com.example:data', lun: 0 };
-  one.spec.volumes = [{ name: 'data', iscsi }];
-  return one;
-}
 
 /** Only kube-scheduler knows that the pod's ResourceClaim is missing. */
 function unplaceable(one: any) {
@@ -25,12 +19,12 @@ it("a gang that lapses three times tells every member kube-scheduler's cause, an
   const grants = { lapseAfter: '1s', backoff: '500ms', maxBackoff: '1s' };
   await stage.open({ nodes: nodes('node', 2), config: { queues, grants } });
   const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3 });
-  unplaceable(members[1]);
+  members[1].spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'missing' } }];
   await cluster.create(members);
   for (const member of members) {
     let reason;
     await eventually(async () => (reason = await stage.reason(member))?.details.lapses ?? 0).toBeGreaterThanOrEqual(3);
-    expect(reason.details.verdict).toMatch(/^0\/2 nodes are available: [^[]*"default\/missing"[^[]*$/);
+    expect(reason.details.verdict).toMatch(/^0\/2 nodes are available: persistentvolumeclaim "missing" not found\.$/);
     expect(reason.details.culprit).toBe(member === members[1] ? undefined : 'default/gang-1');
   }
 });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { isBound, isGated, node, nodes, pod, pods } from '../harness/index.js';
+import { withDisk } from '../harness/storage.js';
 import { eventually, namesOf, useStage } from './stage.js';
 
 const stage = await useStage();
@@ -29,18 +30,13 @@ describe('a waiting pod', () => {
   it('holds up nobody when kube-scheduler cannot place it, and starts once it can', async () => {
     const config = { grants: { lapseAfter: '2s', backoff: '2s' }, queues: [{ name: 'a', max: { cpu: 1 } }] };
     await stage.open({ nodes: [node('node')], config });
-    // Bobbin does not evaluate affinity between pods, so it grants this one the whole queue.
-    const term = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { role: 'friend' } } };
-    const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
-    const [stuck, next] = await cluster.create(
-      pod('stuck', { queue: 'a', spec: { affinity } }),
-      pod('next', { queue: 'a' }),
-    );
+    const [holder] = await cluster.create(withDisk(pod('holder', { spec: { nodeName: 'node' } })));
+    const [stuck, next] = await cluster.create(withDisk(pod('stuck', { queue: 'a' })), pod('next', { queue: 'a' }));
     await stage.whenBound(next);
     expect(await stage.bobbin.metric('bobbin_grants_lapsed_total')).toBeGreaterThanOrEqual(1);
     expect(await stage.gauge('allocated', 'root.a')).toBe(1);
 
-    await cluster.create(pod('friend', { labels: { role: 'friend' }, spec: { nodeName: 'node' } }));
+    await cluster.finish(holder);
     await stage.waitsFor(stuck, 'queue-max');
     await cluster.finish(next);
     await stage.whenBound(stuck);
