@@ -21,7 +21,7 @@ const layers = {
 const coreFolders = ['values', 'model', 'rules', 'search', 'ledger', 'lifecycle', 'views', 'steps', 'verbs'];
 const readOnlyFolders = ['rules', 'search', 'views'];
 const writableTypes =
-  'Account Application Ask Census Charge Hold Node Partition PendingAsk Pod Queue Shape State Ticket Ties';
+  'Account Application Ask Census Charge Gang Hold Node Partition PendingAsk Pod Queue Shape State Ticket Ties';
 const noPackage = { regex: '^[^.]', message: 'The core imports no package and does no I/O.' };
 
 const coreRules = coreFolders.map((folder, index) => {

@@ -1,5 +1,5 @@
 import type { Effect, Report } from '../core/values/effect.js';
-import { nameOf, passedOver, wouldEvict } from './events/notices.js';
+import { gangShort, nameOf, passedOver, wouldEvict } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -9,6 +9,7 @@ const REPORTS: Record<Report['kind'], true> = {
   reservation: true,
   'would-evict': true,
   'passed-over': true,
+  'gang-short': true,
 };
 
 export function isReport(effect: Effect): effect is Report {
@@ -33,6 +34,13 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
       metrics.observed.inc({ reason: report.reason });
       recorder?.record(wouldEvict(report));
       return log.info({ pod, queue: report.queue, reason: report.reason }, 'would evict');
+    case 'gang-short':
+      metrics.shortGangs.inc();
+      recorder?.record(gangShort(report.pod, report.members, report.size));
+      return log.warn(
+        { pod, queue: report.queue, members: report.members, size: report.size },
+        'a gang runs below its minimum',
+      );
     case 'passed-over':
       metrics.passedOver.inc({ cause: report.cause });
       recorder?.record(passedOver(report.pod, report.cause));

@@ -38,7 +38,10 @@ export function queueText({ queue, partition }: { queue: string; partition: stri
   return partition === '' ? `queue ${queue}` : `queue ${queue} (partition ${partition})`;
 }
 
-export function shortfallText({ resource, asked, used, limit }: Shortfall, asker = 'this pod'): string {
+export function shortfallText(
+  { resource, asked, used, limit, isGang }: Shortfall & { isGang?: true },
+  asker = isGang ? 'this gang' : 'this pod',
+): string {
   const [a, u, l] = [asked, used, limit].map((amount) => quantity(resource, amount));
   return `${resource} ${u} of ${l} in use, ${asker} asks for ${a}`;
 }

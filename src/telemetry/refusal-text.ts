@@ -1,5 +1,6 @@
 import type { Refusal } from '../core/values/refusal.js';
-import { counted, firstOf } from './amount-text.js';
+import { counted } from './amount-text.js';
+import { gangIncompleteText, gangNoRoomText, gangTooLargeText } from './gang-text.js';
 import {
   andBarred,
   barringText,
@@ -33,19 +34,6 @@ function noRoomText({ survey }: Of<'no-room'>): string {
   if (!survey.ties?.length) return `no node has room now: ${surveyText(survey)}`;
   const areAll = survey.ties.reduce((total, { nodes }) => total + nodes, 0) === survey.nodes;
   return barringText(survey.ties) + (areAll ? '' : `; ${surveyText(survey)}`);
-}
-
-function gangNoRoomText({ seated, size, reserved, ties }: Of<'gang-no-room'>): string {
-  const room = `the nodes have room for ${seated} of its gang of ${size}${andBarred(ties)}`;
-  return reserved ? `${room}; it has reserved on ${firstOf(reserved.first, reserved.nodes)}` : room;
-}
-
-function gangTooLargeText({ size, queue, shortfall, ties }: Of<'gang-too-large'>): string {
-  const start = `its gang of ${size} can never fit ${queue === undefined ? 'the nodes' : `queue ${queue}`}`;
-  if (!shortfall) return `${start}: the totals would do, but the members cannot be packed${andBarred(ties)}`;
-  const { resource, asked, limit } = shortfall;
-  const bound = queue === undefined ? 'they hold' : 'the limit is';
-  return `${start}: it asks for ${resource} ${quantity(resource, asked)}, and ${bound} ${quantity(resource, limit)}`;
 }
 
 /**
@@ -97,14 +85,20 @@ export function describeRefusal(r: Refusal): string {
       return `user ${quoted(r.user)} is at the user limit of ${queueText(r)}: ${shortfallText(r)}`;
     case 'app-max':
       return r.asked > r.limit
-        ? `this pod can never fit the maxPerApp of ${queueText(r)}: it asks for ${r.resource} ${quantity(r.resource, r.asked)}, and the limit is ${quantity(r.resource, r.limit)}`
+        ? `this ${r.isGang ? 'gang' : 'pod'} can never fit the maxPerApp of ${queueText(r)}: it asks for ${r.resource} ${quantity(r.resource, r.asked)}, and the limit is ${quantity(r.resource, r.limit)}`
         : `application ${quoted(r.app)} is at the maxPerApp of ${queueText(r)}: ${shortfallText(r)}`;
     case 'driver-share':
-      return `drivers are at the maxDriverShare of ${queueText(r)}: ${shortfallText(r)}`;
+      return `drivers are at the maxDriverShare of ${r.ofUsableNodes ? 'the nodes that this one may use' : queueText(r)}: ${shortfallText(r)}`;
+    case 'app-minimum':
+      return `drivers and their app-minimum fill ${queueText(r)}: ${shortfallText(r, 'this application')}`;
+    case 'driver-waits':
+      return `its driver ${cut(r.driver, 150)} has not started, and workers take no room before it`;
+    case 'deadlock':
+      return `deadlock: ${r.drivers} drivers leave too little of ${r.queue === undefined ? 'the nodes' : `the max of queue ${r.queue}`} for the workers of any of them`;
     case 'max-running-apps':
       return `queue ${r.queue} is at its maxRunningApps: ${r.running} of ${r.limit} running`;
     case 'gang-incomplete':
-      return `its gang is incomplete: ${r.present} of ${counted(r.size, 'pod')} present`;
+      return gangIncompleteText(r);
     case 'gang-too-large':
       return gangTooLargeText(r);
     case 'gang-no-room':

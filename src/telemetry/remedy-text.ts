@@ -95,11 +95,18 @@ export function remedyFor(r: Refusal): string {
         : `wait for the application to free ${excess(r)}, or raise the maxPerApp of ${r.queue}`;
     case 'driver-share':
       return `wait for an application to finish, or raise the maxDriverShare of ${r.queue}`;
+    case 'app-minimum':
+      return `wait for an application to finish, lower bobbin.io/app-minimum, or give ${r.queue} more room`;
+    case 'driver-waits':
+      return `wait for ${cut(r.driver, 150)} to start; its own reason says what it waits for`;
+    case 'deadlock':
+      return `${r.reclaims ? 'reclaim evicts the newest driver, unless its queue or budget forbids it' : 'delete a driver, or set reclaim.enabled: true to have the newest evicted'}; bobbin.io/app-minimum on drivers prevents this`;
     case 'max-running-apps':
       return `wait for ${counted(Math.max(1, r.running - r.limit + 1), 'application')} to finish, or raise the maxRunningApps of ${r.queue}`;
     case 'gang-incomplete':
       return `create ${counted(r.size - r.present, 'more pod')} in the same application, or lower bobbin.io/gang-size`;
     case 'gang-too-large':
+      if (r.domain) return 'make the gang smaller, require a wider level, or use bobbin.io/topology-preferred';
       return `make the gang or its pods smaller, or ${r.queue === undefined ? addOrLoosen(r.ties) : `raise the limits of ${r.queue}`}`;
     case 'gang-no-room':
       return orReclaim(`wait for room for ${counted(r.size - r.seated, 'more pod')}`, r.starved, addOrLoosen(r.ties));

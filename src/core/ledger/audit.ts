@@ -4,8 +4,10 @@ import { addCount, type Census, noCount } from '../model/census.js';
 import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { mayShare } from '../rules/change.js';
+import { vacanciesOf } from '../rules/charged.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 
@@ -48,6 +50,7 @@ function auditPod(state: State, pod: Pod): string[] {
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
     [state.parked.has(pod) === (phase === 'parked'), 'the list of parked pods'],
     [!app || (app.pods.has(pod) && app.queue.apps.get(app.id) === app), 'its application'],
+    [!pod.gang || (pod.gang.pods.has(pod) && app?.gangs?.get(pod.gang.name) === pod.gang), 'its gang'],
     [!app || state.tree.get(app.queue.path) === app.queue, 'the queue tree'],
     [!charge || charge.account === app?.queue.accountIn(charge.node.partition), 'its queue'],
   ];
@@ -117,7 +120,7 @@ function auditNode(node: Node): string[] {
 /** A queue's totals are those of its own pods plus those of its children, which are checked in their turn. */
 function auditQueue(accounts: readonly Account[]): string[] {
   const apps = [...(accounts[0]?.queue.apps.values() ?? [])];
-  const pods = apps.flatMap((app) => [...app.pods]);
+  const pods = apps.flatMap((app) => [...app.pods, ...writable<Pod[]>(vacanciesOf(app))]);
   return [...apps.flatMap(auditApplication), ...accounts.flatMap((account) => auditAccount(account, pods))];
 }
 
@@ -131,7 +134,7 @@ function auditApplication(app: Application): string[] {
 
 const TOTALS = {
   allocated: ({ kind }: Charge) => kind === 'guaranteed',
-  reserved: ({ kind }: Charge) => isReservation(kind),
+  reserved: ({ kind }: Charge) => isReservation(kind) || kind === 'vacancy',
   opportunistic: ({ kind, isPromoting }: Charge) => kind === 'opportunistic' || isPromoting,
   liens: ({ kind }: Charge) => kind === 'lien',
   leaving: ({ kind, isLeaving }: Charge) => kind === 'guaranteed' && isLeaving,

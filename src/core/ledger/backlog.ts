@@ -18,10 +18,17 @@ export function addToAsk(state: State, pod: Pod, app: Application): void {
   if (!ask) app.asks.set(key, (ask = new PendingAsk(key, app, pod)));
   pod.ask = ask;
   ask.pods.put(pod);
+  if (ask.gang) ask.countPriority(pod, 1);
   countShown(pod, 1);
   state.changed();
   if (!ask.home) return issueTickets(state, ask);
   countPending(ask.home, pod, 1);
+  const hasTicket = (partition: Partition): boolean =>
+    ask.tickets.some(({ account }) => account.partition === partition);
+  if (ask.gang && !partitionsFor(state, [shape]).every(hasTicket)) {
+    withdrawTickets(state, ask);
+    issueTickets(state, ask);
+  }
   const isOldest = !pod.lapses && pod.spec.createdAt < ask.since;
   if (isOldest) [ask.since, ask.seq] = [pod.spec.createdAt, pod.seq];
   if (isOldest || ask.isGang) updateAsk(ask);
@@ -34,6 +41,7 @@ export function removeFromAsk(state: State, pod: Pod): void {
   countShown(pod, -1);
   countPending(ask.home, pod, -1);
   ask.pods.remove(pod);
+  if (ask.gang) ask.countPriority(pod, -1);
   state.shapes.forget(shape);
   pod.ask = pod.shape = undefined;
   state.changed();
@@ -89,7 +97,10 @@ export function reorder(state: State): void {
 }
 
 function issueTickets(state: State, ask: Ask): void {
-  const partitions = partitionsFor(state, ask.shape);
+  const partitions = partitionsFor(
+    state,
+    ask.gang ? [...new Set([...ask.reserved, ...ask.pods.items].map(({ shape }) => shape as Shape))] : [ask.shape],
+  );
   ask.tickets = partitions.map((partition) => new Ticket(ask, ask.app.queue.accountIn(partition)));
   const first = (holds: (partition: Partition) => boolean): Ticket | undefined =>
     partitions.length > 1 ? ask.tickets.find((ticket) => holds(ticket.account.partition)) : undefined;
@@ -108,11 +119,13 @@ function withdrawTickets(state: State, ask: Ask): void {
   ask.home = undefined;
 }
 
-function partitionsFor(state: State, { constraints }: Shape): Partition[] {
+function partitionsFor(state: State, shapes: readonly Shape[]): Partition[] {
   const { partitions, settings, defaultPartition } = state;
   const label = settings.partitionLabel;
   if (label === undefined) return [defaultPartition];
-  const allowed = [...partitions.values()].filter(({ name }) => allowsLabel(constraints, label, name || undefined));
+  const allowed = [...partitions.values()].filter(({ name }) =>
+    shapes.some(({ constraints }) => allowsLabel(constraints, label, name || undefined)),
+  );
   return allowed.length > 0 ? allowed : [defaultPartition];
 }
 
@@ -147,9 +160,9 @@ function countShown(pod: Pod, sign: 1 | -1): void {
   }
 }
 
-function askKeyOf({ spec, user, lapses }: Pod, shape: Shape): string {
-  if (spec.gangSize !== undefined) return `gang of ${spec.gangSize}`;
+function askKeyOf({ spec, user, lapses, gang }: Pod, shape: Shape): string {
+  if (gang) return `gang of ${spec.gangSize}|${gang.name}`;
   if (lapses) return spec.uid;
-  const { priority, nodePolicy = '', role, neverPreempts = false, preferNodes = '' } = spec;
-  return `${shape.id}|${priority}|${nodePolicy}|${Number(role === 'driver')}${Number(neverPreempts)}|${String(preferNodes)}|${user}`;
+  const { priority, nodePolicy = '', role = '', neverPreempts = false, preferNodes = '' } = spec;
+  return `${shape.id}|${priority}|${nodePolicy}|${role}${Number(neverPreempts)}|${String(preferNodes)}|${user}`;
 }

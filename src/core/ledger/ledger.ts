@@ -24,6 +24,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
     size,
     request: kind === 'opportunistic' ? spec.request : size,
     isDriver: spec.role === 'driver',
+    promise: spec.role === 'driver' ? spec.appMinimum : undefined,
     priority: spec.priority,
     createdAt: spec.createdAt,
     seq: pod.seq,
@@ -115,6 +116,7 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
     if (!entry.isCovered) node.uncovered.add(size, sign);
     if (entry.isLeaving) node.leaving.add(request, sign);
     if (kind === 'foreign') node.foreign.add(request, sign);
+    if (kind === 'vacancy') node.vacant.add(request, sign);
     if (kind === 'opportunistic') {
       node.opportunistic.add(size, sign);
       include(node.partition.opportunists, pod, sign > 0);
@@ -136,9 +138,11 @@ function postToQueues(entry: Charge, leaf: Account, sign: 1 | -1): void {
     if (kind === 'lien') account.liens.add(size, sign);
     if (kind === 'guaranteed' && entry.isLeaving) account.leaving.add(size, sign);
     if (entry.isDriver) account.drivers.add(size, sign);
+    if (entry.promise) account.promised.add(entry.promise, sign);
     account.noteActivity(wasActive);
     if (sign < 0) account.freed.fire();
   }
+  if (entry.isDriver) include(leaf.partition.drivers, pod, sign > 0);
   if (kind === 'opportunistic') return;
 
   let user = leaf.users.get(pod.user);
@@ -155,7 +159,7 @@ function postToApplication({ pod, kind, size }: Charge, app: Application, sign: 
   const [wasRunning, hadReservations] = [app.isRunning, app.hasReservations];
   if (kind === 'guaranteed') app.allocated.add(size, sign);
   else if (kind === 'opportunistic') (app.opportunistic ??= new Tally()).add(size, sign);
-  else include((app.reservations ??= new Set()), pod, sign > 0);
+  else if (kind !== 'vacancy') include((app.reservations ??= new Set()), pod, sign > 0);
   if (app.isRunning !== wasRunning) for (const queue of app.queue.lineage) queue.runningApps += sign;
   // Under `fifo` an application's use does not move its asks.
   if (app.queue.policy !== 'fifo' || app.isRunning !== wasRunning || hadReservations || app.hasReservations) {

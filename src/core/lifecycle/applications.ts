@@ -4,9 +4,15 @@ import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { appIdOf, type Destination, ruleFor } from '../rules/placement.js';
-import { include } from '../values/include.js';
-import { noteEmptied } from './vacancies.js';
+import { appIdOf, departureKeyOf, type Destination, ruleFor } from '../rules/placement.js';
+import { noteEmptied } from './leftovers.js';
+import { syncDriver, syncMember } from './members.js';
+
+/** A controller makes the next pod within a second or so, but backs off after one that failed. */
+const SLOT_KEPT = 5000;
+const SLOT_KEPT_AT_MOST = 300_000;
+const GANG_KEPT = 30_000;
+const ACCEPTED_FOR = 420_000;
 
 /** The leaf of a destination, made now if it is on demand. */
 export function leafOf(state: State, destination: Destination, namespace: string): Queue | undefined {
@@ -34,7 +40,9 @@ export function join(state: State, pod: Pod, queue: Queue, name: string, user: s
   app.pods.add(pod);
   pod.app = app;
   pod.user = user;
-  if (pod.spec.role === 'driver') state.drivers.set(id, pod);
+  if (pod.spec.role === 'driver') state.drivers.set(id, (app.driver = pod));
+  // Where its first worker may run decides whether the driver holds up others.
+  if (app.pods.size === 2) app.driver?.charge?.account?.lineage.at(-1)?.freed.fire();
   if (queue.madeBy) state.timers.clear(queue);
 }
 
@@ -42,27 +50,62 @@ export function join(state: State, pod: Pod, queue: Queue, name: string, user: s
 export function leave(state: State, pod: Pod): void {
   const { app } = pod;
   if (!app) return;
-  setMember(state, pod, false);
   pod.app = undefined;
+  if (app.driver === pod) app.driver = undefined;
   if (state.drivers.get(app.id) === pod) state.drivers.delete(app.id);
   app.pods.delete(pod);
+  syncMember(state, pod);
+  syncDriver(state, app);
   if (app.pods.size > 0) return;
-  app.queue.apps.delete(app.id);
-  if (app.queue.apps.size === 0) noteEmptied(state, app.queue);
+  if (pod.spec.controller !== undefined) noteDeparture(state, app.queue.path, app.id);
+  removeIfOver(state, app);
+  if (app.gangs && !app.keepsSlot) state.timers.set(app, state.now + GANG_KEPT, () => endLinger(state, app));
 }
 
-/** Keeps count of the members that a gang already has. */
-export function syncMember(state: State, pod: Pod): void {
-  const { gangSize, finished, terminatesAt } = pod.spec;
-  if (gangSize === undefined && !pod.app?.members) return;
-  const isPlaced = (pod.grant !== undefined || pod.phase === 'bound') && terminatesAt === undefined && !pod.eviction;
-  setMember(state, pod, gangSize !== undefined && (finished === 'succeeded' || isPlaced));
+/** A stopped queue will take the application's next pod for a while. */
+export function noteDeparture({ departed, now }: State, queue: string, appId: string): void {
+  const key = departureKeyOf(queue, appId);
+  departed.delete(key);
+  departed.set(key, now + ACCEPTED_FOR);
+  for (const [each, until] of departed) {
+    if (until > now) return;
+    departed.delete(each);
+  }
 }
 
-function setMember(state: State, pod: Pod, isMember: boolean): void {
-  const { app } = pod;
-  if (!app || (app.members?.has(pod) ?? false) === isMember) return;
-  include((app.members ??= new Set()), pod, isMember);
-  updateApp(app);
-  state.changed();
+/** The pod is bound. Under `maxRunningApps`, the application will not lose its place between this pod and the next. */
+export function keepSlot(state: State, { app, spec }: Pod): void {
+  if (!app || spec.controller === undefined || app.queue.settings.maxRunningApps === undefined) return;
+  app.keepsSlot = true;
+  state.timers.clear(app);
+}
+
+/** One of its pods has ended. If that was the last that ran, it keeps its place briefly; longer if another comes and waits. */
+export function linger(state: State, app: Application, from = state.now): void {
+  if (!app.keepsSlot) return;
+  for (const { phase } of app.pods) if (phase === 'bound') return;
+  state.timers.set(app, state.now + SLOT_KEPT, () => {
+    if ((app.asks || app.placed > 0) && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
+    else endLinger(state, app);
+  });
+}
+
+function endLinger(state: State, app: Application): void {
+  const wasRunning = app.isRunning;
+  app.keepsSlot = false;
+  if (wasRunning && !app.isRunning) {
+    for (const queue of app.queue.lineage) queue.runningApps -= 1;
+    app.queue.eased.fire();
+    updateApp(app);
+    state.changed();
+  }
+  if (app.pods.size === 0) app.gangs = undefined;
+  removeIfOver(state, app);
+}
+
+function removeIfOver(state: State, app: Application): void {
+  const { queue } = app;
+  if (app.pods.size > 0 || app.keepsSlot || app.gangs || queue.apps.get(app.id) !== app) return;
+  queue.apps.delete(app.id);
+  if (queue.apps.size === 0) noteEmptied(state, queue);
 }

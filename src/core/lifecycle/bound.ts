@@ -4,9 +4,10 @@ import { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
-import { appIdOf, destinationOfBound } from '../rules/placement.js';
+import { appIdOf, appNameOf, destinationOfBound } from '../rules/placement.js';
 import { equal } from '../values/resources.js';
-import { join, leafOf, leave, queueAt, syncMember, userIn } from './applications.js';
+import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
+import { syncMember } from './members.js';
 
 interface Home {
   readonly queue: Queue;
@@ -25,8 +26,10 @@ export function chargeBound(state: State, pod: Pod): void {
     home?.queue === pod.app?.queue &&
     (!home || (pod.app?.id === appIdOf(spec.namespace, home.app) && pod.user === home.user));
   if (!isHome) {
+    const { app } = pod;
     uncharge(state, pod);
     rehome(state, pod, home);
+    if (app) linger(state, app);
   }
   if (pod.app?.queue.isRevived && !spec.stamp?.preemptible) protect(pod.app.queue);
   const node = nodeNamed(state, spec.nodeName as string);
@@ -37,11 +40,14 @@ export function chargeBound(state: State, pod: Pod): void {
   // It may have become a victim, or fit for promotion, with no change to its charge.
   state.changed();
   syncMember(state, pod);
+  keepSlot(state, pod);
   watchTermination(state, pod);
 }
 
 /** A gang member that has succeeded holds no room, but still counts towards its gang's size. */
 export function countSucceeded(state: State, pod: Pod): void {
+  const { stamp, namespace, controller } = pod.spec;
+  if (stamp && controller !== undefined && !pod.app) noteDeparture(state, stamp.queue, appIdOf(namespace, stamp.app));
   if (pod.spec.gangSize === undefined || pod.spec.finished !== 'succeeded') return leave(state, pod);
   const home = homeOf(state, pod);
   if (home?.queue !== pod.app?.queue) rehome(state, pod, home);
@@ -67,7 +73,7 @@ function homeOf(state: State, { spec }: Pod): Home | undefined {
   const { stamp, namespace } = spec;
   if (stamp) return { queue: queueAt(state, stamp.queue, namespace), app: stamp.app, user: stamp.user };
   const queue = leafOf(state, destinationOfBound(state, spec), namespace);
-  return queue && { queue, app: spec.app, user: userIn(queue, spec) };
+  return queue && { queue, app: appNameOf(state, spec), user: userIn(queue, spec) };
 }
 
 function rehome(state: State, pod: Pod, home: Home | undefined): void {

@@ -27,7 +27,7 @@ export function noteCause(pod: Pod): void {
   if (!cause) return;
   if (grant) grant.cause = cause;
   else if (lapses?.culprit === title) {
-    for (const each of spec.gangSize === undefined ? [pod] : (pod.app?.pods ?? [])) {
+    for (const each of pod.gang?.pods ?? [pod]) {
       if (each.lapses?.culprit !== title) continue;
       each.lapses = { ...each.lapses, cause };
       if (each.refusal?.kind === 'backoff') each.refusal = backoffOf(each, each.lapses);

@@ -14,6 +14,8 @@ export function configure(state: State, settings: Settings): void {
   for (const ask of [...state.staked]) dropHold(state, ask);
   tree.configure(settings);
   for (const queue of tree.all()) {
+    queue.stoppedAt =
+      queue.settings.state === 'stopped' ? (queue.stoppedAt ?? state.time.toDate(state.now)) : undefined;
     // A leaf made on demand is in no configuration, and lives on if a rule would still make it.
     if (queue.isDraining && queue.apps.size > 0) queueAt(state, queue.path, queue.settings.name);
   }

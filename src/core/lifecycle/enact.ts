@@ -7,6 +7,7 @@ import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
+import { closeVacancy } from './healing.js';
 import { dropHold, noteReserved, noteUnreserved, patienceOf, rest } from './stakes.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
@@ -22,7 +23,11 @@ export function enact(state: State, proposal: Proposal): boolean {
   const starts = seats.filter(({ kind }) => !isReservation(kind));
   const startsOn = new Map(starts.map(({ pod, node }) => [pod, node]));
   for (const { pod, node } of dropped) {
-    const owner = pod.ask as Ask;
+    const owner = pod.ask;
+    if (!owner) {
+      closeVacancy(state, pod, node);
+      continue;
+    }
     if (owner === ask) {
       const start = startsOn.get(pod);
       noteUnreserved(state, pod, node, start === node ? 'fulfilled' : start ? 'traded' : 'moved');

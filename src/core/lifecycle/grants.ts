@@ -7,13 +7,14 @@ import type { Cohort, Grant, Pod } from '../model/pod.js';
 import { type Shape, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { reachOf } from '../rules/locality.js';
+import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
 import type { Refusal } from '../values/refusal.js';
-import { syncMember } from './applications.js';
 import { learn } from './bars.js';
 import { blameFor, causeOf } from './causes.js';
+import { forgetIfEmpty } from './leftovers.js';
+import { syncMember } from './members.js';
 import { sendRelease } from './releases.js';
-import { forgetIfEmpty } from './vacancies.js';
 import { enqueue } from './waiting.js';
 
 /** kube-scheduler waits ten minutes for a volume between `/filter` and `/bind`. */
@@ -34,11 +35,11 @@ const LONGEST_REST = 11_000;
 export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
   const cohort = pods.length > 1 ? { pods, arrived: 0 } : undefined;
   const reach = reachOf(state, ask);
-  if (cohort) ask.app.forming = cohort;
+  if (ask.gang && cohort) ask.gang.forming = cohort;
   for (const pod of pods) {
     const shape = pod.shape as Shape;
     shape.servedAt = state.now;
-    const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? leashOf(pod, reach) : reach];
+    const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? leashOf(state, pod, reach) : reach];
     removeFromAsk(state, pod);
     if (!cohort && ask.app.unproven?.has(shapeKeyOf(pod.spec))) ask.app.unproven.set(shapeKeyOf(pod.spec), pod);
     const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
@@ -62,13 +63,16 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
   }
 }
 
-/** A member stays in its partition, and in each domain where another may count on it. */
-function leashOf({ charge, ties }: Pod, reach: Grant['allows']): Grant['allows'] {
+/** A member stays in its partition, in the narrowest domain that it asks for, and wherever another may count on it. */
+function leashOf({ settings }: State, { charge, ties, spec }: Pod, reach: Grant['allows']): Grant['allows'] {
   const { node: from } = charge as Charge;
   const needed = ties?.joins.filter(({ tie }) => tie.kind === 'affinity') ?? [];
+  const level =
+    preferredOf(settings, spec).find((each) => domainOf(each, from) !== undefined) ?? requiredOf(settings, spec);
   return (node) =>
     node.partition === from.partition &&
     reach(node) &&
+    (!level || domainOf(level, node) === domainOf(level, from)) &&
     needed.every((census) => census.domainOf(node) === census.domainOf(from));
 }
 
@@ -220,11 +224,11 @@ export function ungrant(state: State, pod: Pod): void {
 /** The members go their own ways from here. */
 export function disband(state: State, cohort: Cohort): void {
   state.timers.clear(cohort);
-  for (const { grant, app } of cohort.pods) {
+  for (const { grant, gang } of cohort.pods) {
     if (grant) grant.cohort = undefined;
-    if (app?.forming !== cohort) continue;
-    app.forming = undefined;
-    updateApp(app);
+    if (gang?.forming !== cohort) continue;
+    gang.forming = undefined;
+    updateApp(gang.app);
   }
 }
 

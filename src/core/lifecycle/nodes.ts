@@ -8,8 +8,8 @@ import type { NodeSpec } from '../values/node-spec.js';
 import { isDevice } from '../values/resources.js';
 import { nodeNamed } from './bound.js';
 import { revoke } from './grants.js';
+import { forgetIfEmpty } from './leftovers.js';
 import { dropHold, unreserve } from './stakes.js';
-import { forgetIfEmpty } from './vacancies.js';
 
 export function setNode(state: State, spec: NodeSpec): void {
   const node = nodeNamed(state, spec.name);
@@ -66,6 +66,7 @@ function describe(state: State, node: Node, spec: NodeSpec | undefined): void {
   node.devices = Object.keys(node.allocatable).filter((name) => isDevice(name) && node.allocatable[name] !== 0);
   node.partition.nodeChanged(node, { gained: true, capacity: true });
   state.bonds.nodesChanged();
+  state.nodesVersion += 1;
 }
 
 /** A node that is not known has no label, so what runs there counts in the default partition. */

@@ -4,14 +4,15 @@ import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
 import type { PodSpec } from '../values/pod-spec.js';
-import { equal } from '../values/resources.js';
-import { leave } from './applications.js';
+import { equal, NOTHING } from '../values/resources.js';
+import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
 import { closeGrant, noteVerdict, revoke, ungrant } from './grants.js';
+import { openVacancy } from './healing.js';
+import { forgetIfEmpty } from './leftovers.js';
 import { noteNomination } from './nominations.js';
 import { syncTies } from './ties.js';
-import { forgetIfEmpty } from './vacancies.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 
 /** Where a spec comes from. A list outranks versions, which start again when the cluster's store is restored. */
@@ -91,7 +92,7 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   const spec = isBehind ? { ...given, nodeName: old.nodeName, stamp: old.stamp } : given;
   if (!spec.gated) setGate(pod, 'off');
   if (spec.finished) {
-    stop(state, pod);
+    stop(state, pod, spec.finished === 'failed');
     pod.spec = spec;
     countSucceeded(state, pod);
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
@@ -130,12 +131,15 @@ export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   if (before) forgetIfEmpty(state, before);
 }
 
-/** Leaves the pod idle and uncharged, whatever it was. It keeps its application. */
-function stop(state: State, pod: Pod): void {
+/** Leaves the pod idle and uncharged, whatever it was. It keeps its application. `isLost`: it may be replaced. */
+function stop(state: State, pod: Pod, isLost = false): void {
+  const held = pod.phase === 'bound' ? pod.charge : undefined;
   if (pod.grant) return ungrant(state, pod);
   const node = pod.charge?.node;
   dequeue(state, pod);
   uncharge(state, pod);
+  if (held && isLost && !pod.eviction) openVacancy(state, held);
+  if (held && pod.app) linger(state, pod.app);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;
   pod.isPromoting = false;
@@ -144,7 +148,7 @@ function stop(state: State, pod: Pod): void {
 }
 
 function forget(state: State, pod: Pod): void {
-  stop(state, pod);
+  stop(state, pod, true);
   leave(state, pod);
   state.nominations.delete(pod);
   state.bonds.forget(pod);
@@ -161,6 +165,12 @@ const DEMAND = [
   'statedUser',
   'nodePolicy',
   'gangSize',
+  'gang',
+  'rank',
+  'topologyRequired',
+  'topologyPreferred',
+  'ownerUid',
+  'namesApp',
   'foreignGate',
   'terminatesAt',
   'finished',
@@ -171,6 +181,7 @@ function isSameDemand(a: PodSpec, b: PodSpec): boolean {
     DEMAND.every((key) => a[key] === b[key]) &&
     a.constraints.key === b.constraints.key &&
     equal(a.size, b.size) &&
+    equal(a.appMinimum ?? NOTHING, b.appMinimum ?? NOTHING) &&
     equal(a.request, b.request) &&
     a.preferNodes?.join() === b.preferNodes?.join() &&
     JSON.stringify(a.flaw) === JSON.stringify(b.flaw)

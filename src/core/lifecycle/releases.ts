@@ -1,6 +1,7 @@
 import { setGate } from '../ledger/backlog.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { isConfined } from '../rules/topology.js';
 
 /** kube-scheduler tries every node of a cluster up to this size, and a sample of a larger one. */
 export const FULLY_SCANNED = 100;
@@ -22,5 +23,7 @@ export function sendRelease(state: State, pod: Pod): void {
 /** A hint costs a write, so it is given only where the sample would likely miss the one node that will do. */
 function hintFor({ nodes }: State, { grant, charge, spec }: Pod): string | undefined {
   if (!grant || nodes.size <= FULLY_SCANNED) return undefined;
-  return grant.misses > 0 || spec.preferNodes || grant.ranking.devices.length > 0 ? charge?.node.name : undefined;
+  return grant.misses > 0 || spec.preferNodes || isConfined(spec) || grant.ranking.devices.length > 0
+    ? charge?.node.name
+    : undefined;
 }

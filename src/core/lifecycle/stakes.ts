@@ -30,7 +30,7 @@ export function noteReserved(state: State, pod: Pod, node: Node): void {
   const ask = pod.ask as Ask;
   pod.phase = 'reserved';
   ask.setReserved(pod, true);
-  if (pod.charge?.kind === 'gang') node.partition.gang = ask;
+  if (pod.charge?.kind === 'gang') node.partition.gangs.add(ask);
   dropHold(state, ask);
   begin(state, ask);
   report(state, pod, node, 'made');
@@ -41,7 +41,7 @@ export function noteUnreserved(state: State, pod: Pod, node: Node, change: Reser
   const ask = pod.ask as Ask;
   pod.phase = 'pending';
   ask.setReserved(pod, false);
-  if (node.partition.gang === ask && ask.reserved.size === 0) node.partition.gang = undefined;
+  if (ask.gang && ask.reserved.size === 0) for (const { gangs } of state.partitions.values()) gangs.delete(ask);
   restake(state, ask);
   report(state, pod, node, change);
 }

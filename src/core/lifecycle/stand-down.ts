@@ -3,6 +3,7 @@ import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { unmark } from './evictions.js';
 import { revoke } from './grants.js';
+import { closeVacancy } from './healing.js';
 import { unstake } from './stakes.js';
 import { requeue } from './waiting.js';
 
@@ -11,6 +12,7 @@ export function standDown(state: State): void {
   const before = state.effects.length;
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);
   for (const ask of [...state.staked]) unstake(state, ask, 'dropped');
+  for (const { vacancies } of state.shortGangs) for (const vacancy of [...vacancies]) closeVacancy(state, vacancy);
   state.evictions.clear();
   for (const pod of state.nominations.keys()) state.nominations.set(pod, -Infinity);
   for (const pod of state.pods.values()) {

@@ -1,22 +1,30 @@
 import { addToAsk } from '../ledger/backlog.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
-import { type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
+import { appNameOf, type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { Refusal } from '../values/refusal.js';
 import { join, leafOf, leave, userIn } from './applications.js';
 import { watchBars } from './bars.js';
 import { backoffOf } from './causes.js';
+import { syncDriver, syncMember } from './members.js';
 import { leaveAsk } from './stakes.js';
 
 /** Files a pod that is idle, unbound and uncharged: in an ask, or as parked with its reason, or nowhere. */
 export function enqueue(state: State, pod: Pod): void {
+  fileWaiting(state, pod);
+  if (pod.app?.driver === pod) syncDriver(state, pod.app);
+}
+
+function fileWaiting(state: State, pod: Pod): void {
   const { spec, lapses } = pod;
   const destination = destinationFor(state, pod);
   const queue = spec.flaw ? undefined : leafOf(state, destination, spec.namespace);
-  if (queue !== pod.app?.queue) {
+  const name = appNameOf(state, spec);
+  if (queue !== pod.app?.queue || (pod.app && pod.app.name !== name)) {
     leave(state, pod);
-    if (queue) join(state, pod, queue, spec.app, userIn(queue, spec));
+    if (queue) join(state, pod, queue, name, userIn(queue, spec));
   } else if (queue) pod.user = userIn(queue, spec);
+  syncMember(state, pod);
   if (destination.kind === 'unmanaged') return parkIfGated(state, pod);
   if (spec.flaw) return park(state, pod, spec.flaw);
   if (destination.kind === 'refused') return park(state, pod, destination.refusal);
@@ -48,13 +56,14 @@ export function requeue(state: State, pod: Pod): void {
 export function refile(state: State, pod: Pod): void {
   const destination = destinationFor(state, pod);
   const queue = destination.kind === 'leaf' ? destination.queue : undefined;
-  if (!pod.ask || !queue || queue !== pod.app?.queue || pod.user !== userIn(queue, pod.spec)) requeue(state, pod);
+  const isHome = queue && queue === pod.app?.queue && pod.app.name === appNameOf(state, pod.spec);
+  if (!pod.ask || !isHome || pod.user !== userIn(queue, pod.spec)) requeue(state, pod);
 }
 
 /** A leaf made on demand has gone, so another may be made. */
-export function fillVacancies(state: State): void {
-  if (!state.hasVacancy) return;
-  state.hasVacancy = false;
+export function retryOnDemand(state: State): void {
+  if (!state.hasLostLeaf) return;
+  state.hasLostLeaf = false;
   for (const pod of [...state.parked]) if (pod.refusal?.kind === 'too-many-queues') requeue(state, pod);
 }
 

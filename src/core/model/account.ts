@@ -26,6 +26,8 @@ export class Account {
   readonly leaving = new Tally();
   /** The part of `allocated` and `reserved` that is drivers. */
   readonly drivers = new Tally();
+  /** The least that their workers need, where they say. */
+  readonly promised = new Tally();
   readonly pending = new Tally();
   /** How many asks wait here. */
   asks = 0;

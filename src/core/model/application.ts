@@ -1,10 +1,11 @@
 import { Tally } from '../values/tally.js';
 import type { Ask } from './ask.js';
-import type { Cohort, Pod } from './pod.js';
+import type { Gang } from './gang.js';
+import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
 
 /**
- * The lowest member of the tree. It exists while it has pods. A bare pod is an application of its own, so what
+ * The lowest member of the tree. It exists while it has pods, and sometimes a little longer. A bare pod is an application of its own, so what
  * only some applications need is made on first use.
  */
 export class Application {
@@ -19,10 +20,12 @@ export class Application {
   reservations: Set<Pod> | undefined;
   asks: Map<string, Ask> | undefined;
 
-  /** The members that count towards its gang's size: placed and not terminating, or succeeded. */
-  members: Set<Pod> | undefined;
-  /** The members that have been granted together, and have not all reached `/bind`. */
-  forming: Cohort | undefined;
+  gangs: Map<string, Gang> | undefined;
+  driver: Pod | undefined;
+  /** Its driver is there, and has not been granted. */
+  awaitsDriver = false;
+  /** It counts as running between one pod and the next that its controller makes. */
+  keepsSlot = false;
   /** The shapes whose last grant lapsed, until `/filter` has seen one; and of each, the one pod that is on trial. */
   unproven: Map<string, Pod | undefined> | undefined;
 
@@ -36,6 +39,16 @@ export class Application {
   }
 
   get isRunning(): boolean {
-    return this.allocated.pods > 0 || (this.opportunistic?.pods ?? 0) > 0 || this.hasReservations;
+    return this.placed > 0 || this.hasReservations || this.keepsSlot;
+  }
+
+  /** How many of its pods are granted or bound. */
+  get placed(): number {
+    return this.allocated.pods + (this.opportunistic?.pods ?? 0);
+  }
+
+  /** The name that stamps hold. */
+  get name(): string {
+    return this.id.slice(this.id.indexOf('/') + 1);
   }
 }

@@ -1,9 +1,10 @@
 import { Heap } from '../values/heap.js';
-import type { PodClass } from '../values/pod-spec.js';
+import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { DEFAULT_SETTINGS, type NodePolicy } from '../values/settings.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
+import type { Gang } from './gang.js';
 import type { Ticket } from './lane.js';
 import { byAge, type Pod } from './pod.js';
 import type { Ranking } from './ranking.js';
@@ -38,6 +39,14 @@ function byTurn(a: Pod, b: Pod): number {
   return Number(a.gate === 'on') - Number(b.gate === 'on') || byAge(a, b);
 }
 
+/** A gang's minimum is made of its driver and its lowest ranks. */
+function byTurnInGang(a: Pod, b: Pod): number {
+  const [x, y] = [a.spec, b.spec];
+  return Number(y.role === 'driver') - Number(x.role === 'driver') || (x.rank ?? -1) - (y.rank ?? -1) || byTurn(a, b);
+}
+
+/** Past any pod's priority. */
+const HEALING = 2 ** 40;
 const NONE: ReadonlySet<Pod> = new Set();
 
 /** An application's like pods that wait; or the waiting members of its gang, whatever their shapes. Never empty. */
@@ -46,17 +55,19 @@ export class PendingAsk {
   readonly app: Application;
   readonly user: string;
   readonly class: PodClass;
-  readonly priority: number;
-  readonly isDriver: boolean;
   readonly neverPreempts: boolean;
+  readonly gang: Gang | undefined;
   readonly gangSize: number | undefined;
+  /** A gang's is the lowest of its waiting members', which is also the one that it would be evicted by. */
+  priority: number;
+  #priorities: Map<number, number> | undefined;
   readonly #nodePolicy: NodePolicy | undefined;
   /** Its age: that of the pod that opened it. */
   since: number;
   seq: number;
 
   /** The pods that have reserved nothing. */
-  readonly pods = new Heap<Pod>(byTurn);
+  readonly pods: Heap<Pod>;
   #reserved: Set<Pod> | undefined;
   /** Its place in the order of each partition that it may use. */
   tickets: Ticket[] = [];
@@ -78,7 +89,8 @@ export class PendingAsk {
     this.user = first.user;
     this.class = spec.class;
     this.priority = spec.priority;
-    this.isDriver = spec.role === 'driver';
+    this.gang = first.gang;
+    this.pods = new Heap<Pod>(first.gang ? byTurnInGang : byTurn);
     this.neverPreempts = spec.neverPreempts ?? false;
     this.gangSize = spec.gangSize;
     this.#nodePolicy = spec.nodePolicy;
@@ -99,6 +111,34 @@ export class PendingAsk {
     return this.gangSize !== undefined;
   }
 
+  /** Its gang runs, and lacks some of its minimum. */
+  get isHealing(): boolean {
+    return this.gang !== undefined && this.gang.hasStarted && this.#missing > 0;
+  }
+
+  /** What starts next is a gang's minimum, or its replacements, and not one pod on its own. */
+  get isWhole(): boolean {
+    return this.#missing > 1 || this.isHealing;
+  }
+
+  /** Its place in its leaf: by priority, but a gang that heals goes first. */
+  get urgency(): number {
+    return this.isHealing ? HEALING + this.priority : this.priority;
+  }
+
+  /** A driver that starts together with its workers cannot leave them without room, so it counts as neither. */
+  get role(): PodSpec['role'] {
+    return this.isWhole && this.gang === this.app.driver?.gang ? undefined : this.head.spec.role;
+  }
+
+  get appMinimum(): Resources | undefined {
+    return this.head.spec.appMinimum;
+  }
+
+  get #missing(): number {
+    return this.gang ? (this.gangSize ?? 1) - this.gang.members : 0;
+  }
+
   /** The order of nodes for its pods of that shape. A node policy that is written, and spreads, holds for devices too. */
   rankingOf({ taste }: Shape): Ranking {
     const { queue } = this.app;
@@ -116,9 +156,9 @@ export class PendingAsk {
     return this.head.shape as Shape;
   }
 
-  /** How many pods must start together now. Members that run or have succeeded count towards a gang's size. */
+  /** How many pods must start together now. A gang that has started takes its replacements as they come. */
   get quorum(): number {
-    return this.gangSize === undefined ? 1 : Math.max(1, this.gangSize - (this.app.members?.size ?? 0));
+    return Math.max(1, this.gang?.hasStarted ? Math.min(this.#missing, this.count) : this.#missing);
   }
 
   /** What starts next, taking every member of a gang to be like the first. It is for the order, which asks often. */
@@ -137,6 +177,14 @@ export class PendingAsk {
   *inOrder(): Generator<Pod> {
     yield* this.reserved;
     yield* this.pods.ordered();
+  }
+
+  /** A member has come or gone. */
+  countPriority({ spec: { priority } }: Pod, sign: 1 | -1): void {
+    const counts = (this.#priorities ??= new Map<number, number>());
+    counts.set(priority, (counts.get(priority) ?? 0) + sign);
+    if (counts.get(priority) === 0) counts.delete(priority);
+    if (counts.size > 0) this.priority = Math.min(...counts.keys());
   }
 
   setReserved(pod: Pod, isReserved: boolean): void {

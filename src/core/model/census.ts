@@ -61,7 +61,7 @@ export class Census {
 
   /** What a charge adds. A spread does not count a pod that is terminating. */
   weightOf({ kind, isLeaving, isTerminating }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating'>): Count {
-    if (isReservation(kind)) return { ...noCount(), reserved: 1 };
+    if (isReservation(kind) || kind === 'vacancy') return { ...noCount(), reserved: 1 };
     const now = Number(!isTerminating || this.tie.kind !== 'spread');
     const soon = isLeaving ? 0 : now;
     return { now, soon, ever: kind === 'foreign' ? soon : 0, reserved: 0 };

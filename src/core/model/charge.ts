@@ -8,8 +8,11 @@ import type { Read } from './read-only.js';
 /** Why room is reserved: for a pod that waits, for a gang, or for a pod whose victims are leaving. */
 export type Purpose = 'wait' | 'gang' | 'lien';
 
-/** `foreign` is an unmanaged pod, which is charged to its node alone. */
-export type ChargeKind = 'foreign' | 'guaranteed' | 'opportunistic' | Purpose;
+/**
+ * `foreign` is an unmanaged pod, which is charged to its node alone. A `vacancy` stands in for a gang's lost member: to
+ * its node it is a pod, and to its queues a reservation.
+ */
+export type ChargeKind = 'foreign' | 'guaranteed' | 'opportunistic' | 'vacancy' | Purpose;
 
 /** Exactly what the ledger added for one pod, so that it can take exactly that away. */
 export interface Charge {
@@ -30,6 +33,8 @@ export interface Charge {
   /** Terminating, or marked for eviction. */
   readonly isLeaving: boolean;
   readonly isTerminating: boolean;
+  /** The least that a driver's workers need. */
+  readonly promise: Resources | undefined;
   /** The censuses in which it is counted. */
   joins: readonly Census[] | undefined;
   /** The node's sample includes its use. */

@@ -18,10 +18,11 @@ export class Node {
   /** The pods charged here, reservations apart. */
   readonly pods = new Set<Pod>();
   readonly reservations = new Set<Pod>();
-  /** The real requests of all those pods, and the parts of that which are unmanaged and leaving. */
+  /** The real requests of all those pods, and the parts of that which are unmanaged, leaving and vacancies. */
   readonly requested = new Tally();
   readonly foreign = new Tally();
   readonly leaving = new Tally();
+  readonly vacant = new Tally();
   readonly reserved = new Tally();
   /** The full sizes of all its pods; of the opportunistic ones; and of those that no sample covers yet. */
   readonly sized = new Tally();

@@ -37,8 +37,10 @@ export class Partition {
   readonly emptying = new Set<Node>();
   /** The reservations that count against the cap. */
   readonly reservations = new Set<Pod>();
-  /** The one gang that gathers room here. */
-  gang: Ask | undefined;
+  /** The gangs that gather room here, each on nodes of its own. */
+  readonly gangs = new Set<Ask>();
+  /** The drivers that are charged here. */
+  readonly drivers = new Set<Pod>();
   /** The opportunistic pods that are granted or bound. */
   readonly opportunists = new Set<Pod>();
 

@@ -9,6 +9,7 @@ import type { Ask } from './ask.js';
 import type { Bond } from './bonds.js';
 import type { Ties } from './census.js';
 import type { Charge } from './charge.js';
+import type { Gang } from './gang.js';
 import type { Node } from './node.js';
 import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
@@ -125,6 +126,7 @@ export class Pod {
   bars: Bars | undefined;
 
   app: Application | undefined;
+  gang: Gang | undefined;
   user = '';
   refusal: Refusal | undefined;
   ask: Ask | undefined;

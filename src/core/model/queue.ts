@@ -21,6 +21,8 @@ export class Queue {
   isDraining = false;
   /** It was made again from a stamp, so what its settings were is not known. */
   isRevived = false;
+  /** The date since which it is known to be stopped. */
+  stoppedAt: number | undefined;
   /** The rule that made it, if it was made on demand. */
   madeBy: PlacementRule | undefined;
 

@@ -6,6 +6,7 @@ import { Time } from '../values/time.js';
 import { Timers } from '../values/timers.js';
 import type { Ask } from './ask.js';
 import { Bonds } from './bonds.js';
+import type { Gang } from './gang.js';
 import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
@@ -37,6 +38,10 @@ export class State {
   readonly gone = new RecentSet(TOMBSTONES);
   /** By application, in whatever queue. */
   readonly drivers = new Map<string, Pod>();
+  /** By queue and application, the oldest first: until when a stopped queue takes the next pod of one that has none. */
+  readonly departed = new Map<string, number>();
+  /** The gangs that run below their minimum. */
+  readonly shortGangs = new Set<Gang>();
   readonly parked = new Set<Pod>();
   /** Granted, assumed or binding. */
   readonly granted = new Set<Pod>();
@@ -57,6 +62,8 @@ export class State {
   /** The version of the last full list of pods. */
   listedVersion = -Infinity;
   outstandingGrants = 0;
+  /** Grows whenever a node comes, goes or changes. */
+  nodesVersion = 0;
   /** The last that were learned. Like pods learn alike, and then share one set and one shape. */
   lastBars: Bars | undefined;
   /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
@@ -68,7 +75,7 @@ export class State {
   /** When the oldest usage sample goes stale. */
   samplesExpireAt = Infinity;
   /** A leaf made on demand has been removed since the last cycle. */
-  hasVacancy = false;
+  hasLostLeaf = false;
   /** When the waiting asks next need a review. */
   reviewAt = Infinity;
   changes = 0;

@@ -1,5 +1,5 @@
 import type { PodClass } from '../values/pod-spec.js';
-import { NOTHING, type Resources } from '../values/resources.js';
+import { keyOf, NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Ask } from './ask.js';
@@ -71,7 +71,7 @@ export class TurnOrder {
     const lane = (ticket.lane ??= this.#lane(key, ticket));
     ticket.rank = this.rankOfApp(ask.app);
     ticket.size = ask.wanted;
-    ticket.priority = ask.priority;
+    ticket.priority = ask.urgency;
     ticket.since = ask.since;
     ticket.seq = ask.seq;
     lane.tickets.put(ticket);
@@ -256,7 +256,7 @@ export class TurnOrder {
 /** Its own reservations, or its other members, change which nodes it may use. */
 function isBeyondShape(ask: Ask): boolean {
   const [isReserved, isTied] = [ask.reserved.size > 0, ask.shape.ties !== undefined];
-  return ask.isGang ? isReserved || isTied : isReserved && isTied;
+  return ask.isGang ? isReserved || isTied || ask.isHealing : isReserved && isTied;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
@@ -269,9 +269,10 @@ function laneKeyOf(ask: Ask): string {
     ask.hold !== undefined ||
     app.hasReservations ||
     app.unproven !== undefined ||
+    (ask.role === 'worker' && (app.awaitsDriver || app.driver?.spec.appMinimum !== undefined)) ||
     (maxPerApp !== undefined && app.isRunning);
   if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
-  const flags =
-    Number(ask.isDriver) + 2 * Number(maxRunningApps !== undefined && app.isRunning) + 4 * Number(ask.neverPreempts);
-  return `${ask.shape.id}|${flags}|${ask.user}`;
+  const flags = Number(maxRunningApps !== undefined && app.isRunning) + 2 * Number(ask.neverPreempts);
+  const role = ask.appMinimum ? keyOf(ask.appMinimum) : (ask.role ?? '');
+  return `${ask.shape.id}|${flags}|${role}|${ask.user}`;
 }

@@ -8,7 +8,7 @@ import { hasCeiling, overMax } from './quota.js';
 export interface Seat {
   readonly pod: Pod;
   readonly node: Node;
-  readonly kind: Exclude<ChargeKind, 'foreign'>;
+  readonly kind: Exclude<ChargeKind, 'foreign' | 'vacancy'>;
 }
 
 /** A change to the ledger, to be made whole or not at all. Making one changes nothing. */
@@ -66,7 +66,7 @@ function reservationsFit(state: State, { seats, victims = [] }: Change, dropped:
 
 /** A node holds one pod's reservation, or one gang's, or liens. */
 export function mayShare(a: Seat | Charge, b: Seat | Charge): boolean {
-  return a.kind === b.kind && (a.kind === 'lien' || (a.kind === 'gang' && a.pod.app === b.pod.app));
+  return a.kind === b.kind && (a.kind === 'lien' || (a.kind === 'gang' && a.pod.gang === b.pod.gang));
 }
 
 interface Net {

@@ -1,11 +1,12 @@
-import type { Account, Charge, Hold, Pod } from '../model/read-only.js';
+import type { Account, Hold, Pod } from '../model/read-only.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
-import type { Refusal, Shortfall } from '../values/refusal.js';
-import { dominantShare, fits, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import type { Refusal } from '../values/refusal.js';
+import { dominantShare, fits, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { limitIn, sizeCharged, vacanciesOf } from './charged.js';
+import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { basisOf, hasCeiling, overMax } from './quota.js';
 import { type Bid, isAhead, outranks } from './standing.js';
 
-const DEFAULT_DRIVER_SHARE = 50;
 /** Shares are quotients, so equal ones may differ in their last digits. */
 const EPSILON = 1e-9;
 
@@ -19,12 +20,15 @@ export type LimitRefusal = Extract<
       | 'user-limit'
       | 'app-max'
       | 'driver-share'
+      | 'app-minimum'
+      | 'driver-waits'
       | 'max-running-apps';
   }
 >;
 
 /** The first limit that refuses the bid. `drops` are the pods whose charges the same proposal releases. */
 export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  if (bid.parts) return bid.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
   return leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
 }
 
@@ -39,7 +43,7 @@ export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHIN
   if (settings.maxRunningApps !== undefined && !app.isRunning && running >= settings.maxRunningApps) {
     return { kind: 'max-running-apps', queue: path, running, limit: settings.maxRunningApps };
   }
-  return appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
+  return workerRefusal(bid) ?? appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
 }
 
 /** `added` says what else counts against each ceiling. */
@@ -60,7 +64,7 @@ export function maxRefusal(
       added?.(account),
     );
     if (!short) continue;
-    const refusal = { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...at(account, short) } as const;
+    const refusal = { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...limitIn(account, short) } as const;
     // A limit that can never be met is the one to name.
     if (short.asked > short.limit) return refusal;
     found ??= refusal;
@@ -71,7 +75,7 @@ export function maxRefusal(
 export function appRefusal({ asker: { app }, account, size }: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
   const { maxPerApp } = app.queue.settings;
   if (!maxPerApp) return undefined;
-  const reserved = sizeCharged([...(app.reservations ?? [])], () => true);
+  const reserved = sizeCharged([...(app.reservations ?? []), ...vacanciesOf(app)], () => true);
   const rest = minus(
     reserved,
     sizeCharged(drops, ({ pod }) => pod.app === app),
@@ -79,7 +83,7 @@ export function appRefusal({ asker: { app }, account, size }: Bid, drops: readon
   const used = (name: string): number =>
     app.allocated.of(name) + (app.opportunistic?.of(name) ?? 0) + (rest[name] ?? 0);
   const short = shortfall(size, portionOf(maxPerApp, account.entitlement.whole), used);
-  return short && { kind: 'app-max', app: app.id, ...at(account, short) };
+  return short && { kind: 'app-max', app: app.id, ...limitIn(account, short) };
 }
 
 /** Only a user who is already over the limit is refused, so no pod is too large for it. */
@@ -102,7 +106,8 @@ function userRefusal({ asker, account, size }: Bid, drops: readonly Pod[], ahead
     const cap = userLimitFactor !== undefined && owed > 0 ? owed * userLimitFactor : Infinity;
     const limit = Math.floor(Math.min(cap, share * whole) * (1 + EPSILON));
     const short = { resource, asked: size[resource] ?? 0, used: used[resource] ?? 0, limit };
-    if (short.used > limit) return { kind: 'user-limit', user, ...at(account, short) };
+    if (short.used <= limit) continue;
+    return isFirstWorker(asker, account, used) ? undefined : { kind: 'user-limit', user, ...limitIn(account, short) };
   }
   return undefined;
 }
@@ -123,20 +128,6 @@ function userShare(account: Account, asking: string, minPercent: number): number
   return Math.max(active / waiting, (current * minPercent) / 100);
 }
 
-/** Leaves could fill a shared parent with drivers between them, so the share binds there too. */
-function driverRefusal({ asker, account: leaf, size }: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
-  if (!asker.isDriver) return undefined;
-  const share = leaf.queue.settings.maxDriverShare ?? DEFAULT_DRIVER_SHARE;
-  for (const account of leaf.lineage) {
-    const credit = sizeCharged(drops, (each) => each.isDriver && account.covers(each.account));
-    const used = (name: string): number => account.drivers.of(name) - (credit[name] ?? 0);
-    const percent = account === leaf ? share : Math.max(share, DEFAULT_DRIVER_SHARE);
-    const short = used('pods') > 0 && shortfall(size, portionOf({ percent }, account.entitlement.whole), used);
-    if (short) return { kind: 'driver-share', ...at(account, short) };
-  }
-  return undefined;
-}
-
 function holdRefusal(bid: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
   if (bid.asker.class !== 'guaranteed') return undefined;
   for (const account of bid.account.lineage) {
@@ -145,7 +136,7 @@ function holdRefusal(bid: Bid, drops: readonly Pod[]): LimitRefusal | undefined 
     const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), hold.size);
     if (!short) continue;
     const [holder, held] = [hold.ask.head.title, hold.size[short.resource] ?? 0];
-    return { kind: 'headroom-held', holder, held, ...at(account, { ...short, used: short.used - held }) };
+    return { kind: 'headroom-held', holder, held, ...limitIn(account, { ...short, used: short.used - held }) };
   }
   return undefined;
 }
@@ -163,13 +154,4 @@ export function holderOf({ ask, size }: Hold, { partition }: Account): Bid {
 
 function creditAt(account: Account, drops: readonly Pod[], isGuaranteed: boolean): Resources {
   return sizeCharged(drops, (each) => (each.kind !== 'opportunistic') === isGuaranteed && account.covers(each.account));
-}
-
-function sizeCharged(pods: readonly Pod[], counts: (charge: Charge) => boolean): Resources {
-  if (pods.length === 0) return NOTHING;
-  return sum(pods.flatMap(({ charge }) => (charge && counts(charge) ? [charge.size] : [])));
-}
-
-function at({ queue, partition }: Account, short: Shortfall): Shortfall & { queue: string; partition: string } {
-  return { queue: queue.path, partition: partition.name, ...short };
 }

@@ -1,8 +1,9 @@
 import type { Ask, Node, State } from '../model/read-only.js';
+import { confinementOf } from './topology.js';
 
 export interface Place {
   /** Set where the nodes are few enough to list. */
-  readonly nodes?: readonly Node[];
+  readonly nodes?: readonly Node[] | undefined;
   readonly allows: (node: Node) => boolean;
 }
 
@@ -25,7 +26,14 @@ export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay
 /** The places that the ask may use by now, the nearest first. Each includes those before it. */
 export function placesOf(state: State, ask: Ask): readonly Place[] {
   const { preferNodes } = ask.head.spec;
-  return preferNodes ? placesNear(state, preferNodes, delayOf(state, ask)?.level) : ANYWHERE;
+  const places = preferNodes ? placesNear(state, preferNodes, delayOf(state, ask)?.level) : ANYWHERE;
+  // The members of a minimum may differ, and are confined as they are seated.
+  const isInDomain = ask.isGang && !ask.isWhole ? confinementOf(state, ask.head) : undefined;
+  if (!isInDomain) return places;
+  return places.map(({ nodes, allows }) => ({
+    nodes: nodes?.filter(isInDomain),
+    allows: (node) => allows(node) && isInDomain(node),
+  }));
 }
 
 export function placesNear(state: State, names: readonly string[], level?: Delay['level']): readonly Place[] {

@@ -1,4 +1,4 @@
-import type { Queue, State } from '../model/read-only.js';
+import type { Application, Queue, State } from '../model/read-only.js';
 import { matchesGlob } from '../values/glob.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
@@ -24,10 +24,21 @@ export function isOursToPlace({ settings }: State, spec: PodSpec): boolean {
   return !spec.daemon && (spec.schedulerName === settings.schedulerName || spec.schedulerName === DEFAULT_SCHEDULER);
 }
 
-/** Where a pod belongs: the queue it names, else its driver's, else by placement rule, else the default. Read-only. */
+/** The application that an unbound pod joins: its owner's, if that is a managed pod and it names none itself. */
+export function appNameOf(state: State, spec: PodSpec): string {
+  return (spec.namesApp ? undefined : ownerAppOf(state, spec)?.name) ?? spec.app;
+}
+
+function ownerAppOf({ pods }: State, { ownerUid, namespace }: PodSpec): Application | undefined {
+  const owner = ownerUid === undefined ? undefined : pods.get(ownerUid);
+  return owner?.spec.namespace === namespace ? owner.app : undefined;
+}
+
+/** Where a pod belongs: the queue it names, else its owner's or its driver's, else by placement rule, else the default. */
 export function destinationOf(state: State, spec: PodSpec): Destination {
   if (spec.queue !== undefined) return named(state, spec, spec.queue);
-  const driven = spec.role === 'worker' ? state.drivers.get(appIdOf(spec.namespace, spec.app))?.app?.queue : undefined;
+  const driver = spec.role === 'worker' ? state.drivers.get(appIdOf(spec.namespace, spec.app)) : undefined;
+  const driven = (ownerAppOf(state, spec) ?? driver?.app)?.queue;
   if (driven?.isLeaf && !driven.isDraining) {
     const destination = checked(state, spec, driven);
     return destination.kind === 'leaf' ? { ...destination, inherited: true } : destination;
@@ -89,11 +100,23 @@ function onDemand(state: State, spec: PodSpec, parent: Queue, rule: PlacementRul
     : refused({ kind: 'too-many-queues', queue: parent.path, limit });
 }
 
-function checked(state: State, { namespace, app }: PodSpec, queue: Queue): Destination {
+export function departureKeyOf(queue: string, appId: string): string {
+  return `${queue} ${appId}`;
+}
+
+/** A stopped queue lets what it has accepted finish: pods from before the stop, and the later pods of their applications. */
+function isAccepted(state: State, spec: PodSpec, queue: Queue): boolean {
+  const id = appIdOf(spec.namespace, appNameOf(state, spec));
+  if (queue.apps.has(id) || (state.departed.get(departureKeyOf(queue.path, id)) ?? 0) > state.now) return true;
+  return queue.lineage.every(({ stoppedAt }) => stoppedAt === undefined || spec.createdAt < stoppedAt);
+}
+
+function checked(state: State, spec: PodSpec, queue: Queue): Destination {
+  const { namespace } = spec;
   if (!admits(queue, namespace)) {
     return refused({ kind: 'forbidden-queue', queue: queue.path, namespace, valid: openTo(state, namespace) });
   }
-  if (queue.isStopped && !queue.apps.get(appIdOf(namespace, app))?.isRunning) {
+  if (queue.isStopped && !isAccepted(state, spec, queue)) {
     return refused({ kind: 'stopped-queue', queue: queue.path, valid: openTo(state, namespace) });
   }
   return { kind: 'leaf', queue };

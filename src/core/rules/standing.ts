@@ -1,7 +1,8 @@
 import { byTurnInLeaf } from '../model/lane.js';
 import type { Account, Application, Ask, Hold, Pod } from '../model/read-only.js';
-import type { PodClass } from '../values/pod-spec.js';
+import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
+import type { Need } from './eligibility.js';
 
 /** Whoever wants room: an ask, or an opportunistic pod that is to be promoted. */
 export interface Asker {
@@ -9,19 +10,28 @@ export interface Asker {
   readonly user: string;
   readonly class: PodClass;
   readonly priority: number;
-  readonly isDriver: boolean;
+  /** As `priority`, but highest of all for a gang that heals. */
+  readonly urgency: number;
+  readonly role?: PodSpec['role'];
+  readonly appMinimum?: Resources | undefined;
+  /** The pod that is next to start. */
+  readonly head?: Need;
   readonly hold?: Hold | undefined;
   readonly balkedBy?: ReadonlySet<string> | undefined;
 }
 
 /** A pod that has left its ask, as the limits see it. */
-export function askerOf({ app, user, spec }: Pod): Asker {
+export function askerOf({ app, user, spec }: Pick<Pod, 'app' | 'user' | 'spec'>): Asker {
+  const { priority, role, appMinimum } = spec;
   return {
     app: app as Application,
     user,
     class: spec.class,
-    priority: spec.priority,
-    isDriver: spec.role === 'driver',
+    priority,
+    urgency: priority,
+    role,
+    appMinimum,
+    head: spec,
   };
 }
 
@@ -30,6 +40,8 @@ export interface Bid {
   readonly asker: Asker;
   readonly account: Account;
   readonly size: Resources;
+  /** For a gang that lies in several partitions: a bid in each. The first is of this account and size. */
+  readonly parts?: readonly Bid[] | undefined;
 }
 
 /** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
@@ -41,16 +53,31 @@ export function owedOf(account: Account, size: Resources, names = Object.keys(si
   return owed.every(isWithin) ? owed : [];
 }
 
+/**
+ * As `owedOf`, for the leaf or the nearest of its ancestors that is owed anything: a parent's guarantee is owed too, but
+ * only against queues outside it. Without `other`, it is against whatever queue.
+ */
+export function owedAgainst(leaf: Account, other: Account | undefined, size: Resources, names?: string[]): string[] {
+  for (const account of leaf.lineage) {
+    if (!account.parent || account.covers(other)) break;
+    const owed = owedOf(account, size, names);
+    if (owed.length > 0) return owed;
+  }
+  return [];
+}
+
 /** What the account keeps of a resource beyond its guarantee once its leaving pods and `taken` have gone. */
 export function excessOf(account: Account, name: string, taken: Resources = NOTHING, tolerance = 0): number {
   const kept = account.allocated.of(name) - account.leaving.of(name) - (taken[name] ?? 0);
   return kept - (account.entitlement.guarantee[name] ?? 0) * (1 + tolerance / 100);
 }
 
-/** Whether the owner's reservation or hold gives way: to a higher priority in its leaf, or to a guarantee. */
-export function outranks(challenger: Bid, owner: Bid): boolean {
-  if (challenger.account === owner.account) return challenger.asker.priority > owner.asker.priority;
-  return owedOf(challenger.account, challenger.size).length > 0 && owedOf(owner.account, owner.size).length === 0;
+/** Whether the owner's reservation or hold gives way: to more urgency in its leaf, or to a guarantee. */
+export function outranks(challenger: Bid, whole: Bid): boolean {
+  const owner = whole.parts?.find(({ account }) => account.partition === challenger.account.partition) ?? whole;
+  if (challenger.account === owner.account) return challenger.asker.urgency > owner.asker.urgency;
+  const isOwed = (bid: Bid, other: Bid): boolean => owedAgainst(bid.account, other.account, bid.size).length > 0;
+  return isOwed(challenger, owner) && !isOwed(owner, challenger);
 }
 
 /** Whether the policies put `ask` strictly before `other` in the account's partition. */
@@ -83,10 +110,10 @@ export function byTurnOfLeaves(x: Pick<Bid, 'account' | 'size'>, y: Pick<Bid, 'a
  * to them each time, or be taken back, so it is better not begun.
  */
 export function isFutile({ account: leaf, size }: Bid): boolean {
-  if (owedOf(leaf, size).length > 0) return false;
-  const rivals = leaf.lineage.flatMap(
-    (own) => own.parent?.children().filter((each) => each !== own && each.pending.pods > 0) ?? [],
-  );
+  const owedAt = leaf.lineage.findIndex((each) => owedOf(each, size).length > 0);
+  const rivals = leaf.lineage
+    .slice(0, owedAt < 0 ? undefined : owedAt)
+    .flatMap((own) => own.parent?.children().filter((each) => each !== own && each.pending.pods > 0) ?? []);
   return Object.keys(size).some((name) => {
     const kept = rivals.reduce(
       (total, each) => total + Math.min(each.entitlement.guarantee[name] ?? 0, each.allocated.of(name)),

@@ -2,10 +2,10 @@ import { byVictimOrder } from '../model/charge.js';
 import type { Account, Charge, Pod, State } from '../model/read-only.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { EvictionReason } from '../values/effect.js';
-import { NOTHING, type Resources } from '../values/resources.js';
-import { type Bid, excessOf } from './standing.js';
+import { equal, NOTHING, type Resources } from '../values/resources.js';
+import { type Bid, excessOf, owedAgainst } from './standing.js';
 
-/** Pods that go together: one, or a gang. */
+/** Pods that go together: one, or all of a gang. */
 export interface Unit {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
@@ -16,10 +16,17 @@ export interface Rights {
   readonly bid: Bid;
   /** Whether it may evict guaranteed pods at all. */
   readonly reclaims: boolean;
-  /** The resources that it lacks and is guaranteed. */
-  readonly owed: readonly string[];
+  /** The resources that it lacks. */
+  readonly lacks: string[];
+  /** The drivers that it may evict to break a deadlock. */
+  readonly deadlocked?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
+}
+
+/** The resources that the beneficiary lacks, and is owed by that account. */
+export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
+  return owedAgainst(bid.account, account, bid.size, lacks);
 }
 
 /** Only a pod that Bobbin bound is ever evicted. */
@@ -28,10 +35,19 @@ export function isEvictable({ now }: State, pod: Pod): boolean {
   return isSettled && !pod.eviction && pod.spec.terminatesAt === undefined && pod.restsUntil <= now;
 }
 
-/** The pod, with the rest of its gang; undefined if any of them cannot be evicted now. */
-export function withGang(state: State, pod: Pod): Pod[] | undefined {
-  const gang = pod.spec.gangSize === undefined ? undefined : pod.app?.members;
-  const pods = gang?.has(pod) ? [...gang].filter((member) => member.charge) : [pod];
+/** Whether the pod can go alone, once `taken` others of its gang have: it is in none, or is surplus to it. */
+export function isSingle(pod: Pod, taken = 0): boolean {
+  const { gang } = pod;
+  if (!gang?.placed.has(pod) || gang.placed.size === 1) return true;
+  if (gang.surplus <= taken || pod.spec.role === 'driver') return false;
+  // One that is like no other, such as a launcher, cannot be done without.
+  for (const other of gang.running) if (other !== pod && equal(other.size, pod.size)) return true;
+  return false;
+}
+
+/** The pod, with all of its gang unless it `isSingle`; undefined if any of them cannot be evicted now. */
+export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
+  const pods = isSingle(pod, taken) ? [pod] : [...(pod.gang?.placed ?? [])];
   return pods.every((member) => isEvictable(state, member)) ? pods : undefined;
 }
 
@@ -42,18 +58,20 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   if (!account || !isEvictable(state, pod) || (pod.app && asker.balkedBy?.has(pod.app.id))) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!rights.reclaims || !account.queue.has('preemptible')) return undefined;
+  if (rights.deadlocked?.has(pod) && pod.app !== asker.app) return 'deadlock';
   if (account === own) {
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;
   }
-  // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
-  if (pod.lien?.owed.length && pod.lien.owed.every((name) => excessOf(account, name) <= 0)) return undefined;
   const payers = account.lineage.filter((each) => each === account || !each.covers(own));
+  // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
+  const won = pod.lien?.owed ?? [];
+  if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name) <= 0))) return undefined;
   const { tolerance } = state.settings.reclaim;
   const isBorrowed = (name: string): boolean =>
     (victim.size[name] ?? 0) > 0 &&
     payers.every((each) => excessOf(each, name, rights.takenFrom(each)) > 0 && isPaying(each, name, tolerance));
-  return rights.owed.some(isBorrowed) ? 'guarantee' : undefined;
+  return owedBy(rights, account).some(isBorrowed) ? 'guarantee' : undefined;
 }
 
 /** A queue starts to pay beyond the tolerance, and one that has started pays down to its guarantee. */
@@ -82,24 +100,31 @@ export function* payersOf(
   for (const { account } of children.sort((a, b) => b.over - a.over)) yield* payersOf(own, names, account);
 }
 
-const REASONS: readonly EvictionReason[] = ['in-the-way', 'guarantee', 'priority'];
+const REASONS: readonly EvictionReason[] = ['in-the-way', 'guarantee', 'priority', 'deadlock'];
 
 export interface Candidate {
   readonly charge: Charge;
   readonly reason: EvictionReason;
+  /** How many pods would go with it. */
+  readonly pods: number;
 }
 
-/** Opportunistic pods first and drivers last; between them the most over-served queue, then the order in a leaf. */
-export function byPayment({ owed, takenFrom }: Rights, a: Candidate, b: Candidate): number {
+/**
+ * Opportunistic pods first and drivers last. Between them the most over-served queue; and in a leaf the lowest priority,
+ * the one that takes the fewest others with it, and the newest.
+ */
+export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
   const [x, y] = [a.charge.account as Account, b.charge.account as Account];
   const order =
     Number(a.charge.isDriver) - Number(b.charge.isDriver) || REASONS.indexOf(a.reason) - REASONS.indexOf(b.reason);
-  if (order !== 0 || x === y || a.reason !== 'guarantee') return order || byVictimOrder(a.charge, b.charge);
   const over = (leaf: Account, other: Account): number => {
     const branch = leaf.lineage.findLast((each) => !each.covers(other)) ?? leaf;
-    return overService(branch, owed, takenFrom(branch));
+    return overService(branch, owedBy(rights, leaf), rights.takenFrom(branch));
   };
-  return over(y, x) - over(x, y) || byVictimOrder(a.charge, b.charge);
+  const byQueue = order === 0 && x !== y && a.reason === 'guarantee' ? over(y, x) - over(x, y) : 0;
+  return (
+    order || byQueue || a.charge.priority - b.charge.priority || a.pods - b.pods || byVictimOrder(a.charge, b.charge)
+  );
 }
 
 /** How often victims may go for a pod that kube-scheduler then does not place. */
@@ -115,3 +140,5 @@ export function mayEvict({ app, spec, bars, lapses }: Pod): boolean {
   const isHopeful = spec.gangSize === undefined ? bars !== undefined : (lapses?.count ?? 0) > 1;
   return isHopeful && lapses?.cause?.lacksRoom === true && lapses.vainLiens < MAX_VAIN_LIENS;
 }
+
+export type Powers = Pick<Rights, 'reclaims' | 'deadlocked'>;

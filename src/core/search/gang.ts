@@ -1,65 +1,99 @@
-import type { Ranking } from '../model/ranking.js';
-import type { Node, Partition, Pod, Read, Shape, State } from '../model/read-only.js';
+import type { Node, Pod, Shape, State } from '../model/read-only.js';
+import { sizeCharged } from '../rules/charged.js';
 import { untied } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { placesOf } from '../rules/locality.js';
-import { Plan } from '../rules/plan.js';
-import { areasOf } from './areas.js';
-import { type AskBid, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
+import { type Outlook, Plan } from '../rules/plan.js';
+import { isConfined, isInOneDomain } from '../rules/topology.js';
+import { fits } from '../values/resources.js';
+import { type Area, areasToStart, inOrder, nodesIn } from './areas.js';
+import { type AskBid, NO_ROOM, type Obstacle, partFor, type Proposal } from './proposal.js';
 import { nodesWithRoom } from './room.js';
 import { type Floor, largestFirst, seat, seatsHold, seatsOf } from './seating.js';
 
-/** Starts every member or none. The gang may use the room that it has reserved, and any other. */
+/** Where members depend on each other, this many times as many nodes are tried first, and then all. */
+const TIED_WIDTH = 8;
+
+/** Starts every member or none. The gang may use the room that it holds, and any other. */
 export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
-  const { asker: ask, pods, account } = bid;
-  const drops = [...ask.reserved];
-  const isCharged = pods.every((pod) => pod.charge?.account === account);
-  const refusal = isCharged ? undefined : limitRefusal(bid, drops);
+  const { asker: ask, pods, own: drops } = bid;
+  const refusal = isPaidFor(bid) ? undefined : limitRefusal(bid, drops);
   if (refusal) return refusal;
   const plan = new Plan('now', drops);
   return seatNow(state, bid, plan) < pods.length ? NO_ROOM : { ask, drops, seats: seatsOf(plan, ask.class) };
 }
 
-/** Where members depend on each other, this many times as many nodes are tried first, and then all. */
-const TIED_WIDTH = 8;
+/** What it holds passed the limits when it was taken, and has counted against them since. */
+export function isPaidFor(bid: AskBid): boolean {
+  const isCovered = ({ account, size, own }: AskBid): boolean =>
+    fits(
+      size,
+      sizeCharged(own, (each) => each.account === account),
+    );
+  return bid.own.length > 0 && (bid.parts ?? [bid]).every(isCovered);
+}
 
 /** Seats the members in the room that there is now, with what the plan drops. Returns how many it could seat. */
 export function seatNow(state: State, bid: AskBid, plan: Plan, onStuck?: Floor['onStuck']): number {
-  const {
-    asker: ask,
-    pods,
-    account: { partition },
-  } = bid;
-  if (seatAsReserved(state, pods, partition, plan)) return pods.length;
-  const kept = [...plan.gone].flatMap(({ charge }) => (charge?.node.partition === partition ? [charge.node] : []));
-  const members = largestFirst(pods, partition.size);
+  const { asker: ask, pods } = bid;
+  // Reserved seats are those that free soonest, and do not put ranks side by side.
+  const isArranged = pods.some(({ spec }) => isConfined(spec));
+  if (!isArranged && seatAsReserved(state, bid, plan)) return pods.length;
   const widths = pods.some(({ ties }) => ties) ? [TIED_WIDTH * pods.length, Infinity] : [pods.length];
-  const rankingOf = (shape: Shape): Read<Ranking> => ask.rankingOf(shape);
   let most = 0;
   for (const { allows } of placesOf(state, ask)) {
-    for (const { nodes } of areasOf(bid)) {
-      for (const width of nodes ? [Infinity] : widths) {
-        const nodesFor = (shape: Shape): Node[] =>
-          nodes
-            ? inOrder(nodes.filter(allows), rankingOf(shape))
-            : [...new Set([...kept.filter(allows), ...nodesWithRoom(state, bid, shape, width, allows, untied(shape))])];
+    for (const area of areasToStart(state, bid, plan)) {
+      for (const width of area.nodes ? widths.slice(-1) : widths) {
+        const floor = floorOf(state, bid, plan, area, allows, width);
         most = Math.max(
           most,
-          seat(state, plan, members, { nodesFor, rankingOf, onStuck: nodes ? undefined : onStuck }),
+          seat(state, plan, membersOf(bid), { ...floor, onStuck: area.nodes ? undefined : onStuck }),
         );
         if (most === pods.length) return most;
       }
     }
   }
-  return most;
+  return isArranged && seatAsReserved(state, bid, plan) ? pods.length : most;
 }
 
-export function inOrder(nodes: readonly Node[], { score }: Read<Ranking>): Node[] {
-  return nodes.toSorted((a, b) => a.scoreBy(score) - b.scoreBy(score));
+export function membersOf({ pods, account }: AskBid): Pod[] {
+  return largestFirst(pods, account.partition.size);
 }
 
-function seatAsReserved(state: State, pods: readonly Pod[], partition: Partition, plan: Plan): boolean {
-  if (pods.some(({ charge }) => charge?.node.partition !== partition)) return false;
+/** The nodes of the area that have room now, the gang's own first. `width` is how many others are looked for. */
+export function floorOf(
+  state: State,
+  bid: AskBid,
+  plan: Outlook,
+  area: Area,
+  allows: (node: Node) => boolean,
+  width: number,
+): Floor {
+  const { asker: ask } = bid;
+  const nodesFor = (shape: Shape): Node[] => {
+    const nodes = nodesIn(area, bid, shape)?.filter(allows);
+    if (nodes) return area.shapes ? nodes : inOrder(nodes, ask.rankingOf(shape));
+    const part = partFor(bid, shape);
+    const kept = [...plan.gone].flatMap(({ charge }) =>
+      charge?.node.partition === part.account.partition ? [charge.node] : [],
+    );
+    return [...new Set([...kept.filter(allows), ...nodesWithRoom(state, part, shape, width, allows, untied(shape))])];
+  };
+  const best = (shape: Shape, nodes: readonly Node[]): Node[] => {
+    const tiers = nodes.map((node) => ask.rankingOf(shape).tierOf(node));
+    const least = tiers.reduce((a, b) => Math.min(a, b), Infinity);
+    return nodes.filter((_, index) => tiers[index] === least);
+  };
+  const deals = !area.shapes && bid.pods.every(({ shape }) => ask.rankingOf(shape as Shape).deals);
+  return { nodesFor, dealsOver: deals ? best : undefined };
+}
+
+function seatAsReserved(state: State, bid: AskBid, plan: Plan): boolean {
+  const { pods } = bid;
+  const isHere = (bid.parts ?? [bid]).every((part) =>
+    part.pods.every(({ charge }) => charge?.account === part.account),
+  );
+  if (!isHere || !isInOneDomain(state, pods)) return false;
   if (
     seatsHold(
       state,
@@ -69,25 +103,5 @@ function seatAsReserved(state: State, pods: readonly Pod[], partition: Partition
   )
     return true;
   for (const pod of pods) plan.unseat(pod);
-  return false;
-}
-
-/** Seats every member on these nodes once managed pods have left, or none. Returns whether it did. */
-export function seatEver(
-  state: State,
-  bid: AskBid,
-  plan: Plan,
-  nodes: readonly Node[],
-  onStuck?: Floor['onStuck'],
-): boolean {
-  const members = largestFirst(bid.pods, bid.account.partition.size);
-  const open = new Set(nodes);
-  for (const area of areasOf(bid)) {
-    const own = area.nodes ? area.nodes.filter((node) => open.has(node)) : nodes;
-    if (
-      seat(state, plan, members, { nodesFor: () => own, onStuck: area.nodes ? undefined : onStuck }) === members.length
-    )
-      return true;
-  }
   return false;
 }

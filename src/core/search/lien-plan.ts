@@ -1,4 +1,4 @@
-import type { Account, Charge, Node, Pod } from '../model/read-only.js';
+import type { Account, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
 import { brokenTie, isInTheWay } from '../rules/ties.js';
@@ -25,14 +25,23 @@ export class LienPlan extends Plan {
   /** The victims' part of that. */
   readonly #taken = new Map<Account, Resources>();
 
+  /** In how many units each victim is: a surplus member may be in its own, and in its whole gang's. */
+  readonly #victims = new Map<Pod, number>();
+  readonly #byGang = new Map<Gang | undefined, number>();
+
   constructor(bid: AskBid) {
     super('soon');
     this.bid = bid;
-    for (const pod of bid.pods) this.drop(pod);
+    for (const pod of bid.own) this.drop(pod);
   }
 
   get victims(): Pod[] {
-    return [...this.units.keys()].flatMap((unit) => unit.pods);
+    return [...this.#victims.keys()];
+  }
+
+  /** How many members of the pod's gang are victims. */
+  takenBeside({ gang }: Pod): number {
+    return this.#byGang.get(gang) ?? 0;
   }
 
   /** The resources in which victims were taken for the queue's guarantee. */
@@ -54,11 +63,11 @@ export class LienPlan extends Plan {
 
   take(unit: Unit, owed: readonly string[] = []): void {
     this.units.set(unit, owed);
-    for (const pod of unit.pods) this.#free(pod, 1);
+    for (const pod of unit.pods) this.#count(pod, 1);
   }
 
   spare(unit: Unit): void {
-    if (this.units.delete(unit)) for (const pod of unit.pods) this.#free(pod, -1);
+    if (this.units.delete(unit)) for (const pod of unit.pods) this.#count(pod, -1);
   }
 
   /** What the node lacks for a seat of that pod: first the going of the pods that bar it, and then room. */
@@ -97,7 +106,10 @@ export class LienPlan extends Plan {
   /** Spares every victim that the lien can do without, the last chosen first. The rest keep their order. */
   prune(): void {
     const chosen = [...this.units];
-    for (const [unit, owed] of chosen.toReversed()) {
+    // A gang's surplus members are redundant once all of it goes, and needed again if it is spared: so gangs go first.
+    for (const [unit, owed] of chosen
+      .toReversed()
+      .sort(([a], [b]) => Number(b.pods.length > 1) - Number(a.pods.length > 1))) {
       this.spare(unit);
       if (this.#isOverfull(unit) || this.#isBarredBy(unit) || this.lackOfHeadroom()) this.take(unit, owed);
     }
@@ -124,6 +136,15 @@ export class LienPlan extends Plan {
       this.seat(pod, node);
     }
     return isBarred;
+  }
+
+  #count(pod: Pod, sign: 1 | -1): void {
+    const units = (this.#victims.get(pod) ?? 0) + sign;
+    if (units > 0) this.#victims.set(pod, units);
+    else this.#victims.delete(pod);
+    if (units !== (sign > 0 ? 1 : 0)) return;
+    this.#byGang.set(pod.gang, this.takenBeside(pod) + sign);
+    this.#free(pod, sign);
   }
 
   #free(pod: Pod, sign: 1 | -1): void {

@@ -1,9 +1,12 @@
 import { sizeOf } from '../model/ask.js';
-import type { Account, Ask, Pod } from '../model/read-only.js';
+import type { Account, Ask, Pod, Shape } from '../model/read-only.js';
 import type { Change } from '../rules/change.js';
+import { everFits } from '../rules/eligibility.js';
 import type { LimitRefusal } from '../rules/limits.js';
 import type { Bid } from '../rules/standing.js';
 import type { ReservationChange } from '../values/effect.js';
+import { groupBy } from '../values/group-by.js';
+import { equal } from '../values/resources.js';
 
 /** A change on behalf of one ask. Making one changes nothing. */
 export interface Proposal extends Change {
@@ -16,15 +19,53 @@ export interface Proposal extends Change {
 export interface AskBid extends Bid {
   readonly asker: Ask;
   readonly pods: readonly Pod[];
+  /** What it holds for them already, and gives up as they start: reservations, and its gang's vacancies. */
+  readonly own: readonly Pod[];
+  readonly parts?: readonly AskBid[] | undefined;
 }
 
 export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.batch()): AskBid {
-  return { asker: ask, account, pods, size: sizeOf(pods) };
+  const own = ask.isWhole ? [...ask.reserved, ...vacanciesFor(ask, pods)] : pods.filter(({ charge }) => charge);
+  const parts = ask.tickets.length > 1 && pods.length > 1 ? partsOf(ask, account, pods, own) : undefined;
+  return { asker: ask, account, pods, own, parts, size: parts?.[0]?.size ?? sizeOf(pods) };
+}
+
+/** One for each of the pods, by choice of their size. */
+function vacanciesFor({ gang }: Ask, pods: readonly Pod[]): Pod[] {
+  const isUnlike = ({ size }: Pod): number => Number(!pods.some((pod) => equal(pod.size, size)));
+  return [...(gang?.vacancies ?? [])].sort((a, b) => isUnlike(a) - isUnlike(b)).slice(0, pods.length);
+}
+
+/**
+ * A gang is divided only if no one partition could hold every member. The bid is then made where its first member
+ * lies, and each of the others goes there too if it can.
+ */
+function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly Pod[]): AskBid[] | undefined {
+  const shapes = [...new Set(pods.map(({ shape }) => shape as Shape))];
+  const accounts = [account, ...ask.tickets.map((ticket) => ticket.account)];
+  if (accounts.some(({ partition }) => shapes.every((shape) => everFits(shape, partition)))) return undefined;
+  if (!everFits(shapes[0] as Shape, account.partition)) return undefined;
+  const homes = new Map(
+    shapes.map((shape) => [shape, accounts.find(({ partition }) => everFits(shape, partition)) ?? account]),
+  );
+  return [...groupBy(pods, ({ shape }) => homes.get(shape as Shape))].map(([home, members]) => ({
+    asker: ask,
+    account: home,
+    pods: members,
+    own: own.filter(({ charge }) => charge?.account === home),
+    size: sizeOf(members),
+  }));
+}
+
+/** The part of the bid that holds the members of that shape. */
+export function partFor(bid: AskBid, shape: Shape): AskBid {
+  return bid.parts?.find(({ pods }) => pods.some((pod) => pod.shape === shape)) ?? bid;
 }
 
 /** The bid that a reservation stands for. */
 export function ownerOf({ ask, charge }: Pod): AskBid {
-  return bidOf(ask as Ask, charge?.account as Account);
+  const owner = ask as Ask;
+  return bidOf(owner, (owner.isWhole ? owner.head.charge?.account : undefined) ?? (charge?.account as Account));
 }
 
 /** Why there is no proposal: the gang is not all there, a limit refuses, or no node has the room. */

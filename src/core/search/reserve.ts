@@ -3,9 +3,9 @@ import { mayUse, objection } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
-import { outranks, owedOf } from '../rules/standing.js';
+import { outranks, owedAgainst } from '../rules/standing.js';
 import { dominantShare, minus, NOTHING, type Resources } from '../values/resources.js';
-import { inOrder, seatEver, seatNow } from './gang.js';
+import { seatNow } from './gang.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
 import { seatsOf } from './seating.js';
 
@@ -33,7 +33,13 @@ export function isAtCap(
  * Reserves the node that is nearest to fitting the ask's next pod; by choice one that no other pod bars to it.
  * `drops` are reservations that yield to it.
  */
-export function proposeReservation(state: State, bid: AskBid, drops: readonly Pod[] = []): Proposal | undefined {
+export function proposeReservation(
+  state: State,
+  bid: AskBid,
+  drops: readonly Pod[],
+  mayTake: (node: Node) => boolean,
+): Proposal | undefined {
+  const dropped = new Set(drops);
   const { asker: ask, account, size } = bid;
   const pod = ask.head;
   const allows = reachOf(state, ask);
@@ -41,7 +47,8 @@ export function proposeReservation(state: State, bid: AskBid, drops: readonly Po
   const search = { size: NOTHING, constraints: pod.spec.constraints };
   for (const tiesAt of pod.ties && !waitsForItsLike(state, bid) ? (['soon', 'ever'] as const) : (['soon'] as const)) {
     const plan = new Plan('ever', drops, tiesAt);
-    const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node) && mayUse(state, pod, node, plan);
+    const isOpen = (node: Node): boolean =>
+      isFreeOf(node, dropped) && mayTake(node) && allows(node) && mayUse(state, pod, node, plan);
     for (const accept of [(node: Node): boolean => isOpen(node) && !isShunned(ask, node), isOpen]) {
       const cost = (node: Node): number => ranking.tierOf(node) + gapOn(node, size);
       const nodes = account.partition.sorter.findSome(ranking, search, CANDIDATES, accept);
@@ -61,43 +68,40 @@ function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): b
   });
 }
 
-/** Reserves a seat for every member, or for none. */
-export function proposeGangReservation(state: State, bid: AskBid, drops: readonly Pod[] = []): Proposal | undefined {
-  const { asker: ask, account, pods } = bid;
-  const allows = reachOf(state, ask);
-  const isOpen = (node: Node): boolean => isFreeOf(node, drops) && allows(node);
-  const open = inOrder([...account.partition.nodes].filter(isOpen), ask.shape.taste.ranking('least-allocated'));
-  for (const tiesAt of pods.some(({ ties }) => ties) ? (['soon', 'ever'] as const) : (['ever'] as const)) {
-    for (const nodes of [open.filter((node) => !isShunned(ask, node)), open]) {
-      const plan = new Plan('ever', drops, tiesAt);
-      if (seatEver(state, bid, plan, nodes)) return { ask, drops, seats: seatsOf(plan, 'gang') };
-    }
-  }
-  return undefined;
-}
-
 /** The reservations that would give way to the bid, one list for each owner. Liens never do. */
 export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
+  if (bid.parts)
+    return [
+      ...new Map(bid.parts.flatMap((part) => yieldingTo(part, acrossLeaves)).map((pods) => [pods[0], pods])).values(),
+    ];
   const { account, asker } = bid;
-  const isOwed = acrossLeaves && owedOf(account, bid.size).length > 0;
-  const gang = account.partition.gang?.head;
-  const owners = [...(isOwed ? account.partition.reservations : account.reservations), ...(gang ? [gang] : [])];
-  return owners
-    .filter((pod) => pod.ask !== asker && outranks(bid, ownerOf(pod)))
-    .map((pod) => (pod === gang ? [...(pod.ask as Ask).reserved] : [pod]));
+  const isOwed = acrossLeaves && owedAgainst(account, undefined, bid.size).length > 0;
+  const singles = [...(isOwed ? account.partition.reservations : account.reservations)];
+  // In one leaf urgency alone decides, which spares making a bid for each gang.
+  const gangs = [...account.partition.gangs].filter((gang) =>
+    gang.app.queue === account.queue ? gang.urgency < asker.urgency : isOwed,
+  );
+  const yields = (pod: Pod): boolean => pod.ask !== asker && outranks(bid, ownerOf(pod));
+  return [
+    ...singles.filter(yields).map((pod) => [pod]),
+    ...gangs.filter(({ head }) => yields(head)).map(({ reserved }) => [...reserved]),
+  ];
 }
 
 /** Starts the bid at once in the room that yielding reservations have gathered, or with their headroom. */
 export function proposeTakeover(state: State, bid: AskBid, yielding: readonly Pod[]): Proposal | undefined {
   const { asker: ask, pods } = bid;
-  const drops = [...yielding, ...pods.filter((pod) => pod.charge)];
+  const drops = [...yielding, ...bid.own];
   if (limitRefusal(bid, drops)) return undefined;
   const plan = new Plan('now', drops);
   return seatNow(state, bid, plan) === pods.length ? { ask, drops, seats: seatsOf(plan, 'guaranteed') } : undefined;
 }
 
-function isFreeOf(node: Node, drops: readonly Pod[]): boolean {
-  return node.reservations.size === 0 || [...node.reservations].every((pod) => drops.includes(pod));
+/** Whether nobody holds room on the node but those that are dropped. */
+export function isFreeOf(node: Node, dropped: ReadonlySet<Pod>): boolean {
+  if (node.reservations.size + node.vacant.pods === 0) return true;
+  const vacancies = node.vacant.pods > 0 ? [...node.pods].filter(({ charge }) => charge?.kind === 'vacancy') : [];
+  return [...node.reservations, ...vacancies].every((pod) => dropped.has(pod));
 }
 
 /** It gained nothing there, or kube-scheduler would not place it there. */

@@ -1,5 +1,4 @@
-import type { Ranking } from '../model/ranking.js';
-import type { Node, Pod, Read, Shape, State } from '../model/read-only.js';
+import type { Node, Pod, Shape, State } from '../model/read-only.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import type { Outlook, Plan } from '../rules/plan.js';
@@ -13,22 +12,22 @@ const MAX_BACKTRACKS = 2000;
 export interface Floor {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
-  /** Where its ranking says so, the members are dealt out over the best nodes, before it fills node after node. */
-  readonly rankingOf?: (shape: Shape) => Read<Ranking>;
+  /** Of those, the ones to deal the members out over, before it tries to fill node after node. */
+  readonly dealsOver?: ((shape: Shape, nodes: readonly Node[]) => readonly Node[]) | undefined;
   /** Told of a member that finds no seat, with the plan as it then stands. */
-  readonly onStuck?: (pod: Pod, plan: Outlook) => void;
+  readonly onStuck?: ((pod: Pod, plan: Outlook) => void) | undefined;
   /** For a member that no node takes: changes the plan so that one does, and returns that node. */
   readonly makeRoom?: (pod: Pod) => Node | undefined;
 }
 
-/** The largest first, and like members together. One that needs another beside it comes after the rest. */
+/** The largest first, and like members together by rank. One that needs another beside it comes after the rest. */
 export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
   const share = (pod: Pod): number => dominantShare(pod.spec.size, total);
   const follows = ({ ties }: Pod): number => Number(ties !== undefined && !isOwnPeer(ties));
   const isFree = ({ bars }: Pod): number => Number(bars === undefined);
   return members.toSorted((a, b) =>
     a.shape === b.shape
-      ? 0
+      ? (a.spec.rank ?? 0) - (b.spec.rank ?? 0)
       : follows(a) - follows(b) ||
         isFree(a) - isFree(b) ||
         share(b) - share(a) ||
@@ -42,11 +41,13 @@ export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
  */
 export function seat(state: State, plan: Plan, members: readonly Pod[], floor: Floor): number {
   const lists = new Map<Shape | undefined, readonly Node[]>();
-  for (const { shape } of members) if (shape && !lists.has(shape)) lists.set(shape, floor.nodesFor(shape));
-  const attempt = { state, plan, members, floor, lists };
-  const deals = [...lists.keys()].every((shape) => floor.rankingOf?.(shape as Shape).deals);
+  const listOf = ({ shape }: Pod): readonly Node[] => {
+    if (!lists.has(shape)) lists.set(shape, floor.nodesFor(shape as Shape));
+    return lists.get(shape) ?? [];
+  };
+  const attempt = { state, plan, members, floor, listOf };
   let most = 0;
-  for (const way of deals ? [deal, fill] : [fill]) {
+  for (const way of floor.dealsOver ? [deal, fill] : [fill]) {
     most = Math.max(most, way(attempt));
     if (most === members.length) break;
     for (const pod of members) plan.unseat(pod);
@@ -63,7 +64,7 @@ interface Attempt {
   readonly plan: Plan;
   readonly members: readonly Pod[];
   readonly floor: Floor;
-  readonly lists: ReadonlyMap<Shape | undefined, readonly Node[]>;
+  readonly listOf: (pod: Pod) => readonly Node[];
 }
 
 /** Whether each of the pods, in that order, may still take its seat. It leaves them seated as far as they may. */
@@ -75,17 +76,11 @@ export function seatsHold(state: State, plan: Plan, seats: Iterable<readonly [Po
   return true;
 }
 
-function deal({ state, plan, members, floor, lists }: Attempt): number {
-  const best = new Map(
-    [...lists].map(([shape, nodes]) => {
-      const tiers = nodes.map((node) => floor.rankingOf?.(shape as Shape).tierOf(node) ?? 0);
-      const least = tiers.reduce((a, b) => Math.min(a, b), Infinity);
-      return [shape, nodes.filter((_, index) => tiers[index] === least)];
-    }),
-  );
-  let cursor = 0;
+function deal({ state, plan, members, floor, listOf }: Attempt): number {
+  let [nodes, cursor]: [readonly Node[], number] = [[], 0];
   for (const [seated, pod] of members.entries()) {
-    const nodes = best.get(pod.shape) ?? [];
+    if (pod.shape !== members[seated - 1]?.shape)
+      [nodes, cursor] = [floor.dealsOver?.(pod.shape as Shape, listOf(pod)) ?? [], 0];
     for (let tried = 0; tried < nodes.length && !plan.seats.has(pod); tried++) {
       const node = nodes[cursor++ % nodes.length] as Node;
       if (mayUse(state, pod, node, plan)) plan.seat(pod, node);
@@ -96,13 +91,17 @@ function deal({ state, plan, members, floor, lists }: Attempt): number {
 }
 
 /** Fills node after node, and backtracks where members differ. */
-function fill({ state, plan, members, floor, lists }: Attempt): number {
+function fill({ state, plan, members, floor, listOf }: Attempt): number {
   const choices: number[] = [];
   let stuckAt = -1;
-  let [from, most, backtracks] = [0, 0, lists.size > 1 && !floor.makeRoom ? MAX_BACKTRACKS : 0];
+  let [from, most, backtracks] = [
+    0,
+    0,
+    members[0]?.shape !== members.at(-1)?.shape && !floor.makeRoom ? MAX_BACKTRACKS : 0,
+  ];
   while (choices.length < members.length) {
     const pod = members[choices.length] as Pod;
-    const nodes = lists.get(pod.shape) ?? [];
+    const nodes = listOf(pod);
     while (from < nodes.length && !mayUse(state, pod, nodes[from] as Node, plan)) from++;
     const node = nodes[from] ?? floor.makeRoom?.(pod);
     if (node) {

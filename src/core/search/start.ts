@@ -6,6 +6,7 @@ import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { isAhead } from '../rules/standing.js';
+import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { proposeGang } from './gang.js';
 import { type AskBid, bidOf, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
 import { findNode, isRipeFor } from './room.js';
@@ -14,14 +15,16 @@ import { findNode, isRipeFor } from './room.js';
 export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
   const bid = bidOf(ask, account);
   if (isHeldBack(ask)) return { kind: 'incomplete' };
-  if (bid.pods.length > 1) return proposeGang(state, bid);
-  return fulfil(state, bid) ?? displace(state, bid) ?? startAnywhere(state, bid);
+  if (ask.isWhole) return proposeGang(state, bid);
+  return (
+    fulfil(state, bid) ?? displace(state, bid) ?? (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, bid)
+  );
 }
 
 /** Its gang is not all there, or is on its way already; or a like pod is on trial with kube-scheduler. */
 export function isHeldBack(ask: Ask): boolean {
-  const { forming, unproven } = ask.app;
-  if (ask.isGang && (forming || ask.count < ask.quorum)) return true;
+  const { unproven } = ask.app;
+  if (ask.gang && (ask.gang.forming || ask.count < ask.quorum)) return true;
   return unproven?.get(shapeKeyOf(ask.head.spec)) !== undefined && ask.reserved.size === 0;
 }
 
@@ -30,6 +33,7 @@ function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undef
   for (const pod of ask.reserved) {
     const node = pod.charge?.node;
     if (node?.partition !== account.partition || !mayUse(state, pod, node, new Plan('now', [pod]))) continue;
+    if (!isInOneDomain(state, [pod])) continue;
     return { ask, drops: [pod], seats: [{ pod, node, kind: 'guaranteed' }] };
   }
   return undefined;

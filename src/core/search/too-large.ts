@@ -1,12 +1,15 @@
-import type { Ask, State } from '../model/read-only.js';
+import type { Ask, Node, Pod, Shape, State } from '../model/read-only.js';
 import { barringOf } from '../rules/eligibility.js';
-import { Plan } from '../rules/plan.js';
+import { type Outlook, Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { shortfall } from '../values/ceiling.js';
 import type { Barring, Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
-import { seatEver } from './gang.js';
-import type { AskBid } from './proposal.js';
+import { areasEver, nodesIn } from './areas.js';
+import { DomainGauge } from './domains.js';
+import { membersOf } from './gang.js';
+import { type AskBid, partFor } from './proposal.js';
+import { seat } from './seating.js';
 
 type TooLarge = Extract<Refusal, { kind: 'gang-too-large' }>;
 
@@ -14,28 +17,40 @@ const packings = new WeakMap<Ask, { key: string; refusal: TooLarge | undefined }
 
 /** Why the gang could not start even if no managed pod ran. */
 export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
-  const { account, size, asker: ask } = bid;
+  const { asker: ask } = bid;
   const refusal = { kind: 'gang-too-large', size: ask.gangSize ?? 1 } as const;
-  for (const each of account.lineage) {
-    const short = overMaxAlone(each, basisOf(ask.class), size);
-    if (short) return { ...refusal, queue: each.queue.path, shortfall: short };
+  const parts = bid.parts ?? [bid];
+  for (const { account, size } of parts) {
+    for (const each of account.lineage) {
+      const short = overMaxAlone(each, basisOf(ask.class), size);
+      if (short) return { ...refusal, queue: each.queue.path, shortfall: short };
+    }
+    const short = shortfall(size, { amounts: account.partition.total.amounts, rest: 0 }, () => 0);
+    if (short) return { ...refusal, shortfall: short };
   }
-  const { partition } = account;
-  const short = shortfall(size, { amounts: partition.total.amounts, rest: 0 }, () => 0);
-  if (short) return { ...refusal, shortfall: short };
-
   const key = [
-    partition.name,
-    partition.topology,
-    keyOf(size),
+    ...parts.flatMap(({ account: { partition }, size }) => [partition.name, partition.topology, keyOf(size)]),
+    ask.gang?.members,
     ...new Set(bid.pods.map((pod) => pod.shape?.id)),
   ].join();
-  if (packings.get(ask)?.key !== key) {
-    let ties: Barring[] = [];
-    const isSeated = seatEver(state, bid, new Plan('ever', [], 'alone'), [...partition.nodes], (pod, plan) => {
-      ties = barringOf(state, pod, partition.nodes, plan);
-    });
-    packings.set(ask, { key, refusal: isSeated ? undefined : { ...refusal, ...(ties.length > 0 && { ties }) } });
-  }
+  if (packings.get(ask)?.key !== key) packings.set(ask, { key, refusal: unpackable(state, bid, refusal) });
   return packings.get(ask)?.refusal;
+}
+
+function unpackable(state: State, bid: AskBid, refusal: TooLarge): TooLarge | undefined {
+  const areas = areasEver(state, bid);
+  let [ties, most]: [Barring[], number] = [[], 0];
+  for (const area of areas) {
+    const nodesFor = (shape: Shape): Node[] =>
+      nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
+    const onStuck = (pod: Pod, plan: Outlook): void => {
+      if (area === areas[0]) ties = barringOf(state, pod, nodesFor(pod.shape as Shape), plan);
+    };
+    most = Math.max(most, seat(state, new Plan('ever', [], 'alone'), membersOf(bid), { nodesFor, onStuck }));
+    if (most === bid.pods.length) return undefined;
+  }
+  const label = DomainGauge.of(state, bid)?.required?.label;
+  const name = areas[0]?.domain?.name;
+  const domain = label !== undefined && { domain: { label, ...(name !== undefined && { name }), seated: most } };
+  return { ...refusal, ...(ties.length > 0 && { ties }), ...domain };
 }

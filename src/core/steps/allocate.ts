@@ -1,16 +1,18 @@
 import { updateAsk } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { enact } from '../lifecycle/enact.js';
+import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import { signalsOfTies } from '../model/census.js';
-import type { Fit, Lane } from '../model/lane.js';
+import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Signal } from '../model/signal.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
 import { mayUse } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
-import { isProposal, type Obstacle } from '../search/proposal.js';
+import { DomainGauge } from '../search/domains.js';
+import { bidOf, isProposal, type Obstacle } from '../search/proposal.js';
 import { isRipeFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
@@ -68,11 +70,11 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane)
   const answer = proposeStart(state, ask, branch.account);
   if (isProposal(answer)) {
     // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
-    if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(partition, ask), ...signalsOfLimits(lane)]);
+    if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
-    noteMiss(state, ask);
+    noteMiss(state, ask, branch.account);
     const isClosed = fit !== undefined && close(state, partition, turns, fit);
-    if (!isClosed) turns.sleep(lane, signalsOfRoom(partition, ask));
+    if (!isClosed) turns.sleep(lane, signalsOfRoom(ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
 }
 
@@ -86,21 +88,28 @@ function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): 
   return true;
 }
 
-/** Starts the ask's locality delay, and has it looked at again when it may go further. */
-export function noteMiss(state: State, ask: Ask): void {
-  const delay = delayOf(state, ask);
-  if (!delay) return;
+/** Starts the ask's wait for the nodes or the domain that it prefers, and has it looked at again when it may go further. */
+export function noteMiss(state: State, ask: Ask, account: Account): void {
+  const widensAt =
+    ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bidOf(ask, account))?.ladder().widensAt : undefined;
+  const until = Math.min(delayOf(state, ask)?.until ?? Infinity, widensAt ?? Infinity);
+  if (until === Infinity) return;
   ask.missedAt ??= state.now;
-  state.timers.set(ask, delay.until, () => {
+  state.timers.set(ask, until, () => {
     updateAsk(ask);
     state.changed();
-    noteMiss(state, ask);
+    if (ask.home) noteMiss(state, ask, ask.tickets.some((ticket) => ticket.account === account) ? account : ask.home);
   });
 }
 
 function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): Signal[] {
-  const { account } = lane.branch;
-  if (obstacle.kind === 'incomplete') return [];
+  if (obstacle.kind === 'incomplete' || obstacle.kind === 'driver-waits') return [];
+  const isNamed = ({ account }: Ticket): boolean =>
+    'partition' in obstacle && account.partition.name === obstacle.partition;
+  const { account } = lane.head?.tickets.find(isNamed) ?? lane.branch;
+  // Drivers of any queue may fill the nodes that this one could use.
+  if (obstacle.kind === 'driver-share' || obstacle.kind === 'app-minimum')
+    return [...account.lineage.map(({ freed }) => freed), account.queue.eased];
   const binding = account.lineage.find(({ queue }) => queue.path === obstacle.queue) ?? account;
   const isMax = obstacle.kind === 'queue-max' || obstacle.kind === 'opportunistic-max';
   const signals = isMax ? [binding.freed] : [binding.freed, account.queue.eased];
@@ -109,8 +118,10 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
   return mayTrade ? [...signals, lane.fit?.gained ?? account.partition.anyGain] : signals;
 }
 
-function signalsOfRoom({ anyGain }: Partition, ask: Ask): Signal[] {
-  return [anyGain, ...[...new Set(ask.batch().map(({ shape }) => shape?.ties))].flatMap(signalsOfTies)];
+/** A gang may need room in any of its partitions. */
+function signalsOfRoom(ask: Ask): Signal[] {
+  const ties = [...new Set(ask.batch().map(({ shape }) => shape?.ties))];
+  return [...ask.tickets.map(({ account }) => account.partition.anyGain), ...ties.flatMap(signalsOfTies)];
 }
 
 function signalsOfLimits({ branch: { account } }: Lane): Signal[] {

@@ -1,5 +1,5 @@
 import { clearNominations } from '../lifecycle/nominations.js';
-import { fillVacancies } from '../lifecycle/waiting.js';
+import { retryOnDemand } from '../lifecycle/waiting.js';
 import type { State } from '../model/state.js';
 import { allocate } from './allocate.js';
 import { review } from './review.js';
@@ -27,7 +27,7 @@ export class Cycle {
     const state = this.#state;
     state.timers.runDue(state.now);
     clearNominations(state);
-    fillVacancies(state);
+    retryOnDemand(state);
     this.sort();
     let isBusy = allocate(state, SLICE);
     if (this.#continueReview()) isBusy = allocate(state, SLICE) || this.#review !== undefined;

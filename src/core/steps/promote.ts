@@ -33,7 +33,7 @@ export function promote(state: State, partition: Partition): void {
 
 function promotionOf(pod: Pod): Bid {
   return {
-    asker: { ...askerOf(pod), class: 'guaranteed', isDriver: false },
+    asker: { ...askerOf(pod), class: 'guaranteed', role: undefined },
     account: pod.charge?.account as Account,
     size: pod.size,
   };

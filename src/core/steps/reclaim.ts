@@ -7,7 +7,8 @@ import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { mayEvict } from '../rules/victims.js';
 import { type AskBid, bidOf } from '../search/proposal.js';
-import { type LienProposal, proposeLien, SEARCH_WIDTH } from '../search/reclaim.js';
+import { type LienProposal, proposeLien } from '../search/reclaim.js';
+import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
@@ -37,7 +38,7 @@ export function reclaim(state: State, ask: Ask, account: Account): boolean {
 }
 
 function withoutLien(ask: Ask, account: Account): AskBid | undefined {
-  if (ask.quorum > 1) return ask.head.charge?.kind === 'lien' ? undefined : bidOf(ask, account);
+  if (ask.isWhole) return ask.head.charge?.kind === 'lien' ? undefined : bidOf(ask, account);
   const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'lien') ?? ask.pods.peek();
   return pod && bidOf(ask, account, [pod]);
 }

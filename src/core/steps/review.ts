@@ -12,6 +12,7 @@ import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
 import { Round, stake } from './stake.js';
 import { tendEvictions } from './tend-evictions.js';
+import { tendGangs } from './tend-gangs.js';
 import { mayStake, tendStakes } from './tend-stakes.js';
 
 /** The work that a search for victims counts for, where a look at a lane counts for one. */
@@ -25,6 +26,7 @@ const LIENS_PER_LANE = 64;
  */
 export function* review(state: State): Generator<number> {
   tendStakes(state);
+  tendGangs(state);
   tendEvictions(state);
   shedHotNodes(state);
   for (const partition of [...state.partitions.values()]) {
@@ -46,12 +48,13 @@ function isAnyonesTurn(partition: Partition): boolean {
 function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> {
   const { account } = lane.branch;
   let ask = lane.head;
-  if (!ask || ask.app.forming || isHeldBack(ask)) return;
+  if (!ask || isHeldBack(ask)) return;
   if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
     // It lacks nothing but its turn, unless its lien waits for headroom.
     if (ask.head.charge?.kind !== 'lien') return;
   }
-  if (!limitRefusal(bidOf(ask, account), [...ask.reserved])) noteMiss(state, ask);
+  const first = bidOf(ask, account);
+  if (!limitRefusal(first, first.own)) noteMiss(state, ask, account);
   // An ask that takes a lien gets a lane of its own, and the next takes its place in this one.
   for (let liens = 0; ask && ask.count > 0 && reclaim(state, ask, account); liens++) {
     yield RECLAIM_WORK;
@@ -61,10 +64,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (ask !== lane.head || !ask || ask.count < ask.quorum) return;
 
   const bid = bidOf(ask, account);
-  const refusal = limitRefusal(
-    bid,
-    bid.pods.filter((pod) => pod.charge),
-  );
+  const refusal = limitRefusal(bid, bid.own);
   const isDelayed = delayOf(state, ask) !== undefined;
   if (!refusal && !isDelayed) showToAutoscalers(state, lane);
   if (ask.head.charge?.kind !== 'lien') stake(state, round, bid, refusal, mayStake(state, ask) && !isDelayed);

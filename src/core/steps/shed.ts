@@ -4,7 +4,8 @@ import type { Node } from '../model/node.js';
 import { byAge, type Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { withGang } from '../rules/victims.js';
+import { BudgetCheck } from '../rules/budgets.js';
+import { unitOf } from '../rules/victims.js';
 import { MEASURED } from '../values/resources.js';
 
 /** Too little CPU only slows pods down, so it must last. Too little memory kills them. */
@@ -32,8 +33,8 @@ function shedFrom(state: State, node: Node): void {
     .sort((a, b) => byAge(b, a));
   for (const pod of newestFirst) {
     if (heat.cpu <= 0 && heat.memory <= 0) return;
-    const pods = withGang(state, pod)?.filter(({ charge }) => charge?.kind === 'opportunistic');
-    if (!pods) continue;
+    const pods = unitOf(state, pod)?.filter(({ charge }) => charge?.kind === 'opportunistic');
+    if (!pods || !new BudgetCheck(state).allows(pods)) continue;
     for (const { charge } of pods) {
       for (const name of MEASURED) if (charge?.node === node) heat[name] -= charge.size[name] ?? 0;
     }

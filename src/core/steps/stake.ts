@@ -2,23 +2,32 @@ import { enact } from '../lifecycle/enact.js';
 import { hold } from '../lifecycle/stakes.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
+import type { Node } from '../model/node.js';
+import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
-import { isFutile, outranks, owedOf } from '../rules/standing.js';
+import { isFutile, outranks, owedAgainst } from '../rules/standing.js';
+import { deadlockOf } from '../search/deadlock.js';
 import type { AskBid } from '../search/proposal.js';
-import { isAtCap, proposeGangReservation, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
+import { proposeGangReservation, rivalsOf } from '../search/reserve-gang.js';
+import { isAtCap, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
 import { tooLarge } from '../search/too-large.js';
 
 /** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
 const MAX_CHALLENGES = 32;
+/** How many gangs a review lets close nodes to those behind them. */
+const MAX_CLOSURES = 4;
 
 /** What one review of one partition keeps from ask to ask. */
 export class Round {
   challenges = MAX_CHALLENGES;
-  /** A gang waits for other reservations to be met. New ones would keep it waiting for ever. */
-  isClosed = false;
+  closures = MAX_CLOSURES;
+  /** The nodes for which a gang waits until others' reservations are met. New ones would keep it waiting for ever. */
+  readonly closed = new Set<Read<Node>>();
+
+  readonly isOpen = (node: Read<Node>): boolean => !this.closed.has(node);
 }
 
 /** Has room or headroom gather for an ask that cannot start, or gives it what has gathered for a lesser one. */
@@ -37,9 +46,9 @@ export function stake(
   )
     return;
   const isAcross =
-    account.partition.reservations.size + Number(account.partition.gang !== undefined) > 0 &&
+    account.partition.reservations.size + account.partition.gangs.size > 0 &&
     round.challenges > 0 &&
-    owedOf(account, bid.size).length > 0;
+    owedAgainst(account, undefined, bid.size).length > 0;
   if (isAcross) round.challenges -= 1;
   const yielding = yieldingTo(bid, isAcross).slice(0, MAX_CHALLENGES);
   for (const pods of yielding) {
@@ -47,31 +56,56 @@ export function stake(
     if (takeover && enact(state, takeover)) return;
   }
   if (!mayReserve || ask.reserved.size > 0 || !hasWaited(state, ask, refusal === undefined)) return;
-  if (isFutile(bid) || (bid.pods.length > 1 && tooLarge(state, bid))) return;
-
-  const isFree = !refusal && !round.isClosed && (bid.pods.length > 1 ? !account.partition.gang : !isAtCap(state, bid));
-  if (isFree && reserve(state, bid, [])) return;
-  if (isFree && bid.pods.length > 1 && proposeGangReservation(state, bid, [...account.partition.reservations]))
-    round.isClosed = true;
-  for (const pods of yielding) {
-    const takesItsPlace =
-      bid.pods.length > 1
-        ? !account.partition.gang || pods[0]?.ask === account.partition.gang
-        : pods[0]?.charge?.kind === 'wait' && !isAtCap(state, bid, pods);
-    if (takesItsPlace && !limitRefusal(bid, pods) && reserve(state, bid, pods)) return;
-  }
-  if (refusal?.kind === 'queue-max') holdHeadroom(state, bid, refusal.queue);
+  if (isFutile(bid) || (ask.isWhole && tooLarge(state, bid)) || deadlockOf(state, bid)) return;
+  if ((ask.isWhole ? reserveGang : reserveOne)(state, round, bid, yielding)) return;
+  if (refusal?.kind !== 'queue-max') return;
+  holdHeadroom(
+    state,
+    bid.parts?.find((part) => part.account.partition.name === refusal.partition) ?? bid,
+    refusal.queue,
+  );
 }
 
-function reserve(state: State, bid: AskBid, drops: AskBid['pods']): boolean {
-  const proposal = (bid.pods.length > 1 ? proposeGangReservation : proposeReservation)(state, bid, drops);
-  return proposal !== undefined && enact(state, proposal);
+/** On a node that nobody has reserved, or in place of one reservation that yields. */
+function reserveOne(state: State, round: Round, bid: AskBid, yielding: readonly AskBid['pods'][]): boolean {
+  return [[], ...yielding.filter((pods) => pods[0]?.charge?.kind === 'wait')].some((drops) => {
+    if (isAtCap(state, bid, drops) || limitRefusal(bid, drops)) return false;
+    const proposal = proposeReservation(state, bid, drops, drops.length > 0 ? () => true : round.isOpen);
+    return proposal !== undefined && enact(state, proposal);
+  });
+}
+
+/** Beside other gangs, on nodes of its own; or in place of as few of the reservations that yield as will do. */
+function reserveGang(state: State, round: Round, bid: AskBid, yielding: readonly AskBid['pods'][]): boolean {
+  const rivals = rivalsOf(state, bid);
+  const mayDrop = (drops: AskBid['pods']): boolean =>
+    rivals.every(({ head }) => drops.includes(head)) && !limitRefusal(bid, [...drops, ...bid.own]);
+  const isFree = mayDrop([]);
+  // A gang that heals takes the seats that free soonest, whoever else of its leaf has reserved them.
+  for (const all of bid.asker.isHealing ? [yielding.flat()] : [[], ...(yielding.length > 0 ? [yielding.flat()] : [])]) {
+    const proposal =
+      mayDrop(all) && proposeGangReservation(state, bid, all, bid.asker.isHealing ? () => true : round.isOpen);
+    if (!proposal) continue;
+    const taken = new Set(proposal.seats.map(({ node }) => node));
+    const isInTheWay = ({ ask, charge }: Read<Pod>): boolean =>
+      rivals.some((rival) => rival === ask) || (charge !== undefined && taken.has(charge.node));
+    const few = all.length > 0 ? yielding.filter((pods) => pods.some(isInTheWay)).flat() : [];
+    if (mayDrop(few) && enact(state, { ...proposal, drops: [...few, ...bid.own] })) return true;
+    if (enact(state, proposal)) return true;
+  }
+  if (isFree && round.closures-- > 0) {
+    const { reservations, gangs } = bid.account.partition;
+    const others = [...reservations, ...[...gangs].flatMap(({ reserved }) => [...reserved])];
+    for (const { node } of proposeGangReservation(state, bid, others, round.isOpen)?.seats ?? [])
+      round.closed.add(node);
+  }
+  return false;
 }
 
 /** While pods of its shape are being served, an ask waits for its turn, not for room to gather. */
 function hasWaited(state: State, ask: Read<Ask>, lacksRoom: boolean): boolean {
-  const { after } = state.settings.reservations;
-  const servedAt = lacksRoom && ask.quorum === 1 ? ask.shape.servedAt : -Infinity;
+  const after = ask.isHealing ? 0 : state.settings.reservations.after;
+  const servedAt = lacksRoom && !ask.isWhole ? ask.shape.servedAt : -Infinity;
   const from = Math.max(ask.head.since + after, servedAt + after, ask.patience?.restsUntil ?? 0);
   if (state.now < from) state.reviewBy(from);
   return state.now >= from;

@@ -3,6 +3,7 @@ import type { Account } from '../model/account.js';
 import type { Charge } from '../model/charge.js';
 import type { Eviction, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { BudgetCheck } from '../rules/budgets.js';
 import { SOON } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
@@ -14,6 +15,7 @@ import { isReclaiming } from '../values/settings.js';
 export function tendEvictions(state: State): void {
   for (const eviction of [...state.evictions].reverse()) if (!isNeeded(state, eviction)) callOff(state, eviction);
   spareThoseWithinGuarantee(state);
+  spareHalfGangs(state);
   for (const eviction of [...state.evictions]) advance(state, eviction);
   spareUnmarked(state);
 }
@@ -32,6 +34,7 @@ function isNeeded({ settings }: State, eviction: Eviction): boolean {
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
+  if (eviction.reason === 'broken-gang') return true;
   const kept = (counts: (victim: Charge) => boolean): Resources =>
     sum(victims.filter(counts).map((each) => each.request));
   const own = liensOf(eviction.beneficiaries);
@@ -76,5 +79,16 @@ function spareThoseWithinGuarantee(state: State): void {
       if (account) undecided.set(account, minus(undecided.get(account) ?? NOTHING, size));
     }
     if (!isJust && eviction.reason === 'guarantee') callOff(state, eviction);
+  }
+}
+
+/** Nobody goes whose gang would be left running below its minimum: it has lost another since, or a budget has shrunk. */
+function spareHalfGangs(state: State): void {
+  if (state.evictions.size === 0) return;
+  const budgets = new BudgetCheck(state);
+  for (const eviction of [...state.evictions].reverse()) {
+    const pods = remaining(eviction);
+    if (pods[0]?.gang?.short || (pods.length > 1 && !budgets.allows(pods))) callOff(state, eviction);
+    else budgets.spend(pods);
   }
 }

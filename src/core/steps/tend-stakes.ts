@@ -6,6 +6,7 @@ import type { State } from '../model/state.js';
 import { leafRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
 import { headroom, overMax, overMaxAlone } from '../rules/quota.js';
+import { isInOneDomain } from '../rules/topology.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
 import { seatsHold } from '../search/seating.js';
@@ -15,10 +16,10 @@ import { dominantShare, equal, fits, mapAmounts } from '../values/resources.js';
 export function tendStakes(state: State): void {
   // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
-    if (ask.quorum > 1 && !mayStay(state, [...ask.reserved])) unstake(state, ask, 'dropped');
+    if (ask.isWhole && !mayStay(state, [...ask.reserved])) unstake(state, ask, 'dropped');
     for (const pod of [...ask.reserved].reverse()) {
       if (pod.phase !== 'reserved' || isTenable(state, ask, pod)) continue;
-      if (ask.quorum > 1) unstake(state, ask, 'dropped');
+      if (ask.isWhole || pod.charge?.kind === 'gang') unstake(state, ask, 'dropped');
       else unreserve(state, pod, 'dropped');
     }
     if (ask.hold && !isHoldTenable(state, ask)) dropHold(state, ask);
@@ -33,18 +34,21 @@ export function mayStake({ settings }: State, ask: Ask): boolean {
 /** Whether the pods could still take the seats that they have reserved together. */
 function mayStay(state: State, pods: readonly Pod[]): boolean {
   const plan = new Plan(pods[0]?.charge?.kind === 'lien' ? 'soon' : 'ever', pods);
-  return seatsHold(
-    state,
-    plan,
-    pods.map((pod) => [pod, (pod.charge as Charge).node]),
+  return (
+    isInOneDomain(state, pods) &&
+    seatsHold(
+      state,
+      plan,
+      pods.map((pod) => [pod, (pod.charge as Charge).node]),
+    )
   );
 }
 
 function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
-  const { quorum } = ask;
-  if (quorum === 1 && !mayStay(state, [pod])) return false;
-  if (quorum > 1 ? kind === 'wait' || ask.reserved.size !== quorum : kind === 'gang') return false;
+  if (!ask.isWhole && !mayStay(state, [pod])) return false;
+  if (ask.role === 'worker' && ask.app.awaitsDriver) return false;
+  if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone.
   if (account?.lineage.some((each) => overMax(each, 'staying', size, size))) return false;
   return kind === 'lien' || mayStake(state, ask);
@@ -53,9 +57,12 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
 function isHoldTenable(state: State, ask: Ask): boolean {
   const { size, accounts } = ask.hold as NonNullable<Ask['hold']>;
   return [...accounts].every((account) => {
-    const bid = bidOf(ask, ask.app.queue.accountIn(account.partition));
+    const parts = ask.tickets.flatMap((ticket) => bidOf(ask, ticket.account).parts ?? []);
+    const bid =
+      parts.find((part) => part.account.partition === account.partition) ??
+      bidOf(ask, ask.app.queue.accountIn(account.partition));
     const isPossible =
-      account.entitlement.max !== undefined && !overMaxAlone(account, 'held', size) && bid.pods.length >= ask.quorum;
+      account.entitlement.max !== undefined && !overMaxAlone(account, 'held', size) && ask.count >= ask.quorum;
     return isPossible && equal(bid.size, size) && mayStake(state, ask) && !leafRefusal(bid);
   });
 }
@@ -66,7 +73,7 @@ function checkProgress(state: State, ask: Ask): void {
   const gap = gapOf(ask);
   if (gap < patience.gap) [patience.gap, patience.since] = [gap, state.now];
   const { gangs, reservations } = state.settings;
-  const deadline = patience.since + (ask.quorum > 1 ? gangs.timeout : reservations.moveAfter) * 2 ** patience.moves;
+  const deadline = patience.since + (ask.isWhole ? gangs.timeout : reservations.moveAfter) * 2 ** patience.moves;
   if (state.now < deadline) return state.reviewBy(deadline);
   patience.moves += 1;
   for (const { charge } of ask.reserved) {

@@ -3,9 +3,10 @@ import type { Refusal } from './refusal.js';
 
 /**
  * Why a pod is evicted: a queue takes its guarantee back; a higher priority in its leaf needs the room; it is
- * opportunistic and its node is hot; it is opportunistic and holds real room that a guaranteed pod needs.
+ * opportunistic and its node is hot; it is opportunistic and holds real room that a guaranteed pod needs; its gang has
+ * not healed in time; it is a driver, and drivers leave no room for any of their workers.
  */
-export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way';
+export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'deadlock';
 
 export interface Victim {
   readonly pod: PodRef;
@@ -64,6 +65,14 @@ export type Report =
       readonly node: string;
     }
   | ({ readonly kind: 'would-evict' } & Victim)
+  /** The gang of this running pod has had only `members` of its `size` for `gangs.timeout`. */
+  | {
+      readonly kind: 'gang-short';
+      readonly pod: PodRef;
+      readonly queue: string;
+      readonly size: number;
+      readonly members: number;
+    }
   /** A victim that a disruption budget shields, or one that outstays its termination grace. */
   | { readonly kind: 'passed-over'; readonly pod: PodRef; readonly queue: string; readonly cause: 'blocked' | 'stuck' };
 

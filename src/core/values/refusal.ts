@@ -37,6 +37,16 @@ export type Starvation = 'reclaim-off' | 'observe-only' | 'never-preempts' | 'un
 interface Limit extends Shortfall {
   readonly queue: string;
   readonly partition: string;
+  /** It is a whole gang that asks. */
+  readonly isGang?: true;
+}
+
+/** The domain that comes closest to holding a gang. Without a name, no node that the gang could use has the label. */
+export interface Closest {
+  readonly label: string;
+  readonly name?: string;
+  /** When a preference widens; absent for a requirement. */
+  readonly widensAt?: number;
 }
 
 /** Why a pod does not start now. Queues are full paths, pods are `namespace/name`, times are epoch milliseconds. */
@@ -79,10 +89,16 @@ export type Refusal =
   | (Limit & { readonly kind: 'headroom-held'; readonly holder: string; readonly held: number })
   | (Limit & { readonly kind: 'user-limit'; readonly user: string })
   | (Limit & { readonly kind: 'app-max'; readonly app: string })
-  | (Limit & { readonly kind: 'driver-share' })
+  /** With `ofUsableNodes`, the limit is a share of the nodes that the driver may use. */
+  | (Limit & { readonly kind: 'driver-share'; readonly ofUsableNodes?: true })
+  /** What is used and asked for is drivers, each with the least that its workers need. */
+  | (Limit & { readonly kind: 'app-minimum' })
+  | { readonly kind: 'driver-waits'; readonly queue: string; readonly driver: string }
+  /** So many drivers fill the max of `queue`, or else the nodes, that none can have its workers. */
+  | { readonly kind: 'deadlock'; readonly drivers: number; readonly queue?: string; readonly reclaims: boolean }
   | { readonly kind: 'max-running-apps'; readonly queue: string; readonly running: number; readonly limit: number }
   // Its gang cannot start.
-  | { readonly kind: 'gang-incomplete'; readonly size: number; readonly present: number }
+  | { readonly kind: 'gang-incomplete'; readonly size: number; readonly present: number; readonly controller?: string }
   | {
       readonly kind: 'gang-too-large';
       readonly size: number;
@@ -91,9 +107,12 @@ export type Refusal =
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
       readonly ties?: readonly Barring[];
+      /** It must sit in one domain, and the largest holds only so many. */
+      readonly domain?: Closest & { readonly seated: number };
     }
   | {
       readonly kind: 'gang-no-room';
+      readonly domain?: Closest;
       readonly size: number;
       readonly seated: number;
       /** How many nodes it has reserved on, and the first few by name. */

@@ -7,8 +7,9 @@ import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { appRefusal, leafRefusal, maxRefusal } from '../rules/limits.js';
-import { appIdOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import { appIdOf, appNameOf, destinationOf, isOursToPlace } from '../rules/placement.js';
 import { overMax, overTotal } from '../rules/quota.js';
+import { askerOf } from '../rules/standing.js';
 import { mayFit } from '../search/room.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { PodSpec } from '../values/pod-spec.js';
@@ -17,11 +18,13 @@ import { mapAmounts, minus, NOTHING, plus, type Resources } from '../values/reso
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
-  /** `gate` is false when the pod can be granted at once. `inherited`: the queue is its driver's, so write it on the pod. */
+  /** `gate` is false when the pod can be granted at once. `inherited`: the queue is its owner's or its driver's, so write it on the pod. */
   | { readonly kind: 'admitted'; readonly queue: string; readonly gate: boolean; readonly inherited: boolean }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
 
-export function admit(state: State, spec: PodSpec, dryRun: boolean): AdmissionAnswer {
+export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionAnswer {
+  // Whatever date it carries, it is newer than any stop of a queue.
+  const spec = { ...given, createdAt: Infinity };
   const destination = isOursToPlace(state, spec) ? destinationOf(state, spec) : ({ kind: 'unmanaged' } as const);
   if (destination.kind === 'unmanaged') return destination;
   if (spec.flaw) return { kind: 'refused', refusal: spec.flaw };
@@ -60,12 +63,12 @@ function hasHeadroom({ passes }: State, account: Account, { size }: PodSpec): bo
 }
 
 /** As if all that waits in the leaf, or has just been let through, were its user's, and its application's or others'. */
-function leafRefusalAfterAll({ passes }: State, account: Account, spec: PodSpec): Refusal | undefined {
+function leafRefusalAfterAll(state: State, account: Account, spec: PodSpec): Refusal | undefined {
   const { queue } = account;
-  const id = appIdOf(spec.namespace, spec.app);
+  const id = appIdOf(spec.namespace, appNameOf(state, spec));
   const app = queue.apps.get(id) ?? new Application(queue, id);
-  const ahead = plus(account.pending.amounts, passes.of(queue));
-  const asker = { app, user: userIn(queue, spec), class: spec.class, priority: spec.priority, isDriver: false };
+  const ahead = plus(account.pending.amounts, state.passes.of(queue));
+  const asker = askerOf({ app, user: userIn(queue, spec), spec });
   return leafRefusal({ asker, account, size: plus(ahead, spec.size) }, [], ahead);
 }
 
@@ -81,7 +84,7 @@ export function admitResize(state: State, spec: PodSpec, dryRun: boolean): Refus
   const { account: leaf } = charge;
   const isGuaranteed = charge.kind !== 'opportunistic';
   const podClass = isGuaranteed ? 'guaranteed' : 'opportunistic';
-  const asker = { app, user: pod?.user ?? '', class: podClass, priority: spec.priority, isDriver: false } as const;
+  const asker = { ...askerOf({ app, user: pod?.user ?? '', spec }), class: podClass } as const;
   const bid = { asker, account: leaf, size: growth };
   const passed = ({ queue }: Read<Account>): Resources =>
     isGuaranteed ? state.passes.of(writable<Queue>(queue)) : NOTHING;

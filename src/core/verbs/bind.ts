@@ -68,7 +68,7 @@ function write(state: State, pod: Pod): void {
 
 function stampOf({ app, user, spec, charge, queuePath }: Pod): Stamp {
   const podClass = charge?.kind === 'opportunistic' ? 'opportunistic' : 'guaranteed';
-  const name = app?.id.slice(spec.namespace.length + 1) ?? spec.app;
+  const name = app?.name ?? spec.app;
   return {
     queue: queuePath,
     class: podClass,

@@ -1,6 +1,6 @@
 import { refreshShares } from '../ledger/entitlements.js';
 import type { State } from '../model/state.js';
-import { owedOf } from '../rules/standing.js';
+import { confinementOf } from '../rules/topology.js';
 import { mayEvict, reasonToEvict } from '../rules/victims.js';
 import { LienPlan } from '../search/lien-plan.js';
 import { bidOf } from '../search/proposal.js';
@@ -15,13 +15,14 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   const pod = state.pods.get(spec.uid);
   const victims = victimUids.map((uid) => state.pods.get(uid)?.charge);
   const node = victims[0]?.node;
-  if (!pod?.ask || !node || pod.ask.quorum > 1 || !mayEvict(pod)) return false;
+  if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false || !mayEvict(pod))
+    return false;
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
   const plan = new LienPlan(bid);
 
-  const owed = owedOf(bid.account, bid.size, lacking(bid.size, node.free));
-  const rights = { bid, reclaims: isReclaiming(state.settings), owed, takenFrom: plan.takenFrom };
+  const lacks = lacking(bid.size, node.free);
+  const rights = { bid, reclaims: isReclaiming(state.settings), lacks, takenFrom: plan.takenFrom };
 
   for (const victim of victims) {
     const reason = victim && victim.pod.spec.gangSize === undefined && reasonToEvict(state, rights, victim);

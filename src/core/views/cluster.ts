@@ -1,5 +1,6 @@
 import type { Account, Node, State } from '../model/read-only.js';
 import { headroomOf } from '../rules/quota.js';
+import { minus, plus } from '../values/resources.js';
 import type { NodeView, QueueView, Summary } from './view.js';
 
 export function queueViews({ partitions, tree }: State): QueueView[] {
@@ -42,8 +43,8 @@ function nodeView(node: Node): NodeView {
     partition: node.partition.name,
     closed: node.spec?.closed ?? true,
     allocatable: node.allocatable,
-    requested: { ...node.requested.amounts },
-    reserved: { ...node.reserved.amounts },
+    requested: minus(node.requested.amounts, node.vacant.amounts),
+    reserved: plus(node.reserved.amounts, node.vacant.amounts),
     opportunistic: { ...node.opportunistic.amounts },
     ...(node.sample && { measured: node.sample.usage }),
     projected: { cpu: node.projected('cpu'), memory: node.projected('memory') },

@@ -28,7 +28,7 @@ export function podView(state: State, pod: Pod): PodView | undefined {
     ...pod.ref,
     state: phase === 'parked' ? 'pending' : phase,
     ...(app && { queue: app.queue.path }),
-    app: spec.stamp?.app ?? spec.app,
+    app: app?.name ?? spec.stamp?.app ?? spec.app,
     user: app ? pod.user : spec.user,
     class: phase === 'bound' && charge?.kind !== 'opportunistic' ? 'guaranteed' : spec.class,
     priority: spec.priority,
@@ -69,7 +69,7 @@ function podsAhead(ticket: Ticket, pod: Pod): Explanation['ahead'] {
   for (const { ask } of before.slice(0, NAMED)) for (const each of ask.inOrder()) if (first.push(each) >= NAMED) break;
   let count = before.reduce((total, { ask }) => total + ask.count, 0);
   // A gang's members start together.
-  for (const each of ticket.ask.quorum > 1 ? [] : ticket.ask.inOrder()) {
+  for (const each of ticket.ask.isWhole ? [] : ticket.ask.inOrder()) {
     if (each === pod) break;
     if (count++ < NAMED) first.push(each);
   }
@@ -98,7 +98,7 @@ export function waitCounts(state: State): WaitCount[] {
   for (const pod of state.parked) add(pod, 1);
   const lanes = new Map<object, { pod: Pod; pods: number }>();
   for (const ask of state.asks) {
-    if (ask.quorum > 1) {
+    if (ask.isWhole) {
       add(ask.head, ask.count);
       continue;
     }

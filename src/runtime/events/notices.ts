@@ -17,6 +17,10 @@ function motive({ reason, queue, beneficiary }: Victim): string {
       return 'it is opportunistic, and the measured use of its node is above opportunistic.evictAbove';
     case 'in-the-way':
       return `it is opportunistic, and holds room that ${other} is guaranteed`;
+    case 'broken-gang':
+      return 'its gang has lacked a member for gangs.timeout, and is to gather anew';
+    case 'deadlock':
+      return `drivers leave no room for any of their workers, and it is the newest in the way of ${other}`;
   }
 }
 
@@ -53,4 +57,9 @@ export function passedOver(pod: PodRef, cause: 'blocked' | 'stuck'): Notice {
 export function promoted(pod: PodRef, queue: string): Notice {
   const note = `Promoted in place: its requests are restored, and it now counts as guaranteed in queue ${queue}`;
   return { pod, type: 'Normal', reason: 'Promoted', action: 'Resizing', note };
+}
+
+export function gangShort(pod: PodRef, members: number, size: number): Notice {
+  const note = `Its gang has had ${members} of its minimum of ${size} pods for gangs.timeout, and holds room meanwhile`;
+  return { pod, type: 'Warning', reason: 'GangBelowMinimum', action: 'Scheduling', note };
 }

@@ -120,11 +120,21 @@ function carryOut(effect: Effect, { cluster, core, history, kubeScheduler }: Wor
       return;
     case 'started':
     case 'passed-over':
+    case 'gang-short':
   }
 }
 
 /** With no pod left to arrive or end, how long the core's own timers may go on changing nothing before the run ends. */
-function patienceFor({ reservations, reclaim, locality, gangs, grants, opportunistic }: Settings): number {
+function patienceFor({ reservations, reclaim, locality, gangs, grants, opportunistic, topology }: Settings): number {
   const delays = [reservations.after, reservations.moveAfter, reclaim.grace, gangs.timeout, grants.maxBackoff];
-  return 2 * [...delays, locality.nodeDelay, locality.rackDelay, opportunistic.warmUp].reduce((a, b) => a + b);
+  return (
+    2 *
+    [
+      ...delays,
+      topology.wait * Math.max(1, topology.levels.length),
+      locality.nodeDelay,
+      locality.rackDelay,
+      opportunistic.warmUp,
+    ].reduce((a, b) => a + b)
+  );
 }

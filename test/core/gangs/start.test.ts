@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { cpus } from './builders.js';
-import { Rig } from './rig.js';
+import { cpus } from '../builders.js';
+import { Rig } from '../rig.js';
 
 const member = (app: string, gangSize: number) => ({ app, gangSize });
 

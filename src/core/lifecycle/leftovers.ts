@@ -17,6 +17,6 @@ export function noteEmptied(state: State, queue: Queue): void {
     if (queue.apps.size > 0 || !queue.madeBy) return;
     retire(queue);
     state.tree.prune(queue);
-    state.hasVacancy = true;
+    state.hasLostLeaf = true;
   });
 }

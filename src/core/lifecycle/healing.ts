@@ -1,0 +1,62 @@
+import { charge, uncharge } from '../ledger/ledger.js';
+import type { Charge } from '../model/charge.js';
+import type { Node } from '../model/node.js';
+import type { Partition } from '../model/partition.js';
+import { Pod } from '../model/pod.js';
+import { tasteOf } from '../model/ranking.js';
+import type { State } from '../model/state.js';
+import { mayUse, suits } from '../rules/eligibility.js';
+import { overMax } from '../rules/quota.js';
+import { confinementOf } from '../rules/topology.js';
+import { fits } from '../values/resources.js';
+import { forgetIfEmpty } from './leftovers.js';
+import { unstake } from './stakes.js';
+
+/** Long enough for a Job's controller, which backs off before it replaces a pod that failed. */
+const VACANCY_LASTS = 60_000;
+
+/**
+ * A running member has been lost, and its charge `lost` released. If its gang needs it, a stand-in keeps its room and
+ * headroom for the replacement: on its node, or on another if that one takes no more pods.
+ */
+export function openVacancy(state: State, lost: Charge): void {
+  const { pod, account, size } = lost;
+  const { gang, app } = pod;
+  if (!gang || !app || !account || lost.kind !== 'guaranteed' || !pod.isStamped) return;
+  const [members, running] = [
+    gang.members - Number(gang.placed.has(pod)),
+    gang.running.size - Number(gang.running.has(pod)),
+  ];
+  if (running === 0 || members + gang.vacancies.size >= gang.size) return;
+  const asks = [...(app.asks?.values() ?? [])].filter((ask) => ask.gang === gang && ask.reserved.size > 0);
+  const isUsable = suits(pod, lost.node) && fits(size, lost.node.free);
+  const isPromised = [lost.node.reservation, ...asks.map(({ head }) => head)].some(
+    (each) => each?.charge?.kind === 'lien',
+  );
+  if (isPromised || (!isUsable && asks.length > 0)) return;
+  const node = isUsable ? lost.node : (elsewhere(state, pod, account.partition) ?? lost.node);
+  for (const ask of asks) unstake(state, ask, 'moved');
+  if (account.lineage.some((each) => overMax(each, 'held', size))) return;
+  for (const { ask } of [...node.reservations]) if (ask) unstake(state, ask, 'yielded');
+  const vacancy = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
+  Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties });
+  gang.vacancies.add(vacancy);
+  charge(state, vacancy, node, 'vacancy');
+  state.timers.set(vacancy, state.now + Math.min(VACANCY_LASTS, state.settings.gangs.timeout), () =>
+    closeVacancy(state, vacancy),
+  );
+}
+
+function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefined {
+  const isInDomain = confinementOf(state, pod);
+  const isOpen = (node: Node): boolean =>
+    node.reservations.size === 0 && (isInDomain?.(node) ?? true) && mayUse(state, pod, node);
+  return sorter.findSome(tasteOf(pod).ranking('most-allocated', true), pod, 1, isOpen)[0];
+}
+
+export function closeVacancy(state: State, vacancy: Pod, node = vacancy.charge?.node): void {
+  uncharge(state, vacancy);
+  state.timers.clear(vacancy);
+  vacancy.gang?.vacancies.delete(vacancy);
+  if (node) forgetIfEmpty(state, node);
+}

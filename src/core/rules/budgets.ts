@@ -1,0 +1,53 @@
+import type { Pod, State } from '../model/read-only.js';
+import type { Budget } from '../values/budget.js';
+import { meets } from '../values/constraints.js';
+import { groupBy } from '../values/group-by.js';
+import { labelOf } from '../values/relations.js';
+
+/**
+ * Counts victims against disruption budgets. A dry run shows only that one pod may go, so without this a budget could
+ * stop a gang's eviction halfway.
+ */
+export class BudgetCheck {
+  readonly #byNamespace: ReadonlyMap<string, readonly Budget[]>;
+  readonly #covering = new Map<Pod, readonly Budget[]>();
+  readonly #spent = new Map<Budget, number>();
+
+  /** `marked` are victims already. */
+  constructor({ budgets }: State, marked: Iterable<Pod> = []) {
+    this.#byNamespace = groupBy(budgets.values(), ({ namespace }) => namespace);
+    if (budgets.size > 0) this.spend(marked);
+  }
+
+  spend(pods: Iterable<Pod>): void {
+    for (const pod of pods)
+      for (const budget of this.#of(pod)) this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + 1);
+  }
+
+  /** Whether the pods may go as well as the `others`. The first under a budget is left to its dry run. */
+  allows(pods: readonly Pod[], others: () => readonly Pod[] = () => []): boolean {
+    return [...new Set(pods.flatMap((pod) => this.#of(pod)))].every((budget) => {
+      const covered = [...new Set([...pods, ...others()])].filter((pod) => this.#of(pod).includes(budget));
+      return covered.length + (this.#spent.get(budget) ?? 0) <= Math.max(1, budget.allowed);
+    });
+  }
+
+  /** The API server lets a pod go that has not started, whatever its budget. */
+  #of(pod: Pod): readonly Budget[] {
+    const { namespace, labels, startedAt } = pod.spec;
+    const budgets = this.#byNamespace.get(namespace);
+    if (!budgets || startedAt === undefined) return [];
+    if (!this.#covering.has(pod)) {
+      this.#covering.set(
+        pod,
+        budgets.filter((each) => each.labels.every((term) => meets(term, labelOf(labels, term.key)))),
+      );
+    }
+    return this.#covering.get(pod) ?? [];
+  }
+}
+
+/** The victims that can still be spared. */
+export function* markedPods({ evictions }: State): Generator<Pod> {
+  for (const eviction of evictions) yield* eviction.pods.filter((pod) => pod.eviction === eviction);
+}

@@ -1,0 +1,121 @@
+import type { Account, Partition, Pod } from '../model/read-only.js';
+import { type Ceiling, limitOf, portionOf, shortfall } from '../values/ceiling.js';
+import type { Refusal } from '../values/refusal.js';
+import { fits, keyOf, mapAmounts, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { limitIn, sizeCharged } from './charged.js';
+import { fixedObjection, type Need } from './eligibility.js';
+import type { Asker, Bid } from './standing.js';
+
+const DEFAULT_DRIVER_SHARE = 50;
+
+type DriverRefusal = Extract<Refusal, { kind: 'driver-share' | 'app-minimum' }>;
+
+/** A worker takes no room while its driver waits. */
+export function workerRefusal({ asker: { role, app } }: Bid): Extract<Refusal, { kind: 'driver-waits' }> | undefined {
+  if (role !== 'worker' || !app.awaitsDriver || !app.driver) return undefined;
+  return { kind: 'driver-waits', queue: app.queue.path, driver: app.driver.title };
+}
+
+/**
+ * Whether the user's limit gives way to this worker: the user, who holds `used`, has only drivers, which would wait for
+ * ever; or its application has begun, and is still short of the least that it needs.
+ */
+export function isFirstWorker({ role, app, user }: Asker, account: Account, used: Resources): boolean {
+  if (role !== 'worker') return false;
+  const driver = app.driver?.charge;
+  if (driver?.promise && app.placed > 1) return !fits(plus(driver.promise, driver.size), app.allocated.amounts);
+  const drivers = [...account.partition.drivers].filter((pod) => pod.charge?.account === account && pod.user === user);
+  return drivers.length > 0 && drivers.length >= (used.pods ?? 0);
+}
+
+/**
+ * A driver starts only if its workers still could. Leaves could fill a shared parent with drivers between them, so this
+ * binds there too, and on the nodes that the driver may use. The first driver always passes.
+ */
+export function driverRefusal(bid: Bid, drops: readonly Pod[]): DriverRefusal | undefined {
+  const { asker, account: leaf } = bid;
+  if (asker.role !== 'driver') return undefined;
+  const share = leaf.queue.settings.maxDriverShare ?? DEFAULT_DRIVER_SHARE;
+  const shared = Math.max(share, DEFAULT_DRIVER_SHARE);
+  for (const account of leaf.lineage) {
+    const own = drops.filter(({ charge }) => charge?.isDriver && account.covers(charge.account));
+    const [held, promised] = [
+      minus(
+        account.drivers.amounts,
+        sizeCharged(own, () => true),
+      ),
+      minus(account.promised.amounts, promisesOf(own)),
+    ];
+    const refusal = crowding(
+      bid,
+      account,
+      account.entitlement.whole,
+      account === leaf ? share : shared,
+      held,
+      promised,
+    );
+    if (refusal) return refusal;
+  }
+  const { head } = asker;
+  const amounts = head && usableBy(head, leaf.partition);
+  if (!amounts) return undefined;
+  const rivals = [...leaf.partition.drivers].filter((pod) => !drops.includes(pod) && isRival(pod, head));
+  const refusal = crowding(
+    bid,
+    leaf,
+    { amounts, rest: 0 },
+    shared,
+    sizeCharged(rivals, () => true),
+    promisesOf(rivals),
+  );
+  return refusal?.kind === 'driver-share' ? { ...refusal, ofUsableNodes: true } : refusal;
+}
+
+function crowding(
+  { asker, size }: Bid,
+  account: Account,
+  whole: Ceiling,
+  percent: number,
+  held: Resources,
+  promised: Resources,
+): DriverRefusal | undefined {
+  if (!held.pods) return undefined;
+  const short = shortfall(size, portionOf({ percent }, whole), (name) => held[name] ?? 0);
+  if (short) return { kind: 'driver-share', ...limitIn(account, short) };
+  if (!asker.appMinimum && keyOf(promised) === '') return undefined;
+  // Workers may need what only another partition has.
+  const asked = mapAmounts(plus(size, asker.appMinimum ?? NOTHING), (amount, name) =>
+    limitOf(whole, name) > 0 ? amount : 0,
+  );
+  const over = shortfall(asked, whole, (name) => (held[name] ?? 0) + (promised[name] ?? 0));
+  return over && { kind: 'app-minimum', ...limitIn(account, over) };
+}
+
+function promisesOf(drivers: readonly Pod[]): Resources {
+  return sum(drivers.map(({ charge }) => charge?.promise ?? NOTHING));
+}
+
+/** It runs where the new driver could, and so could its workers, as far as is known. A pool for drivers alone may fill. */
+function isRival({ charge, app }: Pod, need: Need): boolean {
+  if (!charge || fixedObjection(need, charge.node)) return false;
+  for (const pod of app?.pods ?? []) if (pod.spec.role === 'worker') return !fixedObjection(pod.spec, charge.node);
+  return true;
+}
+
+const usable = new WeakMap<Partition, { topology: number; totals: Map<string, Resources | undefined> }>();
+const MAX_TOTALS = 1024;
+
+/** What the nodes that the need may use offer in all; undefined if that is every node. */
+function usableBy(need: Need, partition: Partition): Resources | undefined {
+  let known = usable.get(partition);
+  if (known?.topology !== partition.topology || known.totals.size >= MAX_TOTALS) {
+    usable.set(partition, (known = { topology: partition.topology, totals: new Map() }));
+  }
+  const { key } = need.constraints;
+  if (!known.totals.has(key)) {
+    const nodes = [...partition.nodes].filter((node) => node.accepts(need.constraints));
+    const isSome = nodes.length > 0 && nodes.length < partition.nodes.size;
+    known.totals.set(key, isSome ? sum(nodes.map(({ contribution }) => contribution)) : undefined);
+  }
+  return known.totals.get(key);
+}

@@ -1,0 +1,90 @@
+import type { Gang, Node, Pod, State } from '../model/read-only.js';
+import { groupBy } from '../values/group-by.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { labelOf } from '../values/relations.js';
+import type { Settings } from '../values/settings.js';
+
+/** One way to divide the nodes into domains: by the value of `label`, and of all the `keys`. */
+export interface Level {
+  readonly label: string;
+  readonly keys: readonly string[];
+  /** A node without one of these is in no domain. */
+  readonly needs: readonly string[];
+}
+
+type Wish = Pick<PodSpec, 'gangSize' | 'topologyRequired' | 'topologyPreferred'>;
+
+export function isConfined({ gangSize, topologyRequired, topologyPreferred }: Wish): boolean {
+  return gangSize !== undefined && (topologyRequired ?? topologyPreferred) !== undefined;
+}
+
+export function levelOf({ topology: { levels } }: Settings, label: string, within?: Level): Level {
+  const keys = [...(within?.keys ?? []), ...levels.slice(0, levels.indexOf(label) + 1), label];
+  return { label, keys: [...new Set(keys)], needs: [...(within?.needs ?? []), label] };
+}
+
+export function requiredOf(settings: Settings, { gangSize, topologyRequired }: Wish): Level | undefined {
+  return gangSize === undefined || topologyRequired === undefined ? undefined : levelOf(settings, topologyRequired);
+}
+
+/** The levels that a preference goes through, the narrowest first. The requirement, or anywhere, comes after them. */
+export function preferredOf(settings: Settings, wish: Wish): Level[] {
+  if (wish.topologyPreferred === undefined) return [];
+  const required = requiredOf(settings, wish);
+  const labels = levelOf(settings, wish.topologyPreferred).keys.filter((key) => !required?.keys.includes(key));
+  return labels.toReversed().map((label) => levelOf(settings, label, required));
+}
+
+export function domainOf({ keys, needs }: Level, { spec }: Node): string | undefined {
+  if (needs.some((key) => labelOf(spec?.labels, key) === undefined)) return undefined;
+  return keys.map((key) => labelOf(spec?.labels, key) ?? '').join('/');
+}
+
+const MAX_LEVELS = 32;
+const divisions = new WeakMap<State, { version: number; byLevel: Map<string, Map<string, Node[]>> }>();
+
+export function domainsOf(state: State, level: Level): ReadonlyMap<string, readonly Node[]> {
+  let known = divisions.get(state);
+  if (known?.version !== state.nodesVersion || known.byLevel.size >= MAX_LEVELS) {
+    divisions.set(state, (known = { version: state.nodesVersion, byLevel: new Map() }));
+  }
+  const key = JSON.stringify(level);
+  if (!known.byLevel.has(key))
+    known.byLevel.set(
+      key,
+      groupBy(state.nodes.values(), (node) => domainOf(level, node)),
+    );
+  return known.byLevel.get(key) as Map<string, Node[]>;
+}
+
+/** How many members are asked where their gang is. */
+const POLLED = 64;
+
+/** The domain in which most of the gang's members are. It is read from them each time, and so is never out of date. */
+export function homeDomainOf(gang: Gang | undefined, level: Level): string | undefined {
+  const domains: string[] = [];
+  for (const { charge, spec, ask } of gang?.pods ?? []) {
+    const domain =
+      charge && !ask && spec.terminatesAt === undefined && isConfined(spec) ? domainOf(level, charge.node) : undefined;
+    if (domain !== undefined && domains.push(domain) >= POLLED) break;
+  }
+  return [...groupBy(domains, (domain) => domain)].sort((a, b) => b[1].length - a[1].length)[0]?.[0];
+}
+
+/** Says of a node whether the pod's requirement allows it, given where its gang is; undefined if it has none. */
+export function confinementOf({ settings }: State, { spec, gang }: Pod): ((node: Node) => boolean) | undefined {
+  const level = requiredOf(settings, spec);
+  if (!level) return undefined;
+  const home = homeDomainOf(gang, level);
+  return (node) => (home === undefined ? domainOf(level, node) !== undefined : domainOf(level, node) === home);
+}
+
+/** Whether the seats that these members have reserved are still in the one domain that they require. */
+export function isInOneDomain({ settings }: State, pods: readonly Pod[]): boolean {
+  const confined = pods.filter(({ spec }) => spec.topologyRequired !== undefined);
+  const level = confined[0] && requiredOf(settings, confined[0].spec);
+  if (!level) return true;
+  const domains = new Set(confined.map(({ charge }) => charge && domainOf(level, charge.node)));
+  const home = homeDomainOf(confined[0]?.gang, level);
+  return domains.size === 1 && !domains.has(undefined) && (home === undefined || domains.has(home));
+}

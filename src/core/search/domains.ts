@@ -1,0 +1,125 @@
+import type { Node, Partition, Pod, Shape, State } from '../model/read-only.js';
+import { mayUse, untied } from '../rules/eligibility.js';
+import { EVER, type Outlook } from '../rules/plan.js';
+import {
+  domainOf,
+  domainsOf,
+  homeDomainOf,
+  isConfined,
+  type Level,
+  preferredOf,
+  requiredOf,
+} from '../rules/topology.js';
+import { groupBy } from '../values/group-by.js';
+import { type AskBid, partFor } from './proposal.js';
+
+/** A domain, measured in seats for the commonest of a gang's members. */
+export interface Domain {
+  readonly level: Level;
+  readonly name: string;
+  readonly nodes: readonly Node[];
+  readonly seats: number;
+}
+
+/** The members of a bid that ask for a domain, and how to measure one for them. */
+export class DomainGauge {
+  readonly pods: readonly Pod[];
+  /** The commonest kind of member, and how many there are of it. */
+  readonly sample: Pod;
+  readonly count: number;
+  readonly #state: State;
+  readonly #bid: AskBid;
+  readonly #partition: Partition;
+
+  private constructor(state: State, bid: AskBid, pods: readonly Pod[]) {
+    const [most = []] = [...groupBy(pods, ({ shape }) => shape).values()].sort((a, b) => b.length - a.length);
+    this.pods = pods;
+    this.sample = most[0] as Pod;
+    this.count = most.length;
+    this.#state = state;
+    this.#bid = bid;
+    this.#partition = partFor(bid, this.sample.shape as Shape).account.partition;
+  }
+
+  /** Undefined if no member asks for a domain. */
+  static of(state: State, bid: AskBid): DomainGauge | undefined {
+    const pods = bid.asker.isGang ? bid.pods.filter(({ spec }) => isConfined(spec)) : [];
+    return pods.length > 0 ? new DomainGauge(state, bid, pods) : undefined;
+  }
+
+  get required(): Level | undefined {
+    return requiredOf(this.#state.settings, this.sample.spec);
+  }
+
+  /**
+   * The levels that it may use by now, the narrowest first; `undefined` stands for anywhere. It does not wait for a
+   * level that could never hold it, nor at all once it has started.
+   */
+  ladder(): { levels: (Level | undefined)[]; widensAt?: number } {
+    const { settings, now } = this.#state;
+    const { missedAt = now, gang } = this.#bid.asker;
+    const preferred = preferredOf(settings, this.sample.spec);
+    if (gang?.hasStarted || settings.topology.wait === 0) return { levels: [...preferred, this.required] };
+    const steps = Math.floor((now - missedAt) / settings.topology.wait);
+    const possible = steps >= preferred.length ? preferred : preferred.filter((level) => this.#couldHold(level));
+    if (steps >= possible.length) return { levels: [...possible, this.required] };
+    return { levels: possible.slice(0, steps + 1), widensAt: missedAt + (steps + 1) * settings.topology.wait };
+  }
+
+  /** The level's domains; only the gang's own, if it has members there. */
+  domains(level: Level, plan: Outlook): Domain[] {
+    return this.#candidates(level).map(([name, nodes]) => ({ level, name, nodes, seats: this.seatsIn(nodes, plan) }));
+  }
+
+  seatsIn(nodes: readonly Node[], plan: Outlook): number {
+    return nodes.reduce((total, node) => total + this.seatsOn(node, plan), 0);
+  }
+
+  seatsOn(node: Node, plan: Outlook): number {
+    const { sample } = this;
+    if (node.partition !== this.#partition || !mayUse(this.#state, untied(sample), node, plan)) return 0;
+    const room = plan.roomOn(node, sample.class);
+    let seats = Infinity;
+    for (const name in sample.request) {
+      const asked = sample.request[name] ?? 0;
+      if (asked > 0) seats = Math.min(seats, Math.floor((room[name] ?? 0) / asked));
+    }
+    const isOnePerNode = sample.ties?.avoids.some((census) => sample.ties?.joins.includes(census));
+    return isOnePerNode ? 1 : seats;
+  }
+
+  #candidates(level: Level): [string, readonly Node[]][] {
+    const [all, home] = [domainsOf(this.#state, level), homeDomainOf(this.#bid.asker.gang, level)];
+    return home === undefined ? [...all] : [[home, all.get(home) ?? []]];
+  }
+
+  #couldHold(level: Level): boolean {
+    return this.#candidates(level).some(([, nodes]) => this.seatsIn(nodes, EVER) >= this.count);
+  }
+}
+
+/**
+ * Orders the nodes so that filling them in turn takes few domains of each of the levels, the widest first: the roomiest
+ * while none holds the rest, and then the fullest that does.
+ */
+export function closeTogether(
+  nodes: readonly Node[],
+  levels: readonly Level[],
+  count: number,
+  seatsOn: (node: Node) => number,
+): Node[] {
+  const [level, ...below] = levels;
+  const groups = (
+    level ? [...groupBy(nodes, (node) => domainOf(level, node) ?? node).values()] : nodes.map((node) => [node])
+  )
+    .map((own) => ({ own, seats: own.reduce((total, node) => total + seatsOn(node), 0) }))
+    .sort((a, b) => b.seats - a.seats);
+  let [whole, left] = [0, count];
+  for (; whole < groups.length && (groups[whole]?.seats ?? 0) < left; whole++) left -= groups[whole]?.seats ?? 0;
+  const least = groups.findLast(({ seats }, index) => index >= whole && seats >= left)?.seats;
+  const last = groups.findIndex(({ seats }, index) => index >= whole && seats === least);
+  if (last >= 0) groups.splice(whole, 0, ...groups.splice(last, 1));
+  return groups.flatMap(({ own, seats }, index) =>
+    level && index <= whole ? closeTogether(own, below, index < whole ? seats : left, seatsOn) : own,
+  );
+}

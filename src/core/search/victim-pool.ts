@@ -1,0 +1,52 @@
+import { byVictimOrder } from '../model/charge.js';
+import type { Account, Charge } from '../model/read-only.js';
+import { owedAgainst } from '../rules/standing.js';
+import { repellents } from '../rules/ties.js';
+import { payersOf, type Powers } from '../rules/victims.js';
+import type { Resources } from '../values/resources.js';
+import type { AskBid } from './proposal.js';
+
+/** How many possible victims one search looks at. The next goes on where it stopped. */
+export const SEARCH_WIDTH = 256;
+
+/** The charges that might be evicted for the bid, those that pay soonest first. */
+export function* possibleVictims(
+  { asker, account, size, pods }: AskBid,
+  { reclaims, deadlocked }: Powers,
+): Generator<Charge> {
+  const repelled = new Set(pods.flatMap(({ ties }) => (ties ? repellents(ties) : [])));
+  for (const { charge } of account.partition.opportunists) {
+    if (charge && !charge.isLeaving && (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))))
+      yield charge;
+  }
+  if (!reclaims) return;
+  yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
+  const owedFrom = (payer?: Account): string[] =>
+    Object.keys(size).filter((name) => owedAgainst(account, payer, size, [name]).length > 0);
+  const owed = owedFrom();
+  for (const payer of owed.length > 0 ? payersOf(account, owed) : []) {
+    if (payer.queue.has('preemptible') && owedFrom(payer).length > 0) yield* payer.charges.ordered();
+  }
+  for (const charge of account.queue.has('preemptible') ? account.charges.ordered() : []) {
+    if (charge.pod.spec.priority < asker.priority) yield charge;
+    // Drivers come last, whatever their priority.
+    else if (charge.isDriver || account.drivers.pods === 0 || asker.priority <= 0) return;
+  }
+}
+
+/** Whether the charge holds something that its node is short of for `size`. */
+function lacksOn({ node, request }: Charge, size: Resources): boolean {
+  return Object.keys(size).some((name) => (request[name] ?? 0) > 0 && (size[name] ?? 0) > (node.room[name] ?? 0));
+}
+
+export function slice<T>(
+  items: Iterable<T>,
+  skip: number,
+  count: number,
+  counts: (item: T) => boolean = () => true,
+): T[] {
+  const taken: T[] = [];
+  let index = 0;
+  for (const item of items) if (counts(item) && index++ >= skip && taken.push(item) >= count) break;
+  return taken;
+}

@@ -1,0 +1,252 @@
+import { sizeOf } from '../model/ask.js';
+import { byVictimOrder } from '../model/charge.js';
+import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
+import type { BudgetCheck } from '../rules/budgets.js';
+import { type Need, suits, untied } from '../rules/eligibility.js';
+import { reachOf } from '../rules/locality.js';
+import { outranks } from '../rules/standing.js';
+import { repellents } from '../rules/ties.js';
+import {
+  byPayment,
+  type Candidate,
+  isSingle,
+  owedBy,
+  type Powers,
+  reasonToEvict,
+  type Rights,
+  type Unit,
+  unitOf,
+} from '../rules/victims.js';
+import { dominantShare, NOTHING } from '../values/resources.js';
+import { type Area, nodesIn } from './areas.js';
+import { membersOf } from './gang.js';
+import { type Lack, LienPlan } from './lien-plan.js';
+import { type AskBid, ownerOf } from './proposal.js';
+import { gapOn, isShunned, yieldingTo } from './reserve.js';
+import { nodesWithRoom } from './room.js';
+import { seat } from './seating.js';
+import { SEARCH_WIDTH, slice } from './victim-pool.js';
+
+/** How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting. */
+const COMPARED = 8;
+
+export type Units = ReadonlyMap<Unit, readonly string[]>;
+
+/** What one search works with. */
+export interface Brief extends Powers {
+  readonly bid: AskBid;
+  readonly pool: readonly Charge[];
+  readonly area: Area;
+  /** Whether a gang may go whole. Otherwise only single pods and surplus members do. */
+  readonly takesGangs: boolean;
+  readonly budgets: BudgetCheck;
+}
+
+/** One way to seat a member: the reservations that give way, and the victims. */
+interface Option {
+  readonly node: Node;
+  readonly drops: readonly Pod[];
+  readonly units: Units;
+}
+
+/** One search. It seats the members one by one, each on the node where that costs least. */
+export class VictimSearch {
+  readonly #state: State;
+  readonly #brief: Brief;
+  readonly #plan: LienPlan;
+  /** By shape: the nodes where no victims would make room, which more victims elsewhere do not change. */
+  readonly #hopeless = new Map<Shape | undefined, Set<Node>>();
+
+  /** `taken` are victims from the start. */
+  constructor(state: State, brief: Brief, taken: Units = new Map()) {
+    this.#state = state;
+    this.#brief = brief;
+    this.#plan = new LienPlan(brief.bid);
+    for (const [unit, owed] of taken) this.#plan.take(unit, owed);
+  }
+
+  plan(): LienPlan | undefined {
+    const { bid, area } = this.#brief;
+    const anywhere = this.#nodes();
+    const lists = new Map<Shape | undefined, readonly Node[]>();
+    const nodesOf = (shape: Shape): readonly Node[] => {
+      if (!lists.has(shape)) lists.set(shape, this.#usable(nodesIn(area, bid, shape) ?? anywhere));
+      return lists.get(shape) ?? [];
+    };
+    const seated = seat(this.#state, this.#plan, membersOf(bid), {
+      nodesFor: (shape) => nodesOf(shape).filter((node) => this.#blockers(node)?.length === 0),
+      makeRoom: (pod) => this.#makeRoom(pod, nodesOf(pod.shape as Shape)),
+    });
+    if (seated < bid.pods.length || !this.#makeHeadroom()) return undefined;
+    this.#plan.prune();
+    return this.#plan;
+  }
+
+  /** Those with room, those that will have, those of the pool, and the emptiest, wherever they are. */
+  #nodes(): Node[] {
+    const { bid, pool } = this.#brief;
+    const { partition } = bid.account;
+    const allows = reachOf(this.#state, bid.asker);
+    const shapes = [...new Set(bid.pods.flatMap((pod) => pod.shape ?? []))];
+    const withRoom = (shape: Shape, need: Need, count: number): readonly Node[] =>
+      nodesWithRoom(this.#state, bid, shape, count, allows, need);
+    const emptiest = (shape: Shape): readonly Node[] =>
+      partition.sorter.findSome(
+        shape.taste.ranking('least-allocated'),
+        { size: NOTHING, constraints: shape.constraints },
+        4 * COMPARED,
+        allows,
+      );
+    return [
+      ...new Set([
+        ...shapes.flatMap((shape) => withRoom(shape, shape, bid.pods.length)),
+        ...shapes.flatMap((shape) =>
+          shape.ties ? withRoom(shape, untied(shape), SEARCH_WIDTH + bid.pods.length) : [],
+        ),
+        ...[...this.#plan.gone].flatMap(({ charge }) => (charge?.node.partition === partition ? charge.node : [])),
+        ...slice(partition.emptying, 0, SEARCH_WIDTH),
+        ...pool.map((charge) => charge.node),
+        ...shapes.flatMap(emptiest),
+      ]),
+    ];
+  }
+
+  #usable(nodes: readonly Node[]): Node[] {
+    const allows = reachOf(this.#state, this.#brief.bid.asker);
+    const usable = nodes.filter((node) => node.coolsUntil <= this.#state.now && allows(node));
+    return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
+  }
+
+  #dislike(node: Node): number {
+    const ask = this.#brief.bid.asker;
+    return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(ask, node));
+  }
+
+  #makeRoom(pod: Pod, nodes: readonly Node[]): Node | undefined {
+    const hopeless = this.#hopeless.get(pod.shape) ?? new Set<Node>();
+    this.#hopeless.set(pod.shape, hopeless);
+    const compared = Math.max(1, Math.floor(Math.min(COMPARED, (COMPARED * COMPARED) / this.#brief.bid.pods.length)));
+    const open = nodes.filter((node) => !hopeless.has(node));
+    const gaps = new Map(
+      compared > 1 ? open.map((node) => [node, gapOn(node, pod.size, this.#plan.roomOn(node))]) : [],
+    );
+    const nearest = [...gaps.keys()].sort((a, b) => (gaps.get(a) ?? 0) - (gaps.get(b) ?? 0));
+    const options = new Map<Node, Option>();
+    for (const order of [open, nearest]) {
+      let found = 0;
+      for (const node of order) {
+        const option = options.get(node) ?? (!hopeless.has(node) && suits(pod, node) && this.#optionOn(pod, node));
+        if (option) options.set(node, option);
+        else hopeless.add(node);
+        if (option && ++found >= compared) break;
+      }
+    }
+    const byOption = (a: Option, b: Option): number =>
+      this.#dislike(a.node) - this.#dislike(b.node) || byCost(this.#brief.bid, a.units, b.units, this.#plan.takenFrom);
+    const [best] = [...options.values()].sort(byOption);
+    for (const each of best?.drops ?? []) this.#plan.drop(each);
+    for (const [unit, owed] of best?.units ?? []) this.#plan.take(unit, owed);
+    return best?.node;
+  }
+
+  /** What it would take to seat the pod there. It leaves the plan as it was. */
+  #optionOn(pod: Pod, node: Node): Option | undefined {
+    const plan = this.#plan;
+    const drops = this.#blockers(node);
+    if (!drops) return undefined;
+    for (const each of drops) plan.drop(each);
+    const near = (pod.ties ? repellents(pod.ties) : []).flatMap((census) => [
+      ...(census.domains.get(census.domainOf(node) ?? '')?.pods ?? []),
+    ]);
+    const units = new Map<Unit, readonly string[]>();
+    const isRelieved = this.#relieve(
+      () => plan.lackOn(node, pod),
+      [...node.pods, ...near].flatMap((each) => each.charge ?? []),
+      units,
+    );
+    for (const [unit, owed] of isRelieved && units.size > 1 ? [...units].reverse() : []) {
+      plan.spare(unit);
+      if (plan.lackOn(node, pod)) plan.take(unit, owed);
+      else units.delete(unit);
+    }
+    for (const unit of units.keys()) plan.spare(unit);
+    for (const each of drops) plan.keep(each);
+    return isRelieved ? { node, drops, units } : undefined;
+  }
+
+  /** The reservations that must go before the node can hold a lien; undefined if one would not. */
+  #blockers(node: Node): Pod[] | undefined {
+    const { bid } = this.#brief;
+    const isLeft = (pod: Pod): boolean => pod.charge?.kind !== 'lien' && !this.#plan.drops.has(pod);
+    const others = [...node.reservations].filter(isLeft);
+    const yields = (pod: Pod): boolean => pod.ask === bid.asker || outranks(bid, ownerOf(pod));
+    return others.every(yields)
+      ? [...new Set(others.map(({ ask }) => ask))].flatMap((ask) => [...(ask?.reserved ?? [])].filter(isLeft))
+      : undefined;
+  }
+
+  /** Reservations go before pods do. */
+  #makeHeadroom(): boolean {
+    const plan = this.#plan;
+    for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#brief.bid, true) : []) {
+      const lack = plan.lackOfHeadroom();
+      if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
+    }
+    return this.#relieve(() => plan.lackOfHeadroom(), this.#brief.pool);
+  }
+
+  /** Takes victims from `charges`, in the order of payment, until nothing is lacking. It notes them in `taken`. */
+  #relieve(lackOf: () => Lack | undefined, charges: readonly Charge[], taken?: Map<Unit, readonly string[]>): boolean {
+    const plan = this.#plan;
+    const { bid, reclaims, deadlocked, takesGangs, budgets } = this.#brief;
+    const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
+    const lacks = [...new Set([...(lackOf()?.names ?? []), ...plan.owed])];
+    const rights = { bid, reclaims, deadlocked, lacks, takenFrom: plan.takenFrom };
+    for (let lack = lackOf(); lack; lack = lackOf()) {
+      let best: Candidate | undefined;
+      for (const charge of left) {
+        const reason = lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
+        if (!reason) continue;
+        const pods = isSingle(charge.pod, plan.takenBeside(charge.pod)) ? 1 : (charge.pod.gang?.placed.size ?? 1);
+        const candidate = { charge, reason, pods };
+        if ((takesGangs || pods === 1) && (!best || byPayment(rights, candidate, best) < 0)) best = candidate;
+      }
+      if (!best) return false;
+      const { charge, reason } = best;
+      const pods = unitOf(this.#state, charge.pod, plan.takenBeside(charge.pod));
+      for (const each of pods ?? [charge.pod]) left.delete(each.charge as Charge);
+      if (!pods || !budgets.allows(pods, () => plan.victims)) continue;
+      const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];
+      plan.take(unit, owed);
+      taken?.set(unit, owed);
+    }
+    return true;
+  }
+}
+
+/**
+ * The victims whose dearest pays sooner are the cheaper; among equals, the fewer. Where a gang would go, what is lost
+ * in all decides, and even outweighs which queue is further over its guarantee.
+ */
+export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['takenFrom'] = () => NOTHING): number {
+  const rights = { bid, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };
+  const podsOf = (units: Units): Pod[] => [...new Set([...units.keys()].flatMap(({ pods }) => pods))];
+  const dearest = (units: Units): Candidate | undefined =>
+    [...units.keys()]
+      .map(({ pods, reason }) => ({
+        charge: pods.map(({ charge }) => charge as Charge).sort(byVictimOrder)[0] as Charge,
+        reason,
+        pods: 1,
+      }))
+      .sort((x, y) => byPayment(rights, y, x))[0];
+  const hasGang = [...a.keys(), ...b.keys()].some(({ pods }) => pods.length > 1);
+  const loss = (units: Units): number =>
+    hasGang ? dominantShare(sizeOf(podsOf(units)), bid.account.partition.size) : 0;
+  const less = loss(a) - loss(b) || podsOf(a).length - podsOf(b).length;
+  const [x, y] = [dearest(a), dearest(b)];
+  if (!x || !y) return less;
+  const isAlike = x.charge.account === y.charge.account ? x.charge.priority === y.charge.priority : hasGang;
+  return (
+    (isAlike && x.reason === y.reason && x.charge.isDriver === y.charge.isDriver ? less : 0) || byPayment(rights, x, y)
+  );
+}

@@ -1,0 +1,34 @@
+import { mark } from '../lifecycle/evictions.js';
+import type { State } from '../model/state.js';
+import { BudgetCheck, markedPods } from '../rules/budgets.js';
+import { unitOf } from '../rules/victims.js';
+import { isReclaiming } from '../values/settings.js';
+
+/**
+ * Reports each gang that has run below its minimum for `gangs.timeout`. With reclaim on, one whose replacement has
+ * waited that long is evicted, so that it can gather elsewhere. One that has no replacement may simply be ending.
+ */
+export function tendGangs(state: State): void {
+  const { timeout } = state.settings.gangs;
+  const isDue = (since: number): boolean => {
+    if (state.now < since + timeout) state.reviewBy(since + timeout);
+    return state.now >= since + timeout;
+  };
+  for (const gang of [...state.shortGangs]) {
+    const { short, size } = gang;
+    const pod = gang.running.values().next().value;
+    if (!short || !pod || !isDue(short.since)) continue;
+    if (!short.isReported)
+      state.emit({ kind: 'gang-short', pod: pod.ref, queue: pod.queuePath, size, members: size + gang.surplus });
+    short.isReported = true;
+    if (!isReclaiming(state.settings) || !gang.app.queue.has('preemptible')) continue;
+    const waiting = [...gang.pods].filter(
+      ({ phase, charge }) =>
+        (phase === 'parked' || phase === 'pending' || phase === 'reserved') && charge?.kind !== 'lien',
+    );
+    if (!waiting.some(({ since }) => isDue(since))) continue;
+    const pods = unitOf(state, pod);
+    if (pods && new BudgetCheck(state, markedPods(state)).allows(pods))
+      mark(state, [{ pods, reason: 'broken-gang' }], [], []);
+  }
+}

@@ -1,0 +1,44 @@
+import { backoffOf } from '../lifecycle/causes.js';
+import type { Lapses } from '../model/pod.js';
+import type { Account, Pod, Shape, State } from '../model/read-only.js';
+import { everFits } from '../rules/eligibility.js';
+import { delayOf } from '../rules/locality.js';
+import { excessOf, owedAgainst } from '../rules/standing.js';
+import { mayEvict } from '../rules/victims.js';
+import type { AskBid } from '../search/proposal.js';
+import { mayFit } from '../search/room.js';
+import type { Refusal, Starvation } from '../values/refusal.js';
+
+/** Set if the queue would stay within its guarantee in a resource that another has borrowed. */
+export function starvation(
+  state: State,
+  bid: AskBid,
+  limit?: { queue: string; resource: string },
+): { starved?: Starvation } {
+  const { asker: ask, account, size } = bid;
+  if (ask.class !== 'guaranteed' || limit?.queue === account.queue.path) return {};
+
+  if (owedAgainst(account, undefined, size, limit && [limit.resource]).length === 0) return {};
+  const hasBorrowed = (other: Account): boolean =>
+    !other.covers(account) &&
+    owedAgainst(account, other, size, limit && [limit.resource]).some((name) => excessOf(other, name) > 0);
+  if (!account.lineage.some((each) => each.children().some(hasBorrowed))) return {};
+  const { enabled, observeOnly } = state.settings.reclaim;
+  if (observeOnly) return { starved: 'observe-only' };
+  if (!enabled) return { starved: 'reclaim-off' };
+  if (ask.neverPreempts) return { starved: 'never-preempts' };
+  return { starved: bid.pods.every(mayEvict) ? 'no-victims' : 'unproven' };
+}
+
+/** A pod that every node has refused is not starved: no room would help it. */
+export function barredRefusal(state: State, bid: AskBid, pod: Pod): Refusal {
+  const lapses = pod.lapses as Lapses;
+  const starved = everFits(pod.shape as Shape, bid.account.partition) && starvation(state, bid);
+  return { ...backoffOf(pod, lapses), until: lapses.barredUntil, barred: pod.bars?.nodes.size, ...starved };
+}
+
+/** A delay that has not begun is no reason while no node has the room, since the ask then gets no turn to begin it. */
+export function bindingDelay(state: State, { asker: ask, account }: AskBid): ReturnType<typeof delayOf> {
+  const delay = delayOf(state, ask);
+  return delay && (ask.missedAt !== undefined || mayFit(state, account.partition, ask.shape)) ? delay : undefined;
+}
