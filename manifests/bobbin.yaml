@@ -163,6 +163,9 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
     verbs: [list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
@@ -525,6 +528,37 @@ webhooks:
         expression: >-
           object.spec.?nodeName.orValue('') == ''
           && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+      - name: unmanaged
+        expression: >-
+          !('bobbin.io/queue' in object.metadata.?annotations.orValue({})
+          || 'bobbin.io/queue' in object.metadata.?labels.orValue({})
+          || object.spec.schedulerName == 'bobbin')
+  # So may a pod that another pod owns. No selector can tell those.
+  - name: owned-pods.bobbin.io
+    failurePolicy: Ignore
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 10
+    clientConfig:
+      service: { name: bobbin-webhook, namespace: "bobbin-system", path: /mutate, port: 443 }
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
+    matchConditions:
+      - name: not-bobbins-own-pod
+        expression: >-
+          request.namespace != 'bobbin-system'
+          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-release'])
+      - name: not-a-daemon
+        expression: >-
+          !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
+      - name: not-placed-by-another
+        expression: >-
+          object.spec.?nodeName.orValue('') == ''
+          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+      - name: owned-by-a-pod
+        expression: >-
+          object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod')
       - name: unmanaged
         expression: >-
           !('bobbin.io/queue' in object.metadata.?annotations.orValue({})

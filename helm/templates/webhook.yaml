@@ -83,6 +83,16 @@ webhooks:
         expression: >-
           !({{ include "bobbin.isManaged" $ | indent 10 | trim }})
   {{- end }}
+  # So may a pod that another pod owns. No selector can tell those.
+  - name: owned-pods.bobbin.io
+    failurePolicy: Ignore
+    {{- include "bobbin.webhookEntry" $create | nindent 4 }}
+      - name: owned-by-a-pod
+        expression: >-
+          object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod')
+      - name: unmanaged
+        expression: >-
+          !({{ include "bobbin.isManaged" . | indent 10 | trim }})
   - name: pods.bobbin.io
     failurePolicy: Fail
     {{- include "bobbin.webhookEntry" $create | nindent 4 }}

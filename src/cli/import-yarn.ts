@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError } from 'commander';
 import { LIMITS } from '../config/limits.js';
 import { ConfigError } from '../config/problem.js';
-import { LABEL_KEY } from '../config/schema/names.js';
+import { LABEL_KEY } from '../kube/name-forms.js';
 import { readText } from '../config/text-file.js';
 import { DEFAULT_PARTITION_LABEL, type ImportOptions, importYarn } from '../config/yarn/import.js';
 

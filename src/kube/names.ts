@@ -11,6 +11,10 @@ export const APP = 'bobbin.io/app';
 export const USER = 'bobbin.io/user';
 export const NODE_POLICY = 'bobbin.io/node-policy';
 export const GANG_SIZE = 'bobbin.io/gang-size';
+export const GANG = 'bobbin.io/gang';
+export const TOPOLOGY_REQUIRED = 'bobbin.io/topology-required';
+export const TOPOLOGY_PREFERRED = 'bobbin.io/topology-preferred';
+export const APP_MINIMUM = 'bobbin.io/app-minimum';
 export const PREFER_NODES = 'bobbin.io/prefer-nodes';
 
 // The stamps, written on the Binding.

@@ -1,6 +1,7 @@
 import type { Scheduler } from '../core/scheduler.js';
 import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
 import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
+import { toBudget } from '../kube/objects/budget.js';
 import { toLabels } from '../kube/objects/labels.js';
 import { toNodeSpec } from '../kube/objects/node.js';
 import { claimKey } from '../kube/objects/storage.js';
@@ -56,8 +57,21 @@ export class Feeds {
       limitRanges: mirror('limitranges', this.limitRanges),
       claims: mirror('persistentvolumeclaims', claimStore(pods)),
       volumes: mirror('persistentvolumes', volumeStore(pods)),
-      classes: optional('storageclasses', classStore(pods), 'where unbound claims can get a volume'),
-      namespaces: optional('namespaces', namespaces, 'affinity terms that select namespaces by label'),
+      classes: optional(
+        'storageclasses',
+        classStore(pods),
+        'only kube-scheduler checks where unbound claims can get a volume',
+      ),
+      namespaces: optional(
+        'namespaces',
+        namespaces,
+        'only kube-scheduler checks affinity terms that select namespaces by label',
+      ),
+      budgets: optional(
+        'poddisruptionbudgets',
+        budgetStore(core, changed),
+        'a budget may stop the eviction of a gang halfway',
+      ),
     };
   }
 
@@ -135,6 +149,26 @@ function namespaceStore(core: Scheduler, changed: () => void, listed: () => void
       core.keepNamespaces(names);
       changed();
       listed();
+    },
+  };
+}
+
+function budgetStore(core: Scheduler, changed: () => void): Store<Objects['poddisruptionbudgets']> {
+  return {
+    set(object) {
+      const [uid, budget] = [object.metadata?.uid ?? '', toBudget(object)];
+      if (budget) core.setBudget(budget);
+      else core.removeBudget(uid);
+      changed();
+      return uid;
+    },
+    remove({ metadata }) {
+      core.removeBudget(metadata?.uid ?? '');
+      changed();
+    },
+    keep(uids) {
+      core.keepBudgets(uids);
+      changed();
     },
   };
 }

@@ -11,7 +11,7 @@ export class OptionalFeed<R extends Resource> {
   #isDenied = false;
   #giveUp?: () => void;
 
-  /** `loss` names what Bobbin cannot plan for without it. */
+  /** `loss` says what follows from doing without it. */
   constructor(resource: R, store: Store<Objects[R]>, context: MirrorContext, log: Surroundings['log'], loss: string) {
     const noting: Store<Objects[R]> = {
       ...store,
@@ -26,7 +26,7 @@ export class OptionalFeed<R extends Resource> {
       onFault: (_, error) => {
         if (!DENIED.includes(error.status)) return context.onFault(resource, error);
         if (!this.#isDenied) {
-          const message = `cannot read ${resource}, so only kube-scheduler checks ${loss}; let Bobbin's ClusterRole list and watch them`;
+          const message = `cannot read ${resource}, so ${loss}; let Bobbin's ClusterRole list and watch them`;
           log.warn({ resource, cause: error.message }, message);
         }
         this.#isDenied = true;

@@ -53,6 +53,7 @@ export class Metrics {
       'persistentvolumeclaims',
       'persistentvolumes',
       'storageclasses',
+      'poddisruptionbudgets',
       'leases',
     ],
   });

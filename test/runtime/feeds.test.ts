@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import { node, pod, replica } from './replica.js';
 
@@ -55,4 +55,25 @@ it('does without what it may not read, says so once, and takes it up when it may
 it('is not ready while such a list fails for another cause', async () => {
   const { runtime } = await start(new Map([['namespaces', 500]]));
   expect(runtime.ready).toBe(false);
+});
+
+it('tells the core of disruption budgets, and of those that go while the watch is down', async () => {
+  const { cluster, runtime, time } = await start();
+  const [set, remove] = [vi.spyOn(runtime.core, 'setBudget'), vi.spyOn(runtime.core, 'removeBudget')];
+  const budget = (name, selector?) => ({
+    metadata: { name, uid: name, namespace: 'shop' },
+    spec: { selector },
+    status: { disruptionsAllowed: 2 },
+  });
+  for (const name of ['a', 'b', 'c', 'kept']) cluster.put('poddisruptionbudgets', budget(name, {}));
+  await time.advance(100);
+  expect(set).toHaveBeenCalledWith({ uid: 'a', namespace: 'shop', labels: [], allowed: 2 });
+
+  cluster.put('poddisruptionbudgets', budget('a'));
+  cluster.delete('poddisruptionbudgets', 'b');
+  await time.advance(100);
+  expect(remove.mock.calls.flat()).toEqual(['a', 'b']);
+  cluster.whileWatchIsDown('poddisruptionbudgets', () => cluster.delete('poddisruptionbudgets', 'c'));
+  await time.advance(10_000);
+  expect(new Set(remove.mock.calls.flat())).toEqual(new Set(['a', 'b', 'c']));
 });

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { MAX_AMOUNT, type Resources } from '../../core/values/resources.js';
 import type { Portion } from '../../core/values/settings.js';
+import { LABEL_VALUE, RESOURCE_NAME } from '../../kube/name-forms.js';
 import { parseQuantity } from '../../kube/quantity.js';
 import { nearest } from '../nearest.js';
 import { shown } from '../problem.js';
-import { LABEL_VALUE, RESOURCE_NAME } from './names.js';
 import { Fault, PERCENT_JSON, readPercent, scalar } from './scalars.js';
 
 const COMMON = ['cpu', 'memory', 'ephemeral-storage', 'pods', 'nvidia.com/gpu', 'amd.com/gpu'];

@@ -1,15 +1,8 @@
+import { DOMAIN, LABEL_KEY } from '../../kube/name-forms.js';
 import { text } from './scalars.js';
-
-const DOMAIN = String.raw`[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,20}`;
-const NAME = String.raw`[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?`;
 
 export const QUEUE_NAME = /^[A-Za-z0-9_][A-Za-z0-9_-]{0,62}$/;
 export const NAMESPACE_GLOB = /^[a-z0-9*]([a-z0-9*-]{0,61}[a-z0-9*])?$/;
-export const LABEL_VALUE = new RegExp(`^(${NAME})?$`);
-export const LABEL_KEY = new RegExp(`^(${DOMAIN}/)?${NAME}$`);
-export const RESOURCE_NAME = new RegExp(
-  `^(cpu|memory|ephemeral-storage|pods|hugepages-[0-9]+[KMGT]i|${DOMAIN}/${NAME})$`,
-);
 
 export const namespaceGlob = text(
   'a namespace (lower-case letters, digits and -), in which * stands for any text',

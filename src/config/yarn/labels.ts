@@ -1,5 +1,5 @@
 import { exceeds, LIMITS } from '../limits.js';
-import { LABEL_VALUE } from '../schema/names.js';
+import { LABEL_VALUE } from '../../kube/name-forms.js';
 import { percentText, readCeiling, readSiblings, totalOf } from './capacity.js';
 import { Remarked, type YarnQueue } from './hierarchy.js';
 import { splitList, type YarnKeys } from './keys.js';

@@ -39,6 +39,7 @@ export class ApiStore {
   readonly persistentvolumeclaims = new Collection<ApiObject>('persistentvolumeclaims', this.revision);
   readonly persistentvolumes = new Collection<ApiObject>('persistentvolumes', this.revision);
   readonly storageclasses = new Collection<ApiObject>('storageclasses', this.revision);
+  readonly poddisruptionbudgets = new Collection<ApiObject>('poddisruptionbudgets', this.revision);
   /** Keys of the pods that a disruption budget shields from eviction. */
   readonly shielded = new Set<string>();
   readonly #clock: Clock;

@@ -8,21 +8,24 @@ import { keyOf, type ApiObject } from '../cluster/objects.js';
 const POD = '/api/v1/namespaces/:namespace/pods/:name';
 const LIMITS = { bytes: 100 * 2 ** 10, values: 10_000 };
 const SUCCESS = { kind: 'Status', apiVersion: 'v1', status: 'Success', code: 201 };
+/** What can be listed and watched. */
+const GROUPS = {
+  pods: '/api/v1',
+  nodes: '/api/v1',
+  namespaces: '/api/v1',
+  limitranges: '/api/v1',
+  persistentvolumeclaims: '/api/v1',
+  persistentvolumes: '/api/v1',
+  storageclasses: '/apis/storage.k8s.io/v1',
+  poddisruptionbudgets: '/apis/policy/v1',
+};
 
 /** The model's HTTP face: the calls that Bobbin makes without a Lease, in the API server's wire form. */
 export function apiServer(store: ApiStore): Express {
   const app = express().use(express.text({ limit: LIMITS.bytes, type: ['application/json', 'application/*+json'] }));
-  const { pods, nodes, namespaces, limitranges, persistentvolumeclaims, persistentvolumes, storageclasses } = store;
-  for (const collection of [
-    pods,
-    nodes,
-    namespaces,
-    limitranges,
-    persistentvolumeclaims,
-    persistentvolumes,
-    storageclasses,
-  ]) {
-    const group = collection === storageclasses ? '/apis/storage.k8s.io/v1' : '/api/v1';
+  const { pods } = store;
+  for (const [resource, group] of Object.entries(GROUPS)) {
+    const collection = store[resource as keyof typeof GROUPS];
     app.get(`${group}/${collection.resource}`, (request, response) => {
       const query = new URL(request.url, 'http://model').searchParams;
       if (query.get('watch') === 'true') watch<ApiObject>(collection, query, response);

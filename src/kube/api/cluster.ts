@@ -7,6 +7,7 @@ import type {
   V1PersistentVolume,
   V1PersistentVolumeClaim,
   V1Pod,
+  V1PodDisruptionBudget,
   V1StorageClass,
 } from '@kubernetes/client-node';
 import type { PodRef } from '../../core/values/pod-spec.js';
@@ -25,6 +26,7 @@ export interface Objects {
   persistentvolumeclaims: V1PersistentVolumeClaim;
   persistentvolumes: V1PersistentVolume;
   storageclasses: V1StorageClass;
+  poddisruptionbudgets: V1PodDisruptionBudget;
   leases: V1Lease;
 }
 export type Resource = keyof Objects;

@@ -31,6 +31,7 @@ const NOTE_LIMIT = 1024;
 
 const GROUPS: Partial<Record<Resource, string>> = {
   leases: '/apis/coordination.k8s.io/v1',
+  poddisruptionbudgets: '/apis/policy/v1',
   storageclasses: '/apis/storage.k8s.io/v1',
 };
 

@@ -1,18 +1,41 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { MAX_GANG_SIZE, POD_CLASSES, type PodClass, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Refusal } from '../../core/values/refusal.js';
+import type { Resources } from '../../core/values/resources.js';
 import { NODE_POLICIES } from '../../core/values/settings.js';
 import { intern, memoize } from '../memo.js';
-import { APP, CLASS, GANG_SIZE, NODE_POLICY, PREFER_NODES, QUEUE, USER } from '../names.js';
+import { LABEL_KEY } from '../name-forms.js';
+import {
+  APP,
+  APP_MINIMUM,
+  CLASS,
+  GANG,
+  GANG_SIZE,
+  NODE_POLICY,
+  PREFER_NODES,
+  QUEUE,
+  TOPOLOGY_PREFERRED,
+  TOPOLOGY_REQUIRED,
+  USER,
+} from '../names.js';
+import { parseAmountList } from './amount-list.js';
 
 export const MAX_QUEUE_LENGTH = 2048;
 export const MAX_NAME_LENGTH = 253;
 export const MAX_PREFER_NODES_LENGTH = 4096;
+export const MAX_AMOUNTS_LENGTH = 1024;
+/** A prefix, a slash and a name. */
+const MAX_LABEL_KEY_LENGTH = 317;
 const QUOTED_LENGTH = 64;
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 
+type GangWishes = 'gangSize' | 'gang' | 'topologyRequired' | 'topologyPreferred';
+
 /** What a pod's author asks for. A bad value is left out, and the first is the flaw. */
-export interface Wishes extends Pick<PodSpec, 'queue' | 'statedUser' | 'nodePolicy' | 'gangSize' | 'preferNodes'> {
+export interface Wishes extends Pick<
+  PodSpec,
+  'queue' | 'statedUser' | 'nodePolicy' | 'preferNodes' | 'appMinimum' | GangWishes
+> {
   readonly class: PodClass;
   readonly app?: string;
   readonly flaw?: Refusal;
@@ -23,7 +46,11 @@ interface Rule<Value> {
   readonly maxLength: number;
   readonly valid: string;
   readonly parse: (text: string) => Value | undefined;
+  /** What would be valid in place of this bad value, where that can be said more exactly than `valid`. */
+  readonly advise?: (text: string) => string | undefined;
 }
+
+const amountList = memoize(1024, parseAmountList);
 
 const RULES = {
   queue: text(QUEUE, MAX_QUEUE_LENGTH, "a queue's name or path"),
@@ -37,6 +64,10 @@ const RULES = {
     valid: `a whole number from 1 to ${MAX_GANG_SIZE}`,
     parse: (size: string) => (/^\d+$/.test(size) && +size >= 1 && +size <= MAX_GANG_SIZE ? +size : undefined),
   },
+  gang: text(GANG, MAX_NAME_LENGTH, 'a name'),
+  topologyRequired: labelKey(TOPOLOGY_REQUIRED),
+  topologyPreferred: labelKey(TOPOLOGY_PREFERRED),
+  appMinimum: amounts(APP_MINIMUM),
   preferNodes: {
     annotation: PREFER_NODES,
     maxLength: MAX_PREFER_NODES_LENGTH,
@@ -54,8 +85,9 @@ export function readWishes({ annotations, labels }: V1ObjectMeta, role: PodSpec[
   function read<Value>(rule: Rule<Value>, written = annotations?.[rule.annotation]): Value | undefined {
     const trimmed = written?.trim();
     if (!written || !trimmed) return undefined;
-    const value = written.length <= rule.maxLength ? rule.parse(trimmed) : undefined;
-    if (value === undefined) flaw ??= bad(rule.annotation, written, rule.valid);
+    const fits = written.length <= rule.maxLength;
+    const value = fits ? rule.parse(trimmed) : undefined;
+    if (value === undefined) flaw ??= bad(rule.annotation, written, (fits && rule.advise?.(trimmed)) || rule.valid);
     return value;
   }
 
@@ -63,14 +95,31 @@ export function readWishes({ annotations, labels }: V1ObjectMeta, role: PodSpec[
   // A pod that names a queue is managed, even if the name is too long to keep.
   const queue = read(RULES.queue, named) ?? (flaw && quoted(named ?? ''));
   const asked = read(RULES.class) ?? 'guaranteed';
-  const members = read(RULES.gangSize) ?? 1;
-  // One template often serves a driver and its workers, so what cannot apply to the driver is passed over.
-  const gangSize = role !== 'driver' && members > 1 ? members : undefined;
+  const members = read(RULES.gangSize);
+  // One template often serves a driver and its workers, so what cannot apply to one of them is passed over.
+  function readOfGang(rule: Rule<string>): string | undefined {
+    const value = read(rule);
+    if (value === undefined || role === 'driver') return undefined;
+    if (members !== undefined) return value;
+    flaw ??= bad(rule.annotation, value, `only together with ${GANG_SIZE}, which may be 1`);
+    return undefined;
+  }
+  const gang = readOfGang(RULES.gang);
+  const topologyRequired = readOfGang(RULES.topologyRequired);
+  const topologyPreferred = readOfGang(RULES.topologyPreferred);
+  const appMinimum = read(RULES.appMinimum);
+  // A minimum of one binds its members to nothing, unless they have a domain to share.
+  const isGang = members !== 1 || topologyRequired !== undefined || topologyPreferred !== undefined;
+  const gangSize = role !== 'driver' && isGang ? members : undefined;
   if (gangSize && asked === 'opportunistic') flaw ??= bad(CLASS, asked, `guaranteed, since the pod has ${GANG_SIZE}`);
   return {
     queue,
     class: role === 'driver' || gangSize ? 'guaranteed' : asked,
     gangSize,
+    gang: gangSize === undefined ? undefined : gang,
+    topologyRequired,
+    topologyPreferred,
+    appMinimum: role === 'worker' ? undefined : appMinimum,
     app: read(RULES.app),
     statedUser: read(RULES.user),
     nodePolicy: read(RULES.nodePolicy),
@@ -81,6 +130,28 @@ export function readWishes({ annotations, labels }: V1ObjectMeta, role: PodSpec[
 
 function text(annotation: string, maxLength: number, what: string): Rule<string> {
   return { annotation, maxLength, valid: `${what} of at most ${maxLength} characters`, parse: intern };
+}
+
+function labelKey(annotation: string): Rule<string> {
+  const parse = (key: string): string | undefined => (LABEL_KEY.test(key) ? intern(key) : undefined);
+  const valid = 'the key of one node label, without a value, such as topology.kubernetes.io/zone';
+  return { annotation, maxLength: MAX_LABEL_KEY_LENGTH, valid, parse };
+}
+
+function amounts(annotation: string): Rule<Resources> {
+  return {
+    annotation,
+    maxLength: MAX_AMOUNTS_LENGTH,
+    valid: `amounts such as cpu=5,memory=20Gi, at most ${MAX_AMOUNTS_LENGTH} characters in all`,
+    parse(list) {
+      const parsed = amountList(list);
+      return typeof parsed === 'string' ? undefined : parsed;
+    },
+    advise(list) {
+      const parsed = amountList(list);
+      return typeof parsed === 'string' ? parsed : undefined;
+    },
+  };
 }
 
 function oneOf<Value extends string>(annotation: string, values: readonly Value[]): Rule<Value> {

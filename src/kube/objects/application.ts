@@ -1,6 +1,7 @@
-import type { V1ObjectMeta } from '@kubernetes/client-node';
+import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { intern } from '../memo.js';
+import { LWS_NAME } from './gang-labels.js';
 
 export type Membership = Pick<PodSpec, 'app' | 'role'>;
 
@@ -40,18 +41,50 @@ const FRAMEWORKS: readonly ((labels: Labels) => Membership | undefined)[] = [
       : undefined,
 ];
 
-/** The application by a framework's labels, else the owner, else the pod itself. */
-export function membershipOf({ labels, ownerReferences, name }: V1ObjectMeta): Membership {
+/** The application by a framework's labels, else the workload above the owner, else the owner, else the pod itself. */
+export function membershipOf(metadata: V1ObjectMeta): Membership {
+  const { labels, name } = metadata;
   if (labels) {
     for (const framework of FRAMEWORKS) {
       const membership = framework(labels);
       if (membership) return membership;
     }
   }
-  const owner = ownerReferences?.find(({ controller }) => controller) ?? ownerReferences?.[0];
+  const owner = ownerOf(metadata);
   if (!owner) return { app: `pod/${name ?? ''}` };
-  // With part of the UID, a Job that is made again under its name does not count the old one's pods towards its gang.
-  return { app: intern(`${owner.kind.toLowerCase()}/${owner.name}/${owner.uid.slice(0, 8)}`) };
+  return { app: intern(workloadOf(owner, labels) ?? appOfOwner(owner)) };
+}
+
+/** The application that a stamp names. Older stamps name the ReplicaSet or StatefulSet in place of its workload. */
+export function stampedApp(stamped: string, metadata: V1ObjectMeta): string {
+  const owner = ownerOf(metadata);
+  const workload = owner && workloadOf(owner, metadata.labels);
+  return workload && stamped === appOfOwner(owner) ? workload : stamped;
+}
+
+/** The kind that a user would edit, and the pod that this one belongs to. */
+export function ownershipOf(metadata: V1ObjectMeta): Pick<PodSpec, 'controller' | 'ownerUid'> {
+  const controller = metadata.ownerReferences?.find((owner) => owner.controller);
+  const owner = controller ?? metadata.ownerReferences?.find(({ kind }) => kind === 'Pod');
+  const kind = controller?.kind === 'StatefulSet' && metadata.labels?.[LWS_NAME] ? 'LeaderWorkerSet' : controller?.kind;
+  return { controller: kind && intern(kind), ownerUid: owner?.kind === 'Pod' ? intern(owner.uid) : undefined };
+}
+
+function ownerOf({ ownerReferences }: V1ObjectMeta): V1OwnerReference | undefined {
+  return ownerReferences?.find(({ controller }) => controller) ?? ownerReferences?.[0];
+}
+
+/** With part of the UID, a Job that is made again under its name does not count the old one's pods towards its gang. */
+function appOfOwner({ kind, name, uid }: V1OwnerReference): string {
+  return `${kind.toLowerCase()}/${name}/${uid.slice(0, 8)}`;
+}
+
+/** A Deployment names each ReplicaSet after itself and the hash that it labels the pods with. */
+function workloadOf({ kind, name }: V1OwnerReference, labels: Labels = {}): string | undefined {
+  const { [LWS_NAME]: set, 'pod-template-hash': hash } = labels;
+  if (set) return `lws/${set}`;
+  if (kind !== 'ReplicaSet' || !hash || !name.endsWith(`-${hash}`)) return undefined;
+  return `deployment/${name.slice(0, -hash.length - 1)}`;
 }
 
 function member(framework: string, id: string | undefined, role?: PodSpec['role']): Membership | undefined {

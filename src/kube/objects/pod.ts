@@ -5,7 +5,8 @@ import { MAX_AMOUNT } from '../../core/values/resources.js';
 import { intern } from '../memo.js';
 import { EVICT_AT, GATE } from '../names.js';
 import { readWishes } from './annotations.js';
-import { membershipOf } from './application.js';
+import { membershipOf, ownershipOf } from './application.js';
+import { groupOf, rankOf } from './gang-labels.js';
 import { toLabels } from './labels.js';
 import { isPromoted, originalRequests } from './original-requests.js';
 import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
@@ -27,9 +28,11 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
   const annotations = metadata.annotations ?? {};
   const namespace = intern(metadata.namespace ?? '');
   const nodeName = spec?.nodeName ? intern(spec.nodeName) : undefined;
-  const stamp = nodeName ? readStamp(annotations) : undefined;
+  const stamp = nodeName ? readStamp(metadata) : undefined;
   const { app, role } = membershipOf(metadata);
   const wishes = readWishes(metadata, role);
+  const { gangSize } = wishes;
+  const { controller, ownerUid } = ownershipOf(metadata);
   const podClass = classOf(pod, stamp, wishes.class);
   const request = podSize(pod);
   const size = podClass === 'opportunistic' ? podSize(pod, originalRequests(pod)) : request;
@@ -61,7 +64,15 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     user: intern(`${namespace}/${spec?.serviceAccountName || 'default'}`),
     statedUser: wishes.statedUser,
     nodePolicy: wishes.nodePolicy,
-    gangSize: wishes.gangSize,
+    gangSize,
+    gang: gangSize === undefined ? undefined : (wishes.gang ?? groupOf(metadata, gangSize)),
+    rank: gangSize === undefined ? undefined : rankOf(metadata),
+    topologyRequired: wishes.topologyRequired,
+    topologyPreferred: wishes.topologyPreferred,
+    appMinimum: wishes.appMinimum,
+    controller,
+    ownerUid,
+    namesApp: wishes.app !== undefined || undefined,
     preferNodes: wishes.preferNodes,
     flaw: size.tooLarge ? { kind: 'too-large', resource: size.tooLarge, limit: MAX_AMOUNT } : badAnnotation,
     gated: gates?.some(({ name }) => name === GATE) || undefined,

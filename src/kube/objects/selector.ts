@@ -1,8 +1,8 @@
 import type { V1NodeSelector, V1NodeSelectorRequirement } from '@kubernetes/client-node';
 import type { Requirement, Selector } from '../../core/values/constraints.js';
+import { LABEL_VALUE } from '../name-forms.js';
 
 const OPERATORS: readonly Requirement['operator'][] = ['In', 'NotIn', 'Exists', 'DoesNotExist', 'Gt', 'Lt'];
-const LABEL_VALUE = /^([A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?)?$/;
 
 /** As kube-scheduler reads it (k8s.io/component-helpers/scheduling/corev1/nodeaffinity): a faulty term meets no node. */
 export function toSelector(selector: V1NodeSelector): Selector {

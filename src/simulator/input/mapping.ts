@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { RESOURCE_NAME } from '../../config/schema/names.js';
+import { RESOURCE_NAME } from '../../kube/name-forms.js';
 import { POD_CLASSES } from '../../core/values/pod-spec.js';
 import { TIME_UNITS, type TimeUnit } from './csv-cells.js';
 import { label } from './values.js';

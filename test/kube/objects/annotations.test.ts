@@ -24,6 +24,16 @@ it.each([
   ['node-policy', 'constructor', 'least-utilized, least-allocated, most-allocated, none'],
   ['prefer-nodes', 'Node_1', 'node names'],
   ['prefer-nodes', ',', 'node names'],
+  ...['rack=a', 'a,b', 'a/b/c', '-rack'].map((key) => ['topology-required', key, 'the key of one node label']),
+  ['topology-preferred', 'my rack', 'the key of one node label'],
+  ...['gang', 'topology-required', 'topology-preferred'].map((name) => [name, 'a', 'with bobbin.io/gang-size']),
+  ...['5', ',', 'cpu', 'cpu=1=2'].map((list) => ['app-minimum', list, 'such as cpu=5,memory=20Gi']),
+  ...['gpu=1', 'CPU=1', 'constructor=1', '=1'].map((list) => ['app-minimum', list, 'such as nvidia.com/gpu']),
+  ...['memory=20GB', 'memory=', 'memory=2 0Gi'].map((list) => ['app-minimum', list, 'quantity for memory']),
+  ['app-minimum', 'cpu=1,cpu=2', 'cpu only once'],
+  ['app-minimum', 'cpu=-1', 'negative'],
+  ['app-minimum', 'memory=2Pi', 'past 1Pi'],
+  ['app-minimum', 'memory=20', 'a unit for memory'],
 ])('finds %s: %j bad, and says what is valid', (name, value, valid) => {
   expect(read({ [name]: value }).flaw).toEqual({
     kind: 'bad-annotation',
@@ -62,4 +72,32 @@ it('keeps a driver guaranteed and out of the gang', () => {
     { 'spark-app-selector': 's', 'spark-role': 'driver' },
   );
   expect(driver).toMatchObject({ class: 'guaranteed', gangSize: undefined, flaw: undefined });
+});
+
+it.each([
+  'cpu=5,memory=20Gi,nvidia.com/gpu=2',
+  ' cpu = 5 , memory = 20 Gi ; nvidia.com/gpu = 2,',
+  'cpu=5000m memory=20Gi nvidia.com/gpu=2',
+  'cpu: 5\nmemory: 20Gi\nnvidia.com/gpu: 2\n',
+])('reads the application minimum %j', (list) => {
+  expect(read({ 'app-minimum': list }).appMinimum).toEqual({ cpu: 5000, memory: 20 * 2 ** 30, 'nvidia.com/gpu': 2 });
+});
+
+it('limits the length of an application minimum', () => {
+  expect(read({ 'app-minimum': 'cpu=1'.padEnd(1025) }).flaw).toMatchObject({ valid: expect.stringContaining('1024') });
+});
+
+it('gives a driver and its workers each their part of one template', () => {
+  const topology = { 'topology-required': 'example.com/block', 'topology-preferred': ' rack ' };
+  const notes = { 'gang-size': '4', gang: 'g', 'app-minimum': 'cpu=4', ...topology };
+  const as = (role) => {
+    const spec = read(notes, { 'spark-app-selector': 's', 'spark-role': role });
+    return [spec.flaw, spec.gang, spec.topologyRequired, spec.topologyPreferred, spec.appMinimum];
+  };
+  expect(as('driver')).toEqual([undefined, undefined, undefined, undefined, { cpu: 4000 }]);
+  expect(as('executor')).toEqual([undefined, 'g', 'example.com/block', 'rack', undefined]);
+});
+
+it('keeps a gang of one that has a domain to share', () => {
+  expect(read({ 'gang-size': '1', 'topology-required': 'rack' })).toMatchObject({ gangSize: 1, flaw: undefined });
 });
