@@ -71,7 +71,11 @@ export function noteProjection(node: Node): void {
 
 function homeOf(state: State, { spec }: Pod): Home | undefined {
   const { stamp, namespace } = spec;
-  if (stamp) return { queue: queueAt(state, stamp.queue, namespace), app: stamp.app, user: stamp.user };
+  if (stamp) {
+    // A replacement joins its owner's application, which an older stamp does not name.
+    const app = spec.gangSize === undefined ? stamp.app : appNameOf(state, { ...spec, app: stamp.app });
+    return { queue: queueAt(state, stamp.queue, namespace), app, user: stamp.user };
+  }
   const queue = leafOf(state, destinationOfBound(state, spec), namespace);
   return queue && { queue, app: appNameOf(state, spec), user: userIn(queue, spec) };
 }

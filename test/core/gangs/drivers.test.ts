@@ -108,6 +108,14 @@ describe('a pod that a managed pod owns', () => {
     expect(rig.pods.get('e-1')?.stamp).toMatchObject({ queue: 'root.q', app: 'notebook' });
   });
 
+  it('heals a gang whose stamps name an application of its own', () => {
+    const member = { ...owned, gangSize: 2 };
+    const stamp = { queue: 'root.q', class: 'guaranteed', user: 'ns/default', app: 'spark/1' } as const;
+    const rig = new Rig({}, [3]).running('e-0', 1, 'n0', { ...member, stamp }).running('notebook', 1, 'n0');
+    rig.restart().add('e-1', 1, member).run();
+    expect(rig.bound('e-')).toEqual(['e-0', 'e-1']);
+  });
+
   it('keeps an application that it names', () => {
     const rig = new Rig({}, [2])
       .running('notebook', 1, 'n0')
