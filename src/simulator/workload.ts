@@ -25,6 +25,8 @@ export interface Task {
   /** What is left of that for a pod that is running at the start. */
   readonly remaining?: number;
   readonly usage: Usage;
+  /** An earlier task. This one is created when that first starts, and that ends with the last of its workers. */
+  readonly driver?: Task;
   /** It has no controller, so nothing replaces it after an eviction. */
   readonly bare?: boolean;
 }

@@ -22,6 +22,14 @@ export interface World {
   readonly history: History;
 }
 
+/** A driver and its workers. */
+interface Crew {
+  readonly unborn: Fate[];
+  unsettled: number;
+  /** The driver's latest pod to have run. */
+  driver?: Pod;
+}
+
 /** Plays the controllers, the webhook and the kubelet: a pod from its creation until it is gone. */
 export class Lifecycle {
   waitingPods = 0;
@@ -30,6 +38,8 @@ export class Lifecycle {
   /** Tasks that will do nothing more. */
   settledTasks = 0;
   readonly #world: World;
+  /** By the driver's task. */
+  readonly #crews = new Map<Task, Crew>();
   #created = 0;
 
   constructor(world: World) {
@@ -40,7 +50,8 @@ export class Lifecycle {
     const { agenda, history } = this.#world;
     const fate: Fate = { task, state: 'future', started: false, waited: 0, evictions: [], lostTime: 0 };
     history.fates.push(fate);
-    if (task.pod.nodeName === undefined) agenda.after(task.arrival, () => this.#create(fate, task.pod));
+    if (task.driver) this.#enlist(fate, task.driver);
+    else if (task.pod.nodeName === undefined) agenda.after(task.arrival, () => this.#create(fate, task.pod));
     else this.#adopt(fate);
   }
 
@@ -84,6 +95,13 @@ export class Lifecycle {
     else agenda.after(0, () => this.#create(fate, replacementOf(fate.task.pod)));
   }
 
+  #enlist(worker: Fate, driver: Task): void {
+    const crew = this.#crews.get(driver) ?? { unborn: [], unsettled: 0 };
+    this.#crews.set(driver, crew);
+    crew.unborn.push(worker);
+    crew.unsettled++;
+  }
+
   #create(fate: Fate, template: PodTemplate): void {
     const { agenda, cluster, core, history, kubeScheduler, metrics } = this.#world;
     const spec = this.#specOf(template);
@@ -117,21 +135,28 @@ export class Lifecycle {
   }
 
   #run(pod: Pod, duration = pod.fate.task.duration): void {
-    const { agenda, cluster, metrics } = this.#world;
+    const { agenda, metrics } = this.#world;
     const { fate } = pod;
     fate.state = 'running';
     metrics.change(pod.machine, usageOf(fate.task), 1, agenda.now);
     this.#beginStay(pod);
     const evictions = fate.evictions.length;
-    agenda.after(duration, () => {
-      if (fate.evictions.length > evictions) return;
-      this.#stop(pod);
-      this.#settle(fate, 'finished');
-      // A gang's succeeded members stay, since they count towards its size.
-      if (pod.spec.gangSize === undefined) return cluster.delete(pod);
-      cluster.unseat(pod);
-      cluster.write(pod, { finished: 'succeeded' });
+    const crew = this.#crews.get(fate.task);
+    if (crew) crew.driver = pod;
+    for (const worker of crew?.unborn.splice(0) ?? []) agenda.after(0, () => this.#create(worker, worker.task.pod));
+    agenda.after(crew?.unsettled === 0 ? 0 : duration, () => {
+      if (fate.evictions.length === evictions) this.#finish(pod);
     });
+  }
+
+  #finish(pod: Pod): void {
+    const { cluster } = this.#world;
+    this.#stop(pod);
+    this.#settle(pod.fate, 'finished');
+    // A gang's succeeded members stay, since they count towards its size.
+    if (pod.spec.gangSize === undefined) return cluster.delete(pod);
+    cluster.unseat(pod);
+    cluster.write(pod, { finished: 'succeeded' });
   }
 
   #beginStay(pod: Pod): void {
@@ -154,6 +179,9 @@ export class Lifecycle {
   #settle(fate: Fate, state: Fate['state']): void {
     fate.state = state;
     this.settledTasks++;
+    const crew = fate.task.driver && this.#crews.get(fate.task.driver);
+    if (!crew || --crew.unsettled > 0) return;
+    if (crew.driver && crew.driver.spec.terminatesAt === undefined) this.#finish(crew.driver);
   }
 
   #specOf(template: PodTemplate): PodSpec {

@@ -25,6 +25,7 @@ const nodeGroup = z.strictObject({
   count: integer(1, SIMULATION_LIMITS.nodes).default(1),
   resources: size,
   labels: labels.optional(),
+  domains: z.record(labelKey, integer(1, SIMULATION_LIMITS.nodes)).optional(),
   softTaints: z.array(labelKey).optional(),
 });
 
@@ -36,6 +37,12 @@ const job = z.strictObject({
   count: integer(0, SIMULATION_LIMITS.pods).default(1),
   pods: integer(1, SIMULATION_LIMITS.pods).default(1),
   gang: flag.default(false),
+  gangSize: integer(1, MAX_GANG_SIZE).optional(),
+  gangName: label.optional(),
+  topologyRequired: labelKey.optional(),
+  topologyPreferred: labelKey.optional(),
+  app: label.optional(),
+  driver: z.strictObject({ resources: size, appMinimum: size.optional() }).optional(),
   start: span.default(0),
   every: z.union([span, drawn]).default(0),
   duration: z.union([lifetime, drawn]),
@@ -56,12 +63,24 @@ const job = z.strictObject({
   spread: z.array(spread).default([]),
 });
 
+/** The minimum of each submission's gang, if it is one. */
+export function gangSizeOf({ gang, gangSize, pods }: Job): number | undefined {
+  return gangSize ?? (gang ? pods : undefined);
+}
+
+function checkGang(given: Job, context: z.RefinementCtx): void {
+  const fail = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
+  const gangSize = gangSizeOf(given);
+  if (gangSize !== undefined && gangSize > MAX_GANG_SIZE) fail(`a gang has at most ${MAX_GANG_SIZE} pods`);
+  for (const key of ['gangName', 'topologyRequired', 'topologyPreferred'] as const) {
+    if (gangSize === undefined && given[key] !== undefined) fail('needs gang or gangSize', key);
+  }
+}
+
 export const scenarioSchema = z.strictObject({
   seed: integer(0).optional(),
   nodes: z.array(nodeGroup).default([]),
-  jobs: z.array(
-    job.refine(({ gang, pods }) => !gang || pods <= MAX_GANG_SIZE, `a gang has at most ${MAX_GANG_SIZE} pods`),
-  ),
+  jobs: z.array(job.superRefine(checkGang)),
 });
 
 export type Job = z.infer<typeof job>;

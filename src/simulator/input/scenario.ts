@@ -6,7 +6,7 @@ import { SIMULATION_LIMITS } from '../limits.js';
 import { DEFAULT_SEED, randomStream } from '../random.js';
 import { describeUsage, plainNode, plainPod, type Task, type Usage, type Workload } from '../workload.js';
 import { JobRelations } from './job-relations.js';
-import { type Job, type NodeGroup, scenarioSchema } from './scenario-schema.js';
+import { gangSizeOf, type Job, type NodeGroup, scenarioSchema } from './scenario-schema.js';
 import { parseYamlFile } from './yaml-file.js';
 
 /** `options.seed` overrides the file's, and `options.usage` holds for jobs that state none. */
@@ -23,7 +23,10 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
   if (nodes.reduce((total, { count }) => total + count, 0) > SIMULATION_LIMITS.nodes) {
     throw faultAt(['nodes'], exceeds('nodes', SIMULATION_LIMITS.nodes));
   }
-  if (jobs.reduce((total, { count, pods }) => total + count * pods, 0) > SIMULATION_LIMITS.pods) {
+  if (
+    jobs.reduce((total, { count, pods, driver }) => total + count * (driver ? pods + 1 : pods), 0) >
+    SIMULATION_LIMITS.pods
+  ) {
     throw faultAt(['jobs'], exceeds('pods', SIMULATION_LIMITS.pods));
   }
 
@@ -40,10 +43,12 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
   };
 }
 
-export function nodesOf({ name, count, resources, labels, softTaints: keys }: NodeGroup): NodeSpec[] {
+export function nodesOf({ name, count, resources, labels, domains = {}, softTaints: keys }: NodeGroup): NodeSpec[] {
   const softTaints = keys?.map((key) => ({ key, value: '', effect: 'PreferNoSchedule' }));
+  const domainsOf = (index: number): NodeSpec['labels'] =>
+    Object.fromEntries(Object.entries(domains).map(([key, width]) => [key, `${name}-${Math.floor(index / width)}`]));
   return Array.from({ length: count }, (_, index) => ({
-    ...plainNode(`${name}-${index}`, resources, labels),
+    ...plainNode(`${name}-${index}`, resources, { ...labels, ...domainsOf(index) }),
     softTaints,
   }));
 }
@@ -58,18 +63,35 @@ function tasksOf(job: Job, relations: JobRelations, random: () => number, usage:
   const tolerations = job.tolerations.map((key) => ({ key, effect: '' }));
   const constraints = constraintsOf(term.length > 0 ? [[term]] : [], tolerations);
   const shared = { queue, class: job.class, priority, namespace, user, nodePolicy, preferNodes, constraints };
-  const gangSize = job.gang ? job.pods : undefined;
+  const { gangName: gang, topologyRequired, topologyPreferred } = job;
+  const gangSize = gangSizeOf(job);
+  const member = { gangSize, gang, topologyRequired, topologyPreferred, role: job.driver && ('worker' as const) };
 
   const tasks: Task[] = [];
   let arrival = job.start;
   for (let run = 0; run < job.count; run++) {
-    const app = `${job.name}-${run}`;
-    const given = { ...shared, app, gangSize, ...relations.of(job, app) };
+    const [name, app] = [`${job.name}-${run}`, `${job.app ?? job.name}-${run}`];
+    const given = { ...shared, app, ...member, ...relations.of(job, app) };
+    let driver: Task | undefined;
+    if (job.driver) {
+      const { resources, appMinimum } = job.driver;
+      const pod = plainPod(`${name}-driver`, resources, {
+        ...shared,
+        app,
+        class: 'guaranteed',
+        role: 'driver',
+        appMinimum,
+      });
+      tasks.push((driver = { pod, group: job.name, arrival, duration: Infinity, usage }));
+    }
     let duration = draw(job.duration, random);
     for (let index = 0; index < job.pods; index++) {
-      if (index > 0 && !job.gang) duration = draw(job.duration, random);
-      const pod = plainPod(job.pods > 1 ? `${app}-${index}` : app, job.resources, given);
-      tasks.push({ pod, group: job.name, arrival, duration, usage });
+      if (index > 0 && gangSize === undefined) duration = draw(job.duration, random);
+      const pod = plainPod(job.pods > 1 ? `${name}-${index}` : name, job.resources, {
+        ...given,
+        rank: gangSize && index,
+      });
+      tasks.push({ pod, group: job.name, arrival, duration, usage, driver });
     }
     arrival += draw(job.every, random);
   }
