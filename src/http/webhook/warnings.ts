@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { closest, distance } from 'fastest-levenshtein';
 import type { PodSpec } from '../../core/values/pod-spec.js';
-import { CLASS, EVICT_AT, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
+import { APP_MINIMUM, CLASS, EVICT_AT, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
 import { USER_ANNOTATIONS } from '../../kube/objects/annotations.js';
 
 const KNOWN = new Set<string>([...USER_ANNOTATIONS, ...STAMPS, REQUESTS, WOKEN, EVICT_AT]);
@@ -19,6 +19,9 @@ export function warningsFor(pod: V1Pod, spec: PodSpec): string[] {
   }
   if (spec.role === 'driver' && annotations[CLASS]?.trim() === 'opportunistic') {
     warnings.push('a driver is never opportunistic, so this pod is guaranteed');
+  }
+  if (spec.appMinimum && spec.role !== 'driver') {
+    warnings.push(`${APP_MINIMUM} is heeded only on the driver of a Spark, Ray or Flink application`);
   }
   if (pod.spec?.resourceClaims?.length) {
     warnings.push('devices taken through ResourceClaims are not counted against any queue');

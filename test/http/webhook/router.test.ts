@@ -140,6 +140,13 @@ describe('a new pod', () => {
     expect(warnings).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
   });
 
+  it('is warned of an application minimum, unless it is a driver', async () => {
+    const labels = { 'spark-app-selector': 's', 'spark-role': 'driver' };
+    const notes = { 'app-minimum': 'cpu=5' };
+    expect((await review(queued(notes))).warnings).toEqual([expect.stringContaining('only on the driver')]);
+    expect((await review(queued(notes, { metadata: { labels } }))).warnings).toBeUndefined();
+  });
+
   it("with no containers is left to the API server's validation", async () => {
     expect((await review(queued({ class: 'opportunistic' }, { containers: null }))).allowed).toBe(true);
   });
