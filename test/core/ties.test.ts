@@ -218,6 +218,14 @@ describe('pods that kube-scheduler refuses for a cause that Bobbin cannot see', 
     expect(rig.add('good', 7).run().bound()).toEqual(['good']);
   });
 
+  it('do not keep the only room by taking turns at being tried', () => {
+    const rig = new Rig({}, hosts(1, 2)).refuse('x').addMany('x', 40, 1).run(600_000);
+    let charged = 0;
+    for (let second = 0; second < 600; second++) charged += rig.run(1000).queue().allocated.pods ?? 0;
+    expect(charged).toBeLessThan(200);
+    expect(rig.add('whole', 2).run(15_000).nodeOf('whole')).toBe('n0');
+  });
+
   it('start as soon as it offers a node again', () => {
     const rig = new Rig({}, hosts(2)).refuse('p').add('p', 1).run(1000);
     expect(said(rig, 'p')).toMatch(/so it keeps off 2 nodes until/);

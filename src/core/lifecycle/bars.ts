@@ -1,4 +1,5 @@
 import { reshape } from '../ledger/backlog.js';
+import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
@@ -49,13 +50,30 @@ export function watchBars(state: State, pod: Pod): void {
   state.timers.set(pod, lapses.barredUntil, () => {
     const { ask, lapses: last } = pod;
     if (!ask || !last) return;
-    if (state.staked.has(ask) || (ask.patience?.restsUntil ?? 0) + state.settings.reservations.after > state.now) {
-      pod.lapses = { ...last, barredUntil: state.now + state.settings.grants.maxBackoff };
+    const { reservations, grants } = state.settings;
+    const isGathering = state.staked.has(ask) || (ask.patience?.restsUntil ?? 0) + reservations.after > state.now;
+    const barredUntil = isGathering ? state.now + grants.maxBackoff : bookRetrial(state, ask);
+    if (barredUntil > state.now) {
+      pod.lapses = { ...last, barredUntil };
       return watchBars(state, pod);
     }
     pod.lapses = { ...last, surprises: 0 };
     setBars(state, pod, new Set());
   });
+}
+
+/**
+ * An application's refused pods back off together, or one of them would always be on trial and hold room.
+ * Returns when the next may be tried; if that is now, the turn is taken.
+ */
+function bookRetrial({ now, settings: { grants } }: State, { app, quorum }: Ask): number {
+  if (!app.unproven) app.retrials = undefined;
+  if (!app.unproven || quorum > 1) return now;
+  const { count = 0, nextAt = now } = app.retrials ?? {};
+  if (nextAt > now) return nextAt;
+  const rest = Math.min(grants.maxBackoff, grants.backoff * 2 ** count);
+  app.retrials = { count: count + 1, nextAt: now + grants.lapseAfter + rest };
+  return now;
 }
 
 function setBars(state: State, pod: Pod, nodes: ReadonlySet<string>): void {

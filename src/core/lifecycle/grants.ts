@@ -188,7 +188,8 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       vainLiens: (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined),
     };
     if (learns) learn(state, each, each === pod ? offered : undefined);
-    if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(shapeKeyOf(each.spec), undefined);
+    const key = shapeKeyOf(each.spec);
+    if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(key, each.app.unproven.get(key));
     if (each.lien) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }

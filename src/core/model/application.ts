@@ -28,6 +28,8 @@ export class Application {
   keepsSlot = false;
   /** The shapes whose last grant lapsed, until `/filter` has seen one; and of each, the one pod that is on trial. */
   unproven: Map<string, Pod | undefined> | undefined;
+  /** How often a refused pod has had its bars lifted for another trial, and when the next may. */
+  retrials: { readonly count: number; readonly nextAt: number } | undefined;
 
   constructor(queue: Queue, id: string) {
     this.queue = queue;
