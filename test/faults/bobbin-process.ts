@@ -45,6 +45,13 @@ export class BobbinProcess {
       lease: plan.replicas > 1 ? { ...LEASE, identity: host } : undefined,
     };
     this.runtime = new Runtime({ ...options, ...world.tamper?.(options) });
+    const { core } = this.runtime;
+    const takeEffects = core.takeEffects.bind(core);
+    core.takeEffects = () => {
+      const effects = takeEffects();
+      for (const effect of effects) for (const listener of world.listeners) listener(effect, this.runtime);
+      return effects;
+    };
     this.runtime.start();
   }
 

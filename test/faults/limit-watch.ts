@@ -35,6 +35,7 @@ export class LimitWatch {
       if (before === now) return;
       this.#classByUid.set(pod.metadata.uid, now);
       world.weather.count(before ? 'promotion' : `${job.kind} bind`);
+      if (job.tie && !before) world.weather.count(`bind with ${job.tie.kind}`);
       this.#check(pod, job, before ? 'promoting' : 'binding');
     });
   }

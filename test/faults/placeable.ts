@@ -1,8 +1,8 @@
 import { minus, plus, type Resources } from '../../src/core/values/resources.js';
 import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
-import type { Job } from './plan.js';
+import { type Job, ZONE } from './plan.js';
 import { lineOf, maxOf, queueSettings, Recount, type JobOf } from './recount.js';
-import { ZONE } from './tenants.js';
+import { canSeat } from './seats.js';
 import type { World } from './world.js';
 
 /**
@@ -27,12 +27,14 @@ export function placeable(world: World, jobOf: JobOf): Job[] {
       ),
     }))
     .filter(({ job, count }) => count > 0 && fits(world, job, count, emptied));
-  if (!pods.some((pod) => jobOf(pod) && holdsRoom(pod))) return asks.map(({ job }) => job);
+  const isAllowed = ({ job, count }: (typeof asks)[number]) => canSeat(world, job, count);
+  if (!pods.some((pod) => jobOf(pod) && holdsRoom(pod))) return asks.filter(isAllowed).map(({ job }) => job);
 
   const guaranteed = asks.filter(({ job }) => job.kind !== 'opportunistic');
   const clear = guaranteed.filter(({ job, count }) => {
     const { maxRunningApps, minUserLimitPercent } = queueSettings(settings, job.queue) ?? {};
-    return maxRunningApps === undefined && minUserLimitPercent === undefined && fits(world, job, count, now);
+    const isUnlimited = maxRunningApps === undefined && minUserLimitPercent === undefined;
+    return isUnlimited && fits(world, job, count, now) && isAllowed({ job, count });
   });
   const mayHoldRoom = settings.reservations.enabled || settings.reclaim.enabled;
   return mayHoldRoom && clear.length < guaranteed.length ? [] : clear.map(({ job }) => job);

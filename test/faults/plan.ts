@@ -19,6 +19,16 @@ export interface NodePlan {
   readonly daemonCpu: number;
 }
 
+export const HOST = 'kubernetes.io/hostname';
+export const ZONE = 'topology.kubernetes.io/zone';
+
+/** What each pod of a job requires of the pods of the job `peer`, which may be its own. */
+export interface Tie {
+  readonly kind: 'host port' | 'affinity' | 'anti-affinity' | 'spread';
+  readonly peer: string;
+  readonly topologyKey: string;
+}
+
 export interface Job {
   readonly name: string;
   readonly at: number;
@@ -32,6 +42,9 @@ export interface Job {
   readonly priority: number;
   readonly zone?: string;
   readonly preferNode?: string;
+  readonly tie?: Tie;
+  /** The nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
+  readonly refusedOn?: readonly string[];
   readonly startsIn: number;
   readonly stopsIn: number;
   /** Infinity: until the run ends it. */

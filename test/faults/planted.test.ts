@@ -66,6 +66,12 @@ const stampsMisread = misreading((pod) =>
     : pod,
 );
 
+/** Bobbin then takes each for a cause that it cannot see, and learns of it only once the victims have gone. */
+const blindToTies = misreading((pod) => ({
+  ...pod,
+  spec: { ...pod.spec, affinity: undefined, topologySpreadConstraints: undefined },
+}));
+
 const timedByWallClock: Tamper = ({ clock }) => ({
   clock: { now: () => clock.now(), monotonic: () => clock.now(), after: (...args) => clock.after(...args) },
 });
@@ -79,6 +85,7 @@ describe('the fault simulation finds a planted fault', () => {
     ['a release that never ends', gateNeverLifted, /charges .*, which does not run/],
     ['gated pods that are not read', blindToGatedPods, /does not track the gated/],
     ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
+    ['affinity and spread that are not read', blindToTies, /evicted in vain/],
     ['durations timed by the wall clock', timedByWallClock, /which does not run|could be placed and is not/],
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';

@@ -117,9 +117,11 @@ export class Replica {
       },
     };
     const offer: Offer = (pod, feasible) => {
-      if (plan.offers === 'careless') return feasible({ ...pod, request: {} });
-      const withRoom = feasible(pod);
-      if (plan.offers === 'all' || withRoom.length < 2) return withRoom;
+      const { refusedOn } = plan.jobs.find(({ name }) => name === pod.name.split('-')[0]) ?? {};
+      const passing = feasible(plan.offers === 'careless' ? { ...pod, request: {} } : pod);
+      const withRoom = passing.filter((node) => !refusedOn?.includes(node));
+      if (withRoom.length < passing.length) weather.count('unseen refusal');
+      if (plan.offers !== 'sample' || withRoom.length < 2) return withRoom;
       const skipped = weather.dice.pick(withRoom);
       return withRoom.filter((node) => node !== skipped);
     };

@@ -3,11 +3,13 @@ import type { Change } from '../../src/demo/cluster/collection.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
 import { Dice } from './dice.js';
+import { LienWatch } from './lien-watch.js';
 import { LimitWatch } from './limit-watch.js';
 import { looseEnds } from './loose-ends.js';
 import { drawPlan, STORM } from './plan.js';
 import { Replica } from './replica.js';
 import { Tenants } from './tenants.js';
+import { withThemes } from './themes.js';
 import { planUpsets } from './upsets.js';
 import { Vigil } from './vigil.js';
 import { VirtualClock } from './virtual-clock.js';
@@ -38,7 +40,7 @@ export async function runSeed(
 ): Promise<Verdict> {
   const dice = new Dice(seed, 'faults');
   const clock = new VirtualClock();
-  const plan = drawPlan(dice);
+  const plan = withThemes(new Dice(seed, 'themes'), drawPlan(dice));
   const store = new ApiStore(clock);
   const weather = new Weather(clock, dice, plan.faultRate, options.print);
   const violations: string[] = [];
@@ -52,6 +54,7 @@ export async function runSeed(
     weather,
     settings: plan.settings,
     failingPreBind: new Set(),
+    listeners: [],
     tamper: options.tamper,
     violated,
   };
@@ -89,7 +92,7 @@ export async function runSeed(
   try {
     while (clock.monotonic() < STORM && violations.length === 0) await step();
     weather.calm();
-    const vigil = new Vigil(world, replicas, tenants);
+    const vigil = new Vigil(world, replicas, tenants, [new LienWatch(world, tenants)]);
     await comeToRest('calm', vigil, (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
     if (violations.length === 0) tenants.windDown();
     await comeToRest('wind-down', vigil, () => false);

@@ -7,11 +7,12 @@ const SEEDS = 300;
 const FAULTS = [
   ...['delayed', 'duplicated', 'replayed', 'dropped', 'stalled', '410'],
   ...['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error', 'slow verb', 'metrics gap'],
-  ...['failed PreBind', ...Object.keys(UPSETS)],
+  ...['failed PreBind', 'unseen refusal', ...Object.keys(UPSETS)],
 ];
 const WORK = [
   ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
-  ...['eviction in the calm', 'election', 'takeover mark'],
+  ...['eviction in the calm', 'election', 'takeover mark', 'lien that paid'],
+  ...['host port', 'affinity', 'anti-affinity', 'spread'].map((kind) => `bind with ${kind}`),
 ];
 
 describe('the runtime and the core under seeded faults', () => {

@@ -1,14 +1,13 @@
-import { mapAmounts, type Resources } from '../../src/core/values/resources.js';
+import { mapAmounts } from '../../src/core/values/resources.js';
 import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
-import { holdsRoom, keyOf, type Pod, type Strings } from '../../src/demo/cluster/objects.js';
-import { APP, CHARGED_QUEUE, CLASS, GANG_SIZE, PREFER_NODES, QUEUE } from '../../src/kube/names.js';
-import { formatQuantity } from '../../src/kube/quantity.js';
-import { RULED, type Job, type NodePlan } from './plan.js';
+import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
+import { CHARGED_QUEUE } from '../../src/kube/names.js';
+import { manifestOf, quantities } from './manifest.js';
+import { RULED, type Job, type NodePlan, ZONE } from './plan.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
-export const ZONE = 'topology.kubernetes.io/zone';
 const MEASURE_EVERY = 5000;
 
 /** Brings the plan's nodes and jobs into the cluster, and runs their pods. */
@@ -28,6 +27,8 @@ export class Tenants {
       if (!weather.strike(['metrics gap'])) kubelet.measure(MEASURE_EVERY);
       clock.after(MEASURE_EVERY, measure);
     };
+    for (const name of new Set(plan.jobs.map(({ namespace }) => namespace)))
+      store.namespaces.put({ metadata: { name } });
     for (const node of plan.nodes) {
       this.addNode(node);
       if (node.daemonCpu === 0) continue;
@@ -88,26 +89,9 @@ export class Tenants {
       this.#creating--;
       const webhooks = this.#replicas.map(({ bobbin }) => bobbin).filter(({ responsive }) => responsive);
       if (plan.webhook && webhooks.length === 0) return this.#create(job, name, 1000);
-      const pod = this.#manifest(job, name);
+      const pod = manifestOf(job, name, plan.webhook ? undefined : this.#world.settings.schedulerName);
       if (job.shielded) store.shielded.add(keyOf(pod.metadata));
       store.createPod(plan.webhook ? weather.dice.pick(webhooks).admit(pod) : pod);
-    });
-  }
-
-  #manifest(job: Job, name: string): Pod {
-    const size = Object.fromEntries(Object.entries(job.size).filter(([resource]) => resource !== 'pods'));
-    const annotations = {
-      ...(job.namespace !== RULED.namespace && { [QUEUE]: job.queue }),
-      [APP]: job.name,
-      ...(job.gangSize && { [GANG_SIZE]: String(job.gangSize) }),
-      ...(job.kind === 'opportunistic' && { [CLASS]: job.kind }),
-      ...(job.preferNode && { [PREFER_NODES]: job.preferNode }),
-    };
-    return podManifest({ name, namespace: job.namespace, labels: { job: job.name }, annotations }, quantities(size), {
-      priority: job.priority,
-      terminationGracePeriodSeconds: 2,
-      ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
-      ...(!this.#world.plan.webhook && { schedulerName: this.#world.settings.schedulerName }),
     });
   }
 
@@ -118,8 +102,4 @@ export class Tenants {
     const usage = mapAmounts(job.size, (amount) => amount * job.busy);
     return { startsIn: job.startsIn, runsFor, stopsIn: job.stopsIn, fails: job.fails, usage };
   }
-}
-
-function quantities(amounts: Resources): Strings {
-  return Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, formatQuantity(name, amount)]));
 }

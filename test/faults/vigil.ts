@@ -12,16 +12,23 @@ const LONGEST_UNTRACKED = 100_000;
 const MOST_EVICTIONS = 5;
 const CHARGED = ['granted', 'assumed', 'binding'];
 
+/** Names what is wrong now, each with how long it may stay so. */
+export interface Lookout {
+  look(note: (what: string, limit: number) => void): void;
+}
+
 /** Watches, from the end of the storm, for what may happen for a while and must not go on. */
 export class Vigil {
   /** When a pod was last evicted, or the watch began. */
   lastEviction: number;
   readonly #world: World;
   readonly #replicas: readonly Replica[];
+  readonly #lookouts: readonly Lookout[];
   /** By what is wrong: since when it has been. */
   #since = new Map<string, number>();
 
-  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants, lookouts: readonly Lookout[]) {
+    this.#lookouts = lookouts;
     this.#world = world;
     this.#replicas = replicas;
     this.lastEviction = world.weather.clock.monotonic();
@@ -56,6 +63,7 @@ export class Vigil {
         } else if (spec.schedulingGates?.length) note(`${host} does not track the gated ${name}`, LONGEST_UNTRACKED);
       }
     }
+    for (const lookout of this.#lookouts) lookout.look(note);
     weather.clock.after(LOOK_EVERY, () => this.#look());
   }
 

@@ -1,6 +1,7 @@
+import type { Effect } from '../../src/core/values/effect.js';
 import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
-import type { RuntimeOptions } from '../../src/runtime/runtime.js';
+import type { Runtime, RuntimeOptions } from '../../src/runtime/runtime.js';
 import type { Plan } from './plan.js';
 import type { Weather } from './weather.js';
 
@@ -16,6 +17,8 @@ export interface World {
   settings: Settings;
   /** Names of pods, or of jobs, that kube-scheduler fails between `/filter` and `/bind`. */
   readonly failingPreBind: Set<string>;
+  /** Told of all that each core decides, which shows whom an eviction is for. */
+  readonly listeners: ((effect: Effect, from: Runtime) => void)[];
   readonly tamper?: Tamper;
   /** Records a broken promise. */
   violated(message: string): void;

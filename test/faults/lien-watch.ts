@@ -1,0 +1,90 @@
+import type { Effect } from '../../src/core/values/effect.js';
+import { keyOf } from '../../src/demo/cluster/objects.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
+import type { Job } from './plan.js';
+import type { Tenants } from './tenants.js';
+import type { Lookout } from './vigil.js';
+import type { World } from './world.js';
+
+/** It covers the victims' grace and their slowest exit, and a rest of kube-scheduler's. */
+const LONGEST_WAIT = 45_000;
+/** What a pod may cost, if kube-scheduler refuses it for a cause that Bobbin cannot see. */
+const UNSEEN_LIENS = 2;
+
+/** The victims that were chosen at one time for one pod or gang. */
+interface Lien {
+  readonly job: Job;
+  readonly beneficiary: string;
+  readonly leader: Runtime;
+  readonly madeAt: number;
+  readonly evicted: string[];
+}
+
+/**
+ * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
+ * for. One is excused if its leader is deposed, a budget shields a victim after all, or PreBind fails.
+ */
+export class LienWatch implements Lookout {
+  readonly #world: World;
+  readonly #tenants: Tenants;
+  /** By the UID of each victim. */
+  readonly #byVictim = new Map<string, Lien>();
+  readonly #unpaid = new Set<Lien>();
+  readonly #vain: Lien[] = [];
+  #last?: Lien;
+
+  constructor(world: World, tenants: Tenants) {
+    this.#world = world;
+    this.#tenants = tenants;
+    world.listeners.push((effect, from) => this.#hear(effect, from));
+  }
+
+  look(note: (what: string, limit: number) => void): void {
+    const { weather, failingPreBind } = this.#world;
+    for (const lien of this.#unpaid) {
+      const { job, beneficiary, evicted } = lien;
+      if (!lien.leader.leading || failingPreBind.has(job.name) || failingPreBind.has(`${job.name}-0`)) {
+        this.#unpaid.delete(lien);
+      } else if (weather.clock.monotonic() > lien.madeAt + LONGEST_WAIT) {
+        this.#unpaid.delete(lien);
+        if (evicted.length > 0) this.#noteVain(lien);
+      } else if (evicted.length > 0) note(`${beneficiary} has not started since ${evicted} went`, Infinity);
+    }
+  }
+
+  #noteVain(lien: Lien): void {
+    this.#vain.push(lien);
+    const liens = this.#vain.filter(({ beneficiary }) => beneficiary === lien.beneficiary);
+    if (liens.length <= (lien.job.refusedOn ? UNSEEN_LIENS : 0)) return;
+    const victims = liens.map(({ evicted, madeAt }) => `${evicted} (chosen at ${madeAt / 1000} s)`);
+    this.#world.violated(`evicted in vain for ${lien.beneficiary}: ${victims.join(', then ')}`);
+  }
+
+  #hear(effect: Effect, leader: Runtime): void {
+    const { store, weather } = this.#world;
+    const lien = this.#byVictim.get(effect.pod.uid);
+    if (effect.kind === 'evict') lien?.evicted.push(effect.pod.name);
+    else if (effect.kind === 'passed-over' && lien) this.#unpaid.delete(lien);
+    else if (effect.kind === 'started') this.#pay(effect.pod.name);
+    else if (effect.kind === 'check-eviction' && effect.beneficiary) {
+      this.#byVictim.delete(effect.pod.uid);
+      const pod = store.pods.find(keyOf(effect.beneficiary));
+      const job = pod?.metadata.uid === effect.beneficiary.uid && !pod.spec.nodeName && this.#tenants.jobOf(pod);
+      if (!job) return;
+      const [beneficiary, madeAt] = [effect.beneficiary.name, weather.clock.monotonic()];
+      if (this.#last?.beneficiary !== beneficiary || this.#last.madeAt !== madeAt) {
+        this.#unpaid.add((this.#last = { job, beneficiary, leader, madeAt, evicted: [] }));
+      }
+      this.#byVictim.set(effect.pod.uid, this.#last);
+    }
+  }
+
+  /** Like pods may take each other's place, so any of the job's will do. */
+  #pay(started: string): void {
+    const liens = [...this.#unpaid].filter(
+      ({ job, evicted }) => evicted.length > 0 && started.startsWith(`${job.name}-`),
+    );
+    const lien = liens.findLast(({ beneficiary }) => beneficiary === started) ?? liens.at(-1);
+    if (lien && this.#unpaid.delete(lien)) this.#world.weather.count('lien that paid');
+  }
+}

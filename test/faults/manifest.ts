@@ -1,0 +1,48 @@
+import type { Resources } from '../../src/core/values/resources.js';
+import { podManifest } from '../../src/demo/cluster/manifests.js';
+import type { Pod, Strings } from '../../src/demo/cluster/objects.js';
+import { APP, CLASS, GANG_SIZE, PREFER_NODES, QUEUE } from '../../src/kube/names.js';
+import { formatQuantity } from '../../src/kube/quantity.js';
+import { RULED, ZONE, type Job, type Tie } from './plan.js';
+
+/** A pod of the job, as its user writes it. With no webhook to do so, it names the scheduler itself. */
+export function manifestOf(job: Job, name: string, schedulerName?: string): Pod {
+  const size = Object.fromEntries(Object.entries(job.size).filter(([resource]) => resource !== 'pods'));
+  const annotations = {
+    ...(job.namespace !== RULED.namespace && { [QUEUE]: job.queue }),
+    [APP]: job.name,
+    ...(job.gangSize && { [GANG_SIZE]: String(job.gangSize) }),
+    ...(job.kind === 'opportunistic' && { [CLASS]: job.kind }),
+    ...(job.preferNode && { [PREFER_NODES]: job.preferNode }),
+  };
+  const pod = podManifest(
+    { name, namespace: job.namespace, labels: { job: job.name }, annotations },
+    quantities(size),
+    {
+      priority: job.priority,
+      terminationGracePeriodSeconds: 2,
+      ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
+      ...(schedulerName && { schedulerName }),
+    },
+  );
+  return job.tie ? { ...pod, spec: { ...pod.spec, ...fieldsOf(job.tie, pod) } } : pod;
+}
+
+function fieldsOf({ kind, peer, topologyKey }: Tie, { spec }: Pod): object {
+  const term = { labelSelector: { matchLabels: { job: peer } }, topologyKey };
+  const required = { requiredDuringSchedulingIgnoredDuringExecution: [{ ...term, namespaceSelector: {} }] };
+  switch (kind) {
+    case 'host port':
+      return { containers: [{ ...spec.containers[0], ports: [{ containerPort: 80, hostPort: 80, protocol: 'TCP' }] }] };
+    case 'affinity':
+      return { affinity: { podAffinity: required } };
+    case 'anti-affinity':
+      return { affinity: { podAntiAffinity: required } };
+    case 'spread':
+      return { topologySpreadConstraints: [{ ...term, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' }] };
+  }
+}
+
+export function quantities(amounts: Resources): Strings {
+  return Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, formatQuantity(name, amount)]));
+}

@@ -1,0 +1,28 @@
+import type { PodSpec } from '../../src/core/values/pod-spec.js';
+import { toNodeSpec } from '../../src/kube/objects/node.js';
+import { toPodSpec } from '../../src/kube/objects/pod.js';
+import { nodesFor } from '../oracle/plugins.js';
+import type { Job } from './plan.js';
+import type { World } from './world.js';
+
+/** Whether kube-scheduler would take that many more of the job's pods, one after another, at their full size. */
+export function canSeat({ store, plan }: World, job: Job, count: number): boolean {
+  if (!job.refusedOn && !plan.jobs.some(({ tie }) => tie)) return true;
+  const all = store.pods.all();
+  const nodes = store.nodes.all().map((node) => toNodeSpec(node as any));
+  const placed = all.filter(({ spec }) => spec.nodeName).map((pod) => toPodSpec(pod as any));
+  const waiting = all.find(({ metadata, spec }) => metadata.labels?.job === job.name && !spec.nodeName);
+  const pod = { ...toPodSpec(waiting as any), request: job.size };
+  const tried = new Set<string>();
+  const extend = (seats: readonly string[]): boolean => {
+    if (seats.length === count) return true;
+    const key = seats.toSorted().join();
+    if (tried.has(key)) return false;
+    tried.add(key);
+    const seated = seats.map((nodeName, index): PodSpec => ({ ...pod, uid: `seat ${index}`, nodeName }));
+    return nodesFor(pod, { nodes, pods: [...placed, ...seated] }).some(
+      (name) => !job.refusedOn?.includes(name) && extend([...seats, name]),
+    );
+  };
+  return extend([]);
+}
