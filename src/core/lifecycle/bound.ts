@@ -9,6 +9,9 @@ import { equal } from '../values/resources.js';
 import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
 import { syncMember } from './members.js';
 
+/** Victims that are only slow would otherwise be passed over one after another, for ever. */
+const PATIENCE_GROWTH = 4;
+
 interface Home {
   readonly queue: Queue;
   readonly app: string;
@@ -113,8 +116,11 @@ function watchTermination(state: State, pod: Pod): void {
   if (terminatesAt === undefined || pod.isStuck) return;
   if (pod.termination?.date !== terminatesAt)
     pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
-  state.timers.set(pod, pod.termination.at + state.settings.reclaim.stuckAfter, () => {
+  const beneficiaries = pod.eviction?.beneficiaries ?? [];
+  const stalls = beneficiaries[0]?.stalledLiens ?? 0;
+  state.timers.set(pod, pod.termination.at + state.settings.reclaim.stuckAfter * PATIENCE_GROWTH ** stalls, () => {
     pod.isStuck = true;
+    for (const each of beneficiaries) each.stalledLiens = Math.max(each.stalledLiens, stalls + 1);
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });
     chargeBound(state, pod);
   });

@@ -1,0 +1,23 @@
+import { describe, expect, it } from 'vitest';
+import { percent } from './builders.js';
+import { Rig } from './rig.js';
+
+const queues = [
+  { name: 'a', capacity: percent(50) },
+  { name: 'b', capacity: percent(50) },
+];
+
+describe('a pod that has others evicted', () => {
+  it('starts, though each victim leaves only after it has been passed over as stuck', () => {
+    const rig = new Rig({ queues, policy: 'fifo', reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
+    rig.addMany('slow', 3, 4, { queue: 'a' }).run(1000).add('p', 1, { queue: 'b' });
+    for (let second = 0; second < 600; second++) {
+      for (const pod of [...rig.pods.values()]) {
+        rig.stuck.add(pod.uid);
+        if (rig.now >= (pod.terminatesAt ?? Infinity) + 50_000) rig.remove(pod.uid).recreate(pod);
+      }
+      rig.run(1000);
+    }
+    expect([rig.bound('p'), rig.names('evict').length]).toEqual([['p'], 2]);
+  });
+});
