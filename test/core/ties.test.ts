@@ -197,6 +197,14 @@ describe('pods that are tied to others', () => {
     expect(rig.bound('p')).toEqual(['p']);
   });
 
+  it('hold no headroom while the peer that they need is missing', () => {
+    const rig = new Rig({ queues: [{ name: 'q', max: cpus(4) }] }, hosts(2)).running('peer', 2, 'n0', { labels: X });
+    rig.add('p', 4, { relations: near('x', HOST) }).run(5000);
+    expect(rig.add('small', 2).run(1000).reason('small')).toMatchObject({ kind: 'headroom-held' });
+    expect(rig.remove('peer').run(1000).bound()).toEqual(['small']);
+    expect(rig.run(5000).add('next', 2).run(1000).bound()).toEqual(['small', 'next']);
+  });
+
   it('wait for as many domains as their spread asks for', () => {
     const rig = new Rig({}, hosts(2)).addMany('s', 4, 1, {
       labels: X,

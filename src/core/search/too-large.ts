@@ -5,7 +5,7 @@ import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { shortfall } from '../values/ceiling.js';
 import type { Barring, Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
-import { areasEver, nodesIn } from './areas.js';
+import { type Area, areasEver, nodesIn } from './areas.js';
 import { DomainGauge } from './domains.js';
 import { membersOf } from './gang.js';
 import { type AskBid, partFor } from './proposal.js';
@@ -37,12 +37,26 @@ export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
   return packings.get(ask)?.refusal;
 }
 
+/** Whether rules between pods would bar the bid, though all the room were free: a peer is missing, say. */
+export function isTiedOff(state: State, bid: AskBid): boolean {
+  if (!bid.pods.some(({ ties }) => ties)) return false;
+  return !(['soon', 'ever'] as const).some((tiesAt) =>
+    areasEver(state, bid).some((area) => {
+      const floor = { nodesFor: nodesOf(area, bid) };
+      return seat(state, new Plan('ever', bid.own, tiesAt), membersOf(bid), floor) === bid.pods.length;
+    }),
+  );
+}
+
+function nodesOf(area: Area, bid: AskBid): (shape: Shape) => Node[] {
+  return (shape) => nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
+}
+
 function unpackable(state: State, bid: AskBid, refusal: TooLarge): TooLarge | undefined {
   const areas = areasEver(state, bid);
   let [ties, most]: [Barring[], number] = [[], 0];
   for (const area of areas) {
-    const nodesFor = (shape: Shape): Node[] =>
-      nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
+    const nodesFor = nodesOf(area, bid);
     const onStuck = (pod: Pod, plan: Outlook): void => {
       if (area === areas[0]) ties = barringOf(state, pod, nodesFor(pod.shape as Shape), plan);
     };

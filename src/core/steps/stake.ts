@@ -13,7 +13,7 @@ import { deadlockOf } from '../search/deadlock.js';
 import type { AskBid } from '../search/proposal.js';
 import { proposeGangReservation, rivalsOf } from '../search/reserve-gang.js';
 import { isAtCap, proposeReservation, proposeTakeover, yieldingTo } from '../search/reserve.js';
-import { tooLarge } from '../search/too-large.js';
+import { isTiedOff, tooLarge } from '../search/too-large.js';
 
 /** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
 const MAX_CHALLENGES = 32;
@@ -58,7 +58,7 @@ export function stake(
   if (!mayReserve || ask.reserved.size > 0 || !hasWaited(state, ask, refusal === undefined)) return;
   if (isFutile(bid) || (ask.isWhole && tooLarge(state, bid)) || deadlockOf(state, bid)) return;
   if ((ask.isWhole ? reserveGang : reserveOne)(state, round, bid, yielding)) return;
-  if (refusal?.kind !== 'queue-max') return;
+  if (refusal?.kind !== 'queue-max' || isTiedOff(state, bid)) return;
   holdHeadroom(
     state,
     bid.parts?.find((part) => part.account.partition.name === refusal.partition) ?? bid,

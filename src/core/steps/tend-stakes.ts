@@ -10,6 +10,7 @@ import { isInOneDomain } from '../rules/topology.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
 import { seatsHold } from '../search/seating.js';
+import { isTiedOff } from '../search/too-large.js';
 import { dominantShare, equal, fits, mapAmounts } from '../values/resources.js';
 
 /** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
@@ -56,6 +57,7 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
 
 function isHoldTenable(state: State, ask: Ask): boolean {
   const { size, accounts } = ask.hold as NonNullable<Ask['hold']>;
+  if (ask.tickets.every(({ account }) => isTiedOff(state, bidOf(ask, account)))) return false;
   return [...accounts].every((account) => {
     const parts = ask.tickets.flatMap((ticket) => bidOf(ask, ticket.account).parts ?? []);
     const bid =
