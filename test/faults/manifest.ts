@@ -1,7 +1,16 @@
 import type { Resources } from '../../src/core/values/resources.js';
 import { podManifest } from '../../src/demo/cluster/manifests.js';
 import type { Pod, Strings } from '../../src/demo/cluster/objects.js';
-import { APP, CLASS, GANG_SIZE, PREFER_NODES, QUEUE } from '../../src/kube/names.js';
+import {
+  APP,
+  APP_MINIMUM,
+  CLASS,
+  GANG_SIZE,
+  PREFER_NODES,
+  QUEUE,
+  TOPOLOGY_PREFERRED,
+  TOPOLOGY_REQUIRED,
+} from '../../src/kube/names.js';
 import { formatQuantity } from '../../src/kube/quantity.js';
 import { RULED, ZONE, type Job, type Tie } from './plan.js';
 
@@ -10,21 +19,24 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
   const size = Object.fromEntries(Object.entries(job.size).filter(([resource]) => resource !== 'pods'));
   const annotations = {
     ...(job.namespace !== RULED.namespace && { [QUEUE]: job.queue }),
-    [APP]: job.name,
+    [APP]: job.driver?.name ?? job.name,
+    ...(job.domain && { [job.domain.is === 'required' ? TOPOLOGY_REQUIRED : TOPOLOGY_PREFERRED]: job.domain.label }),
+    ...(job.drives?.minimum && { [APP_MINIMUM]: `cpu=${job.drives.minimum.cpu}m` }),
     ...(job.gangSize && { [GANG_SIZE]: String(job.gangSize) }),
     ...(job.kind === 'opportunistic' && { [CLASS]: job.kind }),
     ...(job.preferNode && { [PREFER_NODES]: job.preferNode }),
   };
-  const pod = podManifest(
-    { name, namespace: job.namespace, labels: { job: job.name }, annotations },
-    quantities(size),
-    {
-      priority: job.priority,
-      terminationGracePeriodSeconds: 2,
-      ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
-      ...(schedulerName && { schedulerName }),
-    },
-  );
+  const labels = {
+    job: job.name,
+    ...(job.drives && { 'spark-app-selector': job.name, 'spark-role': 'driver' }),
+    ...(job.driver && { 'spark-app-selector': job.driver.name, 'spark-role': 'executor' }),
+  };
+  const pod = podManifest({ name, namespace: job.namespace, labels, annotations }, quantities(size), {
+    priority: job.priority,
+    terminationGracePeriodSeconds: 2,
+    ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
+    ...(schedulerName && { schedulerName }),
+  });
   return job.tie ? { ...pod, spec: { ...pod.spec, ...fieldsOf(job.tie, pod) } } : pod;
 }
 

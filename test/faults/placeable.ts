@@ -27,13 +27,15 @@ export function placeable(world: World, jobOf: JobOf): Job[] {
       ),
     }))
     .filter(({ job, count }) => count > 0 && fits(world, job, count, emptied));
-  const isAllowed = ({ job, count }: (typeof asks)[number]) => canSeat(world, job, count);
+  const awaitsDriver = ({ driver }: Job) =>
+    pods.some((pod) => driver && jobOf(pod)?.name === driver.name && !pod.spec.nodeName);
+  const isAllowed = ({ job, count }: (typeof asks)[number]) => !awaitsDriver(job) && canSeat(world, job, count);
   if (!pods.some((pod) => jobOf(pod) && holdsRoom(pod))) return asks.filter(isAllowed).map(({ job }) => job);
 
   const guaranteed = asks.filter(({ job }) => job.kind !== 'opportunistic');
   const clear = guaranteed.filter(({ job, count }) => {
     const { maxRunningApps, minUserLimitPercent } = queueSettings(settings, job.queue) ?? {};
-    const isUnlimited = maxRunningApps === undefined && minUserLimitPercent === undefined;
+    const isUnlimited = maxRunningApps === undefined && minUserLimitPercent === undefined && !job.drives;
     return isUnlimited && fits(world, job, count, now) && isAllowed({ job, count });
   });
   const mayHoldRoom = settings.reservations.enabled || settings.reclaim.enabled;
@@ -41,7 +43,7 @@ export function placeable(world: World, jobOf: JobOf): Job[] {
 }
 
 /** How many of the job's pods must start at once for any to start; 0 if none can. */
-function startsTogether(job: Job, pods: readonly Pod[]): number {
+export function startsTogether(job: Job, pods: readonly Pod[]): number {
   const waiting = pods.filter(({ spec }) => !spec.nodeName).length;
   if (!job.gangSize || waiting === 0) return Math.min(waiting, 1);
   const counted = pods.filter(
@@ -50,7 +52,7 @@ function startsTogether(job: Job, pods: readonly Pod[]): number {
   return counted + waiting >= job.gangSize ? Math.max(1, job.gangSize - counted) : 0;
 }
 
-function fits({ store, settings }: World, job: Job, count: number, recount: Recount): boolean {
+export function fits({ store, settings }: World, job: Job, count: number, recount: Recount): boolean {
   const withinMax = lineOf(job.queue).every((path) => {
     const after = plus(recount.of('guaranteed', path), job.size, count);
     return Object.entries(maxOf(settings, path)).every(([name, max]) => !job.size[name] || after[name] <= max);

@@ -45,6 +45,14 @@ export interface Job {
   readonly tie?: Tie;
   /** The nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
   readonly refusedOn?: readonly string[];
+  /** For a gang: the label of the one domain that it must, or would like to, sit in. */
+  readonly domain?: { readonly is: 'required' | 'preferred'; readonly label: string };
+  /** When one of its running pods is lost. */
+  readonly losesAt?: readonly number[];
+  /** For a driver: what it says that its workers need. It succeeds when they all have ended. */
+  readonly drives?: { readonly minimum?: Resources };
+  /** For workers: their driver's job, and whether they are made only once it runs. */
+  readonly driver?: { readonly name: string; readonly makesThem: boolean };
   readonly startsIn: number;
   readonly stopsIn: number;
   /** Infinity: until the run ends it. */
@@ -108,7 +116,7 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
   const shape = dice.pick(['small', 'small', 'small', 'big', 'gang', 'opportunistic'] as const);
   const cpus = shape === 'big' ? dice.pick([3, 4, 8]) : dice.pick([1, 1, 2]);
   const gpus = shape !== 'opportunistic' && dice.chance(0.1) ? { [GPU]: 1 } : {};
-  const pods = shape === 'big' ? 1 : dice.between(2, shape === 'small' ? 6 : 4);
+  const pods = shape === 'big' ? 1 : dice.between(2, shape === 'opportunistic' ? 4 : 6);
   return {
     name,
     at: dice.chance(0.3) ? dice.between(0, 3000) : dice.between(0, STORM - 5000),
@@ -118,7 +126,7 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
     pods,
     size: { cpu: cpus * 1000, memory: cpus * dice.pick([1, 2, 4]) * GI, pods: 1, ...gpus },
     kind: shape === 'gang' || shape === 'opportunistic' ? shape : 'plain',
-    gangSize: shape === 'gang' ? dice.pick([pods, pods, pods, pods, pods, pods + 1]) : undefined,
+    gangSize: shape === 'gang' ? dice.pick([pods, pods, pods, 2, Math.max(2, pods - 1), pods + 1]) : undefined,
     priority: dice.pick([0, 0, 0, 10]),
     zone: dice.chance(0.15) ? dice.pick(nodes).zone : undefined,
     preferNode: dice.chance(0.1) ? dice.pick(nodes).name : undefined,
@@ -172,6 +180,7 @@ export function drawSettings(dice: Dice): Settings {
       maxNodes: dice.pick([10, 50]),
     },
     gangs: { timeout: 15_000, bindTimeout: 5000 },
+    topology: { levels: [ZONE, HOST], wait: 3000 },
     locality: { ...defaults.locality, nodeDelay: 2000, rackDelay: 2000 },
     opportunistic: { ...defaults.opportunistic, warmUp: 1000 },
     reclaim: { ...defaults.reclaim, enabled: dice.chance(0.7), grace: 2000, stuckAfter: 5000 },

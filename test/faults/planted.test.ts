@@ -1,9 +1,10 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import type { Settings } from '../../src/core/values/settings.js';
 import { merged } from '../../src/demo/cluster/patch.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import type { Cluster } from '../../src/kube/api/cluster.js';
-import { CHARGED_QUEUE, WOKEN } from '../../src/kube/names.js';
+import { CHARGED_QUEUE, TOPOLOGY_REQUIRED, WOKEN } from '../../src/kube/names.js';
 import { describeFailure, runSeed } from './run.js';
 import type { Tamper } from './world.js';
 
@@ -72,6 +73,15 @@ const blindToTies = misreading((pod) => ({
   spec: { ...pod.spec, affinity: undefined, topologySpreadConstraints: undefined },
 }));
 
+const blindToDomains = misreading((pod) => merged(pod, { metadata: { annotations: { [TOPOLOGY_REQUIRED]: null } } }));
+
+const tuned =
+  (change: (settings: Settings) => Partial<Settings>): Tamper =>
+  ({ settings }) => ({ settings: { ...settings, ...change(settings) } });
+
+const endlessPatience = tuned(({ gangs }) => ({ gangs: { ...gangs, timeout: 3_600_000 } }));
+const reclaimIgnored = tuned(({ reclaim }) => ({ reclaim: { ...reclaim, enabled: false } }));
+
 const timedByWallClock: Tamper = ({ clock }) => ({
   clock: { now: () => clock.now(), monotonic: () => clock.now(), after: (...args) => clock.after(...args) },
 });
@@ -86,6 +96,10 @@ describe('the fault simulation finds a planted fault', () => {
     ['gated pods that are not read', blindToGatedPods, /does not track the gated/],
     ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
     ['affinity and spread that are not read', blindToTies, /evicted in vain/],
+    ['a required domain that is not read', blindToDomains, /split across/],
+    ['a timeout for gangs that never comes', endlessPatience, /below its minimum and is not reported/],
+    ['broken gangs that are left to run', reclaimIgnored, /below its minimum and is not evicted/],
+    ['drivers that are left to block each other', reclaimIgnored, /drivers leave no room/],
     ['durations timed by the wall clock', timedByWallClock, /which does not run|could be placed and is not/],
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';

@@ -2,7 +2,9 @@ import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Change } from '../../src/demo/cluster/collection.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
+import { deadlockWatch } from './deadlock-watch.js';
 import { Dice } from './dice.js';
+import { GangWatch } from './gang-watch.js';
 import { LienWatch } from './lien-watch.js';
 import { LimitWatch } from './limit-watch.js';
 import { looseEnds } from './loose-ends.js';
@@ -65,6 +67,7 @@ export async function runSeed(
   const replicas = ['alpha', 'beta'].slice(0, plan.replicas).map((host) => new Replica(world, host));
   const tenants = new Tenants(world, replicas);
   const { jobOf } = tenants;
+  const gangs = new GangWatch(world, tenants);
   planUpsets({ world, replicas, tenants, limits: new LimitWatch(world, tenants), dice });
 
   const step = async () => {
@@ -92,7 +95,8 @@ export async function runSeed(
   try {
     while (clock.monotonic() < STORM && violations.length === 0) await step();
     weather.calm();
-    const vigil = new Vigil(world, replicas, tenants, [new LienWatch(world, tenants)]);
+    const lookouts = [new LienWatch(world, tenants), gangs, deadlockWatch(world, tenants)];
+    const vigil = new Vigil(world, replicas, tenants, lookouts);
     await comeToRest('calm', vigil, (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
     if (violations.length === 0) tenants.windDown();
     await comeToRest('wind-down', vigil, () => false);

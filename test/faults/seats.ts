@@ -5,14 +5,19 @@ import { nodesFor } from '../oracle/plugins.js';
 import type { Job } from './plan.js';
 import type { World } from './world.js';
 
-/** Whether kube-scheduler would take that many more of the job's pods, one after another, at their full size. */
+/** Whether kube-scheduler would take that many more of the job's pods, one after another, at full size and in their domain. */
 export function canSeat({ store, plan }: World, job: Job, count: number): boolean {
-  if (!job.refusedOn && !plan.jobs.some(({ tie }) => tie)) return true;
+  const label = job.domain?.is === 'required' ? job.domain.label : undefined;
+  if (!label && !job.refusedOn && !plan.jobs.some(({ tie }) => tie)) return true;
   const all = store.pods.all();
   const nodes = store.nodes.all().map((node) => toNodeSpec(node as any));
   const placed = all.filter(({ spec }) => spec.nodeName).map((pod) => toPodSpec(pod as any));
   const waiting = all.find(({ metadata, spec }) => metadata.labels?.job === job.name && !spec.nodeName);
   const pod = { ...toPodSpec(waiting as any), request: job.size };
+  const domainOf = (name?: string) => nodes.find((node) => node.name === name)?.labels[label ?? ''];
+  const members = placed.filter(({ labels, finished }) => labels?.job === job.name && !finished);
+  const isInDomain = (name: string, seats: readonly string[]) =>
+    !label || [...members.map(({ nodeName }) => nodeName), ...seats].every((each) => domainOf(each) === domainOf(name));
   const tried = new Set<string>();
   const extend = (seats: readonly string[]): boolean => {
     if (seats.length === count) return true;
@@ -21,7 +26,7 @@ export function canSeat({ store, plan }: World, job: Job, count: number): boolea
     tried.add(key);
     const seated = seats.map((nodeName, index): PodSpec => ({ ...pod, uid: `seat ${index}`, nodeName }));
     return nodesFor(pod, { nodes, pods: [...placed, ...seated] }).some(
-      (name) => !job.refusedOn?.includes(name) && extend([...seats, name]),
+      (name) => !job.refusedOn?.includes(name) && isInDomain(name, seats) && extend([...seats, name]),
     );
   };
   return extend([]);

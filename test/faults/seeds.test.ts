@@ -11,7 +11,17 @@ const FAULTS = [
 ];
 const WORK = [
   ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
-  ...['eviction in the calm', 'election', 'takeover mark', 'lien that paid'],
+  ...[
+    'eviction in the calm',
+    'election',
+    'takeover mark',
+    'lien that paid',
+    'lost member',
+    'short gang',
+    'broken gang',
+    'deadlock',
+    'bind in a domain',
+  ],
   ...['host port', 'affinity', 'anti-affinity', 'spread'].map((kind) => `bind with ${kind}`),
 ];
 

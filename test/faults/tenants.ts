@@ -1,7 +1,7 @@
 import { mapAmounts } from '../../src/core/values/resources.js';
 import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
-import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
+import { holdsRoom, isFinished, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import { manifestOf, quantities } from './manifest.js';
 import { RULED, type Job, type NodePlan, ZONE } from './plan.js';
@@ -37,8 +37,9 @@ export class Tenants {
     }
     measure();
     for (const job of plan.jobs) {
-      const gap = dice.pick([0, 5, 700]);
-      for (let index = 0; index < job.pods; index++) this.#create(job, `${job.name}-${index}`, job.at + index * gap);
+      if (job.driver) this.#followDriver(job, job.driver);
+      if (!job.driver?.makesThem) this.#submit(job, job.at);
+      for (const at of job.losesAt ?? []) this.#later(at, () => this.#loseOne(job));
     }
     store.pods.subscribe(({ type, object }) => {
       const job = this.ownerOf(object);
@@ -48,7 +49,7 @@ export class Tenants {
     });
   }
 
-  /** Some pod is yet to be created. */
+  /** Some pod is yet to be created, or lost. */
   get creating(): boolean {
     return this.#creating > 0;
   }
@@ -81,12 +82,50 @@ export class Tenants {
     for (const pod of store.pods.all()) if (this.ownerOf(pod) && holdsRoom(pod)) store.deletePod(keyOf(pod.metadata));
   }
 
+  #submit(job: Job, delay: number): void {
+    const gap = this.#world.weather.dice.pick([0, 5, 700]);
+    for (let index = 0; index < job.pods; index++) this.#create(job, `${job.name}-${index}`, delay + index * gap);
+  }
+
+  #followDriver(workers: Job, { name, makesThem }: NonNullable<Job['driver']>): void {
+    const { store } = this.#world;
+    let areMade = !makesThem;
+    store.pods.subscribe(({ object: pod }) => {
+      const job = this.ownerOf(pod);
+      if (job?.name === name && pod.status.phase === 'Running' && !areMade) {
+        areMade = true;
+        this.#submit(workers, 100);
+      } else if (job === workers && isFinished(pod)) {
+        this.#later(100, () => {
+          const driver = store.pods.find(`${workers.namespace}/${name}-0`);
+          const done = store.pods.all().filter((each) => this.ownerOf(each) === workers && isFinished(each));
+          if (driver?.status.phase !== 'Running' || done.length < workers.pods) return;
+          store.pods.put({ ...driver, status: { ...driver.status, phase: 'Succeeded' } });
+        });
+      }
+    });
+  }
+
+  #loseOne(job: Job): void {
+    const { store, weather } = this.#world;
+    const running = store.pods.all().filter((pod) => this.ownerOf(pod) === job && holdsRoom(pod));
+    if (running.length === 0) return;
+    weather.count('lost member');
+    store.pods.remove(keyOf(weather.dice.pick(running).metadata));
+  }
+
+  #later(delay: number, action: () => void): void {
+    this.#creating++;
+    this.#world.weather.clock.after(delay, () => {
+      this.#creating--;
+      action();
+    });
+  }
+
   /** With no webhook to answer, creation fails and the controller tries again. */
   #create(job: Job, name: string, delay: number): void {
     const { store, weather, plan } = this.#world;
-    this.#creating++;
-    weather.clock.after(delay, () => {
-      this.#creating--;
+    this.#later(delay, () => {
       const webhooks = this.#replicas.map(({ bobbin }) => bobbin).filter(({ responsive }) => responsive);
       if (plan.webhook && webhooks.length === 0) return this.#create(job, name, 1000);
       const pod = manifestOf(job, name, plan.webhook ? undefined : this.#world.settings.schedulerName);

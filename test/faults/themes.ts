@@ -11,12 +11,19 @@ const HALVES = [
   { name: 'c', capacity: { percent: 50 } },
 ];
 
+const PLAIN = { kind: 'plain', gangSize: undefined } as const;
+
+const halved = ({ settings }: Plan) => ({
+  ...settings,
+  queues: HALVES,
+  reclaim: { ...settings.reclaim, enabled: true },
+});
+
 /** A borrower fills the cluster, and a few jobs come for their guarantee as the faults end. */
 const contention: Theme = (dice, plan) => {
   const [first, ...rest] = plan.jobs;
   const nodes = plan.nodes.slice(0, 3).map((node) => ({ ...node, size: { ...node.size, cpu: 4000 } }));
-  const plain = { kind: 'plain', gangSize: undefined, zone: undefined, shielded: false } as const;
-  const lasting = { ...plain, namespace: 'red', runsFor: Infinity };
+  const lasting = { ...PLAIN, zone: undefined, shielded: false, namespace: 'red', runsFor: Infinity };
   const borrower = { ...first, ...lasting, at: 0, queue: 'root.c', pods: 2 * nodes.length, size: cpus(2) };
   const claimants = rest.slice(0, 3).map((job) => ({
     ...job,
@@ -25,8 +32,56 @@ const contention: Theme = (dice, plan) => {
     namespace: 'red',
     pods: Math.min(job.pods, job.gangSize ?? 3),
   }));
-  const settings = { ...plan.settings, queues: HALVES, reclaim: { ...plan.settings.reclaim, enabled: true } };
-  return { ...plan, nodes, settings, jobs: [borrower, ...claimants] };
+  return { ...plan, nodes, settings: halved(plan), jobs: [borrower, ...claimants] };
+};
+
+/** Two queues contend for a small cluster, each with a gang of many more pods than its size. Chance seldom does this. */
+const rivals: Theme = (dice, plan) => {
+  const gangs = ['root.org.a', 'root.c'].map((queue, index): Job => {
+    const gang = { kind: 'gang', gangSize: dice.between(2, 3), pods: dice.between(5, 9), size: cpus(1) } as const;
+    return { ...plan.jobs[index], ...gang, queue, namespace: 'red', zone: undefined, runsFor: Infinity };
+  });
+  const nodes = plan.nodes.slice(0, 2);
+  return { ...plan, nodes, settings: halved(plan), jobs: [...gangs, plan.jobs[2]], steady: true };
+};
+
+/** Gangs that run on, lose members before and after the faults end, and may keep to a domain. */
+const training: Theme = (dice, plan) => {
+  const gangOf = (job: Job): Job => {
+    const gangSize = dice.between(2, 4);
+    return {
+      ...job,
+      kind: 'gang',
+      gangSize,
+      pods: gangSize + dice.pick([0, 0, 1, 2]),
+      size: cpus(dice.pick([1, 1, 2])),
+      runsFor: dice.pick([Infinity, Infinity, 20_000]),
+      losesAt: dice.times(0, 2, () => job.at + dice.between(2000, STORM)),
+      domain: dice.pick([
+        undefined,
+        { is: 'required', label: ZONE },
+        { is: 'required', label: dice.pick([ZONE, HOST]) },
+        { is: 'preferred', label: dice.pick([ZONE, HOST]) },
+      ] as const),
+    };
+  };
+  return { ...plan, jobs: plan.jobs.slice(0, 6).map((job, index) => (index % 2 === 1 ? gangOf(job) : job)) };
+};
+
+/** Applications in one queue, whose drivers may leave no room for their workers. */
+const drivers: Theme = (dice, plan) => {
+  const [{ queue, at }] = plan.jobs;
+  const apps = plan.jobs.slice(0, dice.between(2, 3)).flatMap((job): Job[] => {
+    const common = { ...job, queue, namespace: 'red', at: at + dice.between(0, 2000), fails: false };
+    const [pods, name] = [dice.between(2, 6), `${job.name}d`];
+    const workers = dice.chance(0.7) ? ({ kind: 'gang', gangSize: pods } as const) : PLAIN;
+    const drives = { minimum: dice.chance(0.3) ? cpus(pods) : undefined };
+    return [
+      { ...common, ...PLAIN, name, pods: 1, size: cpus(dice.pick([1, 2])), runsFor: Infinity, drives },
+      { ...common, ...workers, pods, size: cpus(1), driver: { name, makesThem: dice.chance(0.7) } },
+    ];
+  });
+  return { ...plan, nodes: plan.nodes.slice(0, 2), jobs: [...apps, plan.jobs[3]] };
 };
 
 const ties: Theme = (dice, plan) => {
@@ -43,13 +98,24 @@ const refusals: Theme = (dice, plan) => {
   return { ...plan, jobs: plan.jobs.map((job) => (dice.chance(0.3) ? { ...job, refusedOn: someNodes() } : job)) };
 };
 
-/** In the order in which they are laid over a plan, each with its share of the seeds. */
-const THEMES: readonly (readonly [Theme, number])[] = [
-  [contention, 0.2],
-  [ties, 0.3],
-  [refusals, 0.15],
+const asDrawn: Theme = (_, plan) => plan;
+
+/** A seed has at most one theme of each layer, by these shares. */
+const LAYERS: readonly (readonly (readonly [Theme, number])[])[] = [
+  [
+    [contention, 0.2],
+    [rivals, 0.06],
+    [drivers, 0.12],
+  ],
+  [[training, 0.25]],
+  [[ties, 0.3]],
+  [[refusals, 0.12]],
 ];
 
 export function withThemes(dice: Dice, plan: Plan): Plan {
-  return THEMES.reduce((last, [theme, share]) => (dice.chance(share) ? theme(dice, last) : last), plan);
+  return LAYERS.reduce((last, layer) => {
+    let left = dice.next();
+    const [theme] = layer.find(([, share]) => (left -= share) < 0) ?? [asDrawn];
+    return theme(dice, last);
+  }, plan);
 }

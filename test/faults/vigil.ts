@@ -8,7 +8,7 @@ const LOOK_EVERY = 900;
 /** A grant covers half a minute of retries, and kube-scheduler rests for up to ten seconds between them. */
 const LONGEST_CHARGE = 60_000;
 /** A stalled watch is noticed within this time. */
-const LONGEST_UNTRACKED = 100_000;
+export const LONGEST_UNTRACKED = 100_000;
 const MOST_EVICTIONS = 5;
 const CHARGED = ['granted', 'assumed', 'binding'];
 

@@ -1,0 +1,40 @@
+import { holdsRoom } from '../../src/demo/cluster/objects.js';
+import { fits, startsTogether } from './placeable.js';
+import { queueSettings, Recount } from './recount.js';
+import type { Tenants } from './tenants.js';
+import { LONGEST_UNTRACKED, type Lookout } from './vigil.js';
+import type { World } from './world.js';
+
+/** With reclaim on, drivers do not stay the only pods that run while one's workers would fit if the others went. */
+export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
+  const { store, plan, weather } = world;
+  world.listeners.push(
+    (effect) => effect.kind === 'evict' && effect.reason === 'deadlock' && weather.count('deadlock'),
+  );
+  const hasOtherTrouble = plan.jobs.some(
+    ({ tie, refusedOn, domain, shielded }) => tie || refusedOn || domain || shielded,
+  );
+  const workers = hasOtherTrouble ? [] : plan.jobs.filter(({ driver }) => driver);
+  return {
+    look(note) {
+      if (workers.length === 0 || !world.settings.reclaim.enabled) return;
+      const pods = store.pods.all();
+      const running = pods.flatMap((pod) => (holdsRoom(pod) && jobOf(pod)) || []);
+      if (running.length < 2 || !running.every(({ drives }) => drives)) return;
+      for (const job of workers) {
+        const driver = running.find(({ name }) => name === job.driver?.name);
+        if (!driver || queueSettings(world.settings, job.queue)?.minUserLimitPercent) continue;
+        const count = startsTogether(
+          job,
+          pods.filter((pod) => jobOf(pod) === job),
+        );
+        const alone = new Recount(
+          pods.filter((pod) => [undefined, driver].includes(jobOf(pod))),
+          jobOf,
+        );
+        if (count > 0 && fits(world, job, count, alone))
+          note(`drivers leave no room for ${job.name}`, LONGEST_UNTRACKED);
+      }
+    },
+  };
+}
