@@ -24,6 +24,7 @@ export class Bonds {
   /** By a spread's scope: how many domains it has. */
   readonly #domains = new Map<string, number>();
   #made = 0;
+  #isStirred = false;
 
   constructor(pods: ReadonlyMap<string, Pod>, nodes: ReadonlyMap<string, Node>) {
     this.watches = new Watches(pods);
@@ -69,6 +70,13 @@ export class Bonds {
   /** A node has come, gone or changed, and with it perhaps a domain. */
   nodesChanged(): void {
     this.#domains.clear();
+    this.#isStirred = true;
+  }
+
+  /** Wakes what waits on a tie, if nodes have changed. Once for all of them, as a list brings thousands. */
+  stir(): void {
+    if (!this.#isStirred) return;
+    this.#isStirred = false;
     for (const { census } of this.watches.all()) if (census.tie.topologyKey !== undefined) census.eased.fire();
   }
 

@@ -49,7 +49,11 @@ export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generat
       .domains(level, plan)
       .filter(({ seats }) => seats >= count)
       .map((domain) => ({ domain, shunned: isShunned(domain) }));
-    roomy.sort((a, b) => a.shunned - b.shunned || a.domain.seats - b.domain.seats);
+    // The surplus that waits will be held to the domain that the minimum takes.
+    const leftOut = ({ seats }: Domain): number => Math.max(0, count + bid.asker.count - bid.pods.length - seats);
+    roomy.sort(
+      (a, b) => a.shunned - b.shunned || leftOut(a.domain) - leftOut(b.domain) || a.domain.seats - b.domain.seats,
+    );
     for (const { domain } of new Set([...roomy.slice(0, MAX_TRIED), ...roomy.slice(-MAX_TRIED).reverse()])) {
       yield { nodes: arranged(domain.nodes, level), shapes, domain };
     }

@@ -23,6 +23,7 @@ const FEW = 32;
 /** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
 export function allocate(state: State, budget: number): boolean {
   refreshShares(state);
+  state.bonds.stir();
   let left = budget;
   for (const podClass of POD_CLASSES) {
     // The partitions take turns, so that a busy one does not fill the window alone.

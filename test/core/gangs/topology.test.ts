@@ -26,6 +26,10 @@ describe('a gang that requires a domain', () => {
     expect(racksOf(gang(rigOf('a1 a1 a1 a2 b1 b2 b2'), 2, REQUIRED).run())).toBe('b2 b2');
   });
 
+  it('leaves room for the surplus that waits', () => {
+    expect(racksOf(gang(rigOf('a1 a1 a2 a2 a2 b1 b1 b1 b1'), 2, REQUIRED, 3).run())).toBe('a2 a2 a2');
+  });
+
   it('takes few racks of its block, with consecutive ranks side by side', () => {
     const rig = rigOf('a1 a2 a3 a1 a2 a3 a2 a4 a3 a3');
     for (const rank of [3, 0, 5, 1, 4, 2])
@@ -57,8 +61,9 @@ describe('a gang that requires a domain', () => {
   });
 
   it('heals and grows in its own domain alone, after a restart too', () => {
-    const rig = gang(rigOf('a1 a1 a1 a2 a2 a2 a2'), 2, REQUIRED, 4).run();
-    expect(racksOf(rig)).toBe('a1 a1 a1');
+    const rig = gang(rigOf('a1 a1 a1 a2 a2 a2 a2'), 2, REQUIRED).run();
+    rig.addMany('g-late', 2, 1, { app: 'g', gangSize: 2, ...REQUIRED });
+    expect(racksOf(rig.run())).toBe('a1 a1 a1');
     rig.removeNode('n0');
     rig.removeNode('n1');
     rig.remove(...rig.bound().filter((name) => rig.nodeOf(name) !== 'n2')).restart();
