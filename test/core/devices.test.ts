@@ -30,6 +30,13 @@ describe('pods with devices', () => {
     expect(rig.add('p', gpus(2)).add('q', gpus(3)).run().bound().map(rig.nodeOf)).toEqual(['n0', 'n1', 'n2']);
   });
 
+  it('find a node whose device plugin comes late, and hide no other node from a plain pod', () => {
+    const rig = new Rig({}, [gpus(1), 4, 4]).addMany('p', 2, gpus(1)).run();
+    expect(rig.add('plain', 4).run().bound()).toHaveLength(2);
+    rig.core.setNode(nodeOf('n2', gpus(1, 4)));
+    expect(rig.run().core.pod('p-1')?.node).toBe('n2');
+  });
+
   it.each<[string, Overrides, object, number]>([
     ['devicePolicy is none', { devicePolicy: 'none' }, {}, 4],
     ['the default node policy is written', { isNodePolicyWritten: true }, {}, 4],

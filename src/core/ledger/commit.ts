@@ -1,9 +1,9 @@
-import { isReservation } from '../model/charge.js';
+import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { type Change, isSound } from '../rules/change.js';
+import { type Change, isShift, isSound, type Seat } from '../rules/change.js';
 import { charge, shift, uncharge } from './ledger.js';
 
 /**
@@ -15,11 +15,9 @@ import { charge, shift, uncharge } from './ledger.js';
 export function commit(state: State, change: Change): boolean {
   if (!isSound(state, change)) return false;
   const { drops, seats } = change;
-  const only = seats.length === 1 && drops.length === 1 ? seats[0] : undefined;
-  const held = only && writable<Pod>(only.pod).charge;
-  // Most grants change their node at `/filter`, and then only the two nodes are touched.
-  if (only && held?.kind === only.kind && !isReservation(held.kind) && held.node.partition === only.node.partition) {
-    shift(state, held, writable<Node>(only.node));
+  if (isShift(change)) {
+    const { pod, node } = seats[0] as Seat;
+    shift(state, writable<Pod>(pod).charge as Charge, writable<Node>(node));
     return true;
   }
   for (const pod of drops) uncharge(state, writable<Pod>(pod));

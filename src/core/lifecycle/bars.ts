@@ -37,8 +37,8 @@ function isTiedOff(pod: Pod, node: Node): boolean {
 
 /** kube-scheduler offers these nodes, so it refuses them no longer. */
 export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
-  if (!offered.some(({ name }) => pod.bars?.nodes.has(name))) return;
-  const nodes = new Set(pod.bars?.nodes);
+  if (!pod.bars || !offered.some(({ name }) => pod.bars?.nodes.has(name))) return;
+  const nodes = new Set(pod.bars.nodes);
   for (const { name } of offered) nodes.delete(name);
   setBars(state, pod, nodes);
 }

@@ -44,6 +44,11 @@ export class Ranking {
     return this.policy !== 'most-allocated' && this.devices.length === 0;
   }
 
+  /** A node without the devices that it packs has no place in its order. */
+  ranks(node: Read<Node>): boolean {
+    return this.devices.every((name) => node.devices.includes(name));
+  }
+
   shuns({ spec }: Read<Node>): boolean {
     return spec?.softTaints !== undefined && !toleratesAll(this.#tolerations, spec.softTaints);
   }

@@ -56,7 +56,9 @@ export class SortingService {
 
   /** Whether the search and `accept` take any node. */
   has(search: Search, accept: (node: Node) => boolean): boolean {
-    const ranking = this.#last?.ranking ?? tasteOf(search).ranking('least-utilized', true);
+    const last = this.#last?.ranking;
+    const serves = last?.devices.every((name) => search.size[name]);
+    const ranking = last && serves ? last : tasteOf(search).ranking('least-utilized', true);
     return this.#sortedBy(ranking).find(search, accept) !== undefined;
   }
 
@@ -89,7 +91,10 @@ export class SortingService {
       );
     }
     if (order.moved.size > 0) {
-      for (const node of order.moved) order.sorted.put(node);
+      for (const node of order.moved) {
+        if (ranking.ranks(node)) order.sorted.put(node);
+        else order.sorted.remove(node);
+      }
       order.moved.clear();
     }
     this.#last = order;
@@ -107,7 +112,9 @@ export function bestOf<N extends Read<Node>>(
   let best: N | undefined;
   let lowest = Infinity;
   for (const node of nodes) {
-    const score = node.scoreBy(ranking.score) + ranking.penaltyOn(node, size);
+    const base = node.scoreBy(ranking.score);
+    if (base >= lowest) continue;
+    const score = base + ranking.penaltyOn(node, size);
     if (score >= lowest || !accept(node)) continue;
     best = node;
     lowest = score;

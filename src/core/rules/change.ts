@@ -27,7 +27,15 @@ export function isSound(state: State, change: Change): boolean {
   const plan = new Plan('now', drops);
   if (plan.gone.size < drops.length || new Set(seats.map(({ pod }) => pod)).size < seats.length) return false;
   if (seats.some(({ pod }) => !pod.app || (pod.charge && !plan.gone.has(pod)))) return false;
-  return startsFit(state, change, plan) && reservationsFit(state, change, plan.gone) && queuesFit(change);
+  if (!startsFit(state, change, plan)) return false;
+  return isShift(change) || (reservationsFit(state, change, plan.gone) && queuesFit(change));
+}
+
+/** It only takes one started pod to another node of its partition, as `/filter` does with most. No queue's total changes. */
+export function isShift({ drops, seats, victims }: Change): boolean {
+  const only = seats.length === 1 && drops.length === 1 && !victims?.length ? seats[0] : undefined;
+  const held = only?.pod.charge;
+  return !!only && held?.kind === only.kind && !isReservation(held.kind) && held.node.partition === only.node.partition;
 }
 
 function startsFit(state: State, { seats, drops }: Change, plan: Plan): boolean {
