@@ -9,8 +9,8 @@ function templateOf(name: string, options: PodOptions): any {
 }
 
 /** A Job that runs all its pods at once, if it may. */
-export function job(name: string, count: number, options: PodOptions): any {
-  const spec = { completions: count, parallelism: count, template: templateOf(name, options) };
+export function job(name: string, count: number, options: PodOptions, more: object = {}): any {
+  const spec = { completions: count, parallelism: count, template: templateOf(name, options), ...more };
   return { apiVersion: 'batch/v1', kind: 'Job', metadata: { name, namespace: 'default' }, spec };
 }
 
@@ -18,6 +18,10 @@ export function deployment(name: string, replicas: number, options: PodOptions):
   const template = templateOf(name, { ...options, spec: { restartPolicy: 'Always' } });
   const spec = { replicas, selector: { matchLabels: template.metadata.labels }, template };
   return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { name, namespace: 'default' }, spec };
+}
+
+export function replicaSet(name: string, replicas: number, options: PodOptions): any {
+  return { ...deployment(name, replicas, options), kind: 'ReplicaSet' };
 }
 
 export function priorityClass(name: string, value: number): any {
