@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { NODE_POLICIES, QUEUE_POLICIES } from '../../../src/core/values/settings.js';
-import { cpus, GPU, nodeOf, type Overrides, percent, selecting } from '../builders.js';
+import { cpus, GPU, hostOf, type Overrides, percent, selecting } from '../builders.js';
 import type { Rig } from '../rig.js';
+import { labels, relations, zoneLabel } from './relations.js';
 
 /** `SEED=7 RUNS=5000 npm test -- properties` searches further. */
 export const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 60) };
@@ -62,9 +63,9 @@ const nodeName = whole(0, 3).map((index) => `n${index}`);
 const someNodes = fc.uniqueArray(nodeName, { minLength: 1, maxLength: 3 });
 
 export const node = fc
-  .tuple(nodeName, whole(2, 8), whole(4, 16), whole(0, 2), fc.constantFrom('x', 'x', 'y'))
-  .map(([name, cpu, memory, gpus, pool]) =>
-    nodeOf(name, { cpu: cpu * 1000, memory, [GPU]: gpus }, { labels: { pool } }),
+  .tuple(nodeName, whole(2, 8), whole(4, 16), whole(0, 2), fc.constantFrom('x', 'x', 'y'), zoneLabel)
+  .map(([name, cpu, memory, gpus, pool, zone]) =>
+    hostOf(name, { cpu: cpu * 1000, memory, [GPU]: gpus }, { pool, ...zone }),
   );
 
 const size = fc.record({
@@ -84,6 +85,8 @@ export const job = fc.record({
   priority: fc.constantFrom(0, 0, 0, 1, 2),
   pool: seldom(fc.constantFrom('x', 'y')),
   preferNodes: seldom(fc.tuple(nodeName)),
+  labels,
+  relations: seldom(relations),
   /** The nodes that kube-scheduler refuses its pods. */
   refused: seldom(someNodes),
 });

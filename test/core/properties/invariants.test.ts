@@ -12,6 +12,10 @@ const story = fc.tuple(
 const state = ({ core }: Rig) => JSON.stringify([core.queues(), core.nodes(), core.summary()]);
 const waiting = ({ core }: Rig) => [...core.waiting()].map(({ uid }) => core.pod(uid)!);
 
+/** Pods that kube-scheduler has refused are tried one at a time. */
+const isOnTrial = (rig: Rig, app: string) =>
+  [...rig.pods.values()].some((pod) => pod.app === app && pod.verdict && rig.stateOf(pod.uid) === 'granted');
+
 const charges = ({ core }: Rig) =>
   Object.fromEntries(
     core
@@ -53,7 +57,7 @@ describe('under random events', { timeout: TIMEOUT }, () => {
           rig.run();
           expect(
             waiting(rig)
-              .filter(({ refusal }) => refusal?.kind === 'turn')
+              .filter(({ refusal, app }) => refusal?.kind === 'turn' && !isOnTrial(rig, app))
               .map(({ name }) => name),
           ).toEqual([]);
           const before = state(rig);
@@ -86,9 +90,11 @@ describe('under random events', { timeout: TIMEOUT }, () => {
           }
           rig.run(60_000);
         }
-        const isHopeless = ({ refusal, class: podClass }) =>
-          ['no-node', 'gang-too-large', 'gang-incomplete'].includes(refusal.kind) ||
+        const isHopeless = ({ uid, refusal, class: podClass }) =>
+          ['no-node', 'gang-too-large', 'gang-incomplete', 'driver-waits'].includes(refusal.kind) ||
           refusal.asked > refusal.limit ||
+          // The cluster is empty, so a peer that it needs will not come.
+          (rig.pods.get(uid)!.relations?.affinity.length && rig.offered(uid).length === 0) ||
           // With no sample, only a share of a node is open to it.
           (podClass === 'opportunistic' && refusal.kind === 'no-room');
         expect(waiting(rig).filter((pod) => !isHopeless(pod as never))).toEqual([]);
