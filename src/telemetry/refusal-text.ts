@@ -30,6 +30,13 @@ function maxText(r: Of<'queue-max' | 'opportunistic-max'>, limit: string): strin
   return `this pod can never fit ${queueText(r)}: it asks for ${r.resource} ${asked}, and the ${limit} is ${most}`;
 }
 
+function deadlockText({ drivers, workers, queue }: Of<'deadlock'>): string {
+  const room = `too little of ${queue === undefined ? 'the nodes' : `the max of queue ${queue}`}`;
+  if (workers !== undefined)
+    return `deadlock: its application's other pods, ${workers} in all, leave ${room} for this driver`;
+  return `deadlock: ${drivers} drivers leave ${room} for the workers of any of them`;
+}
+
 function noRoomText({ survey }: Of<'no-room'>): string {
   if (!survey.ties?.length) return `no node has room now: ${surveyText(survey)}`;
   const areAll = survey.ties.reduce((total, { nodes }) => total + nodes, 0) === survey.nodes;
@@ -94,7 +101,7 @@ export function describeRefusal(r: Refusal): string {
     case 'driver-waits':
       return `its driver ${cut(r.driver, 150)} has not started, and workers take no room before it`;
     case 'deadlock':
-      return `deadlock: ${r.drivers} drivers leave too little of ${r.queue === undefined ? 'the nodes' : `the max of queue ${r.queue}`} for the workers of any of them`;
+      return deadlockText(r);
     case 'max-running-apps':
       return `queue ${r.queue} is at its maxRunningApps: ${r.running} of ${r.limit} running`;
     case 'gang-incomplete':

@@ -100,6 +100,10 @@ export function remedyFor(r: Refusal): string {
     case 'driver-waits':
       return `wait for ${cut(r.driver, 150)} to start; its own reason says what it waits for`;
     case 'deadlock':
+      if (r.workers !== undefined)
+        return r.reclaims
+          ? 'reclaim evicts workers for it, unless their queue or budget forbids it'
+          : 'delete some workers, or set reclaim.enabled: true to have them evicted';
       return `${r.reclaims ? 'reclaim evicts the newest driver, unless its queue or budget forbids it' : 'delete a driver, or set reclaim.enabled: true to have the newest evicted'}; bobbin.io/app-minimum on drivers prevents this`;
     case 'max-running-apps':
       return `wait for ${counted(Math.max(1, r.running - r.limit + 1), 'application')} to finish, or raise the maxRunningApps of ${r.queue}`;

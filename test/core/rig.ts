@@ -12,7 +12,7 @@ import { amounts, nodeOf, type Overrides, podOf, settingsOf, type Size } from '.
 const TEMPLATE: readonly (keyof PodSpec)[] = [
   ...(['namespace', 'labels', 'constraints', 'relations', 'softPreferences', 'neverPreempts', 'priority'] as const),
   ...(['queue', 'app', 'role', 'user', 'statedUser', 'class', 'gangSize', 'nodePolicy', 'preferNodes'] as const),
-  ...(['gang', 'rank', 'topologyRequired', 'topologyPreferred', 'appMinimum', 'controller'] as const),
+  ...(['gang', 'rank', 'topologyRequired', 'topologyPreferred', 'appMinimum', 'controller', 'controllerUid'] as const),
 ];
 
 /**

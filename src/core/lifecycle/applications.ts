@@ -11,8 +11,8 @@ import { syncDriver, syncMember } from './members.js';
 /** A controller makes the next pod within a second or so, but backs off after one that failed. */
 const SLOT_KEPT = 5000;
 const SLOT_KEPT_AT_MOST = 300_000;
-const GANG_KEPT = 30_000;
-const ACCEPTED_FOR = 420_000;
+/** A Job's longest back-off is six minutes. */
+const REMEMBERED_FOR = 420_000;
 
 /** The leaf of a destination, made now if it is on demand. */
 export function leafOf(state: State, destination: Destination, namespace: string): Queue | undefined {
@@ -40,7 +40,8 @@ export function join(state: State, pod: Pod, queue: Queue, name: string, user: s
   app.pods.add(pod);
   pod.app = app;
   pod.user = user;
-  if (pod.spec.role === 'driver') state.drivers.set(id, (app.driver = pod));
+  if (pod.spec.role === 'driver' && (!app.driver || pod.spec.terminatesAt === undefined))
+    state.drivers.set(id, (app.driver = pod));
   // Where its first worker may run decides whether the driver holds up others.
   if (app.pods.size === 2) app.driver?.charge?.account?.lineage.at(-1)?.freed.fire();
   if (queue.madeBy) state.timers.clear(queue);
@@ -59,14 +60,19 @@ export function leave(state: State, pod: Pod): void {
   if (app.pods.size > 0) return;
   if (pod.spec.controller !== undefined) noteDeparture(state, app.queue.path, app.id);
   removeIfOver(state, app);
-  if (app.gangs && !app.keepsSlot) state.timers.set(app, state.now + GANG_KEPT, () => endLinger(state, app));
+  const { gangs } = app;
+  if (!gangs) return;
+  state.timers.set(gangs, state.now + REMEMBERED_FOR, () => {
+    if (app.pods.size === 0) app.gangs = undefined;
+    removeIfOver(state, app);
+  });
 }
 
 /** A stopped queue will take the application's next pod for a while. */
 export function noteDeparture({ departed, now }: State, queue: string, appId: string): void {
   const key = departureKeyOf(queue, appId);
   departed.delete(key);
-  departed.set(key, now + ACCEPTED_FOR);
+  departed.set(key, now + REMEMBERED_FOR);
   for (const [each, until] of departed) {
     if (until > now) return;
     departed.delete(each);
@@ -99,7 +105,6 @@ function endLinger(state: State, app: Application): void {
     updateApp(app);
     state.changed();
   }
-  if (app.pods.size === 0) app.gangs = undefined;
   removeIfOver(state, app);
 }
 

@@ -2,11 +2,13 @@ import { reshape } from '../ledger/backlog.js';
 import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { suits } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
 import { brokenTie } from '../rules/ties.js';
-import { fits } from '../values/resources.js';
+import { groupBy } from '../values/group-by.js';
+import { fits, timesIn } from '../values/resources.js';
 
 /** A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn. */
 const MAX_SURPRISES = 3;
@@ -33,6 +35,23 @@ export function learn(state: State, pod: Pod, offered: readonly Node[] = []): vo
 
 function isTiedOff(pod: Pod, node: Node): boolean {
   return pod.ties !== undefined && brokenTie(pod.ties, node, new Plan('now', [pod])) !== undefined;
+}
+
+/**
+ * What one member of a gang was refused, its like would be too, one lapse after another. But if that leaves them too few
+ * nodes, the cause is rather the one pod's own, such as its volume.
+ */
+export function shareBars(state: State, refused: readonly Pod[], members: readonly Pod[]): void {
+  const byShape = groupBy(members, ({ spec }) => shapeKeyOf(spec));
+  for (const [key, own] of groupBy(refused, ({ spec }) => shapeKeyOf(spec))) {
+    const like = byShape.get(key) ?? [];
+    const { spec } = own[0] as Pod;
+    const barred = new Set([...new Set(own.map(({ bars }) => bars))].flatMap((bars) => [...(bars?.nodes ?? [])]));
+    const open = [...state.nodes.values()].filter((node) => !barred.has(node.name) && suits(spec, node));
+    if (open.reduce((seats, { capacity }) => seats + timesIn(spec.size, capacity), 0) < like.length) continue;
+    setBars(state, own[0] as Pod, barred);
+    for (const pod of like) pod.bars = own[0]?.bars;
+  }
 }
 
 /** kube-scheduler offers these nodes, so it refuses them no longer. */

@@ -51,7 +51,7 @@ export function chargeBound(state: State, pod: Pod): void {
 export function countSucceeded(state: State, pod: Pod): void {
   const { stamp, namespace, controller } = pod.spec;
   if (stamp && controller !== undefined && !pod.app) noteDeparture(state, stamp.queue, appIdOf(namespace, stamp.app));
-  if (pod.spec.gangSize === undefined || pod.spec.finished !== 'succeeded') return leave(state, pod);
+  if (pod.spec.gangSize === undefined || !pod.hasSucceeded) return leave(state, pod);
   const home = homeOf(state, pod);
   if (home?.queue !== pod.app?.queue) rehome(state, pod, home);
   syncMember(state, pod);

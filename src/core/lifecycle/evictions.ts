@@ -17,6 +17,9 @@ export function mark(
   const batch: Eviction[] = [];
   for (const { pods, reason } of writable<Pick<Eviction, 'pods' | 'reason'>[]>(units)) {
     const eviction = begin(state, { pods, reason, beneficiaries, owed, batch, unchecked: new Set(pods) });
+    const gang = pods[0]?.gang;
+    for (const other of gang && !gang.hasStarted ? state.evictions : [])
+      if (other.pods[0]?.gang === gang) other.follows = eviction;
     batch.push(eviction);
     state.evictions.add(eviction);
     for (const pod of pods) state.emit({ kind: 'check-eviction', ...victimOf(pod, eviction) });

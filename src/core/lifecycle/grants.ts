@@ -10,7 +10,7 @@ import { reachOf } from '../rules/locality.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
 import type { Refusal } from '../values/refusal.js';
-import { learn } from './bars.js';
+import { learn, shareBars } from './bars.js';
 import { blameFor, causeOf } from './causes.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { syncMember } from './members.js';
@@ -168,14 +168,14 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
   const rest = Math.min(longest, backoff * 2 ** (count - 1));
   const blame = blameFor(pod, pods);
+  const refused: Pod[] = [];
   for (const each of pods) {
     const node = each.charge?.node as Node;
     const isCulprit = each === pod || each.phase === 'granted';
     const wasAssumed = each.phase !== 'granted' || (each.grant?.misses ?? 0) > 0;
     const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
-    // A gang's first lapse is more often one of timing.
-    const learns = isRefused && (pods.length === 1 || count > 1);
-    const endsAt = state.now + (learns && pods.length === 1 ? 0 : rest);
+
+    const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
     each.lapses = {
       count,
       endsAt,
@@ -183,16 +183,19 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       wasAssumed,
       ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
-      barredUntil: endsAt + rest,
+      // Bars on every node would only make a gang's rest longer.
+      barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
       vainLiens: (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined),
     };
-    if (learns) learn(state, each, each === pod ? offered : undefined);
+    if (isRefused) refused.push(each);
     const key = shapeKeyOf(each.spec);
     if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(key, each.app.unproven.get(key));
-    if (each.lien) coolDown(state, node);
+    if (each.lien && isCulprit) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
+  for (const each of refused) learn(state, each, each === pod ? offered : undefined);
+  if (pods.length > 1) shareBars(state, refused, pods);
   if (pod.app) updateApp(pod.app);
   revoke(state, pod);
 }

@@ -13,7 +13,7 @@ import { forgetIfEmpty } from './leftovers.js';
 import { unstake } from './stakes.js';
 
 /** Long enough for a Job's controller, which backs off before it replaces a pod that failed. */
-const VACANCY_LASTS = 60_000;
+export const REPLACED_WITHIN = 60_000;
 
 /**
  * A running member has been lost, and its charge `lost` released. If its gang needs it, a stand-in keeps its room and
@@ -42,7 +42,7 @@ export function openVacancy(state: State, lost: Charge): void {
   Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties });
   gang.vacancies.add(vacancy);
   charge(state, vacancy, node, 'vacancy');
-  state.timers.set(vacancy, state.now + Math.min(VACANCY_LASTS, state.settings.gangs.timeout), () =>
+  state.timers.set(vacancy, state.now + Math.min(REPLACED_WITHIN, state.settings.gangs.timeout), () =>
     closeVacancy(state, vacancy),
   );
 }

@@ -4,7 +4,7 @@ import { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
-import { closeVacancy } from './healing.js';
+import { closeVacancy, REPLACED_WITHIN } from './healing.js';
 
 /** Brings the pod's gang, and what its application knows of its driver, in line with the pod. */
 export function syncMember(state: State, pod: Pod): void {
@@ -13,41 +13,52 @@ export function syncMember(state: State, pod: Pod): void {
   const name = app && spec.gangSize !== undefined ? (spec.gang ?? '') : undefined;
   if (pod.gang && (pod.gang.app !== app || pod.gang.name !== name)) leaveGang(state, pod, pod.gang);
   if (!app || name === undefined) return;
-  const gang = pod.gang ?? joinGang(pod, app, name);
+  const gang = (pod.gang ??= gangNamed(app, name));
   const before = [gang.members, gang.surplus].join();
+  gang.put(pod);
   const isPlaced =
     (pod.grant !== undefined || pod.phase === 'bound') && spec.terminatesAt === undefined && !pod.eviction;
   include(gang.placed, pod, isPlaced);
   include(gang.running, pod, isPlaced && pod.phase === 'bound');
-  include(gang.succeeded, pod, spec.finished === 'succeeded');
+
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);
 }
 
 export function syncDriver(state: State, app: Application): void {
-  const phase = app.driver?.phase;
-  const awaits = phase === 'parked' || phase === 'pending' || phase === 'reserved';
-  if (awaits === app.awaitsDriver) return;
-  app.awaitsDriver = awaits;
+  const { driver } = app;
+  const waits = driver?.phase === 'parked' || driver?.ask !== undefined;
+  if (waits || driver?.grant) app.lostDriver = undefined;
+  const awaited = waits ? driver?.title : app.lostDriver?.title;
+  if (awaited === app.awaitedDriver) return;
+  app.awaitedDriver = awaited;
   updateApp(app);
   state.changed();
 }
 
-function joinGang(pod: Pod, app: Application, name: string): Gang {
-  let gang = (app.gangs ??= new Map<string, Gang>()).get(name);
-  if (!gang) app.gangs.set(name, (gang = new Gang(app, name)));
-  gang.pods.add(pod);
-  gang.size = pod.spec.gangSize ?? 1;
-  return (pod.gang = gang);
+/** For a while its workers take no room, as the next driver will need what this one has left. */
+export function noteLostDriver(state: State, pod: Pod): void {
+  const { app, title } = pod;
+  if (app?.driver !== pod || app.pods.size === 1) return;
+  const lost = (app.lostDriver = { title });
+  syncDriver(state, app);
+  state.timers.set(lost, state.now + REPLACED_WITHIN, () => {
+    if (app.lostDriver === lost) app.lostDriver = undefined;
+    syncDriver(state, app);
+  });
 }
 
-/** A gang ends with its last pod; but if that one did not succeed, it remembers those that did for the replacement. */
+function gangNamed(app: Application, name: string): Gang {
+  let gang = (app.gangs ??= new Map<string, Gang>()).get(name);
+  if (!gang) app.gangs.set(name, (gang = new Gang(app, name)));
+  return gang;
+}
+
+/** A gang ends with its last pod; but if a controller will replace that one, it remembers those that succeeded. */
 function leaveGang(state: State, pod: Pod, gang: Gang): void {
-  const hasSucceeded = gang.succeeded.delete(pod);
-  gang.retired += Number(hasSucceeded);
-  for (const set of [gang.pods, gang.placed, gang.running]) set.delete(pod);
+  gang.remove(pod);
   pod.gang = undefined;
   syncGang(state, gang);
-  if (gang.pods.size > 0 || (gang.retired > 0 && !hasSucceeded)) return;
+  if (gang.pods.size > 0 || (gang.succeeded > 0 && !pod.hasSucceeded && pod.spec.controller !== undefined)) return;
   gang.app.gangs?.delete(gang.name);
   if (gang.app.gangs?.size === 0) gang.app.gangs = undefined;
 }

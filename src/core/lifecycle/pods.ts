@@ -11,6 +11,7 @@ import { noteCause } from './causes.js';
 import { closeGrant, noteVerdict, revoke, ungrant } from './grants.js';
 import { openVacancy } from './healing.js';
 import { forgetIfEmpty } from './leftovers.js';
+import { noteLostDriver } from './members.js';
 import { noteNomination } from './nominations.js';
 import { syncTies } from './ties.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
@@ -67,6 +68,7 @@ export function refileAll(state: State): void {
 function addPod(state: State, spec: PodSpec, source: Source): Pod {
   const pod = new Pod(spec, state.nextSeq(), Math.min(state.time.fromDate(spec.createdAt), state.now));
   pod.isUnwatched = source === 'verb';
+  pod.hasSucceeded = isSuccess(spec);
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
   state.pods.set(spec.uid, pod);
   syncTies(state, pod);
@@ -74,6 +76,10 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
   noteNomination(state, pod);
   if (pod.ask && pod.gate === 'off') state.passes.redeem(pod.queuePath);
   return pod;
+}
+
+function isSuccess({ finished, terminatesAt }: PodSpec): boolean {
+  return finished === 'succeeded' && terminatesAt === undefined;
 }
 
 function file(state: State, pod: Pod): void {
@@ -92,7 +98,8 @@ function update(state: State, pod: Pod, given: PodSpec): void {
   const spec = isBehind ? { ...given, nodeName: old.nodeName, stamp: old.stamp } : given;
   if (!spec.gated) setGate(pod, 'off');
   if (spec.finished) {
-    stop(state, pod, spec.finished === 'failed');
+    if (!old.finished) pod.hasSucceeded = isSuccess(spec) && !pod.eviction?.isFinal;
+    stop(state, pod, !pod.hasSucceeded);
     pod.spec = spec;
     countSucceeded(state, pod);
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
@@ -139,6 +146,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   dequeue(state, pod);
   uncharge(state, pod);
   if (held && isLost && !pod.eviction) openVacancy(state, held);
+  if (held && isLost && !pod.eviction) noteLostDriver(state, pod);
   if (held && pod.app) linger(state, pod.app);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;

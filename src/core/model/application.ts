@@ -22,8 +22,9 @@ export class Application {
 
   gangs: Map<string, Gang> | undefined;
   driver: Pod | undefined;
-  /** Its driver is there, and has not been granted. */
-  awaitsDriver = false;
+  /** The name of its driver, while that waits to be granted, or has just been lost. */
+  awaitedDriver: string | undefined;
+  lostDriver: { readonly title: string } | undefined;
   /** It counts as running between one pod and the next that its controller makes. */
   keepsSlot = false;
   /** The shapes whose last grant lapsed, until `/filter` has seen one; and of each, the one pod that is on trial. */

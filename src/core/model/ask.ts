@@ -40,7 +40,7 @@ function byTurn(a: Pod, b: Pod): number {
 }
 
 /** A gang's minimum is made of its driver and its lowest ranks. */
-function byTurnInGang(a: Pod, b: Pod): number {
+export function byTurnInGang(a: Pod, b: Pod): number {
   const [x, y] = [a.spec, b.spec];
   return Number(y.role === 'driver') - Number(x.role === 'driver') || (x.rank ?? -1) - (y.rank ?? -1) || byTurn(a, b);
 }

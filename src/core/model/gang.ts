@@ -1,5 +1,14 @@
 import type { Application } from './application.js';
-import type { Cohort, Pod } from './pod.js';
+import { byAge, type Cohort, type Pod } from './pod.js';
+
+/** The members that one controller has made. */
+interface Brood {
+  live: number;
+  /** Deleted ones included. */
+  succeeded: number;
+  /** The date by which those that succeeded had all started. */
+  startedBy: number;
+}
 
 /**
  * Pods of one application, of which a minimum starts and is evicted together. The rest are surplus, and start and go
@@ -8,38 +17,95 @@ import type { Cohort, Pod } from './pod.js';
 export class Gang {
   readonly app: Application;
   readonly name: string;
-  /** Its minimum, as its newest pod gives it. */
-  size = 1;
   readonly pods = new Set<Pod>();
   /** Those that are granted or bound, and not leaving; and the bound ones among them. */
   readonly placed = new Set<Pod>();
   readonly running = new Set<Pod>();
-  readonly succeeded = new Set<Pod>();
-  /** How many more have succeeded, and have since been deleted. */
-  retired = 0;
   /** The members that have been granted together, and have not all reached `/bind`. */
   forming: Cohort | undefined;
   /** Stand-ins for lost members, which keep their room for the replacements. */
   readonly vacancies = new Set<Pod>();
   /** Since when it has run below its minimum, and whether that has been reported. */
   short: { readonly since: number; isReported: boolean } | undefined;
+  /** The pods that have not succeeded, each with the size and the controller that it came with; and how many give each size. */
+  readonly #live = new Map<Pod, { size: number; brood: string | undefined }>();
+  readonly #sizes = new Map<number, number>();
+  readonly #broods = new Map<string | undefined, Brood>();
+  #succeeded: number | undefined;
 
   constructor(app: Application, name: string) {
     this.app = app;
     this.name = name;
   }
 
+  /** Its minimum, as its newest pod gives it. */
+  get size(): number {
+    if (this.#sizes.size <= 1) return this.#sizes.keys().next().value ?? 1;
+    return [...this.#live].reduce((newest, each) => (byAge(each[0], newest[0]) > 0 ? each : newest))[1].size;
+  }
+
+  /** The successes of this run: a live member has the same controller, or was there when they started. */
+  get succeeded(): number {
+    if (this.#succeeded !== undefined) return this.#succeeded;
+    const isCurrent = ({ live, startedBy }: Brood): boolean => {
+      if (live > 0 || this.#live.size === 0) return true;
+      for (const { spec } of this.#live.keys()) if (spec.createdAt <= startedBy) return true;
+      return false;
+    };
+    const broods = [...this.#broods.values()].filter((brood) => brood.succeeded > 0 && isCurrent(brood));
+    return (this.#succeeded = broods.reduce((total, brood) => total + brood.succeeded, 0));
+  }
+
   /** Those that count towards its minimum. */
   get members(): number {
-    return this.placed.size + this.succeeded.size + this.retired;
+    return this.placed.size + this.succeeded;
   }
 
   /** How many it could lose and keep its minimum; below zero if it is short. A grant may lapse, so it does not count. */
   get surplus(): number {
-    return this.running.size + this.succeeded.size + this.retired - this.size;
+    return this.running.size + this.succeeded - this.size;
   }
 
   get hasStarted(): boolean {
     return this.running.size > 0;
+  }
+
+  /** Adds the pod, or follows its success or a change of the size that it gives. */
+  put(pod: Pod): void {
+    const { gangSize = 1, startedAt = 0, createdAt } = pod.spec;
+    const isCounted =
+      this.pods.has(pod) && (pod.hasSucceeded ? !this.#live.has(pod) : this.#live.get(pod)?.size === gangSize);
+    if (isCounted) return;
+    this.#setLive(pod, undefined);
+    this.pods.add(pod);
+    if (!pod.hasSucceeded) return this.#setLive(pod, gangSize);
+    const brood = this.#broodOf(pod.spec.controllerUid);
+    brood.succeeded += 1;
+    brood.startedBy = Math.max(brood.startedBy, startedAt, createdAt);
+    this.#succeeded = undefined;
+  }
+
+  remove(pod: Pod): void {
+    for (const set of [this.pods, this.placed, this.running]) set.delete(pod);
+    this.#setLive(pod, undefined);
+  }
+
+  #setLive(pod: Pod, size: number | undefined): void {
+    const [entry, sign] = size === undefined ? [this.#live.get(pod), -1] : [{ size, brood: pod.spec.controllerUid }, 1];
+    if (!entry) return;
+    if (size === undefined) this.#live.delete(pod);
+    else this.#live.set(pod, entry);
+    this.#sizes.set(entry.size, (this.#sizes.get(entry.size) ?? 0) + sign);
+    if (this.#sizes.get(entry.size) === 0) this.#sizes.delete(entry.size);
+    const brood = this.#broodOf(entry.brood);
+    brood.live += sign;
+    if (brood.live + brood.succeeded === 0) this.#broods.delete(entry.brood);
+    this.#succeeded = undefined;
+  }
+
+  #broodOf(controllerUid: string | undefined): Brood {
+    if (!this.#broods.has(controllerUid))
+      this.#broods.set(controllerUid, { live: 0, succeeded: 0, startedBy: -Infinity });
+    return this.#broods.get(controllerUid) as Brood;
   }
 }

@@ -86,6 +86,8 @@ export interface Eviction {
   readonly beneficiaries: readonly Pod[];
   readonly owed: readonly string[];
   readonly batch: readonly Eviction[];
+  /** For a surplus member: the later eviction of the rest of its gang. It is not spared unless that one is. */
+  follows?: Eviction;
   /** The pods whose dry run has not passed yet. */
   readonly unchecked: Set<Pod>;
   /** Set once every dry run of the batch has passed. */
@@ -114,6 +116,8 @@ export class Pod {
   /** Bound through Bobbin, which is what makes it a possible victim. */
   isStamped = false;
   isPromoting = false;
+  /** It ended well, and by itself: a pod that exits with 0 when it is told to stop is `succeeded` too. */
+  hasSucceeded = false;
   /** It outstayed its termination grace, so its room is no longer counted on. */
   isStuck = false;
   /** How often victims that were evicted for it have been passed over as stuck. */

@@ -256,7 +256,7 @@ export class TurnOrder {
 /** Its own reservations, or its other members, change which nodes it may use. */
 function isBeyondShape(ask: Ask): boolean {
   const [isReserved, isTied] = [ask.reserved.size > 0, ask.shape.ties !== undefined];
-  return ask.isGang ? isReserved || isTied || ask.isHealing : isReserved && isTied;
+  return ask.isGang ? isReserved || isTied || ask.gang?.members !== 0 : isReserved && isTied;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
@@ -269,7 +269,7 @@ function laneKeyOf(ask: Ask): string {
     ask.hold !== undefined ||
     app.hasReservations ||
     app.unproven !== undefined ||
-    (ask.role === 'worker' && (app.awaitsDriver || app.driver?.spec.appMinimum !== undefined)) ||
+    (ask.role === 'worker' && (app.awaitedDriver !== undefined || app.driver?.spec.appMinimum !== undefined)) ||
     (maxPerApp !== undefined && app.isRunning);
   if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
   const flags = Number(maxRunningApps !== undefined && app.isRunning) + 2 * Number(ask.neverPreempts);

@@ -45,7 +45,7 @@ function startsFit(state: State, { seats, drops }: Change, plan: Plan): boolean 
     const need = kind !== pod.class ? { ...pod.spec, class: kind } : isStandIn(seat, drops) ? untied(pod) : pod;
     // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
     if ((objection(state, need, node, plan) ?? 'busy') !== 'busy') return false;
-    if (index < seats.length - 1) plan.seat(pod, node);
+    if (index < seats.length - 1) plan.seat(pod, node, kind === 'opportunistic');
     return true;
   });
 }

@@ -12,8 +12,8 @@ type DriverRefusal = Extract<Refusal, { kind: 'driver-share' | 'app-minimum' }>;
 
 /** A worker takes no room while its driver waits. */
 export function workerRefusal({ asker: { role, app } }: Bid): Extract<Refusal, { kind: 'driver-waits' }> | undefined {
-  if (role !== 'worker' || !app.awaitsDriver || !app.driver) return undefined;
-  return { kind: 'driver-waits', queue: app.queue.path, driver: app.driver.title };
+  if (role !== 'worker' || app.awaitedDriver === undefined) return undefined;
+  return { kind: 'driver-waits', queue: app.queue.path, driver: app.awaitedDriver };
 }
 
 /**

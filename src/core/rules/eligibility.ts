@@ -44,6 +44,11 @@ export function untied(need: Need): Need {
   return ties ? { size, request, class: need.class, constraints, bars } : need;
 }
 
+/** The need, with only those ties that further pods could never mend. */
+export function repelledOnly(need: Need): Need {
+  return need.ties ? { ...untied(need), ties: { ...need.ties, needs: [], spreads: [] } } : need;
+}
+
 /** The rules between pods that bar nodes which have room for the need, the one that bars most first. */
 export function barringOf(state: State, need: Need, nodes: Iterable<Node>, plan: Outlook): Barring[] {
   const counts = new Map<string, Barring>();

@@ -38,14 +38,15 @@ export class Plan {
     for (const pod of gone) this.remove(pod);
   }
 
-  seat(pod: Pod, node: Node): void {
+  /** A seat that is not of the pod's own class, as in a promotion, cannot be undone. */
+  seat(pod: Pod, node: Node, isOpportunistic = pod.class === 'opportunistic'): void {
     this.seats.set(pod, node);
-    this.#postSeat(pod, node, 1);
+    this.#postSeat(pod, node, 1, isOpportunistic);
   }
 
   unseat(pod: Pod): void {
     const node = this.seats.get(pod);
-    if (node && this.seats.delete(pod)) this.#postSeat(pod, node, -1);
+    if (node && this.seats.delete(pod)) this.#postSeat(pod, node, -1, pod.class === 'opportunistic');
   }
 
   /** Does nothing for a pod with no charge. */
@@ -81,10 +82,10 @@ export class Plan {
     return node.projected(name) + (this.#nodes.get(node)?.projected[name] ?? 0);
   }
 
-  #postSeat({ spec, ties }: Pod, node: Node, sign: 1 | -1): void {
+  #postSeat({ spec, ties }: Pod, node: Node, sign: 1 | -1, isOpportunistic: boolean): void {
     if (ties) for (const census of ties.joins) this.peers.post(census, node, SEATED, sign);
     const change = this.#changeOn(node);
-    const isShaped = spec.class === 'opportunistic' && this.horizon !== 'ever';
+    const isShaped = isOpportunistic && this.horizon !== 'ever';
     change.seated = plus(change.seated, isShaped ? spec.request : spec.size, sign);
     if (isShaped) change.projected = plus(change.projected, spec.size, sign);
   }
@@ -114,4 +115,4 @@ export type Outlook = Omit<Plan, 'seat' | 'unseat' | 'remove' | 'restore'>;
 /** The ledger as it is, at each horizon. */
 export const NOW: Outlook = new Plan('now');
 export const SOON: Outlook = new Plan('soon');
-export const EVER: Outlook = new Plan('ever');
+export const EVER: Outlook = new Plan('ever', [], 'alone');

@@ -27,10 +27,15 @@ export function requiredOf(settings: Settings, { gangSize, topologyRequired }: W
   return gangSize === undefined || topologyRequired === undefined ? undefined : levelOf(settings, topologyRequired);
 }
 
+/** Members that require different labels sit in one domain of them all. */
+export function requiredOfAll(settings: Settings, pods: readonly Pod[]): Level | undefined {
+  const labels = new Set(pods.flatMap(({ spec }) => (isConfined(spec) ? (spec.topologyRequired ?? []) : [])));
+  return [...labels].reduce<Level | undefined>((within, label) => levelOf(settings, label, within), undefined);
+}
+
 /** The levels that a preference goes through, the narrowest first. The requirement, or anywhere, comes after them. */
-export function preferredOf(settings: Settings, wish: Wish): Level[] {
+export function preferredOf(settings: Settings, wish: Wish, required = requiredOf(settings, wish)): Level[] {
   if (wish.topologyPreferred === undefined) return [];
-  const required = requiredOf(settings, wish);
   const labels = levelOf(settings, wish.topologyPreferred).keys.filter((key) => !required?.keys.includes(key));
   return labels.toReversed().map((label) => levelOf(settings, label, required));
 }
@@ -60,15 +65,23 @@ export function domainsOf(state: State, level: Level): ReadonlyMap<string, reado
 /** How many members are asked where their gang is. */
 const POLLED = 64;
 
-/** The domain in which most of the gang's members are. It is read from them each time, and so is never out of date. */
+/** No label can have this value. */
+const UNKNOWN = '?';
+
+/**
+ * The domain in which most of the gang's members are. It is read from them each time, and so is never out of date.
+ * While all their nodes are gone it is one that has no node, as they may come back.
+ */
 export function homeDomainOf(gang: Gang | undefined, level: Level): string | undefined {
   const domains: string[] = [];
+  let home: string | undefined;
   for (const { charge, spec, ask } of gang?.pods ?? []) {
-    const domain =
-      charge && !ask && spec.terminatesAt === undefined && isConfined(spec) ? domainOf(level, charge.node) : undefined;
+    if (!charge || ask || spec.terminatesAt !== undefined || !isConfined(spec)) continue;
+    if (!charge.node.spec) home = UNKNOWN;
+    const domain = domainOf(level, charge.node);
     if (domain !== undefined && domains.push(domain) >= POLLED) break;
   }
-  return [...groupBy(domains, (domain) => domain)].sort((a, b) => b[1].length - a[1].length)[0]?.[0];
+  return [...groupBy(domains, (domain) => domain)].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? home;
 }
 
 /** Says of a node whether the pod's requirement allows it, given where its gang is; undefined if it has none. */
@@ -82,7 +95,7 @@ export function confinementOf({ settings }: State, { spec, gang }: Pod): ((node:
 /** Whether the seats that these members have reserved are still in the one domain that they require. */
 export function isInOneDomain({ settings }: State, pods: readonly Pod[]): boolean {
   const confined = pods.filter(({ spec }) => spec.topologyRequired !== undefined);
-  const level = confined[0] && requiredOf(settings, confined[0].spec);
+  const level = requiredOfAll(settings, confined);
   if (!level) return true;
   const domains = new Set(confined.map(({ charge }) => charge && domainOf(level, charge.node)));
   const home = homeDomainOf(confined[0]?.gang, level);

@@ -18,7 +18,7 @@ export interface Rights {
   readonly reclaims: boolean;
   /** The resources that it lacks. */
   readonly lacks: string[];
-  /** The drivers that it may evict to break a deadlock. */
+  /** The pods that it may evict to break a deadlock. */
   readonly deadlocked?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
@@ -39,8 +39,8 @@ export function isEvictable({ now }: State, pod: Pod): boolean {
 export function isSingle(pod: Pod, taken = 0): boolean {
   const { gang } = pod;
   if (!gang?.placed.has(pod) || gang.placed.size === 1) return true;
-  if (gang.surplus <= taken || pod.spec.role === 'driver') return false;
-  // One that is like no other, such as a launcher, cannot be done without.
+  if (gang.surplus <= taken || pod.spec.role === 'driver' || pod.spec.rank === 0) return false;
+  // Nor can one that is like no other, such as a launcher, be done without.
   for (const other of gang.running) if (other !== pod && equal(other.size, pod.size)) return true;
   return false;
 }
@@ -58,7 +58,7 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   if (!account || !isEvictable(state, pod) || (pod.app && asker.balkedBy?.has(pod.app.id))) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!rights.reclaims || !account.queue.has('preemptible')) return undefined;
-  if (rights.deadlocked?.has(pod) && pod.app !== asker.app) return 'deadlock';
+  if (rights.deadlocked?.has(pod) && pod !== asker.app.driver) return 'deadlock';
   if (account === own) {
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;
@@ -134,10 +134,10 @@ const MAX_VAIN_LIENS = 2;
  * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable, unless
  * kube-scheduler has said that some node which is not barred to it lacks room.
  */
-export function mayEvict({ app, spec, bars, lapses }: Pod): boolean {
+export function mayEvict({ app, spec, bars, lapses, title }: Pod): boolean {
   if (spec.class !== 'guaranteed' || spec.neverPreempts) return false;
   if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
-  const isHopeful = spec.gangSize === undefined ? bars !== undefined : (lapses?.count ?? 0) > 1;
+  const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
   return isHopeful && lapses?.cause?.lacksRoom === true && lapses.vainLiens < MAX_VAIN_LIENS;
 }
 

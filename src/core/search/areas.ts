@@ -1,15 +1,12 @@
 import { sizeOf } from '../model/ask.js';
 import type { Ranking } from '../model/ranking.js';
-import type { Node, Read, Shape, State } from '../model/read-only.js';
+import type { Node, Pod, Read, Shape, State } from '../model/read-only.js';
 import { EVER, type Outlook, Plan } from '../rules/plan.js';
 import { type Level, levelOf } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { dominantShare, fits, minus, sum } from '../values/resources.js';
 import { closeTogether, type Domain, DomainGauge } from './domains.js';
 import { type AskBid, partFor } from './proposal.js';
-
-/** How many domains of a level are tried. The first nearly always does, unless the members differ. */
-const MAX_TRIED = 16;
 
 /** Where a whole gang is to sit. Without `nodes`, it is anywhere. */
 export interface Area {
@@ -26,85 +23,113 @@ export function nodesIn({ nodes, shapes }: Area, bid: AskBid, shape: Shape): Nod
   return shapes?.has(shape) === false ? undefined : nodes?.filter((node) => node.partition === partition);
 }
 
+/** As `nodesIn`, with the whole partition for a member that is not bound to the area. */
+export function nodesOf(area: Area, bid: AskBid): (shape: Shape) => Node[] {
+  return (shape) => nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
+}
+
 /** Where to try to start the gang, in turn: at the narrowest level, the fullest domain that has the room. */
 export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generator<Area> {
   const gauge = DomainGauge.of(state, bid);
-  if (!gauge) return yield* areasByAffinity(bid);
-  const { count, sample, pods } = gauge;
+  if (!gauge) return yield* byAffinity(bid, {});
+  const { count, sample, wish } = gauge;
   const ranking = bid.asker.rankingOf(sample.shape as Shape);
-  const shapes = new Set(pods.map(({ shape }) => shape));
-  const seatsOn = (node: Node): number => (ranking.shuns(node) ? 0 : gauge.seatsOn(node, plan));
-  const arranged = (nodes: readonly Node[], level?: Level): Node[] => {
-    const labels = [...new Set([...state.settings.topology.levels, sample.spec.topologyPreferred ?? []].flat())];
-    const below = labels.filter((label) => !level?.keys.includes(label)).map((label) => levelOf(state.settings, label));
-    return closeTogether(inOrder(nodes, ranking), below, count, seatsOn);
+  // Each leaves more nodes to the last than the next: those whose devices it would strand, then those with a soft taint.
+  const measures = [(node: Node): boolean => ranking.spares && ranking.tierOf(node) > 0, (): boolean => false].map(
+    (isSpared) =>
+      (node: Node): number =>
+        ranking.shuns(node) || isSpared(node) ? 0 : gauge.seatsOn(node, plan),
+  );
+  const gradeOf = (nodes: readonly Node[]): number => {
+    if (nodes.every((node) => ranking.tierOf(node) === 0)) return 0;
+    const grade = measures.findIndex((seatsOn) => nodes.reduce((total, node) => total + seatsOn(node), 0) >= count);
+    return grade < 0 ? measures.length : grade;
   };
+  const arranged = (nodes: readonly Node[], level?: Level): Node[] => {
+    const labels = [...new Set([...state.settings.topology.levels, wish.topologyPreferred ?? []].flat())];
+    const below = labels.filter((label) => !level?.keys.includes(label)).map((label) => levelOf(state.settings, label));
+    const seatsOn = measures[Math.min(gradeOf(nodes), measures.length - 1)] as (node: Node) => number;
+    return closeTogether(inOrder(nodes, ranking), below, count, seatsOn, ranking.devices.length > 0);
+  };
+  // The surplus that waits will be held to the domain that the minimum takes.
+  const leftOut = ({ seats }: Domain): number => Math.max(0, count + bid.asker.count - bid.pods.length - seats);
   for (const level of gauge.ladder().levels) {
-    if (!level) return yield { nodes: arranged([...state.nodes.values()]), shapes };
-    const isShunned = ({ nodes }: Domain): number =>
-      Number(
-        nodes.some((node) => ranking.shuns(node)) && nodes.reduce((total, node) => total + seatsOn(node), 0) < count,
-      );
+    if (!level) return yield* byAffinity(bid, { nodes: arranged([...state.nodes.values()]), shapes: gauge.shapes });
     const roomy = gauge
       .domains(level, plan)
-      .filter(({ seats }) => seats >= count)
-      .map((domain) => ({ domain, shunned: isShunned(domain) }));
-    // The surplus that waits will be held to the domain that the minimum takes.
-    const leftOut = ({ seats }: Domain): number => Math.max(0, count + bid.asker.count - bid.pods.length - seats);
-    roomy.sort(
-      (a, b) => a.shunned - b.shunned || leftOut(a.domain) - leftOut(b.domain) || a.domain.seats - b.domain.seats,
-    );
-    for (const { domain } of new Set([...roomy.slice(0, MAX_TRIED), ...roomy.slice(-MAX_TRIED).reverse()])) {
-      yield { nodes: arranged(domain.nodes, level), shapes, domain };
-    }
+      .filter((domain) => gauge.holds(domain, plan))
+      .map((domain) => ({ domain, grade: gradeOf(domain.nodes) }))
+      .sort((a, b) => a.grade - b.grade || leftOut(a.domain) - leftOut(b.domain) || a.domain.seats - b.domain.seats);
+    for (const { domain } of roomy)
+      yield* byAffinity(bid, { ...areaOf(gauge, domain), nodes: arranged(domain.nodes, level) });
   }
 }
 
-/** Where room could gather for the gang: at the widest level that it may use by now, the domain nearest to having it. `worthOf` comes before that. */
-export function areasToGather(
-  state: State,
-  bid: AskBid,
-  allows: (node: Node) => boolean = () => true,
-  worthOf: (area: Area) => number = () => 0,
-): Area[] {
+/** Where to reserve: at the widest level that the gang may use by now, the domain nearest to having the room. */
+export function* areasToReserve(state: State, bid: AskBid, allows: (node: Node) => boolean): Generator<Area> {
   const gauge = DomainGauge.of(state, bid);
   const level = gauge?.ladder().levels.at(-1);
-  if (!gauge || !level) return [...areasByAffinity(bid)].slice(0, MAX_TRIED);
-  const shapes = new Set(gauge.pods.map(({ shape }) => shape));
-  return gauge
-    .domains(level, new Plan('soon', bid.own))
-    .filter(({ nodes }) => gauge.seatsIn(nodes.filter(allows), EVER) >= gauge.count)
-    .map((domain) => ({ nodes: domain.nodes, shapes, domain, worth: worthOf(domain) }))
-    .sort((a, b) => b.worth - a.worth || b.domain.seats - a.domain.seats)
-    .slice(0, MAX_TRIED);
-}
-
-/** Where the gang could ever sit, the largest domain first. */
-export function areasEver(state: State, bid: AskBid): Area[] {
-  const gauge = DomainGauge.of(state, bid);
-  if (!gauge?.required) return [...areasByAffinity(bid)];
-  const shapes = new Set(gauge.pods.map(({ shape }) => shape));
-  const domains = gauge.domains(gauge.required, EVER).sort((a, b) => b.seats - a.seats);
-  return domains.slice(0, MAX_TRIED).map((domain) => ({ nodes: domain.nodes, shapes, domain }));
+  if (!gauge || !level) return yield* byAffinity(bid, {});
+  for (const domain of gauge.domains(level, new Plan('soon', bid.own)).sort((a, b) => b.seats - a.seats)) {
+    const nodes = domain.nodes.filter(allows);
+    if (gauge.holds({ ...domain, nodes, seats: gauge.seatsIn(nodes, EVER) }, EVER))
+      yield* byAffinity(bid, areaOf(gauge, domain));
+  }
 }
 
 /**
- * Anywhere, first. Members that need each other are then tried domain by domain, the roomiest first, since
- * the best node for the first of them may lie in a domain that cannot hold the rest.
+ * Where to reclaim, for each level that the gang may use by now, the narrowest first. Domains that would hold it with
+ * the `victims` gone come first, and among them those nearest to having the room.
  */
-function* areasByAffinity({ pods, account }: AskBid): Generator<Area> {
-  yield {};
+export function areasToReclaim(state: State, bid: AskBid, victims: readonly Pod[]): Area[][] {
+  const gauge = DomainGauge.of(state, bid);
+  if (!gauge) return [[...byAffinity(bid, {})]];
+  const [soon, cleared] = [new Plan('soon', bid.own), new Plan('soon', [...bid.own, ...victims])];
+  return gauge.ladder().levels.map((level) => {
+    if (!level) return [...byAffinity(bid, {})];
+    return gauge
+      .domains(level, EVER)
+      .filter((domain) => gauge.holds(domain, EVER))
+      .map((domain) => ({
+        domain,
+        now: gauge.seatsIn(domain.nodes, soon),
+        cleared: Math.min(gauge.count, gauge.seatsIn(domain.nodes, cleared)),
+      }))
+      .sort((a, b) => b.cleared - a.cleared || b.now - a.now)
+      .flatMap(({ domain }) => [...byAffinity(bid, areaOf(gauge, domain))]);
+  });
+}
+
+/** Where the gang could ever sit, the largest domain first. If none could hold it, that is only the largest. */
+export function areasEver(state: State, bid: AskBid): Area[] {
+  const gauge = DomainGauge.of(state, bid);
+  const required = gauge?.required;
+  if (!gauge || !required) return [...byAffinity(bid, {})];
+  const all = gauge.domains(required, EVER).sort((a, b) => b.seats - a.seats);
+  const domains = all.filter((domain, index) => index === 0 || gauge.holds(domain, EVER));
+  return domains.flatMap((domain) => [...byAffinity(bid, areaOf(gauge, domain))]);
+}
+
+function areaOf(gauge: DomainGauge, domain: Domain): Area {
+  return { nodes: domain.nodes, shapes: gauge.shapes, domain };
+}
+
+/**
+ * The area whole, first. Members that need each other are then tried in each part of it that their affinity spans, the
+ * roomiest first, since the best node for the first of them may lie in a part that cannot hold the rest.
+ */
+function* byAffinity({ pods, account }: AskBid, area: Area): Generator<Area> {
+  yield area;
   const joined = new Set(pods.flatMap(({ ties }) => ties?.joins ?? []));
   const needed = new Set(pods.flatMap(({ ties }) => ties?.needs ?? []));
   for (const census of needed) {
     if (!joined.has(census)) continue;
-    const domains = groupBy(account.partition.nodes, (node) => census.domainOf(node));
-
+    const parts = groupBy(area.nodes ?? account.partition.nodes, (node) => census.domainOf(node));
     const size = sizeOf(pods.filter(({ ties }) => ties?.needs.includes(census)));
     const gapOf = (nodes: readonly Node[]): number =>
       dominantShare(minus(size, sum(nodes.map(({ room }) => room))), size);
-    const large = [...domains.values()].filter((nodes) => fits(size, sum(nodes.map(({ capacity }) => capacity))));
-    yield* large.map((nodes) => ({ nodes, gap: gapOf(nodes) })).sort((a, b) => a.gap - b.gap);
+    const large = [...parts.values()].filter((nodes) => fits(size, sum(nodes.map(({ capacity }) => capacity))));
+    yield* large.map((nodes) => ({ ...area, nodes, gap: gapOf(nodes) })).sort((a, b) => a.gap - b.gap);
   }
 }
 

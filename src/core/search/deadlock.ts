@@ -3,6 +3,7 @@ import type { Account, Application, Charge, Partition, Pod, State } from '../mod
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
 import { type AskBid, bidOf } from './proposal.js';
 import { seat } from './seating.js';
@@ -11,59 +12,92 @@ import { seat } from './seating.js';
 const FEW = 32;
 const LIFETIME = 1000;
 
-/** Drivers that run, none of which can have a worker while all the others stay. */
+/** Pods that run in vain, and leave no room for what they wait for. */
 export interface Deadlock {
-  readonly drivers: ReadonlySet<Pod>;
-  /** By application: the queue whose max stops its workers, or '' where the nodes do. */
+  /** Drivers, none of which can have a worker while all the others stay; or the workers of a driver that waits. */
+  readonly pods: ReadonlySet<Pod>;
+  /** By application: the queue whose max stops it, or '' where the nodes do. */
   readonly stops: ReadonlyMap<Application, string>;
   /** The application that has waited longest, and so is the one to go ahead. */
   readonly first: Application | undefined;
 }
 
-const known = new WeakMap<Partition, { deadlock: Deadlock; changes: number; until: number }>();
+const known = new WeakMap<Partition, { deadlock: Deadlock | undefined; changes: number; until: number }>();
 
-/** The deadlock that the ask's workers are in, if they are. */
-export function deadlockOf(state: State, { asker: ask, account: { partition } }: AskBid): Deadlock | undefined {
-  if (ask.role !== 'worker' || !ask.app.driver || !isIdle(ask.app.driver)) return undefined;
+/** The deadlock that the bid is in, if it is. */
+export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
+  const {
+    asker: ask,
+    account: { partition },
+  } = bid;
+  const { driver } = ask.app;
+  if (driver?.ask === ask) return behindWorkers(state, bid);
+  if (ask.role !== 'worker' || !driver || !isIdle(driver)) return undefined;
   let last = known.get(partition);
   if (!last || (last.changes !== state.changes && state.now >= last.until)) {
     const idle = [...partition.drivers].filter(isIdle);
     last = {
-      deadlock: find(state, partition, idle),
+      deadlock: amongDrivers(state, partition, idle),
       changes: state.changes,
       until: state.now + (idle.length > FEW ? LIFETIME : 0),
     };
     known.set(partition, last);
   }
-  return last.deadlock.stops.has(ask.app) ? last.deadlock : undefined;
+  return last.deadlock?.stops.has(ask.app) ? last.deadlock : undefined;
 }
 
-/** It runs, and has workers that wait and none that run. */
-function isIdle({ phase, charge, app }: Pod): boolean {
-  return phase === 'bound' && charge?.isLeaving === false && app?.placed === 1 && app.asks !== undefined;
+function stays({ phase, charge }: Pod): boolean {
+  return phase === 'bound' && charge?.isLeaving === false;
+}
+
+/** It runs, and has pods that wait and no worker that runs. */
+function isIdle(driver: Pod): boolean {
+  if (!stays(driver) || !driver.app?.asks) return false;
+  for (const { spec, charge, ask } of driver.app.placed > 1 ? driver.app.pods : [])
+    if (spec.role === 'worker' && charge && !ask) return false;
+  return true;
+}
+
+/** Says of a bid what would stop it if these pods stayed and all others went: a queue's max, the nodes, or nothing. */
+function stopsBeside(state: State, pods: readonly Pod[]): (bid: AskBid) => string | undefined {
+  const plan = new Plan('ever', [], 'alone');
+  const held = new Map<Account, Resources>();
+  for (const pod of pods) {
+    const { node, account, size } = pod.charge as Charge;
+    plan.seat(pod, node);
+    for (const each of account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, size));
+  }
+  return (bid) => {
+    const basis = basisOf(bid.asker.class);
+    const full = bid.account.lineage.find((each) =>
+      overMaxAlone(each, basis, plus(bid.size, held.get(each) ?? NOTHING)),
+    );
+    if (full) return full.queue.path;
+    const isSeated = areasEver(state, bid).some(
+      (area) => seat(state, plan, membersOf(bid), { nodesFor: nodesOf(area, bid) }) === bid.pods.length,
+    );
+    for (const pod of bid.pods) plan.unseat(pod);
+    return isSeated ? undefined : '';
+  };
+}
+
+function behindWorkers(state: State, bid: AskBid): Deadlock | undefined {
+  const { app } = bid.asker;
+  const workers = app.placed > 0 ? [...app.pods].filter((pod) => stays(pod) && pod.spec.role === 'worker') : [];
+  const stop = workers.length > 0 ? stopsBeside(state, workers)(bid) : undefined;
+  if (stop === undefined || stopsBeside(state, [])(bid) !== undefined) return undefined;
+  return { pods: new Set(workers), stops: new Map([[app, stop]]), first: app };
 }
 
 /** A driver whose workers could start will end in time, so it is left out, which may free others in turn. */
-function find(state: State, partition: Partition, idle: readonly Pod[]): Deadlock {
-  const nodes = [...partition.nodes];
+function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]): Deadlock | undefined {
   const stopsAmong = (drivers: readonly Pod[]): ((driver: Pod) => string | undefined) => {
-    const plan = new Plan('ever', [], 'alone');
-    for (const driver of drivers) plan.seat(driver, (driver.charge as Charge).node);
-    const held = new Map<Account, Resources>();
-    for (const { charge, size } of drivers)
-      for (const each of charge?.account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, size));
+    const stopOf = stopsBeside(state, drivers);
     return ({ app }) => {
-      const stops = [...(app?.asks?.values() ?? [])].map((ask) => {
-        if (ask.count < ask.quorum) return undefined;
-        const bid = bidOf(ask, ask.app.queue.accountIn(partition));
-        const full = bid.account.lineage.find((each) =>
-          overMaxAlone(each, basisOf(ask.class), plus(bid.size, held.get(each) ?? NOTHING)),
-        );
-        if (full) return full.queue.path;
-        const seated = seat(state, plan, membersOf(bid), { nodesFor: () => nodes });
-        for (const pod of bid.pods) plan.unseat(pod);
-        return seated < bid.pods.length ? '' : undefined;
-      });
+      const asks = [...(app?.asks?.values() ?? [])].filter(({ role }) => role === 'worker');
+      const stops = asks.map((ask) =>
+        ask.count < ask.quorum ? undefined : stopOf(bidOf(ask, ask.app.queue.accountIn(partition))),
+      );
       return stops.includes(undefined) ? undefined : stops[0];
     };
   };
@@ -77,7 +111,7 @@ function find(state: State, partition: Partition, idle: readonly Pod[]): Deadloc
     // Workers that could not start beside their own driver alone have another trouble.
     const hopeful = drivers.filter((driver) => stopsAmong([driver])(driver) === undefined).sort(byAge);
     const stops = new Map(hopeful.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
-    return { drivers: new Set(drivers), stops, first: hopeful[0]?.app };
+    return { pods: new Set(drivers), stops, first: hopeful[0]?.app };
   }
-  return { drivers: new Set(), stops: new Map(), first: undefined };
+  return undefined;
 }

@@ -1,5 +1,5 @@
 import type { Node, Partition, Pod, Shape, State } from '../model/read-only.js';
-import { mayUse, untied } from '../rules/eligibility.js';
+import { mayUse, type Need, repelledOnly, untied } from '../rules/eligibility.js';
 import { EVER, type Outlook } from '../rules/plan.js';
 import {
   domainOf,
@@ -8,9 +8,11 @@ import {
   isConfined,
   type Level,
   preferredOf,
-  requiredOf,
+  requiredOfAll,
 } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
+import type { PodSpec } from '../values/pod-spec.js';
+import { timesIn } from '../values/resources.js';
 import { type AskBid, partFor } from './proposal.js';
 
 /** A domain, measured in seats for the commonest of a gang's members. */
@@ -24,19 +26,28 @@ export interface Domain {
 /** The members of a bid that ask for a domain, and how to measure one for them. */
 export class DomainGauge {
   readonly pods: readonly Pod[];
+  readonly shapes: ReadonlySet<Shape | undefined>;
   /** The commonest kind of member, and how many there are of it. */
   readonly sample: Pod;
   readonly count: number;
   readonly #state: State;
   readonly #bid: AskBid;
   readonly #partition: Partition;
+  readonly #need: Need;
+  /** One member of each other kind. */
+  readonly #others: readonly Pod[];
 
   private constructor(state: State, bid: AskBid, pods: readonly Pod[]) {
-    const [most = []] = [...groupBy(pods, ({ shape }) => shape).values()].sort((a, b) => b.length - a.length);
+    const [most = [], ...others] = [...groupBy(pods, ({ shape }) => shape).values()].sort(
+      (a, b) => b.length - a.length,
+    );
     this.pods = pods;
+    this.shapes = new Set(pods.map(({ shape }) => shape));
     this.sample = most[0] as Pod;
     this.count = most.length;
     this.#state = state;
+    this.#need = repelledOnly(this.sample);
+    this.#others = others.map(([pod]) => pod as Pod);
     this.#bid = bid;
     this.#partition = partFor(bid, this.sample.shape as Shape).account.partition;
   }
@@ -47,8 +58,13 @@ export class DomainGauge {
     return pods.length > 0 ? new DomainGauge(state, bid, pods) : undefined;
   }
 
+  /** The spec whose preference holds for all. */
+  get wish(): PodSpec {
+    return (this.pods.find(({ spec }) => spec.topologyPreferred !== undefined) ?? this.sample).spec;
+  }
+
   get required(): Level | undefined {
-    return requiredOf(this.#state.settings, this.sample.spec);
+    return requiredOfAll(this.#state.settings, this.pods);
   }
 
   /**
@@ -58,7 +74,7 @@ export class DomainGauge {
   ladder(): { levels: (Level | undefined)[]; widensAt?: number } {
     const { settings, now } = this.#state;
     const { missedAt = now, gang } = this.#bid.asker;
-    const preferred = preferredOf(settings, this.sample.spec);
+    const preferred = preferredOf(settings, this.wish, this.required);
     if (gang?.hasStarted || settings.topology.wait === 0) return { levels: [...preferred, this.required] };
     const steps = Math.floor((now - missedAt) / settings.topology.wait);
     const possible = steps >= preferred.length ? preferred : preferred.filter((level) => this.#couldHold(level));
@@ -76,16 +92,18 @@ export class DomainGauge {
   }
 
   seatsOn(node: Node, plan: Outlook): number {
-    const { sample } = this;
-    if (node.partition !== this.#partition || !mayUse(this.#state, untied(sample), node, plan)) return 0;
-    const room = plan.roomOn(node, sample.class);
-    let seats = Infinity;
-    for (const name in sample.request) {
-      const asked = sample.request[name] ?? 0;
-      if (asked > 0) seats = Math.min(seats, Math.floor((room[name] ?? 0) / asked));
-    }
-    const isOnePerNode = sample.ties?.avoids.some((census) => sample.ties?.joins.includes(census));
-    return isOnePerNode ? 1 : seats;
+    const { ties, request } = this.sample;
+    if (node.partition !== this.#partition || !mayUse(this.#state, this.#need, node, plan)) return 0;
+    const isOnePerNode = ties?.avoids.some((census) => ties.joins.includes(census));
+    return isOnePerNode ? 1 : timesIn(request, plan.roomOn(node, this.sample.class));
+  }
+
+  /** Whether it has the seats, and some node for each other kind of member. */
+  holds({ nodes, seats }: Domain, plan: Outlook): boolean {
+    return (
+      seats >= this.count &&
+      this.#others.every((pod) => nodes.some((node) => mayUse(this.#state, untied(pod), node, plan)))
+    );
   }
 
   #candidates(level: Level): [string, readonly Node[]][] {
@@ -100,15 +118,17 @@ export class DomainGauge {
 
 /**
  * Orders the nodes so that filling them in turn takes few domains of each of the levels, the widest first: the roomiest
- * while none holds the rest, and then the fullest that does.
+ * while none holds the rest, and then the fullest that does. Nodes are taken likewise, unless it `keepsOrder`.
  */
 export function closeTogether(
   nodes: readonly Node[],
   levels: readonly Level[],
   count: number,
   seatsOn: (node: Node) => number,
+  keepsOrder: boolean,
 ): Node[] {
   const [level, ...below] = levels;
+  if (!level && keepsOrder) return [...nodes];
   const groups = (
     level ? [...groupBy(nodes, (node) => domainOf(level, node) ?? node).values()] : nodes.map((node) => [node])
   )
@@ -120,6 +140,6 @@ export function closeTogether(
   const last = groups.findIndex(({ seats }, index) => index >= whole && seats === least);
   if (last >= 0) groups.splice(whole, 0, ...groups.splice(last, 1));
   return groups.flatMap(({ own, seats }, index) =>
-    level && index <= whole ? closeTogether(own, below, index < whole ? seats : left, seatsOn) : own,
+    level && index <= whole ? closeTogether(own, below, index < whole ? seats : left, seatsOn, keepsOrder) : own,
   );
 }

@@ -39,9 +39,9 @@ export class LienPlan extends Plan {
     return [...this.#victims.keys()];
   }
 
-  /** How many members of the pod's gang are victims. */
+  /** How many members of the pod's gang are victims, less those that the lien is for. */
   takenBeside({ gang }: Pod): number {
-    return this.#byGang.get(gang) ?? 0;
+    return (this.#byGang.get(gang) ?? 0) - (gang === this.bid.asker.gang ? this.bid.pods.length : 0);
   }
 
   /** The resources in which victims were taken for the queue's guarantee. */
@@ -143,7 +143,7 @@ export class LienPlan extends Plan {
     if (units > 0) this.#victims.set(pod, units);
     else this.#victims.delete(pod);
     if (units !== (sign > 0 ? 1 : 0)) return;
-    this.#byGang.set(pod.gang, this.takenBeside(pod) + sign);
+    this.#byGang.set(pod.gang, (this.#byGang.get(pod.gang) ?? 0) + sign);
     this.#free(pod, sign);
   }
 

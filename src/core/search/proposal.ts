@@ -6,7 +6,7 @@ import type { LimitRefusal } from '../rules/limits.js';
 import type { Bid } from '../rules/standing.js';
 import type { ReservationChange } from '../values/effect.js';
 import { groupBy } from '../values/group-by.js';
-import { equal } from '../values/resources.js';
+import { equal, fits, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 
 /** A change on behalf of one ask. Making one changes nothing. */
 export interface Proposal extends Change {
@@ -37,18 +37,28 @@ function vacanciesFor({ gang }: Ask, pods: readonly Pod[]): Pod[] {
 }
 
 /**
- * A gang is divided only if no one partition could hold every member. The bid is then made where its first member
- * lies, and each of the others goes there too if it can.
+ * A gang is divided only if no one partition could hold every member. The kinds that have the least choice are given a
+ * partition first. The bid is then made where its first member lies.
  */
 function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly Pod[]): AskBid[] | undefined {
-  const shapes = [...new Set(pods.map(({ shape }) => shape as Shape))];
-  const accounts = [account, ...ask.tickets.map((ticket) => ticket.account)];
-  if (accounts.some(({ partition }) => shapes.every((shape) => everFits(shape, partition)))) return undefined;
-  if (!everFits(shapes[0] as Shape, account.partition)) return undefined;
-  const homes = new Map(
-    shapes.map((shape) => [shape, accounts.find(({ partition }) => everFits(shape, partition)) ?? account]),
-  );
-  return [...groupBy(pods, ({ shape }) => homes.get(shape as Shape))].map(([home, members]) => ({
+  const accounts = [...new Set([account, ...ask.tickets.map((ticket) => ticket.account)])];
+  const kinds = [...groupBy(pods, ({ shape }) => shape)].map(([shape, like]) => ({
+    shape,
+    size: sizeOf(like),
+    choices: accounts.filter(({ partition }) => everFits(shape, partition)),
+  }));
+  const holds = (each: Account, size: Resources): boolean => fits(size, each.partition.total.amounts);
+  const whole = sum(kinds.map(({ size }) => size));
+  if (accounts.some((each) => holds(each, whole) && kinds.every(({ choices }) => choices.includes(each))))
+    return undefined;
+  const [homes, taken] = [new Map<Shape | undefined, Account>(), new Map<Account, Resources>()];
+  for (const { shape, size, choices } of kinds.sort((a, b) => a.choices.length - b.choices.length)) {
+    const home = choices.find((each) => holds(each, plus(taken.get(each) ?? NOTHING, size))) ?? choices[0] ?? account;
+    homes.set(shape, home);
+    taken.set(home, plus(taken.get(home) ?? NOTHING, size));
+  }
+  if (taken.size === 1 || homes.get(pods[0]?.shape) !== account) return undefined;
+  return [...groupBy(pods, ({ shape }) => homes.get(shape))].map(([home, members]) => ({
     asker: ask,
     account: home,
     pods: members,

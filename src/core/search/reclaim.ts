@@ -2,16 +2,18 @@ import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { isSingle, type Powers, type Unit } from '../rules/victims.js';
-import { type Area, areasToGather } from './areas.js';
+import { type Area, areasToReclaim } from './areas.js';
 import { deadlockOf } from './deadlock.js';
 import type { LienPlan } from './lien-plan.js';
 import type { AskBid, Proposal } from './proposal.js';
 import { seatsOf } from './seating.js';
+import { byCost, lossOf, type Units } from './victim-cost.js';
 import { possibleVictims, SEARCH_WIDTH, slice } from './victim-pool.js';
-import { type Brief, byCost, type Units, VictimSearch } from './victim-search.js';
+import { type Brief, VictimSearch } from './victim-search.js';
 
-/** How many areas are compared. */
-const MAX_AREAS = 8;
+/** How many areas of a level are tried, and how many that would do are compared. */
+const MAX_AREAS = 32;
+const COMPARED_AREAS = 8;
 
 export interface LienProposal extends Proposal {
   readonly units: readonly Unit[];
@@ -39,20 +41,31 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   const parts = bid.parts ?? [bid];
   if (parts.some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own))) return { isPartial: false };
   const deadlock = reclaims ? deadlockOf(state, bid) : undefined;
-  const powers = { reclaims, deadlocked: deadlock?.first === bid.asker.app ? deadlock.drivers : undefined };
+  const powers = { reclaims, deadlocked: deadlock?.first === bid.asker.app ? deadlock.pods : undefined };
   const width = SEARCH_WIDTH + 4 * bid.pods.length;
   const pools = parts.map((part) => poolOf(part, powers, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
   if (charges.length === 0) return { isPartial: false };
   const budgets = new BudgetCheck(state, markedPods(state));
-  const held = new Set(charges.map(({ node }) => node));
-  const hasVictims = ({ nodes }: Area): number => Number(nodes?.some((node) => held.has(node)) ?? true);
-  const areas = areasToGather(state, bid, undefined, hasVictims).slice(0, MAX_AREAS);
-  const options = areas.flatMap((area) => {
-    const plans = pools.flatMap((pool) => cheapest(state, pool, { ...powers, area, budgets }) ?? []);
-    return plans.length === pools.length ? [{ plans, units: new Map(plans.flatMap(({ units }) => [...units])) }] : [];
-  });
-  const [best] = options.sort((a, b) => byCost(bid, a.units, b.units));
+  const optionsIn = function* (areas: readonly Area[]): Generator<{ plans: LienPlan[]; units: Units }> {
+    for (const area of areas.slice(0, MAX_AREAS)) {
+      const plans = pools.flatMap((pool) => cheapest(state, pool, { ...powers, area, budgets }) ?? []);
+      if (plans.length === pools.length) yield { plans, units: new Map(plans.flatMap(({ units }) => [...units])) };
+    }
+  };
+  const levels = areasToReclaim(
+    state,
+    bid,
+    charges.map(({ pod }) => pod),
+  );
+  const options = levels.flatMap((areas, level) =>
+    slice(optionsIn(areas), 0, COMPARED_AREAS).map((option) => ({ ...option, level })),
+  );
+  const [best] = options.sort((a, b) =>
+    a.level === b.level
+      ? byCost(bid, a.units, b.units)
+      : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
+  );
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   return { ...(best && { proposal: proposalOf(bid, best.plans) }), isPartial };
 }

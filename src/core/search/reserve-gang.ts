@@ -3,9 +3,9 @@ import { suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import { type Outlook, Plan } from '../rules/plan.js';
 import { fits, lacking, minus, plus } from '../values/resources.js';
-import { areasToGather, inOrder, nodesIn } from './areas.js';
+import { areasToReserve, inOrder, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
-import { type AskBid, partFor, type Proposal } from './proposal.js';
+import type { AskBid, Proposal } from './proposal.js';
 import { gapOn, isFreeOf, isShunned } from './reserve.js';
 import { seat, seatsOf } from './seating.js';
 
@@ -27,12 +27,12 @@ export function proposeGangReservation(
   const soon = new Plan('soon', drops);
   for (const tiesAt of pods.some(({ ties }) => ties) ? (['soon', 'ever'] as const) : (['ever'] as const)) {
     for (const allows of [(node: Node): boolean => isUsable(node) && !isShunned(ask, node), isUsable]) {
-      for (const area of areasToGather(state, bid, allows)) {
+      for (const area of areasToReserve(state, bid, allows)) {
         for (const width of [CANDIDATES + 4 * pods.length, Infinity]) {
           const plan = new Plan('ever', drops, tiesAt);
           let isCut = false;
           const nodesFor = (shape: Shape): Node[] => {
-            const all = nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
+            const all = nodesOf(area, bid)(shape);
             const nodes = inOrder(
               all.filter((node) => allows(node) && suits(shape, node)),
               shape.taste.ranking('least-allocated'),

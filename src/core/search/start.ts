@@ -7,8 +7,9 @@ import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { isAhead } from '../rules/standing.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
+import { groupBy } from '../values/group-by.js';
 import { proposeGang } from './gang.js';
-import { type AskBid, bidOf, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
+import { type AskBid, bidOf, isProposal, NO_ROOM, type Obstacle, type Proposal } from './proposal.js';
 import { findNode, isRipeFor } from './room.js';
 
 /** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
@@ -16,9 +17,22 @@ export function proposeStart(state: State, ask: Ask, account: Account): Proposal
   const bid = bidOf(ask, account);
   if (isHeldBack(ask)) return { kind: 'incomplete' };
   if (ask.isWhole) return proposeGang(state, bid);
-  return (
-    fulfil(state, bid) ?? displace(state, bid) ?? (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, bid)
+  const answer =
+    fulfil(state, bid) ?? displace(state, bid) ?? (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, bid);
+  return isProposal(answer) || !ask.gang ? answer : (startUnlike(state, bid) ?? answer);
+}
+
+/** A gang's surplus shares one ask, but a member that cannot start holds up none of another shape. */
+function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
+  const unlike = ask.pods.items.filter(
+    ({ shape, spec }) => shape !== ask.shape && !ask.app.unproven?.get(shapeKeyOf(spec)),
   );
+  for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
+    if (pod?.spec.role === 'worker' && ask.app.awaitedDriver !== undefined) continue;
+    const answer = proposeGang(state, bidOf(ask, account, [pod as Pod]));
+    if (isProposal(answer)) return answer;
+  }
+  return undefined;
 }
 
 /** Its gang is not all there, or is on its way already; or a like pod is on trial with kube-scheduler. */

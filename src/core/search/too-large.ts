@@ -1,14 +1,14 @@
-import type { Ask, Node, Pod, Shape, State } from '../model/read-only.js';
+import type { Ask, Pod, Shape, State } from '../model/read-only.js';
 import { barringOf } from '../rules/eligibility.js';
 import { type Outlook, Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { shortfall } from '../values/ceiling.js';
 import type { Barring, Refusal } from '../values/refusal.js';
 import { keyOf } from '../values/resources.js';
-import { type Area, areasEver, nodesIn } from './areas.js';
+import { areasEver, nodesOf } from './areas.js';
 import { DomainGauge } from './domains.js';
 import { membersOf } from './gang.js';
-import { type AskBid, partFor } from './proposal.js';
+import type { AskBid } from './proposal.js';
 import { seat } from './seating.js';
 
 type TooLarge = Extract<Refusal, { kind: 'gang-too-large' }>;
@@ -46,10 +46,6 @@ export function isTiedOff(state: State, bid: AskBid): boolean {
       return seat(state, new Plan('ever', bid.own, tiesAt), membersOf(bid), floor) === bid.pods.length;
     }),
   );
-}
-
-function nodesOf(area: Area, bid: AskBid): (shape: Shape) => Node[] {
-  return (shape) => nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
 }
 
 function unpackable(state: State, bid: AskBid, refusal: TooLarge): TooLarge | undefined {

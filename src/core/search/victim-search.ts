@@ -1,5 +1,3 @@
-import { sizeOf } from '../model/ask.js';
-import { byVictimOrder } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
 import { type Need, suits, untied } from '../rules/eligibility.js';
@@ -13,11 +11,10 @@ import {
   owedBy,
   type Powers,
   reasonToEvict,
-  type Rights,
   type Unit,
   unitOf,
 } from '../rules/victims.js';
-import { dominantShare, NOTHING } from '../values/resources.js';
+import { NOTHING } from '../values/resources.js';
 import { type Area, nodesIn } from './areas.js';
 import { membersOf } from './gang.js';
 import { type Lack, LienPlan } from './lien-plan.js';
@@ -25,12 +22,11 @@ import { type AskBid, ownerOf } from './proposal.js';
 import { gapOn, isShunned, yieldingTo } from './reserve.js';
 import { nodesWithRoom } from './room.js';
 import { seat } from './seating.js';
+import { byCost, type Units } from './victim-cost.js';
 import { SEARCH_WIDTH, slice } from './victim-pool.js';
 
 /** How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting. */
 const COMPARED = 8;
-
-export type Units = ReadonlyMap<Unit, readonly string[]>;
 
 /** What one search works with. */
 export interface Brief extends Powers {
@@ -215,38 +211,15 @@ export class VictimSearch {
       const { charge, reason } = best;
       const pods = unitOf(this.#state, charge.pod, plan.takenBeside(charge.pod));
       for (const each of pods ?? [charge.pod]) left.delete(each.charge as Charge);
-      if (!pods || !budgets.allows(pods, () => plan.victims)) continue;
+      const isMixed = reason === 'in-the-way' && pods?.some((each) => each.charge?.kind !== 'opportunistic');
+      // A gang that evicted all of itself would have to gather anew, and so lose its lien.
+      const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === bid.asker.gang;
+      const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victims.length >= (charge.pod.gang?.placed.size ?? 0);
+      if (!pods || isMixed || isAllOfOwn || !budgets.allows(pods, () => plan.victims)) continue;
       const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];
       plan.take(unit, owed);
       taken?.set(unit, owed);
     }
     return true;
   }
-}
-
-/**
- * The victims whose dearest pays sooner are the cheaper; among equals, the fewer. Where a gang would go, what is lost
- * in all decides, and even outweighs which queue is further over its guarantee.
- */
-export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['takenFrom'] = () => NOTHING): number {
-  const rights = { bid, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };
-  const podsOf = (units: Units): Pod[] => [...new Set([...units.keys()].flatMap(({ pods }) => pods))];
-  const dearest = (units: Units): Candidate | undefined =>
-    [...units.keys()]
-      .map(({ pods, reason }) => ({
-        charge: pods.map(({ charge }) => charge as Charge).sort(byVictimOrder)[0] as Charge,
-        reason,
-        pods: 1,
-      }))
-      .sort((x, y) => byPayment(rights, y, x))[0];
-  const hasGang = [...a.keys(), ...b.keys()].some(({ pods }) => pods.length > 1);
-  const loss = (units: Units): number =>
-    hasGang ? dominantShare(sizeOf(podsOf(units)), bid.account.partition.size) : 0;
-  const less = loss(a) - loss(b) || podsOf(a).length - podsOf(b).length;
-  const [x, y] = [dearest(a), dearest(b)];
-  if (!x || !y) return less;
-  const isAlike = x.charge.account === y.charge.account ? x.charge.priority === y.charge.priority : hasGang;
-  return (
-    (isAlike && x.reason === y.reason && x.charge.isDriver === y.charge.isDriver ? less : 0) || byPayment(rights, x, y)
-  );
 }

@@ -69,7 +69,10 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane)
   const ask = lane.head as Ask;
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
   const answer = proposeStart(state, ask, branch.account);
-  if (isProposal(answer)) {
+  if (!isProposal(answer) && ask.gang && !ask.isWhole && ask.pods.items.some(({ shape }) => shape !== ask.shape)) {
+    // Each kind of surplus member has its own obstacle.
+    turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
+  } else if (isProposal(answer)) {
     // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
     if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {

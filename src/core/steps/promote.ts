@@ -1,7 +1,9 @@
 import { commit } from '../ledger/commit.js';
 import { chargeBound } from '../lifecycle/bound.js';
 import type { Account } from '../model/account.js';
+import { byTurnInGang, sizeOf } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
+import { Gang } from '../model/gang.js';
 import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
@@ -9,6 +11,7 @@ import { limitRefusal } from '../rules/limits.js';
 import { askerOf, type Bid, byTurnOfLeaves } from '../rules/standing.js';
 import { isEvictable } from '../rules/victims.js';
 import type { Outcome } from '../values/effect.js';
+import { groupBy } from '../values/group-by.js';
 import { equal, fits, minus } from '../values/resources.js';
 
 const PER_REVIEW = 64;
@@ -18,17 +21,36 @@ const AFTER_REFUSAL = 10 * 60_000;
 /** Gives opportunistic pods the guaranteed room that no waiting pod has taken, in the order in which they would start. */
 export function promote(state: State, partition: Partition): void {
   if (!state.settings.opportunistic.promote || state.now < state.promotesAt) return;
-  let hopefuls = [...partition.opportunists];
+  let hopefuls = unitsOf(partition);
   for (let promoted = 0; promoted < PER_REVIEW; promoted++) {
-    hopefuls = hopefuls.filter((pod) => couldGrow(state, pod) && !limitRefusal(promotionOf(pod), [pod]));
+    hopefuls = hopefuls.filter((pods) => pods.every((pod) => couldGrow(state, pod)) && isWithinLimits(pods));
     if (hopefuls.length === 0) return;
-    const pod = hopefuls.reduce((first, each) => (byTurn(each, first) < 0 ? each : first));
-    hopefuls.splice(hopefuls.indexOf(pod), 1);
-    pod.isPromoting = true;
-    const seats = [{ pod, node: (pod.charge as Charge).node, kind: 'guaranteed' } as const];
-    if (commit(state, { drops: [pod], seats })) state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });
-    else pod.isPromoting = false;
+    const pods = hopefuls.reduce((first, each) => (byTurn(each[0] as Pod, first[0] as Pod) < 0 ? each : first));
+    hopefuls.splice(hopefuls.indexOf(pods), 1);
+    for (const pod of pods) pod.isPromoting = true;
+    const seats = pods.map((pod) => ({ pod, node: (pod.charge as Charge).node, kind: 'guaranteed' }) as const);
+    const isDone = commit(state, { drops: pods, seats });
+    for (const pod of pods) {
+      if (isDone) state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });
+      else pod.isPromoting = false;
+    }
   }
+}
+
+/** A gang's minimum is promoted whole, as it would be shed whole. Once that is guaranteed the rest go one by one. */
+function unitsOf({ opportunists }: Partition): Pod[][] {
+  return [...groupBy(opportunists, (pod) => pod.gang ?? pod)].flatMap(([key, pods]) => {
+    if (!(key instanceof Gang)) return [pods];
+    const lacking = [...key.placed].filter(({ charge }) => charge?.kind === 'opportunistic');
+    const count = lacking.length - (key.members - key.size);
+    return count > 1 ? [lacking.sort(byTurnInGang).slice(0, count)] : pods.map((pod) => [pod]);
+  });
+}
+
+function isWithinLimits(pods: readonly Pod[]): boolean {
+  return [...groupBy(pods, ({ charge }) => charge?.account).values()].every(
+    (own) => !limitRefusal({ ...promotionOf(own[0] as Pod), size: sizeOf(own) }, own),
+  );
 }
 
 function promotionOf(pod: Pod): Bid {

@@ -10,14 +10,20 @@ import { excessOf } from '../rules/standing.js';
 import { isInTheWay, repellents } from '../rules/ties.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
+import { couldHeal } from './tend-gangs.js';
 
 /** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
 export function tendEvictions(state: State): void {
-  for (const eviction of [...state.evictions].reverse()) if (!isNeeded(state, eviction)) callOff(state, eviction);
+  for (const eviction of [...state.evictions].reverse()) if (!isNeeded(state, eviction)) spare(state, eviction);
   spareThoseWithinGuarantee(state);
   spareHalfGangs(state);
   for (const eviction of [...state.evictions]) advance(state, eviction);
   spareUnmarked(state);
+}
+
+function spare(state: State, eviction: Eviction): void {
+  const { follows } = eviction;
+  if (!follows || (!follows.isFinal && !state.evictions.has(follows))) callOff(state, eviction);
 }
 
 function chargesOf(eviction: Eviction): Charge[] {
@@ -29,12 +35,12 @@ function liensOf(pods: Iterable<Pod>): Charge[] {
 }
 
 /** Whether a lien would fall short, on its node or under a max, or be barred, if these victims stayed. */
-function isNeeded({ settings }: State, eviction: Eviction): boolean {
-  if (eviction.reason !== 'in-the-way' && !isReclaiming(settings)) return false;
+function isNeeded(state: State, eviction: Eviction): boolean {
+  if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
-  if (eviction.reason === 'broken-gang') return true;
+  if (eviction.reason === 'broken-gang') return !couldHeal(state, remaining(eviction));
   const kept = (counts: (victim: Charge) => boolean): Resources =>
     sum(victims.filter(counts).map((each) => each.request));
   const own = liensOf(eviction.beneficiaries);
@@ -78,7 +84,7 @@ function spareThoseWithinGuarantee(state: State): void {
     for (const { account, size } of victims) {
       if (account) undecided.set(account, minus(undecided.get(account) ?? NOTHING, size));
     }
-    if (!isJust && eviction.reason === 'guarantee') callOff(state, eviction);
+    if (!isJust && eviction.reason === 'guarantee') spare(state, eviction);
   }
 }
 
@@ -88,7 +94,10 @@ function spareHalfGangs(state: State): void {
   const budgets = new BudgetCheck(state);
   for (const eviction of [...state.evictions].reverse()) {
     const pods = remaining(eviction);
-    if (pods[0]?.gang?.short || (pods.length > 1 && !budgets.allows(pods))) callOff(state, eviction);
+    const gang = pods[0]?.gang;
+    const coming = liensOf(eviction.beneficiaries).filter(({ pod }) => pod.gang === gang).length;
+    if ((gang?.short && gang.surplus + coming < 0) || (pods.length > 1 && !budgets.allows(pods)))
+      callOff(state, eviction);
     else budgets.spend(pods);
   }
 }

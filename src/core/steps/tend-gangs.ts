@@ -1,7 +1,13 @@
 import { mark } from '../lifecycle/evictions.js';
+import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
+import { limitRefusal } from '../rules/limits.js';
+import { Plan } from '../rules/plan.js';
 import { unitOf } from '../rules/victims.js';
+import { seatNow } from '../search/gang.js';
+import { bidOf } from '../search/proposal.js';
+import { slice } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
 
 /**
@@ -31,4 +37,20 @@ export function tendGangs(state: State): void {
     if (pods && new BudgetCheck(state, markedPods(state)).allows(pods))
       mark(state, [{ pods, reason: 'broken-gang' }], [], []);
   }
+}
+
+/** Whether the replacements could start now, if these survivors stayed. */
+export function couldHeal(state: State, survivors: readonly Pod[]): boolean {
+  const gang = survivors[0]?.gang;
+  const ask = gang && [...gang.pods].find((pod) => pod.ask)?.ask;
+  if (!gang || !ask) return false;
+  const missing = gang.size - gang.members - survivors.length;
+  const pods = slice(ask.inOrder(), 0, missing);
+  return (
+    pods.length >= missing &&
+    ask.tickets.some(({ account }) => {
+      const bid = bidOf(ask, account, pods);
+      return !limitRefusal(bid, bid.own) && seatNow(state, bid, new Plan('now', bid.own)) === pods.length;
+    })
+  );
 }

@@ -7,6 +7,7 @@ import { leafRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
 import { headroom, overMax, overMaxAlone } from '../rules/quota.js';
 import { isInOneDomain } from '../rules/topology.js';
+import { deadlockOf } from '../search/deadlock.js';
 import { bidOf } from '../search/proposal.js';
 import { gapOn } from '../search/reserve.js';
 import { seatsHold } from '../search/seating.js';
@@ -17,6 +18,10 @@ import { dominantShare, equal, fits, mapAmounts } from '../values/resources.js';
 export function tendStakes(state: State): void {
   // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
+    // Room can never gather in a deadlock.
+    const { kind, account } = ask.head.charge ?? {};
+    if (account && kind !== 'lien' && ask.app.driver && deadlockOf(state, bidOf(ask, account)))
+      unstake(state, ask, 'dropped');
     if (ask.isWhole && !mayStay(state, [...ask.reserved])) unstake(state, ask, 'dropped');
     for (const pod of [...ask.reserved].reverse()) {
       if (pod.phase !== 'reserved' || isTenable(state, ask, pod)) continue;
@@ -48,7 +53,7 @@ function mayStay(state: State, pods: readonly Pod[]): boolean {
 function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
-  if (ask.role === 'worker' && ask.app.awaitsDriver) return false;
+  if (ask.role === 'worker' && ask.app.awaitedDriver !== undefined) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone.
   if (account?.lineage.some((each) => overMax(each, 'staying', size, size))) return false;

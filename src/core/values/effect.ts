@@ -4,7 +4,7 @@ import type { Refusal } from './refusal.js';
 /**
  * Why a pod is evicted: a queue takes its guarantee back; a higher priority in its leaf needs the room; it is
  * opportunistic and its node is hot; it is opportunistic and holds real room that a guaranteed pod needs; its gang has
- * not healed in time; it is a driver, and drivers leave no room for any of their workers.
+ * not healed in time; drivers and workers leave each other no room.
  */
 export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'deadlock';
 

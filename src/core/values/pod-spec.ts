@@ -78,6 +78,8 @@ export interface PodSpec {
   readonly appMinimum?: Resources;
   /** The kind of its controller, such as `Job`. */
   readonly controller?: string;
+  /** It tells one run of a job from the next under the same name. */
+  readonly controllerUid?: string;
   /** The UID of the pod that controls it. If that is managed, this one takes its queue and application. */
   readonly ownerUid?: string;
   /** It names its application itself, so it does not take its owner's. */

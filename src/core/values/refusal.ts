@@ -95,7 +95,13 @@ export type Refusal =
   | (Limit & { readonly kind: 'app-minimum' })
   | { readonly kind: 'driver-waits'; readonly queue: string; readonly driver: string }
   /** So many drivers fill the max of `queue`, or else the nodes, that none can have its workers. */
-  | { readonly kind: 'deadlock'; readonly drivers: number; readonly queue?: string; readonly reclaims: boolean }
+  | {
+      readonly kind: 'deadlock';
+      readonly drivers: number;
+      /** Or so many of its own workers leave none for this driver. */ readonly workers?: number;
+      readonly queue?: string;
+      readonly reclaims: boolean;
+    }
   | { readonly kind: 'max-running-apps'; readonly queue: string; readonly running: number; readonly limit: number }
   // Its gang cannot start.
   | { readonly kind: 'gang-incomplete'; readonly size: number; readonly present: number; readonly controller?: string }

@@ -113,3 +113,13 @@ export function inBaseUnits(resources: Resources): Resources {
 export function isDevice(name: string): boolean {
   return name.includes('/') && !name.includes('kubernetes.io/');
 }
+
+/** How many times `room` holds `size`. */
+export function timesIn(size: Resources, room: Resources): number {
+  let times = Infinity;
+  for (const name in size) {
+    const asked = size[name] ?? 0;
+    if (asked > 0) times = Math.min(times, Math.floor(Math.max(0, room[name] ?? 0) / asked));
+  }
+  return times;
+}

@@ -1,4 +1,5 @@
 import type { Ask, Pod, Shape, State } from '../model/read-only.js';
+import { workerRefusal } from '../rules/drivers.js';
 import { barringOf } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { type Outlook, Plan } from '../rules/plan.js';
@@ -29,7 +30,7 @@ function find(state: State, bid: AskBid): Refusal {
   const large = tooLarge(state, bid);
   const barred = large && pods.find(({ bars }) => bars);
   if (large) return barred ? barredRefusal(state, bid, barred) : large;
-  const limit = isPaidFor(bid) ? undefined : limitRefusal(bid, bid.own);
+  const limit = isPaidFor(bid) ? workerRefusal(bid) : limitRefusal(bid, bid.own);
   if (limit && 'resource' in limit) {
     const part = bid.parts?.find((each) => each.account.partition.name === limit.partition) ?? bid;
     return {
@@ -70,7 +71,7 @@ function closestOf(state: State, bid: AskBid): { seated?: number; domain?: Close
   if (!gauge || !level) return {};
   const plan = new Plan('now', bid.own);
   const [best] = gauge.domains(level, plan).sort((a, b) => b.seats - a.seats);
-  const area = { nodes: best?.nodes ?? [], shapes: new Set(gauge.pods.map(({ shape }) => shape)) };
+  const area = { nodes: best?.nodes ?? [], shapes: gauge.shapes };
   const seated = seat(
     state,
     plan,

@@ -1,4 +1,4 @@
-import type { Account, Ask, Charge, Pod, Shape, State } from '../model/read-only.js';
+import type { Account, Ask, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
 import { everFits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { requiredOf } from '../rules/topology.js';
@@ -38,7 +38,10 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   }
   // Of several partitions, one that could ever hold it has the most to say.
   const first = ask.isWhole ? ask.head : pod;
-  const ticket = ask.tickets.find(({ account }) => everFits(first.shape as Shape, account.partition));
+  const isDivided = ({ account }: Ticket): boolean => ask.isWhole && bidOf(ask, account).parts !== undefined;
+  const ticket =
+    (ask.tickets.length > 1 ? ask.tickets.find(isDivided) : undefined) ??
+    ask.tickets.find(({ account }) => everFits(first.shape as Shape, account.partition));
   const account = first.charge?.account ?? ticket?.account ?? homeOf(ask);
   const bid = bidOf(ask, account, ask.isWhole ? undefined : [pod]);
   const deadlock = deadlockOf(state, bid);
@@ -46,7 +49,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
     const queue = deadlock.stops.get(ask.app);
     return {
       kind: 'deadlock',
-      drivers: deadlock.drivers.size,
+      ...(ask.app.driver?.ask === ask ? { drivers: 1, workers: deadlock.pods.size } : { drivers: deadlock.pods.size }),
       ...(queue && { queue }),
       reclaims: isReclaiming(state.settings),
     };

@@ -63,11 +63,15 @@ export function stampedApp(stamped: string, metadata: V1ObjectMeta): string {
 }
 
 /** The kind that a user would edit, and the pod that this one belongs to. */
-export function ownershipOf(metadata: V1ObjectMeta): Pick<PodSpec, 'controller' | 'ownerUid'> {
+export function ownershipOf(metadata: V1ObjectMeta): Pick<PodSpec, 'controller' | 'controllerUid' | 'ownerUid'> {
   const controller = metadata.ownerReferences?.find((owner) => owner.controller);
   const owner = controller ?? metadata.ownerReferences?.find(({ kind }) => kind === 'Pod');
   const kind = controller?.kind === 'StatefulSet' && metadata.labels?.[LWS_NAME] ? 'LeaderWorkerSet' : controller?.kind;
-  return { controller: kind && intern(kind), ownerUid: owner?.kind === 'Pod' ? intern(owner.uid) : undefined };
+  return {
+    controller: kind && intern(kind),
+    controllerUid: controller && intern(controller.uid),
+    ownerUid: owner?.kind === 'Pod' ? intern(owner.uid) : undefined,
+  };
 }
 
 function ownerOf({ ownerReferences }: V1ObjectMeta): V1OwnerReference | undefined {

@@ -32,7 +32,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
   const { app, role } = membershipOf(metadata);
   const wishes = readWishes(metadata, role);
   const { gangSize } = wishes;
-  const { controller, ownerUid } = ownershipOf(metadata);
+  const { controller, controllerUid, ownerUid } = ownershipOf(metadata);
   const podClass = classOf(pod, stamp, wishes.class);
   const request = podSize(pod);
   const size = podClass === 'opportunistic' ? podSize(pod, originalRequests(pod)) : request;
@@ -71,6 +71,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     topologyPreferred: wishes.topologyPreferred,
     appMinimum: wishes.appMinimum,
     controller,
+    controllerUid,
     ownerUid,
     namesApp: wishes.app !== undefined || undefined,
     preferNodes: wishes.preferNodes,

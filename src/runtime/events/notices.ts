@@ -20,7 +20,7 @@ function motive({ reason, queue, beneficiary }: Victim): string {
     case 'broken-gang':
       return 'its gang has lacked a member for gangs.timeout, and is to gather anew';
     case 'deadlock':
-      return `drivers leave no room for any of their workers, and it is the newest in the way of ${other}`;
+      return `drivers and workers are in a deadlock, and it is in the way of ${other}`;
   }
 }
 

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { cpus, nodeOf } from '../builders.js';
 import { Rig } from '../rig.js';
 
-const G = { app: 'g', gangSize: 2 };
+const G = { app: 'g', gangSize: 2, controller: 'Job' };
 const CORDON = { closed: true, taints: [{ key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' }] };
 const running = (overrides = {}, nodes = [8, 8]) =>
   new Rig({ queues: [{ name: 'q' }, { name: 'other' }], ...overrides }, nodes).addMany('g', 2, 8, G).run(1000);

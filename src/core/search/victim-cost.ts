@@ -1,0 +1,42 @@
+import { sizeOf } from '../model/ask.js';
+import { byVictimOrder } from '../model/charge.js';
+import type { Charge, Pod } from '../model/read-only.js';
+import { byPayment, type Candidate, type Rights, type Unit } from '../rules/victims.js';
+import { dominantShare, NOTHING } from '../values/resources.js';
+import type { AskBid } from './proposal.js';
+
+export type Units = ReadonlyMap<Unit, readonly string[]>;
+
+/**
+ * The victims whose dearest pays sooner are the cheaper; among equals, the fewer. Where a gang would go, what is lost
+ * in all decides, and even outweighs which queue is further over its guarantee.
+ */
+export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['takenFrom'] = () => NOTHING): number {
+  const rights = { bid, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };
+
+  const dearest = (units: Units): Candidate | undefined =>
+    [...units.keys()]
+      .map(({ pods, reason }) => ({
+        charge: pods.map(({ charge }) => charge as Charge).sort(byVictimOrder)[0] as Charge,
+        reason,
+        pods: 1,
+      }))
+      .sort((x, y) => byPayment(rights, y, x))[0];
+  const hasGang = [...a.keys(), ...b.keys()].some(({ pods }) => pods.length > 1);
+  const less = (hasGang ? lossOf(bid, a) - lossOf(bid, b) : 0) || podsOf(a).length - podsOf(b).length;
+  const [x, y] = [dearest(a), dearest(b)];
+  if (!x || !y) return less;
+  const isAlike = x.charge.account === y.charge.account ? x.charge.priority === y.charge.priority : hasGang;
+  return (
+    (isAlike && x.reason === y.reason && x.charge.isDriver === y.charge.isDriver ? less : 0) || byPayment(rights, x, y)
+  );
+}
+
+/** The share of the partition that the victims hold. */
+export function lossOf({ account }: AskBid, units: Units): number {
+  return dominantShare(sizeOf(podsOf(units)), account.partition.size);
+}
+
+function podsOf(units: Units): Pod[] {
+  return [...new Set([...units.keys()].flatMap(({ pods }) => pods))];
+}

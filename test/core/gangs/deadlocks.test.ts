@@ -1,0 +1,60 @@
+import { describe, expect, it } from 'vitest';
+import { cpus } from '../builders.js';
+import { Rig } from '../rig.js';
+import { RACK, racks, why } from './setups.js';
+
+describe('drivers and their workers', () => {
+  it('a head that comes after its workers is named as in a deadlock, and reclaims from them', () => {
+    const g = { app: 'g', gangSize: 3 };
+    const rig = new Rig({}, [3])
+      .addMany('w', 4, 1, { ...g, role: 'worker' })
+      .run(200)
+      .add('head', 1, { ...g, role: 'driver' })
+      .run(600_000);
+    expect(why(rig, 'head')).toContain('deadlock');
+    expect(
+      rig
+        .configure({ reclaim: { enabled: true } })
+        .run(20_000)
+        .bound('head'),
+    ).toEqual(['head']);
+  });
+
+  it('an elastic gang that loses its head gives the room to the new head, not to a surplus worker', () => {
+    const g = { app: 'g', gangSize: 3 };
+    const rig = new Rig({}, [3])
+      .add('head', 1, { ...g, role: 'driver' })
+      .addMany('w', 4, 1, { ...g, role: 'worker' })
+      .run(10_000);
+    rig
+      .remove('head')
+      .run(1000)
+      .add('head2', 1, { ...g, role: 'driver' })
+      .run(3_600_000);
+    expect(rig.bound('head'), why(rig, 'head2')).toEqual(['head2']);
+  });
+
+  it('a Ray head that is replaced gets room beside waiting workers (no gang)', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4, 4])
+      .add('head', 4, { app: 'ray', role: 'driver' })
+      .addMany('w', 6, 1, { app: 'ray', role: 'worker' })
+      .run(10_000);
+    rig.remove('head').run(1000).add('head2', 4, { app: 'ray', role: 'driver' }).run(3_600_000);
+    expect(rig.bound('head'), why(rig, 'head2')).toEqual(['head2']);
+  });
+
+  it('a deadlock is broken though each application runs a small helper', () => {
+    const rig = new Rig({ reclaim: { enabled: true }, queues: [{ name: 'q', max: cpus(8) }] }, [16]);
+    for (const app of 'abcd') rig.add(`d${app}`, 1, { app, role: 'driver' }).run(1000);
+    for (const app of 'abcd') rig.add(`aux${app}`, 0.1, { app }).run(100);
+    for (const app of 'abcd') rig.addMany(`w${app}`, 5, 1, { app, role: 'worker', gangSize: 5 });
+    expect(rig.run(600_000).bound('w').length, why(rig, 'wa-0')).toBe(5);
+  });
+
+  it('a deadlock of drivers whose workers require a rack is broken', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, racks(2, 1, 4));
+    for (const app of 'ab') rig.add(`d${app}`, 1, { app, role: 'driver' }).run(1000);
+    for (const app of 'ab') rig.addMany(`w${app}`, 4, 1, { app, role: 'worker', gangSize: 4, ...RACK });
+    expect(rig.run(600_000).bound('w').length, why(rig, 'wa-0')).toBe(4);
+  });
+});
