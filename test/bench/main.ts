@@ -6,8 +6,10 @@ import { throughput } from './cluster/throughput.js';
 import { allocation } from './core/allocation.js';
 import { blocked } from './core/blocked.js';
 import { churn } from './core/churn.js';
+import { closeness } from './core/closeness.js';
 import { constraints } from './core/constraints.js';
 import { packing } from './core/packing.js';
+import { seating } from './core/seating.js';
 import { tableOf } from './figures.js';
 import { type Options, type Part, Run } from './run.js';
 import { filter } from './service/filter.js';
@@ -21,6 +23,8 @@ const PARTS: Record<string, Part> = {
   allocation,
   constraints,
   packing,
+  seating,
+  closeness,
   blocked,
   churn,
   filter,

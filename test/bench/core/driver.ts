@@ -7,7 +7,7 @@ import type { Run } from '../run.js';
 import type { Placed, Workload } from '../workload.js';
 
 // The build, since tsx's output names every closure as it is made, which costs the core time.
-const built = (path: string) => import(new URL(`../../../dist/${path}.js`, import.meta.url).href);
+export const built = (path: string) => import(new URL(`../../../dist/${path}.js`, import.meta.url).href);
 const { Scheduler } = await built('core/scheduler');
 const { parseConfig } = await built('config/load');
 const { toNodeSpec } = await built('kube/objects/node');
