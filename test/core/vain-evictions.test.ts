@@ -20,4 +20,13 @@ describe('a pod that has others evicted', () => {
     }
     expect([rig.bound('p'), rig.names('evict').length]).toEqual([['p'], 2]);
   });
+
+  it('loses none of their room to an opportunistic pod that has real requests', () => {
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [8]);
+    rig.addMany('old', 4, 2, { queue: 'a' }).run(300_000).stuck.add('old-2');
+    rig.add('p', 4, { queue: 'b' }).run(3000).sample('n0', 0);
+    rig.add('o', 1, { queue: 'a', class: 'opportunistic', request: { cpu: 1000, pods: 1 } }).run(1000);
+    expect(rig.remove('old-2').run(1000).names('evict')).toEqual(['old-3', 'old-2']);
+    expect(rig.nodeOf('p')).toBe('n0');
+  });
 });

@@ -60,12 +60,18 @@ export class Plan {
     if (pod.charge && this.gone.delete(pod)) this.#postRemoval(pod.charge, -1);
   }
 
-  /** The real room on the node for a further pod of that class. An opportunistic pod may use what is reserved. */
+  /**
+   * The real room on the node for a further pod of that class. An opportunistic pod may use what is
+   * reserved, but not by a lien, which would evict it at once.
+   */
   roomOn(node: Node, podClass: PodClass = 'guaranteed'): Resources {
     const change = this.#nodes.size > 0 ? this.#nodes.get(node) : undefined;
     if (this.horizon === 'ever') return change ? minus(node.capacity, change.seated) : node.capacity;
     // The liens on one node are served as they come.
-    const ignoresReserved = podClass === 'opportunistic' || (this.horizon === 'now' && (change?.liens ?? 0) > 0);
+    const ignoresReserved =
+      podClass === 'opportunistic'
+        ? node.reservation?.charge?.kind !== 'lien'
+        : this.horizon === 'now' && (change?.liens ?? 0) > 0;
     let room = ignoresReserved ? node.free : node.room;
     if (this.horizon === 'soon' && node.leaving.pods > 0) room = plus(room, node.leaving.amounts);
     if (!change) return room;
