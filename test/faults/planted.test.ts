@@ -5,7 +5,8 @@ import { merged } from '../../src/demo/cluster/patch.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import type { Cluster } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE, TOPOLOGY_REQUIRED, WOKEN } from '../../src/kube/names.js';
-import { describeFailure, runSeed } from './run.js';
+import { type Job, STORM } from './plan.js';
+import { describeFailure, planOf, runSeed } from './run.js';
 import type { Tamper } from './world.js';
 
 /** Replaces some methods of the runtime's API client. */
@@ -80,11 +81,21 @@ const tuned =
   ({ settings }) => ({ settings: { ...settings, ...change(settings) } });
 
 const endlessPatience = tuned(({ gangs }) => ({ gangs: { ...gangs, timeout: 3_600_000 } }));
-const reclaimIgnored = tuned(({ reclaim }) => ({ reclaim: { ...reclaim, enabled: false } }));
+const reclaimIgnored = () => tuned(({ reclaim }) => ({ reclaim: { ...reclaim, enabled: false } }));
+const [brokenGangsKept, deadlocksKept] = [reclaimIgnored(), reclaimIgnored()];
 
 const timedByWallClock: Tamper = ({ clock }) => ({
   clock: { now: () => clock.now(), monotonic: () => clock.now(), after: (...args) => clock.after(...args) },
 });
+
+/** By the fault: what a seed needs among its jobs to be worth running. */
+const NEEDS = new Map<Tamper, (job: Job) => unknown>([
+  [blindToTies, ({ tie, at }) => tie && at > STORM],
+  [blindToDomains, ({ domain }) => domain],
+  [endlessPatience, ({ losesAt }) => losesAt?.length],
+  [brokenGangsKept, ({ losesAt }) => losesAt?.length],
+  [deadlocksKept, ({ drives }) => drives],
+]);
 
 describe('the fault simulation finds a planted fault', () => {
   it.each([
@@ -98,14 +109,15 @@ describe('the fault simulation finds a planted fault', () => {
     ['affinity and spread that are not read', blindToTies, /evicted in vain/],
     ['a required domain that is not read', blindToDomains, /split across/],
     ['a timeout for gangs that never comes', endlessPatience, /below its minimum and is not reported/],
-    ['broken gangs that are left to run', reclaimIgnored, /below its minimum and is not evicted/],
-    ['drivers that are left to block each other', reclaimIgnored, /drivers leave no room/],
+    ['broken gangs that are left to run', brokenGangsKept, /below its minimum and is not evicted/],
+    ['drivers that are left to block each other', deadlocksKept, /drivers leave no room/],
     ['durations timed by the wall clock', timedByWallClock, /which does not run|could be placed and is not/],
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';
     let seed = 0;
     while (!finding.test(report) && seed < 300) {
-      report = describeFailure(await runSeed(++seed, { tamper }));
+      if (!planOf(++seed).jobs.some(NEEDS.get(tamper) ?? (() => true))) continue;
+      report = describeFailure(await runSeed(seed, { tamper }));
       await setImmediate();
     }
     expect(report).toMatch(finding);

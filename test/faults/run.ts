@@ -8,7 +8,7 @@ import { GangWatch } from './gang-watch.js';
 import { LienWatch } from './lien-watch.js';
 import { LimitWatch } from './limit-watch.js';
 import { looseEnds } from './loose-ends.js';
-import { drawPlan, STORM } from './plan.js';
+import { drawPlan, type Plan, STORM } from './plan.js';
 import { Replica } from './replica.js';
 import { Tenants } from './tenants.js';
 import { withThemes } from './themes.js';
@@ -42,7 +42,7 @@ export async function runSeed(
 ): Promise<Verdict> {
   const dice = new Dice(seed, 'faults');
   const clock = new VirtualClock();
-  const plan = withThemes(new Dice(seed, 'themes'), drawPlan(dice));
+  const plan = planOf(seed, dice);
   const store = new ApiStore(clock);
   const weather = new Weather(clock, dice, plan.faultRate, options.print);
   const violations: string[] = [];
@@ -104,6 +104,10 @@ export async function runSeed(
     violated(`a timer threw ${(error as Error).stack}`);
   }
   return { seed, violations, counts: weather.counts };
+}
+
+export function planOf(seed: number, dice = new Dice(seed, 'faults')): Plan {
+  return withThemes(new Dice(seed, 'themes'), drawPlan(dice));
 }
 
 export function describeFailure({ seed, violations }: Verdict): string {

@@ -84,6 +84,21 @@ const drivers: Theme = (dice, plan) => {
   return { ...plan, nodes: plan.nodes.slice(0, 2), jobs: [...apps, plan.jobs[3]] };
 };
 
+/** Two drivers that make their workers, which fit beside one of them and not beside both. */
+const deadlock: Theme = (dice, plan) => {
+  const nodes = plan.nodes.slice(0, 2).map((node) => ({ ...node, size: { ...node.size, cpu: 4000 }, daemonCpu: 0 }));
+  const [{ at }] = plan.jobs;
+  const jobs = plan.jobs.slice(0, 2).flatMap((job): Job[] => {
+    const common = { ...job, queue: 'root.org.a', namespace: 'red', at, zone: undefined, shielded: false };
+    const [pods, name] = [dice.between(5, 6), `${job.name}d`];
+    return [
+      { ...common, ...PLAIN, name, pods: 1, size: cpus(2), runsFor: Infinity, drives: {} },
+      { ...common, kind: 'gang', gangSize: pods, pods, size: cpus(1), driver: { name, makesThem: true } },
+    ];
+  });
+  return { ...plan, nodes, jobs, settings: halved(plan) };
+};
+
 const ties: Theme = (dice, plan) => {
   const tieOf = ({ name }: Job): Tie => {
     const kind = dice.pick(['host port', 'affinity', 'anti-affinity', 'anti-affinity', 'spread'] as const);
@@ -105,7 +120,8 @@ const LAYERS: readonly (readonly (readonly [Theme, number])[])[] = [
   [
     [contention, 0.2],
     [rivals, 0.06],
-    [drivers, 0.12],
+    [drivers, 0.08],
+    [deadlock, 0.04],
   ],
   [[training, 0.25]],
   [[ties, 0.3]],
