@@ -63,9 +63,15 @@ function leaveGang(state: State, pod: Pod, gang: Gang): void {
   if (gang.app.gangs?.size === 0) gang.app.gangs = undefined;
 }
 
+/** All that ran are marked as victims, and have not been evicted. If they are spared, it has been short all along. */
+function mayBeSpared({ hasStarted, pods }: Gang): boolean {
+  return !hasStarted && [...pods].some(({ eviction }) => eviction?.isFinal === false);
+}
+
 function syncGang(state: State, gang: Gang): void {
   const isShort = gang.hasStarted && gang.surplus < 0;
-  gang.short = isShort ? (gang.short ?? { since: state.now, isReported: false }) : undefined;
+  if (isShort) gang.short ??= { since: state.now, isReported: false };
+  else if (gang.short && !mayBeSpared(gang)) gang.short = undefined;
   include(state.shortGangs, gang, isShort);
   const wanted = gang.hasStarted ? Math.max(0, gang.size - gang.members) : 0;
   if (gang.vacancies.size > wanted)

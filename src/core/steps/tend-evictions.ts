@@ -96,7 +96,7 @@ function spareHalfGangs(state: State): void {
     const pods = remaining(eviction);
     const gang = pods[0]?.gang;
     const coming = liensOf(eviction.beneficiaries).filter(({ pod }) => pod.gang === gang).length;
-    if ((gang?.short && gang.surplus + coming < 0) || (pods.length > 1 && !budgets.allows(pods)))
+    if ((gang?.hasStarted && gang.surplus + coming < 0) || (pods.length > 1 && !budgets.allows(pods)))
       callOff(state, eviction);
     else budgets.spend(pods);
   }
