@@ -21,9 +21,8 @@ export function groupOf(metadata: V1ObjectMeta, gangSize: number): string | unde
 export function rankOf(metadata: V1ObjectMeta): number | undefined {
   const at = (key: string): number | undefined => indexAt(metadata, key);
   const replica = at('training.kubeflow.org/replica-index');
-  // Each type of replica counts from 0, and the master is rank 0.
-  const isWorker = metadata.labels?.['training.kubeflow.org/replica-type'] === 'worker';
-  if (replica !== undefined) return isWorker ? replica + 1 : replica;
+  // A master shares rank 0 with the first worker, which hosts the rendezvous of a job that has no master.
+  if (replica !== undefined) return replica;
   const outer = at(LWS_GROUP) ?? at('jobset.sigs.k8s.io/job-global-index') ?? at('jobset.sigs.k8s.io/job-index');
   const inner = at(LWS_WORKER) ?? at('batch.kubernetes.io/job-completion-index') ?? at('apps.kubernetes.io/pod-index');
   return outer === undefined ? inner : outer * RANKS_PER_JOB + (inner ?? 0);

@@ -26,11 +26,15 @@ it.each([
   ['an indexed Job', [0, 2, 10].map(completion)],
   ['a StatefulSet', [0, 2, 10].map(ordinal)],
   ['a JobSet', [jobSet(0, 0), jobSet(0, 500), jobSet(1, 0), jobSet(1, 1)]],
-  ['a PyTorchJob', [kubeflow('master', 0), kubeflow('worker', 0), kubeflow('worker', 1)]],
+  ['a PyTorchJob', [kubeflow('master', 0), kubeflow('worker', 1), kubeflow('worker', 2)]],
   ['a LeaderWorkerSet', [lws(0, 0), lws(0, 1), lws(3, 0), lws(3, 1)]],
 ])('ranks the pods of %s in order', (_, pods) => {
   const ranks = pods.map((labels) => member(labels).rank);
   ranks.slice(1).forEach((rank, before) => expect(rank).toBeGreaterThan(ranks[before]));
+});
+
+it("gives rank 0 to a PyTorchJob's first worker, as there may be no master", () => {
+  expect(member(kubeflow('worker', 0)).rank).toBe(0);
 });
 
 it('reads an index from an annotation too, and passes over one that is no number', () => {
