@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { percent } from './builders.js';
+import { nodeOf, percent, selecting } from './builders.js';
 import { Rig } from './rig.js';
 
+const X = { pool: 'x' };
 const queues = [
   { name: 'a', capacity: percent(50) },
   { name: 'b', capacity: percent(50) },
@@ -19,6 +20,13 @@ describe('a pod that has others evicted', () => {
       rig.run(1000);
     }
     expect([rig.bound('p'), rig.names('evict').length]).toEqual([['p'], 2]);
+  });
+
+  it('takes nothing from a queue that is over its guarantee only by a refused pod on trial', () => {
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [nodeOf('n0', 4, { labels: X }), 4]);
+    rig.running('own', 4, 'n0', { queue: 'a' }).refuse('bad').add('bad', 4, { queue: 'a' }).run(60_000);
+    rig.add('p', 4, { queue: 'b', constraints: selecting('pool', 'x') }).run(600_000);
+    expect([rig.names('lapsed').length > 3, rig.names('check-eviction')]).toEqual([true, []]);
   });
 
   it('loses none of their room to an opportunistic pod that has real requests', () => {

@@ -2,7 +2,7 @@ import { byVictimOrder } from '../model/charge.js';
 import type { Account, Charge, Pod, State } from '../model/read-only.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { EvictionReason } from '../values/effect.js';
-import { equal, NOTHING, type Resources } from '../values/resources.js';
+import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { type Bid, excessOf, owedAgainst } from './standing.js';
 
 /** Pods that go together: one, or all of a gang. */
@@ -27,6 +27,16 @@ export interface Rights {
 /** The resources that the beneficiary lacks, and is owed by that account. */
 export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
   return owedAgainst(bid.account, account, bid.size, lacks);
+}
+
+/** What each account holds by grants that kube-scheduler will likely refuse again. Nobody is evicted to pay for those. */
+export function onTrial({ granted }: State): Map<Account, Resources> {
+  const held = new Map<Account, Resources>();
+  for (const { phase, charge, app, spec } of granted) {
+    if (phase !== 'granted' || charge?.kind !== 'guaranteed' || !app?.unproven?.has(shapeKeyOf(spec))) continue;
+    for (const each of charge.account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, charge.size));
+  }
+  return held;
 }
 
 /** Only a pod that Bobbin bound is ever evicted. */

@@ -8,13 +8,14 @@ import {
   byPayment,
   type Candidate,
   isSingle,
+  onTrial,
   owedBy,
   type Powers,
   reasonToEvict,
   type Unit,
   unitOf,
 } from '../rules/victims.js';
-import { NOTHING } from '../values/resources.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { type Area, nodesIn } from './areas.js';
 import { membersOf } from './gang.js';
 import { type Lack, LienPlan } from './lien-plan.js';
@@ -50,6 +51,7 @@ export class VictimSearch {
   readonly #state: State;
   readonly #brief: Brief;
   readonly #plan: LienPlan;
+  readonly #onTrial: ReadonlyMap<Account, Resources>;
   /** By shape: the nodes where no victims would make room, which more victims elsewhere do not change. */
   readonly #hopeless = new Map<Shape | undefined, Set<Node>>();
 
@@ -57,6 +59,7 @@ export class VictimSearch {
   constructor(state: State, brief: Brief, taken: Units = new Map()) {
     this.#state = state;
     this.#brief = brief;
+    this.#onTrial = onTrial(state);
     this.#plan = new LienPlan(brief.bid);
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
@@ -197,7 +200,9 @@ export class VictimSearch {
     const { bid, reclaims, deadlocked, takesGangs, budgets } = this.#brief;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
     const lacks = [...new Set([...(lackOf()?.names ?? []), ...plan.owed])];
-    const rights = { bid, reclaims, deadlocked, lacks, takenFrom: plan.takenFrom };
+    const takenFrom = (account: Account): Resources =>
+      plus(plan.takenFrom(account), this.#onTrial.get(account) ?? NOTHING);
+    const rights = { bid, reclaims, deadlocked, lacks, takenFrom };
     for (let lack = lackOf(); lack; lack = lackOf()) {
       let best: Candidate | undefined;
       for (const charge of left) {
