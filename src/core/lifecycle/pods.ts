@@ -2,9 +2,10 @@ import { setGate } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { isSameDemand } from '../values/demand.js';
 import { include } from '../values/include.js';
 import type { PodSpec } from '../values/pod-spec.js';
-import { equal, NOTHING } from '../values/resources.js';
+import { equal } from '../values/resources.js';
 import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
@@ -161,37 +162,4 @@ function forget(state: State, pod: Pod): void {
   state.nominations.delete(pod);
   state.bonds.forget(pod);
   state.pods.delete(pod.spec.uid);
-}
-
-const DEMAND = [
-  'class',
-  'priority',
-  'queue',
-  'app',
-  'role',
-  'user',
-  'statedUser',
-  'nodePolicy',
-  'gangSize',
-  'gang',
-  'rank',
-  'topologyRequired',
-  'topologyPreferred',
-  'ownerUid',
-  'namesApp',
-  'foreignGate',
-  'terminatesAt',
-  'finished',
-] as const;
-
-function isSameDemand(a: PodSpec, b: PodSpec): boolean {
-  return (
-    DEMAND.every((key) => a[key] === b[key]) &&
-    a.constraints.key === b.constraints.key &&
-    equal(a.size, b.size) &&
-    equal(a.appMinimum ?? NOTHING, b.appMinimum ?? NOTHING) &&
-    equal(a.request, b.request) &&
-    a.preferNodes?.join() === b.preferNodes?.join() &&
-    JSON.stringify(a.flaw) === JSON.stringify(b.flaw)
-  );
 }

@@ -8,6 +8,7 @@ import type { Pod } from './pod.js';
 import { type Watch, Watches } from './watches.js';
 
 const MAX_SCOPES = 1024;
+const NO_PODS: readonly Pod[] = [];
 
 /** One set of relations, turned into censuses. The pods that have those relations share it. */
 export interface Bond extends Ties {
@@ -35,8 +36,8 @@ export class Bonds {
   file(pod: Pod): Iterable<Pod> {
     const { labels, constraints, finished } = pod.spec;
     const relations = finished ? undefined : relationsInForce(pod.spec);
-    this.watches.labels.put(pod, finished ? undefined : labels);
-    if (!relations && !pod.ties && this.watches.size === 0) return [];
+    if (labels !== pod.labels || finished) this.watches.labels.put(pod, finished ? undefined : labels);
+    if (!relations && !pod.ties && this.watches.size === 0) return NO_PODS;
     const changed = new Set([pod]);
     const key = relations && relations.key + (relations.spread.length > 0 ? constraints.key : '');
     if (key !== pod.bond?.key) {

@@ -1,6 +1,6 @@
 import { barrier, type Constraints } from '../values/constraints.js';
 import type { NodeSpec, Sample } from '../values/node-spec.js';
-import { fits, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import { fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
@@ -109,7 +109,12 @@ export class Node {
 
   #less(from: Resources, taken: Tally): Resources {
     const left = { ...from };
-    for (const name in left) left[name] = (from[name] ?? 0) - taken.of(name);
+    // As in `fits`, the common resources are named.
+    if (from.cpu !== undefined) left.cpu = from.cpu - taken.of('cpu');
+    if (from.memory !== undefined) left.memory = from.memory - taken.of('memory');
+    if (from.pods !== undefined) left.pods = from.pods - taken.pods;
+    for (const name in taken.amounts)
+      if (!isCommon(name) && name in from) left[name] = (from[name] ?? 0) - taken.of(name);
     return left;
   }
 }

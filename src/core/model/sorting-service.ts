@@ -109,10 +109,11 @@ export function bestOf<N extends Read<Node>>(
   nodes: readonly N[],
   accept: (node: N) => boolean,
 ): N | undefined {
+  const scoreOf = ranking.score;
   let best: N | undefined;
   let lowest = Infinity;
   for (const node of nodes) {
-    const base = node.scoreBy(ranking.score);
+    const base = node.scoreBy(scoreOf);
     if (base >= lowest) continue;
     const score = base + ranking.penaltyOn(node, size);
     if (score >= lowest || !accept(node)) continue;

@@ -1,9 +1,10 @@
 import { type ChargeKind, isReservation } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
+import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { mayUse, objection, untied } from './eligibility.js';
-import { Plan } from './plan.js';
-import { hasCeiling, overMax } from './quota.js';
+import { NOW, type Outlook, Plan } from './plan.js';
+import { basisOf, hasCeiling, overMax } from './quota.js';
 
 export interface Seat {
   readonly pod: Pod;
@@ -23,6 +24,13 @@ export interface Change {
 /** Whether the change is sound against the ledger as it is now. */
 export function isSound(state: State, change: Change): boolean {
   const { drops, seats, victims = [] } = change;
+  const only = seats.length === 1 && victims.length === 0 ? seats[0] : undefined;
+  // Nearly every change starts or shifts one pod, and frees nothing that bears on its seat. It needs no plan.
+  if (only && !isReservation(only.kind) && only.pod.app) {
+    const { charge, ties } = only.pod;
+    if (!charge && drops.length === 0) return mayStart(state, only, drops, NOW) && isWithinMax(only);
+    if (!ties && charge?.node !== only.node && isShift(change)) return mayStart(state, only, drops, NOW);
+  }
   if (drops.some((pod) => !pod.charge) || victims.some((pod) => pod.charge?.isLeaving !== false)) return false;
   const plan = new Plan('now', drops);
   if (plan.gone.size < drops.length || new Set(seats.map(({ pod }) => pod)).size < seats.length) return false;
@@ -35,19 +43,39 @@ export function isSound(state: State, change: Change): boolean {
 export function isShift({ drops, seats, victims }: Change): boolean {
   const only = seats.length === 1 && drops.length === 1 && !victims?.length ? seats[0] : undefined;
   const held = only?.pod.charge;
-  return !!only && held?.kind === only.kind && !isReservation(held.kind) && held.node.partition === only.node.partition;
+  return (
+    !!only &&
+    drops[0] === only.pod &&
+    held?.kind === only.kind &&
+    !isReservation(held.kind) &&
+    held.node.partition === only.node.partition
+  );
 }
 
 function startsFit(state: State, { seats, drops }: Change, plan: Plan): boolean {
-  return seats.every((seat, index) => {
-    const { pod, node, kind } = seat;
-    if (isReservation(kind)) return true;
-    const need = kind !== pod.class ? { ...pod.spec, class: kind } : isStandIn(seat, drops) ? untied(pod) : pod;
-    // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
-    if ((objection(state, need, node, plan) ?? 'busy') !== 'busy') return false;
-    if (index < seats.length - 1) plan.seat(pod, node, kind === 'opportunistic');
+  return seats.every((seat) => {
+    if (isReservation(seat.kind)) return true;
+    if (!mayStart(state, seat, drops, plan)) return false;
+    plan.seat(seat.pod, seat.node, seat.kind === 'opportunistic');
     return true;
   });
+}
+
+function mayStart(state: State, seat: Seat, drops: readonly Pod[], plan: Outlook): boolean {
+  const { pod, node, kind } = seat;
+  const need =
+    kind !== pod.class
+      ? { ...pod.spec, class: kind as PodClass }
+      : pod.ties && isStandIn(seat, drops)
+        ? untied(pod)
+        : pod;
+  // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
+  return (objection(state, need, node, plan) ?? 'busy') === 'busy';
+}
+
+function isWithinMax({ pod, node, kind }: Seat): boolean {
+  const lineage = pod.app?.queue.accountIn(node.partition).lineage ?? [];
+  return lineage.every((account) => !overMax(account, basisOf(kind as PodClass), pod.size));
 }
 
 /** The seat takes the place of a pod that stands to the others as it does, so no census changes. */

@@ -20,13 +20,19 @@ type FixedObjection = 'selector' | 'taint' | 'refused';
  * `/filter` and the reasons ask here, so a new constraint on nodes is added here and nowhere else.
  */
 export function objection(state: State, need: Need, node: Node, plan: Outlook = NOW): Objection | undefined {
-  const first = fixedObjection(need, node) ?? (hasRoom(need, node, plan) ? undefined : 'room');
-  return first ?? (need.ties && brokenTie(need.ties, node, plan)) ?? busyObjection(state, need, node, plan);
+  return (
+    fixedObjection(need, node) ?? (hasRoom(need, node, plan) ? objectionOfOthers(state, need, node, plan) : 'room')
+  );
+}
+
+/** What depends on the other pods, room apart. */
+function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook): Objection | undefined {
+  return (need.ties && brokenTie(need.ties, node, plan)) ?? busyObjection(state, need, node, plan);
 }
 
 /** Whether there is no `objection`. It looks at the room first, which rules most nodes out soonest. */
 export function mayUse(state: State, need: Need, node: Node, plan: Outlook = NOW): boolean {
-  return hasRoom(need, node, plan) && objection(state, need, node, plan) === undefined;
+  return hasRoom(need, node, plan) && !fixedObjection(need, node) && !objectionOfOthers(state, need, node, plan);
 }
 
 /** Whether the node is of the right kind and size, whatever managed pods there are. */

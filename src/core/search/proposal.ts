@@ -24,8 +24,14 @@ export interface AskBid extends Bid {
   readonly parts?: readonly AskBid[] | undefined;
 }
 
+const NO_PODS: readonly Pod[] = [];
+
 export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.batch()): AskBid {
-  const own = ask.isWhole ? [...ask.reserved, ...vacanciesFor(ask, pods)] : pods.filter(({ charge }) => charge);
+  const own = ask.isWhole
+    ? [...ask.reserved, ...vacanciesFor(ask, pods)]
+    : ask.reserved.size > 0
+      ? pods.filter(({ charge }) => charge)
+      : NO_PODS;
   const parts = ask.tickets.length > 1 && pods.length > 1 ? partsOf(ask, account, pods, own) : undefined;
   return { asker: ask, account, pods, own, parts, size: parts?.[0]?.size ?? sizeOf(pods) };
 }

@@ -35,7 +35,11 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   const pod = setPod(state, spec, 'verb');
   if (!pod || pod.phase === 'bound' || pod.phase === 'idle') return { kind: 'refused', refusal: { kind: 'gone' } };
   refreshShares(state);
-  const nodes = offered.map((name) => state.nodes.get(name)).filter((node) => node !== undefined);
+  const nodes: Node[] = [];
+  for (const name of offered) {
+    const node = state.nodes.get(name);
+    if (node) nodes.push(node);
+  }
   const notOffered = { kind: 'refused', refusal: { kind: 'not-offered', offered: offered.length } } as const;
   if (pod.phase === 'binding') {
     const { name } = (pod.charge as Charge).node;

@@ -1,0 +1,51 @@
+import type { PodSpec } from './pod-spec.js';
+import { equal, NOTHING } from './resources.js';
+
+/** Whether the two specs ask for the same, in the same place. It runs at each update, so every field is named. */
+export function isSameDemand(a: PodSpec, b: PodSpec): boolean {
+  return isSameOwner(a, b) && isSameGang(a, b) && isSameNeed(a, b) && isSameState(a, b);
+}
+
+function isSameOwner(a: PodSpec, b: PodSpec): boolean {
+  return (
+    a.queue === b.queue &&
+    a.app === b.app &&
+    a.role === b.role &&
+    a.user === b.user &&
+    a.statedUser === b.statedUser &&
+    a.ownerUid === b.ownerUid &&
+    a.namesApp === b.namesApp
+  );
+}
+
+function isSameGang(a: PodSpec, b: PodSpec): boolean {
+  return (
+    a.gangSize === b.gangSize &&
+    a.gang === b.gang &&
+    a.rank === b.rank &&
+    a.topologyRequired === b.topologyRequired &&
+    a.topologyPreferred === b.topologyPreferred &&
+    equal(a.appMinimum ?? NOTHING, b.appMinimum ?? NOTHING)
+  );
+}
+
+function isSameNeed(a: PodSpec, b: PodSpec): boolean {
+  return (
+    a.class === b.class &&
+    a.priority === b.priority &&
+    a.nodePolicy === b.nodePolicy &&
+    a.constraints.key === b.constraints.key &&
+    equal(a.size, b.size) &&
+    equal(a.request, b.request) &&
+    a.preferNodes?.join() === b.preferNodes?.join()
+  );
+}
+
+function isSameState(a: PodSpec, b: PodSpec): boolean {
+  return (
+    a.foreignGate === b.foreignGate &&
+    a.terminatesAt === b.terminatesAt &&
+    a.finished === b.finished &&
+    (a.flaw === b.flaw || JSON.stringify(a.flaw) === JSON.stringify(b.flaw))
+  );
+}
