@@ -226,6 +226,12 @@ describe('pods that kube-scheduler refuses for a cause that Bobbin cannot see', 
     expect(rig.add('good', 7).run().bound()).toEqual(['good']);
   });
 
+  it('count as pending while their gang backs off', () => {
+    const rig = new Rig({}, hosts(2)).refuse('g').addMany('g', 2, 1, { gangSize: 2 }).run(1000);
+    expect(rig.reason('g-0')).toMatchObject({ kind: 'backoff' });
+    expect([rig.queue().pending.cpu, rig.queue('root').pending.cpu]).toEqual([2000, 2000]);
+  });
+
   it('do not keep the only room by taking turns at being tried', () => {
     const rig = new Rig({}, hosts(1, 2)).refuse('x').addMany('x', 40, 1).run(600_000);
     let charged = 0;

@@ -1,9 +1,11 @@
 import type { Account, Node, State } from '../model/read-only.js';
 import { headroomOf } from '../rules/quota.js';
-import { minus, plus } from '../values/resources.js';
+import { minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { NodeView, QueueView, Summary } from './view.js';
 
-export function queueViews({ partitions, tree }: State): QueueView[] {
+export function queueViews(state: State): QueueView[] {
+  const { partitions, tree } = state;
+  const resting = backingOff(state);
   const queues = tree.all();
   const isUnused = ({ allocated, pending, opportunistic }: Account): boolean =>
     allocated.pods + pending.pods + opportunistic.pods === 0;
@@ -11,10 +13,22 @@ export function queueViews({ partitions, tree }: State): QueueView[] {
   const shown = [...partitions.values()].filter(
     (each) => each.name !== '' || partitions.size === 1 || each.nodes.size > 0 || !isUnused(tree.root.accountIn(each)),
   );
-  return shown.flatMap((partition) => queues.map((queue) => queueView(queue.accountIn(partition))));
+  return shown.flatMap((partition) => queues.map((queue) => queueView(queue.accountIn(partition), resting)));
 }
 
-function queueView(account: Account): QueueView {
+/** Pods that back off are in no ask, but wait all the same. Each counts in the partition where it was first tried. */
+function backingOff({ parked, nodes, defaultPartition }: State): Map<Account, Resources> {
+  const sizes = new Map<Account, Resources>();
+  for (const { refusal, app, lapses, spec } of parked) {
+    if (refusal?.kind !== 'backoff' || !app) continue;
+    const [tried = ''] = lapses?.nodes ?? [];
+    const { lineage } = app.queue.accountIn(nodes.get(tried)?.partition ?? defaultPartition);
+    for (const account of lineage) sizes.set(account, plus(sizes.get(account) ?? NOTHING, spec.size));
+  }
+  return sizes;
+}
+
+function queueView(account: Account, resting: ReadonlyMap<Account, Resources>): QueueView {
   const { queue, partition, entitlement } = account;
   return {
     path: queue.path,
@@ -27,7 +41,7 @@ function queueView(account: Account): QueueView {
     allocated: { ...account.allocated.amounts },
     opportunistic: { ...account.opportunistic.amounts },
     reserved: { ...account.reserved.amounts },
-    pending: { ...account.pending.amounts },
+    pending: { ...plus(account.pending.amounts, resting.get(account) ?? NOTHING) },
     headroom: headroomOf(account),
     runningApps: queue.runningApps,
   };
