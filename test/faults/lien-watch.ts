@@ -18,11 +18,13 @@ interface Lien {
   readonly leader: Runtime;
   readonly madeAt: number;
   readonly evicted: string[];
+  /** Where its victims are. It counts on every pod that is leaving those. */
+  readonly nodes: Set<string | undefined>;
 }
 
 /**
  * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
- * for. One is excused if its leader is deposed, a budget shields a victim after all, or PreBind fails.
+ * for. One is excused if its leader is deposed, a victim that it counts on is passed over, or PreBind fails.
  */
 export class LienWatch implements Lookout {
   readonly #world: World;
@@ -63,9 +65,12 @@ export class LienWatch implements Lookout {
   #hear(effect: Effect, leader: Runtime): void {
     const { store, weather } = this.#world;
     const lien = this.#byVictim.get(effect.pod.uid);
+    const nodeOfVictim = () => store.pods.find(keyOf(effect.pod))?.spec.nodeName;
     if (effect.kind === 'evict') lien?.evicted.push(effect.pod.name);
-    else if (effect.kind === 'passed-over' && lien) this.#unpaid.delete(lien);
-    else if (effect.kind === 'started') this.#pay(effect.pod.name);
+    else if (effect.kind === 'passed-over') {
+      const isStuckIn = ({ nodes }: Lien) => effect.cause === 'stuck' && nodes.has(nodeOfVictim());
+      for (const each of this.#unpaid) if (each === lien || isStuckIn(each)) this.#unpaid.delete(each);
+    } else if (effect.kind === 'started') this.#pay(effect.pod.name);
     else if (effect.kind === 'check-eviction' && effect.beneficiary) {
       this.#byVictim.delete(effect.pod.uid);
       const pod = store.pods.find(keyOf(effect.beneficiary));
@@ -73,8 +78,9 @@ export class LienWatch implements Lookout {
       if (!job) return;
       const [beneficiary, madeAt] = [effect.beneficiary.name, weather.clock.monotonic()];
       if (this.#last?.beneficiary !== beneficiary || this.#last.madeAt !== madeAt) {
-        this.#unpaid.add((this.#last = { job, beneficiary, leader, madeAt, evicted: [] }));
+        this.#unpaid.add((this.#last = { job, beneficiary, leader, madeAt, evicted: [], nodes: new Set() }));
       }
+      this.#last.nodes.add(nodeOfVictim());
       this.#byVictim.set(effect.pod.uid, this.#last);
     }
   }
