@@ -125,6 +125,8 @@ export function describeRefusal(r: Refusal): string {
     case 'reclaiming':
       return `room is being reclaimed for it on node ${r.node}: ${counted(r.victims, 'pod')} must leave${r.deadline === undefined ? '' : `, with notice until ${timeText(r.deadline)}`}`;
     case 'turn':
+      if (r.onTrial)
+        return `kube-scheduler has refused pods like it, so they are tried one at a time, now ${cut(r.onTrial, 150)}`;
       return `it waits for its turn in queue ${r.queue}`;
     case 'not-offered':
       return `kube-scheduler offered ${counted(r.offered, 'node')}, and none has room that this pod may take`;

@@ -131,6 +131,7 @@ export function remedyFor(r: Refusal): string {
     case 'reclaiming':
       return 'wait; it starts once they have left';
     case 'turn':
+      if (r.onTrial) return "fix what kube-scheduler reports in that pod's Events";
       return 'wait; a higher pod priority moves it up within its queue';
     case 'not-offered':
       return "the pod is tried again by itself; if this repeats, check its volumes and pod affinity, or raise kube-scheduler's percentageOfNodesToScore";

@@ -85,6 +85,17 @@ describe('reclaim', () => {
     expect(rig.add('b', 2, B).run(3_600_000).names('evict')).toHaveLength(4);
   });
 
+  it('keeps the room that victims have left while kube-scheduler is away for a little', () => {
+    const rig = borrowed([2, 2]);
+    rig.onEvicted = (pod) => rig.recreate(pod);
+    rig.intercept = ({ kind, pod }) => {
+      if (kind === 'release' && pod.name === 'b') rig.patch('b', { gated: false }).core.released('b', 'done');
+      return kind === 'release' && pod.name === 'b';
+    };
+    rig.add('b', 2, B).run(35_000).attempt('b');
+    expect([rig.run().bound('b'), rig.names('evict').length]).toEqual([['b'], 2]);
+  });
+
   it('evicts a gang whole, once', () => {
     const rig = new Rig({ queues: HALVES, reclaim: ON }, [10, 10]).addMany('a', 12, 1, { ...A, gangSize: 12 }).run();
     rig.onEvicted = (pod) => rig.recreate(pod);

@@ -21,6 +21,10 @@ export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
       const pods = store.pods.all();
       const running = pods.flatMap((pod) => (holdsRoom(pod) && jobOf(pod)) || []);
       if (running.length < 2 || !running.every(({ drives }) => drives)) return;
+      // A driver with no worker that Bobbin could place may be doing its own work.
+      const isServed = (job) =>
+        pods.some((pod) => jobOf(pod) === job && pod.spec.schedulerName === world.settings.schedulerName);
+      if (!running.every(({ name }) => workers.some((job) => job.driver?.name === name && isServed(job)))) return;
       for (const job of workers) {
         const driver = running.find(({ name }) => name === job.driver?.name);
         if (!driver || queueSettings(world.settings, job.queue)?.minUserLimitPercent) continue;

@@ -72,6 +72,7 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'reserved', node: 'n1', shortfall: limit, starved: 'no-victims' }, 'reserved node n1, and waits for room there: cpu 9 of 10', 'disruption budgets'],
   [{ kind: 'reclaiming', node: 'n1', victims: 1, deadline: until }, '1 pod must leave, with notice until 2026-03-01T12:00:05Z', 'wait'],
   [{ kind: 'turn', queue: 'root.a' }, 'turn in queue root.a', 'priority'],
+  [{ kind: 'turn', queue: 'root.a', onTrial: 'a/p' }, 'one at a time, now a/p', 'Events'],
   [{ kind: 'not-offered', offered: 100 }, 'offered 100 nodes', 'percentageOfNodesToScore'],
 ];
 

@@ -1,21 +1,16 @@
-import { removeFromAsk, setGate, updateApp } from '../ledger/backlog.js';
-import { uncharge } from '../ledger/ledger.js';
+import { removeFromAsk, setGate } from '../ledger/backlog.js';
 import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
-import type { Node } from '../model/node.js';
-import type { Cohort, Grant, Pod } from '../model/pod.js';
+import type { Grant, Pod } from '../model/pod.js';
 import { type Shape, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { reachOf } from '../rules/locality.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
-import type { Refusal } from '../values/refusal.js';
-import { learn, shareBars } from './bars.js';
-import { blameFor, causeOf } from './causes.js';
-import { forgetIfEmpty } from './leftovers.js';
+import { lapse } from './lapses.js';
 import { syncMember } from './members.js';
 import { sendRelease } from './releases.js';
-import { enqueue } from './waiting.js';
+import { setOutstanding } from './revoke.js';
 
 /** kube-scheduler waits ten minutes for a volume between `/filter` and `/bind`. */
 const ASSUMED_FOR = 11 * 60_000;
@@ -25,11 +20,6 @@ const RETRIED_FOR = 30_000;
 const AFTER_VERDICT = 250;
 /** How often a pod is released again because it may have been tried before its peers. */
 const MAX_WAITS = 3;
-/**
- * After a failed `/bind`, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
- * that is always granted again sooner never meets: each lapse fails those who came, and they miss the next turn.
- */
-const LONGEST_REST = 11_000;
 
 /** Follows the ledger, which has charged the pods. Several are a gang. */
 export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
@@ -154,112 +144,6 @@ function awaitFilter(state: State, pod: Pod): void {
     if (releasedAt <= grant.releasedAt && until > state.now) state.timers.set(pod, until, check);
     else lapse(state, pod);
   };
-  state.timers.set(pod, state.now + state.settings.grants.lapseAfter, check);
-}
-
-/**
- * Uncharges the pod, and its gang if that has not met. A single pod that kube-scheduler has refused waits on at once,
- * barred from the nodes that it was refused; all others back off. `offered`: all that kube-scheduler found for it.
- */
-export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
-  const pods = pod.grant?.cohort?.pods ?? [pod];
-  const { backoff, maxBackoff } = state.settings.grants;
-  const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
-  const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
-  const rest = Math.min(longest, backoff * 2 ** (count - 1));
-  const blame = blameFor(pod, pods);
-  const refused: Pod[] = [];
-  for (const each of pods) {
-    const node = each.charge?.node as Node;
-    const isCulprit = each === pod || each.phase === 'granted';
-    const wasAssumed = each.phase !== 'granted' || (each.grant?.misses ?? 0) > 0;
-    const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
-
-    const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
-    each.lapses = {
-      count,
-      endsAt,
-      until: state.time.toDate(state.now + rest),
-      wasAssumed,
-      ...blame,
-      nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
-      // Bars on every node would only make a gang's rest longer.
-      barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
-      surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
-      vainLiens: (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined),
-    };
-    if (isRefused) refused.push(each);
-    const key = shapeKeyOf(each.spec);
-    if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(key, each.app.unproven.get(key));
-    if (each.lien && isCulprit) coolDown(state, node);
-    state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
-  }
-  for (const each of refused) learn(state, each, each === pod ? offered : undefined);
-  if (pods.length > 1) shareBars(state, refused, pods);
-  if (pod.app) updateApp(pod.app);
-  revoke(state, pod);
-}
-
-/** Victims went for a pod that then did not start, so the node is left alone for a while. */
-function coolDown(state: State, node: Node): void {
-  node.coolsUntil = state.now + state.settings.grants.maxBackoff;
-  state.changesAt(node.coolsUntil);
-}
-
-/** Uncharges the pod, and its gang if that has not met, and has them wait again. */
-export function revoke(state: State, pod: Pod): void {
-  ungrant(state, pod);
-  enqueue(state, pod);
-}
-
-/** As `revoke`, but the pod itself is left idle. */
-export function ungrant(state: State, pod: Pod): void {
-  const cohort = pod.grant?.cohort;
-  if (!cohort) return void withdraw(state, pod);
-  const refusal: Refusal = { kind: 'gang-broken', size: cohort.pods.length, arrived: cohort.arrived };
-  disband(state, cohort);
-  for (const member of cohort.pods) {
-    if (member.phase === 'binding') state.emit({ kind: 'abort-bind', pod: member.ref, refusal });
-    withdraw(state, member);
-  }
-  for (const member of cohort.pods) if (member !== pod) enqueue(state, member);
-}
-
-/** The members go their own ways from here. */
-export function disband(state: State, cohort: Cohort): void {
-  state.timers.clear(cohort);
-  for (const { grant, gang } of cohort.pods) {
-    if (grant) grant.cohort = undefined;
-    if (gang?.forming !== cohort) continue;
-    gang.forming = undefined;
-    updateApp(gang.app);
-  }
-}
-
-/** Forgets the grant and leaves the charge, as when the pod is bound. */
-export function closeGrant(state: State, pod: Pod): void {
-  if (pod.grant) setOutstanding(state, pod.grant, false);
-  if (pod.app?.unproven?.get(shapeKeyOf(pod.spec)) === pod) {
-    pod.app.unproven.set(shapeKeyOf(pod.spec), undefined);
-    updateApp(pod.app);
-  }
-  pod.grant = undefined;
-  state.granted.delete(pod);
-  state.timers.clear(pod);
-}
-
-function withdraw(state: State, pod: Pod): void {
-  const node = pod.charge?.node;
-  closeGrant(state, pod);
-  uncharge(state, pod);
-  pod.phase = 'idle';
-  pod.lien = undefined;
-  pod.needsWake = true;
-  syncMember(state, pod);
-  if (node) forgetIfEmpty(state, node);
-}
-
-export function setOutstanding(state: State, grant: Grant, isOutstanding: boolean): void {
-  state.outstandingGrants += Number(isOutstanding) - Number(grant.isOutstanding);
-  grant.isOutstanding = isOutstanding;
+  // Victims have gone for a lien, so its room is not given up merely because kube-scheduler is resting or restarting.
+  state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, pod.lien ? RETRIED_FOR : 0), check);
 }

@@ -7,8 +7,8 @@ import type { State } from '../model/state.js';
 import type { NodeSpec } from '../values/node-spec.js';
 import { isDevice } from '../values/resources.js';
 import { nodeNamed } from './bound.js';
-import { revoke } from './grants.js';
 import { forgetIfEmpty } from './leftovers.js';
+import { revoke } from './revoke.js';
 import { dropHold, unreserve } from './stakes.js';
 
 export function setNode(state: State, spec: NodeSpec): void {

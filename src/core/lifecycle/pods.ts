@@ -9,11 +9,12 @@ import { equal } from '../values/resources.js';
 import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
-import { closeGrant, noteVerdict, revoke, ungrant } from './grants.js';
+import { noteVerdict } from './grants.js';
 import { openVacancy } from './healing.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { noteLostDriver } from './members.js';
 import { noteNomination } from './nominations.js';
+import { closeGrant, revoke, ungrant } from './revoke.js';
 import { syncTies } from './ties.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 

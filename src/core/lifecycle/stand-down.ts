@@ -2,8 +2,8 @@ import { setGate } from '../ledger/backlog.js';
 import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { unmark } from './evictions.js';
-import { revoke } from './grants.js';
 import { closeVacancy } from './healing.js';
+import { revoke } from './revoke.js';
 import { unstake } from './stakes.js';
 import { requeue } from './waiting.js';
 

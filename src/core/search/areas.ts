@@ -29,7 +29,7 @@ export function nodesOf(area: Area, bid: AskBid): (shape: Shape) => Node[] {
 }
 
 /** Where to try to start the gang, in turn: at the narrowest level, the fullest domain that has the room. */
-export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generator<Area> {
+export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generator<Area, void> {
   const gauge = DomainGauge.of(state, bid);
   if (!gauge) return yield* byAffinity(bid, {});
   const { count, sample, wish } = gauge;
@@ -66,7 +66,7 @@ export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generat
 }
 
 /** Where to reserve: at the widest level that the gang may use by now, the domain nearest to having the room. */
-export function* areasToReserve(state: State, bid: AskBid, allows: (node: Node) => boolean): Generator<Area> {
+export function* areasToReserve(state: State, bid: AskBid, allows: (node: Node) => boolean): Generator<Area, void> {
   const gauge = DomainGauge.of(state, bid);
   const level = gauge?.ladder().levels.at(-1);
   if (!gauge || !level) return yield* byAffinity(bid, {});
@@ -118,7 +118,7 @@ function areaOf(gauge: DomainGauge, domain: Domain): Area {
  * The area whole, first. Members that need each other are then tried in each part of it that their affinity spans, the
  * roomiest first, since the best node for the first of them may lie in a part that cannot hold the rest.
  */
-function* byAffinity({ pods, account }: AskBid, area: Area): Generator<Area> {
+function* byAffinity({ pods, account }: AskBid, area: Area): Generator<Area, void> {
   yield area;
   const joined = new Set(pods.flatMap(({ ties }) => ties?.joins ?? []));
   const needed = new Set(pods.flatMap(({ ties }) => ties?.needs ?? []));

@@ -1,5 +1,5 @@
 import { byAge } from '../model/pod.js';
-import type { Account, Application, Charge, Partition, Pod, State } from '../model/read-only.js';
+import type { Account, Application, Ask, Charge, Partition, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
@@ -44,6 +44,11 @@ export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
     known.set(partition, last);
   }
   return last.deadlock?.stops.has(ask.app) ? last.deadlock : undefined;
+}
+
+/** From then on, workers whose gang is still incomplete count as unable to start. */
+export function givenUpAt({ settings }: State, { head }: Ask): number {
+  return head.since + settings.gangs.timeout;
 }
 
 function stays({ phase, charge }: Pod): boolean {
@@ -95,9 +100,10 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
     const stopOf = stopsBeside(state, drivers);
     return ({ app }) => {
       const asks = [...(app?.asks?.values() ?? [])].filter(({ role }) => role === 'worker');
-      const stops = asks.map((ask) =>
-        ask.count < ask.quorum ? undefined : stopOf(bidOf(ask, ask.app.queue.accountIn(partition))),
-      );
+      const stops = asks.map((ask) => {
+        if (ask.count >= ask.quorum) return stopOf(bidOf(ask, ask.app.queue.accountIn(partition)));
+        return state.now >= givenUpAt(state, ask) ? '' : undefined;
+      });
       return stops.includes(undefined) ? undefined : stops[0];
     };
   };

@@ -3,6 +3,7 @@ import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
+import { givenUpAt } from '../search/deadlock.js';
 import { bidOf, isProposal } from '../search/proposal.js';
 import { isHeldBack, proposeStart } from '../search/start.js';
 import { noteMiss } from './allocate.js';
@@ -48,6 +49,9 @@ function isAnyonesTurn(partition: Partition): boolean {
 function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> {
   const { account } = lane.branch;
   let ask = lane.head;
+  if (ask?.gang && ask.role === 'worker' && ask.count < ask.quorum && state.now < givenUpAt(state, ask)) {
+    state.timers.set(ask.gang, givenUpAt(state, ask), () => state.changed());
+  }
   if (!ask || isHeldBack(ask)) return;
   if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
     // It lacks nothing but its turn, unless its lien waits for headroom.

@@ -141,6 +141,10 @@ export type Refusal =
     }
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }
   // Nothing stands in its way but the order.
-  | { readonly kind: 'turn'; readonly queue: string }
+  | {
+      readonly kind: 'turn';
+      readonly queue: string;
+      /** A like pod that kube-scheduler is trying first. */ readonly onTrial?: string;
+    }
   /** Of the nodes that kube-scheduler offered or chose, none has room that this pod may take. */
   | { readonly kind: 'not-offered'; readonly offered: number };

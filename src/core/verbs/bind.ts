@@ -1,6 +1,8 @@
 import { refreshShares } from '../ledger/entitlements.js';
-import { assume, disband, lapse, revoke } from '../lifecycle/grants.js';
+import { assume } from '../lifecycle/grants.js';
+import { lapse } from '../lifecycle/lapses.js';
 import { noteBound } from '../lifecycle/pods.js';
+import { disband, revoke } from '../lifecycle/revoke.js';
 import type { Charge } from '../model/charge.js';
 import type { Cohort, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';

@@ -1,7 +1,8 @@
 import { updateApp } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { unbar } from '../lifecycle/bars.js';
-import { assume, isSpent, lapse, releaseGrant } from '../lifecycle/grants.js';
+import { assume, isSpent, releaseGrant } from '../lifecycle/grants.js';
+import { lapse } from '../lifecycle/lapses.js';
 import { setPod } from '../lifecycle/pods.js';
 import { FULLY_SCANNED } from '../lifecycle/releases.js';
 import { requeue } from '../lifecycle/waiting.js';

@@ -1,4 +1,5 @@
 import type { Account, Ask, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
+import { shapeKeyOf } from '../model/shape.js';
 import { everFits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { requiredOf } from '../rules/topology.js';
@@ -63,7 +64,8 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
       (each) => !limitRefusal({ ...bid, account: each.account }) && findNode(state, { ...bid, account: each.account }),
     )
   ) {
-    return { kind: 'turn', queue: account.queue.path };
+    const onTrial = ask.app.unproven?.get(shapeKeyOf(pod.spec))?.title;
+    return { kind: 'turn', queue: account.queue.path, ...(onTrial !== undefined && { onTrial }) };
   }
   if (pod.bars) return barredRefusal(state, bid, pod);
   if (requiredOf(state.settings, pod.spec)) return gangRefusal(state, bid);

@@ -118,6 +118,7 @@ function carryOut(effect: Effect, { cluster, core, history, kubeScheduler }: Wor
     case 'would-evict':
       history.counts.wouldEvict++;
       return;
+    case 'clear-nomination':
     case 'started':
     case 'passed-over':
     case 'gang-short':

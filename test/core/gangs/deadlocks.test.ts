@@ -43,6 +43,16 @@ describe('drivers and their workers', () => {
     expect(rig.bound('head'), why(rig, 'head2')).toEqual(['head2']);
   });
 
+  it('a driver whose gang stays incomplete does not keep the others out for ever', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
+    for (const app of 'ab') rig.add(`d${app}`, 2, { app, role: 'driver' }).run(1000);
+    rig
+      .addMany('wa', 6, 1, { app: 'a', role: 'worker', gangSize: 6 })
+      .addMany('wb', 5, 1, { app: 'b', role: 'worker', gangSize: 6 });
+    expect(rig.run(290_000).names('warn')).toEqual([]);
+    expect([rig.run(30_000).names('evict'), rig.bound('wa').length]).toEqual([['db'], 6]);
+  });
+
   it('a deadlock is broken though each application runs a small helper', () => {
     const rig = new Rig({ reclaim: { enabled: true }, queues: [{ name: 'q', max: cpus(8) }] }, [16]);
     for (const app of 'abcd') rig.add(`d${app}`, 1, { app, role: 'driver' }).run(1000);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { GPU, hostOf, near, onPort, ZONE } from '../builders.js';
+import { hostOf, near, onPort, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { G, gpus, OWED, pools, RACK, rackOf, racks, why } from './setups.js';
 

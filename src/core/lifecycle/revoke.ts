@@ -1,0 +1,67 @@
+import { updateApp } from '../ledger/backlog.js';
+import { uncharge } from '../ledger/ledger.js';
+import type { Cohort, Grant, Pod } from '../model/pod.js';
+import { shapeKeyOf } from '../model/shape.js';
+import type { State } from '../model/state.js';
+import type { Refusal } from '../values/refusal.js';
+import { forgetIfEmpty } from './leftovers.js';
+import { syncMember } from './members.js';
+import { enqueue } from './waiting.js';
+
+/** Uncharges the pod, and its gang if that has not met, and has them wait again. */
+export function revoke(state: State, pod: Pod): void {
+  ungrant(state, pod);
+  enqueue(state, pod);
+}
+
+/** As `revoke`, but the pod itself is left idle. */
+export function ungrant(state: State, pod: Pod): void {
+  const cohort = pod.grant?.cohort;
+  if (!cohort) return void withdraw(state, pod);
+  const refusal: Refusal = { kind: 'gang-broken', size: cohort.pods.length, arrived: cohort.arrived };
+  disband(state, cohort);
+  for (const member of cohort.pods) {
+    if (member.phase === 'binding') state.emit({ kind: 'abort-bind', pod: member.ref, refusal });
+    withdraw(state, member);
+  }
+  for (const member of cohort.pods) if (member !== pod) enqueue(state, member);
+}
+
+/** The members go their own ways from here. */
+export function disband(state: State, cohort: Cohort): void {
+  state.timers.clear(cohort);
+  for (const { grant, gang } of cohort.pods) {
+    if (grant) grant.cohort = undefined;
+    if (gang?.forming !== cohort) continue;
+    gang.forming = undefined;
+    updateApp(gang.app);
+  }
+}
+
+/** Forgets the grant and leaves the charge, as when the pod is bound. */
+export function closeGrant(state: State, pod: Pod): void {
+  if (pod.grant) setOutstanding(state, pod.grant, false);
+  if (pod.app?.unproven?.get(shapeKeyOf(pod.spec)) === pod) {
+    pod.app.unproven.set(shapeKeyOf(pod.spec), undefined);
+    updateApp(pod.app);
+  }
+  pod.grant = undefined;
+  state.granted.delete(pod);
+  state.timers.clear(pod);
+}
+
+function withdraw(state: State, pod: Pod): void {
+  const node = pod.charge?.node;
+  closeGrant(state, pod);
+  uncharge(state, pod);
+  pod.phase = 'idle';
+  pod.lien = undefined;
+  pod.needsWake = true;
+  syncMember(state, pod);
+  if (node) forgetIfEmpty(state, node);
+}
+
+export function setOutstanding(state: State, grant: Grant, isOutstanding: boolean): void {
+  state.outstandingGrants += Number(isOutstanding) - Number(grant.isOutstanding);
+  grant.isOutstanding = isOutstanding;
+}
