@@ -18,7 +18,14 @@ async function startSample() {
   const { settings } = parseConfig(SAMPLE_CONFIG, 'sample');
   const errors: string[] = [];
   const weather = new Weather(clock, new Dice(1, 'sample'), 0);
-  const world: any = { plan: { replicas: 1 }, store, weather, settings, violated: (message) => errors.push(message) };
+  const world: any = {
+    plan: { replicas: 1 },
+    store,
+    weather,
+    settings,
+    listeners: [],
+    violated: (message) => errors.push(message),
+  };
   const bobbin = new BobbinProcess(world, 'demo');
   while (!bobbin.runtime.leading) await clock.advance(100);
   new KubeScheduler(store, clock, bobbin.extenderFor(clock), settings.schedulerName);
