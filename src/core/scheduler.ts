@@ -136,7 +136,9 @@ export class Scheduler {
     return this.#state.effects.splice(0);
   }
 
-  /** Leadership is lost: forgets every grant, reservation, eviction and promotion under way. Emits `abort-bind`s only. */
+  /**
+   * Leadership is lost: forgets every grant, reservation, eviction and promotion under way. Emits `abort-bind`s only.
+   */
   standDown(): void {
     standDown(this.#now());
     this.#cycle.abandonReview();
@@ -157,7 +159,10 @@ export class Scheduler {
     return prioritize(this.#state, spec, offered);
   }
 
-  /** A UID that the core does not know is refused as `gone`: fetch the pod and `setPod` it first. A repeat while binding is `accepted` with no second effect. */
+  /**
+   * A UID that the core does not know is refused as `gone`: fetch the pod and `setPod` it first. A repeat while binding
+   * is `accepted` with no second effect.
+   */
   bind(uid: string, node: string): BindAnswer {
     return bind(this.#now(), uid, node);
   }
@@ -182,7 +187,10 @@ export class Scheduler {
     this.#settle(uid, outcome, released);
   }
 
-  /** `done`: bound to the node asked for. `refused`: certainly not bound by this call (if it is bound elsewhere, `setPod` it first). */
+  /**
+   * `done`: bound to the node asked for. `refused`: certainly not bound by this call (if it is bound elsewhere,
+   * `setPod` it first).
+   */
   bindSettled(uid: string, outcome: Outcome): void {
     this.#settle(uid, outcome, bindSettled);
   }

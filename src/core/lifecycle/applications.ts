@@ -86,7 +86,10 @@ export function keepSlot(state: State, { app, spec }: Pod): void {
   state.timers.clear(app);
 }
 
-/** One of its pods has ended. If that was the last that ran, it keeps its place briefly; longer if another comes and waits. */
+/**
+ * One of its pods has ended. If that was the last that ran, it keeps its place briefly; longer if another comes and
+ * waits.
+ */
 export function linger(state: State, app: Application, from = state.now): void {
   if (!app.keepsSlot) return;
   for (const { phase } of app.pods) if (phase === 'bound') return;

@@ -10,7 +10,9 @@ import { brokenTie } from '../rules/ties.js';
 import { groupBy } from '../values/group-by.js';
 import { fits, timesIn } from '../values/resources.js';
 
-/** A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn. */
+/**
+ * A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn.
+ */
 const MAX_SURPRISES = 3;
 
 /**
@@ -38,8 +40,8 @@ function isTiedOff(pod: Pod, node: Node): boolean {
 }
 
 /**
- * What one member of a gang was refused, its like would be too, one lapse after another. But if that leaves them too few
- * nodes, the cause is rather the one pod's own, such as its volume.
+ * What one member of a gang was refused, its like would be too, one lapse after another. But if that leaves them too
+ * few nodes, the cause is rather the one pod's own, such as its volume.
  */
 export function shareBars(state: State, refused: readonly Pod[], members: readonly Pod[]): void {
   const byShape = groupBy(members, ({ spec }) => shapeKeyOf(spec));
@@ -62,7 +64,10 @@ export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
   setBars(state, pod, nodes);
 }
 
-/** Lifts the waiting pod's bars when their time is up. While room gathers for it they stay: a trial would lose that room. */
+/**
+ * Lifts the waiting pod's bars when their time is up. While room gathers for it they stay: a trial would lose that
+ * room.
+ */
 export function watchBars(state: State, pod: Pod): void {
   const { bars, lapses } = pod;
   if (!bars || !lapses) return;

@@ -5,7 +5,9 @@ import type { Refusal } from '../values/refusal.js';
 
 type Blame = Pick<Lapses, 'culprit' | 'cause'>;
 
-/** Who made these pods lapse together, and why. `pod` set the lapse off, but another that is late may have more to say. */
+/**
+ * Who made these pods lapse together, and why. `pod` set the lapse off, but another that is late may have more to say.
+ */
 export function blameFor(pod: Pod, pods: readonly Pod[]): Blame {
   const suspects = [pod, ...pods.filter((each) => each.phase === 'granted')];
   const culprit = suspects.find(causeOf);

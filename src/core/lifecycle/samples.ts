@@ -8,7 +8,9 @@ import { noteProjection } from './bound.js';
 
 /** Samples that go stale within this time of each other go together, and never late. */
 const SWEEP = 1000;
-/** How far ahead a node's clock may be. A sample from later would cover pods that it never saw, and outlast true ones. */
+/**
+ * How far ahead a node's clock may be. A sample from later would cover pods that it never saw, and outlast true ones.
+ */
 const MAX_SKEW = 10_000;
 
 /** A node keeps its sample with `to` in the core's time. `from` stays a date, for comparing with pods' starts. */

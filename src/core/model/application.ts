@@ -5,8 +5,8 @@ import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
 
 /**
- * The lowest member of the tree. It exists while it has pods, and sometimes a little longer. A bare pod is an application of its own, so what
- * only some applications need is made on first use.
+ * The lowest member of the tree. It exists while it has pods, and sometimes a little longer. A bare pod is an
+ * application of its own, so what only some applications need is made on first use.
  */
 export class Application {
   readonly queue: Queue;

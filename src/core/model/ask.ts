@@ -139,7 +139,9 @@ export class PendingAsk {
     return this.gang ? (this.gangSize ?? 1) - this.gang.members : 0;
   }
 
-  /** The order of nodes for its pods of that shape. A node policy that is written, and spreads, holds for devices too. */
+  /**
+   * The order of nodes for its pods of that shape. A node policy that is written, and spreads, holds for devices too.
+   */
   rankingOf({ taste }: Shape): Ranking {
     const { queue } = this.app;
     const written = this.#nodePolicy ?? queue.nodePolicy;

@@ -27,7 +27,10 @@ export class Gang {
   readonly vacancies = new Set<Pod>();
   /** Since when it has run below its minimum, and whether that has been reported. */
   short: { readonly since: number; isReported: boolean } | undefined;
-  /** The pods that have not succeeded, each with the size and the controller that it came with; and how many give each size. */
+  /**
+   * The pods that have not succeeded, each with the size and the controller that it came with; and how many give each
+   * size.
+   */
   readonly #live = new Map<Pod, { size: number; brood: string | undefined }>();
   readonly #sizes = new Map<number, number>();
   readonly #broods = new Map<string | undefined, Brood>();
@@ -61,7 +64,9 @@ export class Gang {
     return this.placed.size + this.succeeded;
   }
 
-  /** How many it could lose and keep its minimum; below zero if it is short. A grant may lapse, so it does not count. */
+  /**
+   * How many it could lose and keep its minimum; below zero if it is short. A grant may lapse, so it does not count.
+   */
   get surplus(): number {
     return this.running.size + this.succeeded - this.size;
   }

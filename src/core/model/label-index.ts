@@ -26,7 +26,9 @@ export class ByValue<T> {
   }
 }
 
-/** Pods by their labels. A key is indexed when it is first asked for, so a cluster with no selectors indexes nothing. */
+/**
+ * Pods by their labels. A key is indexed when it is first asked for, so a cluster with no selectors indexes nothing.
+ */
 export class LabelIndex {
   readonly #pods: ReadonlyMap<string, Pod>;
   readonly #keys = new Map<string, ByValue<Pod>>();

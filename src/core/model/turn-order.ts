@@ -26,7 +26,9 @@ export class TurnOrder {
   #root: Branch | undefined;
   /** How many awake lanes may find room. */
   #hopeful = 0;
-  /** What applications' shares are taken of. It follows the partition's size loosely, since each change re-ranks all. */
+  /**
+   * What applications' shares are taken of. It follows the partition's size loosely, since each change re-ranks all.
+   */
   #scale: Resources = NOTHING;
 
   constructor(podClass: PodClass, reclaims = false) {

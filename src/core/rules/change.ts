@@ -39,7 +39,10 @@ export function isSound(state: State, change: Change): boolean {
   return isShift(change) || (reservationsFit(state, change, plan.gone) && queuesFit(change));
 }
 
-/** It only takes one started pod to another node of its partition, as `/filter` does with most. No queue's total changes. */
+/**
+ * It only takes one started pod to another node of its partition, as `/filter` does with most. No queue's total
+ * changes.
+ */
 export function isShift({ drops, seats, victims }: Change): boolean {
   const only = seats.length === 1 && drops.length === 1 && !victims?.length ? seats[0] : undefined;
   const held = only?.pod.charge;

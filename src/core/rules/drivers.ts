@@ -95,7 +95,9 @@ function promisesOf(drivers: readonly Pod[]): Resources {
   return sum(drivers.map(({ charge }) => charge?.promise ?? NOTHING));
 }
 
-/** It runs where the new driver could, and so could its workers, as far as is known. A pool for drivers alone may fill. */
+/**
+ * It runs where the new driver could, and so could its workers, as far as is known. A pool for drivers alone may fill.
+ */
 function isRival({ charge, app }: Pod, need: Need): boolean {
   if (!charge || fixedObjection(need, charge.node)) return false;
   for (const pod of app?.pods ?? []) if (pod.spec.role === 'worker') return !fixedObjection(pod.spec, charge.node);

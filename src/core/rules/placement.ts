@@ -34,7 +34,9 @@ function ownerAppOf({ pods }: State, { ownerUid, namespace }: PodSpec): Applicat
   return owner?.spec.namespace === namespace ? owner.app : undefined;
 }
 
-/** Where a pod belongs: the queue it names, else its owner's or its driver's, else by placement rule, else the default. */
+/**
+ * Where a pod belongs: the queue it names, else its owner's or its driver's, else by placement rule, else the default.
+ */
 export function destinationOf(state: State, spec: PodSpec): Destination {
   if (spec.queue !== undefined) return named(state, spec, spec.queue);
   const driver = spec.role === 'worker' ? state.drivers.get(appIdOf(spec.namespace, spec.app)) : undefined;
@@ -104,7 +106,10 @@ export function departureKeyOf(queue: string, appId: string): string {
   return `${queue} ${appId}`;
 }
 
-/** A stopped queue lets what it has accepted finish: pods from before the stop, and the later pods of their applications. */
+/**
+ * A stopped queue lets what it has accepted finish: pods from before the stop, and the later pods of their
+ * applications.
+ */
 function isAccepted(state: State, spec: PodSpec, queue: Queue): boolean {
   const id = appIdOf(spec.namespace, appNameOf(state, spec));
   if (queue.apps.has(id) || (state.departed.get(departureKeyOf(queue.path, id)) ?? 0) > state.now) return true;

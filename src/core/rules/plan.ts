@@ -19,10 +19,14 @@ interface NodeChange {
   liens: number;
 }
 
-/** A change in the making, laid over the ledger: seats taken, charges dropped and victims chosen. Each can be undone. */
+/**
+ * A change in the making, laid over the ledger: seats taken, charges dropped and victims chosen. Each can be undone.
+ */
 export class Plan {
   readonly horizon: Horizon;
-  /** When other pods are counted. `alone`: only unmanaged pods and the plan's own seats are, so what fails always will. */
+  /**
+   * When other pods are counted. `alone`: only unmanaged pods and the plan's own seats are, so what fails always will.
+   */
   readonly tiesAt: Horizon | 'alone';
   /** What it changes in each census. */
   readonly peers = new PeerChanges();

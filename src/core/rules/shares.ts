@@ -41,7 +41,9 @@ interface Child {
   max: Ceiling | undefined;
 }
 
-/** What cannot be taken back is not lent: such a queue stays within what it is owed when all its siblings are active. */
+/**
+ * What cannot be taken back is not lent: such a queue stays within what it is owed when all its siblings are active.
+ */
 function mayNotBorrow({ queue, quota }: Child): boolean {
   return !quota.max && !queue.has('preemptible');
 }

@@ -54,8 +54,8 @@ export function owedOf(account: Account, size: Resources, names = Object.keys(si
 }
 
 /**
- * As `owedOf`, for the leaf or the nearest of its ancestors that is owed anything: a parent's guarantee is owed too, but
- * only against queues outside it. Without `other`, it is against whatever queue.
+ * As `owedOf`, for the leaf or the nearest of its ancestors that is owed anything: a parent's guarantee is owed too,
+ * but only against queues outside it. Without `other`, it is against whatever queue.
  */
 export function owedAgainst(leaf: Account, other: Account | undefined, size: Resources, names?: string[]): string[] {
   for (const account of leaf.lineage) {

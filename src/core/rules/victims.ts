@@ -29,7 +29,9 @@ export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
   return owedAgainst(bid.account, account, bid.size, lacks);
 }
 
-/** What each account holds by grants that kube-scheduler will likely refuse again. Nobody is evicted to pay for those. */
+/**
+ * What each account holds by grants that kube-scheduler will likely refuse again. Nobody is evicted to pay for those.
+ */
 export function onTrial({ granted }: State): Map<Account, Resources> {
   const held = new Map<Account, Resources>();
   for (const { phase, charge, app, spec } of granted) {
@@ -120,8 +122,8 @@ export interface Candidate {
 }
 
 /**
- * Opportunistic pods first and drivers last. Between them the most over-served queue; and in a leaf the lowest priority,
- * the one that takes the fewest others with it, and the newest.
+ * Opportunistic pods first and drivers last. Between them the most over-served queue; and in a leaf the lowest
+ * priority, the one that takes the fewest others with it, and the newest.
  */
 export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
   const [x, y] = [a.charge.account as Account, b.charge.account as Account];

@@ -13,7 +13,9 @@ export interface Lack {
   readonly isHeldBy: (charge: Charge) => boolean;
 }
 
-/** A lien in the making: a plan, with which of the pods that it removes are victims, and what that frees in each queue. */
+/**
+ * A lien in the making: a plan, with which of the pods that it removes are victims, and what that frees in each queue.
+ */
 export class LienPlan extends Plan {
   readonly bid: AskBid;
   /** The reservations that give way. */

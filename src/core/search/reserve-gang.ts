@@ -90,7 +90,9 @@ function soonestFirst(
   return seats.sort((a, b) => a.tier - b.tier || a.age - b.age || a.gap - b.gap).map(({ node }) => node);
 }
 
-/** The gangs of the bid's leaf that have reserved a node which it could use too. Only the first of such gangs reserves. */
+/**
+ * The gangs of the bid's leaf that have reserved a node which it could use too. Only the first of such gangs reserves.
+ */
 export function rivalsOf(state: State, { asker: ask, pods, account, parts }: AskBid): Ask[] {
   if (ask.isHealing) return [];
   const [shapes, reach] = [[...new Set(pods.map(({ shape }) => shape as Shape))], reachOf(state, ask)];

@@ -60,7 +60,9 @@ export function proposeReservation(
   return undefined;
 }
 
-/** A node has room, and is barred only by pods that this one would bar in turn. None of them can slip in ahead of it. */
+/**
+ * A node has room, and is barred only by pods that this one would bar in turn. None of them can slip in ahead of it.
+ */
 function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): boolean {
   return account.partition.sorter.has(shape, (node) => {
     const cause = objection(state, shape, node);

@@ -26,7 +26,9 @@ import { seat } from './seating.js';
 import { byCost, type Units } from './victim-cost.js';
 import { SEARCH_WIDTH, slice } from './victim-pool.js';
 
-/** How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting. */
+/**
+ * How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting.
+ */
 const COMPARED = 8;
 
 /** What one search works with. */

@@ -92,7 +92,9 @@ function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): 
   return true;
 }
 
-/** Starts the ask's wait for the nodes or the domain that it prefers, and has it looked at again when it may go further. */
+/**
+ * Starts the ask's wait for the nodes or the domain that it prefers, and has it looked at again when it may go further.
+ */
 export function noteMiss(state: State, ask: Ask, account: Account): void {
   const widensAt =
     ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bidOf(ask, account))?.ladder().widensAt : undefined;

@@ -18,7 +18,9 @@ const PER_REVIEW = 64;
 /** How long a pod, or a cluster that lacks the resize subresource, is left alone after a refusal. */
 const AFTER_REFUSAL = 10 * 60_000;
 
-/** Gives opportunistic pods the guaranteed room that no waiting pod has taken, in the order in which they would start. */
+/**
+ * Gives opportunistic pods the guaranteed room that no waiting pod has taken, in the order in which they would start.
+ */
 export function promote(state: State, partition: Partition): void {
   if (!state.settings.opportunistic.promote || state.now < state.promotesAt) return;
   let hopefuls = unitsOf(partition);

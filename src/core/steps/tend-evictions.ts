@@ -12,7 +12,9 @@ import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.j
 import { isReclaiming } from '../values/settings.js';
 import { couldHeal } from './tend-gangs.js';
 
-/** Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up. */
+/**
+ * Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up.
+ */
 export function tendEvictions(state: State): void {
   for (const eviction of [...state.evictions].reverse()) if (!isNeeded(state, eviction)) spare(state, eviction);
   spareThoseWithinGuarantee(state);
@@ -88,7 +90,9 @@ function spareThoseWithinGuarantee(state: State): void {
   }
 }
 
-/** Nobody goes whose gang would be left running below its minimum: it has lost another since, or a budget has shrunk. */
+/**
+ * Nobody goes whose gang would be left running below its minimum: it has lost another since, or a budget has shrunk.
+ */
 function spareHalfGangs(state: State): void {
   if (state.evictions.size === 0) return;
   const budgets = new BudgetCheck(state);

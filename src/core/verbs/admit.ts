@@ -18,7 +18,10 @@ import { mapAmounts, minus, NOTHING, plus, type Resources } from '../values/reso
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
-  /** `gate` is false when the pod can be granted at once. `inherited`: the queue is its owner's or its driver's, so write it on the pod. */
+  /**
+   * `gate` is false when the pod can be granted at once. `inherited`: the queue is its owner's or its driver's, so
+   * write it on the pod.
+   */
   | { readonly kind: 'admitted'; readonly queue: string; readonly gate: boolean; readonly inherited: boolean }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
 
@@ -62,7 +65,9 @@ function hasHeadroom({ passes }: State, account: Account, { size }: PodSpec): bo
     : overTotal(account, 'asked', size, passed));
 }
 
-/** As if all that waits in the leaf, or has just been let through, were its user's, and its application's or others'. */
+/**
+ * As if all that waits in the leaf, or has just been let through, were its user's, and its application's or others'.
+ */
 function leafRefusalAfterAll(state: State, account: Account, spec: PodSpec): Refusal | undefined {
   const { queue } = account;
   const id = appIdOf(spec.namespace, appNameOf(state, spec));

@@ -38,7 +38,9 @@ function isWithinLimits(pod: Pod, partition: Partition): boolean {
   return limitRefusal({ asker, account: asker.app.queue.accountIn(partition), size: pod.size }, [pod]) === undefined;
 }
 
-/** Moves the grant to the best of the nodes, or trades with a like grant on one. Returns whether it now stands on one. */
+/**
+ * Moves the grant to the best of the nodes, or trades with a like grant on one. Returns whether it now stands on one.
+ */
 export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boolean {
   const { node: from } = pod.charge as Charge;
   if (nodes.includes(from)) return true;
