@@ -78,7 +78,13 @@ export class Vigil {
         .map(({ metadata }) => metadata.uid),
     );
     const evictions = new Map<string, number>();
+    const ended = new Set<string | undefined>();
     store.pods.subscribe(({ object: pod }) => {
+      // Demand is not steady while jobs still end, and each that starts in their place may cost a victim.
+      if (pod.status.phase === 'Succeeded' || pod.status.phase === 'Failed') {
+        if (!ended.has(pod.metadata.uid) && !pod.metadata.deletionTimestamp) evictions.clear();
+        ended.add(pod.metadata.uid);
+      }
       if (tenants.windingDown || !isLeaving(pod) || seen.has(pod.metadata.uid)) return;
       seen.add(pod.metadata.uid);
       this.lastEviction = weather.clock.monotonic();

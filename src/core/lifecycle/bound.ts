@@ -116,11 +116,11 @@ function watchTermination(state: State, pod: Pod): void {
   if (terminatesAt === undefined || pod.isStuck) return;
   if (pod.termination?.date !== terminatesAt)
     pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
-  const beneficiaries = pod.eviction?.beneficiaries ?? [];
-  const stalls = beneficiaries[0]?.stalledLiens ?? 0;
+  const app = pod.eviction?.beneficiaries[0]?.app;
+  const stalls = app?.stalledLiens ?? 0;
   state.timers.set(pod, pod.termination.at + state.settings.reclaim.stuckAfter * PATIENCE_GROWTH ** stalls, () => {
     pod.isStuck = true;
-    for (const each of beneficiaries) each.stalledLiens = Math.max(each.stalledLiens, stalls + 1);
+    if (app) app.stalledLiens = Math.max(app.stalledLiens, stalls + 1);
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });
     chargeBound(state, pod);
   });

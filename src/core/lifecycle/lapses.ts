@@ -42,7 +42,8 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       // Bars on every node would only make a gang's rest longer.
       barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
-      vainLiens: (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined),
+      vainLiens:
+        (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined && (offered ?? blame.cause) !== undefined),
     };
     if (isRefused) refused.push(each);
     const key = shapeKeyOf(each.spec);

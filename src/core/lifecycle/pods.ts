@@ -126,6 +126,7 @@ export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   const { nodeName: node, stamp } = spec;
   const cohort = pod.grant?.cohort;
   if (pod.phase === 'binding' && !cohort && node !== undefined && stamp) {
+    if (pod.lien && pod.app) pod.app.stalledLiens = 0;
     const sinceLien = pod.lien && { sinceLien: state.now - pod.lien.at };
     state.emit({ kind: 'started', pod: pod.ref, node, stamp, waited: state.now - pod.since, ...sinceLien });
   }

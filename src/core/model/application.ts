@@ -32,6 +32,9 @@ export class Application {
   /** How often a refused pod has had its bars lifted for another trial, and when the next may. */
   retrials: { readonly count: number; readonly nextAt: number } | undefined;
 
+  /** How often victims that were evicted for its pods have been passed over as stuck. */
+  stalledLiens = 0;
+
   constructor(queue: Queue, id: string) {
     this.queue = queue;
     this.id = id;

@@ -120,8 +120,7 @@ export class Pod {
   hasSucceeded = false;
   /** It outstayed its termination grace, so its room is no longer counted on. */
   isStuck = false;
-  /** How often victims that were evicted for it have been passed over as stuck. */
-  stalledLiens = 0;
+
   /** `spec.terminatesAt`, and what time that was when it was first seen. */
   termination: { readonly date: number; readonly at: number } | undefined;
 

@@ -139,7 +139,7 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
   );
 }
 
-/** How often victims may go for a pod that kube-scheduler then does not place. */
+/** How often victims may go for a pod that kube-scheduler then refuses, or whose gang it does. */
 const MAX_VAIN_LIENS = 2;
 
 /**
@@ -147,10 +147,10 @@ const MAX_VAIN_LIENS = 2;
  * kube-scheduler has said that some node which is not barred to it lacks room.
  */
 export function mayEvict({ app, spec, bars, lapses, title }: Pod): boolean {
-  if (spec.class !== 'guaranteed' || spec.neverPreempts) return false;
+  if (spec.class !== 'guaranteed' || spec.neverPreempts || (lapses?.vainLiens ?? 0) >= MAX_VAIN_LIENS) return false;
   if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
   const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
-  return isHopeful && lapses?.cause?.lacksRoom === true && lapses.vainLiens < MAX_VAIN_LIENS;
+  return isHopeful && lapses?.cause?.lacksRoom === true;
 }
 
 export type Powers = Pick<Rights, 'reclaims' | 'deadlocked'>;

@@ -2,6 +2,7 @@ import { byAge } from '../model/pod.js';
 import type { Account, Application, Ask, Charge, Partition, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
+import { mayEvict } from '../rules/victims.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
@@ -18,7 +19,7 @@ export interface Deadlock {
   readonly pods: ReadonlySet<Pod>;
   /** By application: the queue whose max stops it, or '' where the nodes do. */
   readonly stops: ReadonlyMap<Application, string>;
-  /** The application that has waited longest, and so is the one to go ahead. */
+  /** The application that has waited longest, of those that may evict, and so is the one to go ahead. */
   readonly first: Application | undefined;
 }
 
@@ -117,7 +118,9 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
     // Workers that could not start beside their own driver alone have another trouble.
     const hopeful = drivers.filter((driver) => stopsAmong([driver])(driver) === undefined).sort(byAge);
     const stops = new Map(hopeful.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
-    return { pods: new Set(drivers), stops, first: hopeful[0]?.app };
+    const mayGo = ({ app }: Pod): boolean =>
+      [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayEvict(ask.head));
+    return { pods: new Set(drivers), stops, first: hopeful.find(mayGo)?.app };
   }
   return undefined;
 }

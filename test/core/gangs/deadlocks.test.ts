@@ -53,6 +53,14 @@ describe('drivers and their workers', () => {
     expect([rig.run(30_000).names('evict'), rig.bound('wa').length]).toEqual([['db'], 6]);
   });
 
+  it('the next application breaks a deadlock if the oldest may evict nobody', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
+    for (const app of 'ab') rig.add(`d${app}`, 2, { app, role: 'driver' }).run(1000);
+    for (const app of 'ab')
+      rig.addMany(`w${app}`, 6, 1, { app, role: 'worker', gangSize: 6, neverPreempts: app === 'a' });
+    expect([rig.run(30_000).names('evict'), rig.bound('wb').length]).toEqual([['da'], 6]);
+  });
+
   it('a deadlock is broken though each application runs a small helper', () => {
     const rig = new Rig({ reclaim: { enabled: true }, queues: [{ name: 'q', max: cpus(8) }] }, [16]);
     for (const app of 'abcd') rig.add(`d${app}`, 1, { app, role: 'driver' }).run(1000);

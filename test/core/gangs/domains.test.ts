@@ -66,6 +66,13 @@ describe('gangs on untidy clusters', () => {
     expect(rig.bound('ps').map((n) => rackOf(rig, n))).toEqual([]);
   });
 
+  it('a gang that kube-scheduler can place only in part costs two sets of victims at most', () => {
+    const rig = new Rig(OWED, [2, 2, 2]).refuse('g', ['n1', 'n2']).addMany('a', 6, 1, { queue: 'a' }).run(1000);
+    rig.retries = true;
+    rig.onEvicted = (pod) => rig.recreate(pod);
+    expect(rig.addMany('g', 3, 1, { gangSize: 3 }).run(3_600_000).names('evict').length).toBeLessThanOrEqual(6);
+  });
+
   it('a gang of 8 learns one bad node in the first rack', () => {
     const rig = new Rig({}, racks(2, 8, 8)).refuse('g', ['n3']);
     expect(
