@@ -28,6 +28,8 @@ export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
       for (const job of workers) {
         const driver = running.find(({ name }) => name === job.driver?.name);
         if (!driver || queueSettings(world.settings, job.queue)?.minUserLimitPercent) continue;
+        // Reclaim never takes from a higher priority of the same leaf.
+        if (running.some(({ queue, priority }) => queue === job.queue && priority > job.priority)) continue;
         const count = startsTogether(
           job,
           pods.filter((pod) => jobOf(pod) === job),

@@ -70,7 +70,11 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   if (!account || !isEvictable(state, pod) || (pod.app && asker.balkedBy?.has(pod.app.id))) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!rights.reclaims || !account.queue.has('preemptible')) return undefined;
-  if (rights.deadlocked?.has(pod) && pod !== asker.app.driver) return 'deadlock';
+  const { driver } = asker.app;
+  // A higher priority in the leaf would take the room straight back.
+  const wouldReturn =
+    account === own && pod.spec.priority > Math.max(asker.priority, driver?.spec.priority ?? -Infinity);
+  if (rights.deadlocked?.has(pod) && pod !== driver && !wouldReturn) return 'deadlock';
   if (account === own) {
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;

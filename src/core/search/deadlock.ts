@@ -19,7 +19,10 @@ export interface Deadlock {
   readonly pods: ReadonlySet<Pod>;
   /** By application: the queue whose max stops it, or '' where the nodes do. */
   readonly stops: ReadonlyMap<Application, string>;
-  /** The application that has waited longest, of those that may evict, and so is the one to go ahead. */
+  /**
+   * The application to go ahead: of those that may evict, the one whose driver has the highest priority, then the
+   * oldest.
+   */
   readonly first: Application | undefined;
 }
 
@@ -116,7 +119,9 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
       continue;
     }
     // Workers that could not start beside their own driver alone have another trouble.
-    const hopeful = drivers.filter((driver) => stopsAmong([driver])(driver) === undefined).sort(byAge);
+    const hopeful = drivers
+      .filter((driver) => stopsAmong([driver])(driver) === undefined)
+      .sort((a, b) => b.spec.priority - a.spec.priority || byAge(a, b));
     const stops = new Map(hopeful.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
     const mayGo = ({ app }: Pod): boolean =>
       [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayEvict(ask.head));

@@ -61,6 +61,16 @@ describe('drivers and their workers', () => {
     expect([rig.run(30_000).names('evict'), rig.bound('wb').length]).toEqual([['da'], 6]);
   });
 
+  it('a deadlock is broken for the higher priority, which would otherwise take the room back', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
+    const priorityOf = (app) => (app === 'b' ? 10 : 0);
+    for (const app of 'ab') rig.add(`d${app}`, 2, { app, role: 'driver', priority: priorityOf(app) }).run(1000);
+    rig.onEvicted = (pod) => rig.recreate(pod);
+    // A worker of no priority cannot simply evict the other driver.
+    for (const app of 'ab') rig.addMany(`w${app}`, 6, 1, { app, role: 'worker', gangSize: 6 });
+    expect([rig.run(600_000).names('evict'), rig.bound('wb').length]).toEqual([['da'], 6]);
+  });
+
   it('a deadlock is broken though each application runs a small helper', () => {
     const rig = new Rig({ reclaim: { enabled: true }, queues: [{ name: 'q', max: cpus(8) }] }, [16]);
     for (const app of 'abcd') rig.add(`d${app}`, 1, { app, role: 'driver' }).run(1000);
