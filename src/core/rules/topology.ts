@@ -41,8 +41,13 @@ export function preferredOf(settings: Settings, wish: Wish, required = requiredO
 }
 
 export function domainOf({ keys, needs }: Level, { spec }: Node): string | undefined {
-  if (needs.some((key) => labelOf(spec?.labels, key) === undefined)) return undefined;
-  return keys.map((key) => labelOf(spec?.labels, key) ?? '').join('/');
+  let domain: string | undefined;
+  for (const key of keys) {
+    const value = labelOf(spec?.labels, key);
+    if (value === undefined && needs.includes(key)) return undefined;
+    domain = domain === undefined ? (value ?? '') : `${domain}/${value ?? ''}`;
+  }
+  return domain;
 }
 
 const MAX_LEVELS = 32;

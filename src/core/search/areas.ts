@@ -34,14 +34,18 @@ export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generat
   if (!gauge) return yield* byAffinity(bid, {});
   const { count, sample, wish } = gauge;
   const ranking = bid.asker.rankingOf(sample.shape as Shape);
+  // Each level asks again, and the plan is as it was whenever an area is made.
+  const counted = new Map<Node, number>();
+  const seatsOf = (node: Node): number =>
+    counted.get(node) ?? counted.set(node, gauge.seatsOn(node, plan)).get(node) ?? 0;
   // Each leaves more nodes to the last than the next: those whose devices it would strand, then those with a soft taint.
   const measures = [(node: Node): boolean => ranking.spares && ranking.tierOf(node) > 0, (): boolean => false].map(
     (isSpared) =>
       (node: Node): number =>
-        ranking.shuns(node) || isSpared(node) ? 0 : gauge.seatsOn(node, plan),
+        ranking.shuns(node) || isSpared(node) ? 0 : seatsOf(node),
   );
   const gradeOf = (nodes: readonly Node[]): number => {
-    if (nodes.every((node) => ranking.tierOf(node) === 0)) return 0;
+    if (!nodes.some((node) => ranking.shuns(node) || (ranking.spares && ranking.tierOf(node) > 0))) return 0;
     const grade = measures.findIndex((seatsOn) => nodes.reduce((total, node) => total + seatsOn(node), 0) >= count);
     return grade < 0 ? measures.length : grade;
   };

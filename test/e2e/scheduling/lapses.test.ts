@@ -43,6 +43,9 @@ it("a pod that Bobbin refuses while it backs off keeps kube-scheduler's cause", 
 
 describe('a nomination', () => {
   it('is cleared when its grant lapses, and its room goes to the next pod', async () => {
+    // First, since admission learns of it through a watch.
+    const meek = { metadata: { name: 'meek' }, value: 0, preemptionPolicy: 'Never' };
+    await cluster.api.create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', ...meek });
     await cluster.createAtOnce([node('large', { cpu: 3 }), ...nodes('small', 100, { cpu: 1 })]);
     await stage.open({ config: { queues, grants: { backoff: '1m' } } });
     const options = {
@@ -51,8 +54,6 @@ describe('a nomination', () => {
       preferNodes: 'large',
       spec: { preemptionPolicy: 'Never', priorityClassName: 'meek' },
     };
-    const meek = { metadata: { name: 'meek' }, value: 0, preemptionPolicy: 'Never' };
-    await cluster.api.create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', ...meek });
     const [bad, good] = await cluster.create(unplaceable(pod('bad', options)), pod('good', { queue: 'a', cpu: 2 }));
     expect(await stage.nodeOf(good)).toBe('large');
     expect(await nominationOf(bad)).toBeUndefined();
