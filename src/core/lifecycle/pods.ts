@@ -148,8 +148,10 @@ function stop(state: State, pod: Pod, isLost = false): void {
   const node = pod.charge?.node;
   dequeue(state, pod);
   uncharge(state, pod);
-  if (held && isLost && !pod.eviction) openVacancy(state, held);
-  if (held && isLost && !pod.eviction) noteLostDriver(state, pod);
+  if (held && isLost && !pod.eviction) {
+    openVacancy(state, held);
+    noteLostDriver(state, pod);
+  }
   if (held && pod.app) linger(state, pod.app);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;

@@ -1,8 +1,7 @@
 import type { Pod, State } from '../model/read-only.js';
 import type { Budget } from '../values/budget.js';
-import { meets } from '../values/constraints.js';
 import { groupBy } from '../values/group-by.js';
-import { labelOf } from '../values/relations.js';
+import { meetsAll } from '../values/relations.js';
 
 /**
  * Counts victims against disruption budgets. A dry run shows only that one pod may go, so without this a budget could
@@ -40,7 +39,7 @@ export class BudgetCheck {
     if (!this.#covering.has(pod)) {
       this.#covering.set(
         pod,
-        budgets.filter((each) => each.labels.every((term) => meets(term, labelOf(labels, term.key)))),
+        budgets.filter((each) => meetsAll(each.labels, labels)),
       );
     }
     return this.#covering.get(pod) ?? [];

@@ -1,7 +1,7 @@
 import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
-import { isSingle, type Powers, type Unit } from '../rules/victims.js';
+import { isSingle, onTrial, type Powers, type Unit } from '../rules/victims.js';
 import { type Area, areasToReclaim } from './areas.js';
 import { deadlockOf } from './deadlock.js';
 import type { LienPlan } from './lien-plan.js';
@@ -46,10 +46,10 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   const pools = parts.map((part) => poolOf(part, powers, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
   if (charges.length === 0) return { isPartial: false };
-  const budgets = new BudgetCheck(state, markedPods(state));
+  const shared = { ...powers, budgets: new BudgetCheck(state, markedPods(state)), onTrial: onTrial(state) };
   const optionsIn = function* (areas: readonly Area[]): Generator<{ plans: LienPlan[]; units: Units }> {
     for (const area of areas.slice(0, MAX_AREAS)) {
-      const plans = pools.flatMap((pool) => cheapest(state, pool, { ...powers, area, budgets }) ?? []);
+      const plans = pools.flatMap((pool) => cheapest(state, pool, { ...shared, area }) ?? []);
       if (plans.length === pools.length) yield { plans, units: new Map(plans.flatMap(({ units }) => [...units])) };
     }
   };

@@ -14,8 +14,8 @@ import { findNode, isRipeFor } from './room.js';
 
 /** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
 export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
-  const bid = bidOf(ask, account);
   if (isHeldBack(ask)) return { kind: 'incomplete' };
+  const bid = bidOf(ask, account);
   if (ask.isWhole) return proposeGang(state, bid);
   const answer =
     fulfil(state, bid) ?? displace(state, bid) ?? (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, bid);

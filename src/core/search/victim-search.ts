@@ -8,7 +8,6 @@ import {
   byPayment,
   type Candidate,
   isSingle,
-  onTrial,
   owedBy,
   type Powers,
   reasonToEvict,
@@ -39,6 +38,7 @@ export interface Brief extends Powers {
   /** Whether a gang may go whole. Otherwise only single pods and surplus members do. */
   readonly takesGangs: boolean;
   readonly budgets: BudgetCheck;
+  readonly onTrial: ReadonlyMap<Account, Resources>;
 }
 
 /** One way to seat a member: the reservations that give way, and the victims. */
@@ -53,7 +53,6 @@ export class VictimSearch {
   readonly #state: State;
   readonly #brief: Brief;
   readonly #plan: LienPlan;
-  readonly #onTrial: ReadonlyMap<Account, Resources>;
   /** By shape: the nodes where no victims would make room, which more victims elsewhere do not change. */
   readonly #hopeless = new Map<Shape | undefined, Set<Node>>();
 
@@ -61,7 +60,6 @@ export class VictimSearch {
   constructor(state: State, brief: Brief, taken: Units = new Map()) {
     this.#state = state;
     this.#brief = brief;
-    this.#onTrial = onTrial(state);
     this.#plan = new LienPlan(brief.bid);
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
@@ -203,7 +201,7 @@ export class VictimSearch {
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
     const lacks = [...new Set([...(lackOf()?.names ?? []), ...plan.owed])];
     const takenFrom = (account: Account): Resources =>
-      plus(plan.takenFrom(account), this.#onTrial.get(account) ?? NOTHING);
+      plus(plan.takenFrom(account), this.#brief.onTrial.get(account) ?? NOTHING);
     const rights = { bid, reclaims, deadlocked, lacks, takenFrom };
     for (let lack = lackOf(); lack; lack = lackOf()) {
       let best: Candidate | undefined;

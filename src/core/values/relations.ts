@@ -65,12 +65,15 @@ export function labelOf(labels: Labels | undefined, key: string): string | undef
   return labels && Object.hasOwn(labels, key) ? labels[key] : undefined;
 }
 
+export function meetsAll(requirements: readonly Requirement[], labels: Labels | undefined): boolean {
+  return requirements.every((each) => meets(each, labelOf(labels, each.key)));
+}
+
 export function isPeer(peers: Peers, labels: Labels | undefined, namespace: string, namespaceLabels?: Labels): boolean {
-  const allMet = (requirements: readonly Requirement[], own: Labels | undefined): boolean =>
-    requirements.every((each) => meets(each, labelOf(own, each.key)));
   const { namespaces, namespaceSelector } = peers;
-  const isInScope = namespaces.includes(namespace) || (namespaceSelector && allMet(namespaceSelector, namespaceLabels));
-  return isInScope === true && allMet(peers.labels, labels);
+  const isInScope =
+    namespaces.includes(namespace) || (namespaceSelector && meetsAll(namespaceSelector, namespaceLabels));
+  return isInScope === true && meetsAll(peers.labels, labels);
 }
 
 export function subjectOf(peers: readonly Peers[]): string {

@@ -1,5 +1,5 @@
 import type { V1LabelSelector } from '@kubernetes/client-node';
-import { meets, type Requirement } from '../../core/values/constraints.js';
+import type { Requirement } from '../../core/values/constraints.js';
 import type { Labels } from '../../core/values/relations.js';
 import { intern, Memo } from '../memo.js';
 
@@ -30,10 +30,6 @@ export function toRequirements(
   return [...new Map(all.map((each) => [JSON.stringify(each), each]))]
     .sort(([a], [b]) => (a < b ? -1 : 1))
     .map(([, each]) => each);
-}
-
-export function meetsAll(requirements: readonly Requirement[], labels: Labels = {}): boolean {
-  return requirements.every((each) => meets(each, Object.hasOwn(labels, each.key) ? labels[each.key] : undefined));
 }
 
 export function sortedSet(values: Iterable<string>): string[] {

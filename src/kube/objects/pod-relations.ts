@@ -1,9 +1,9 @@
 import type { V1Pod, V1PodAffinityTerm, V1PodSpec, V1TopologySpreadConstraint } from '@kubernetes/client-node';
 import type { Requirement } from '../../core/values/constraints.js';
 import type { HostPort, Labels, Relations, Spread, Term } from '../../core/values/relations.js';
-import { NOBODY, relationsOf } from '../../core/values/relations.js';
+import { meetsAll, NOBODY, relationsOf } from '../../core/values/relations.js';
 import { Memo } from '../memo.js';
-import { meetsAll, sortedSet, toRequirements } from './labels.js';
+import { sortedSet, toRequirements } from './labels.js';
 
 const shared = new Memo<Relations>(4096);
 

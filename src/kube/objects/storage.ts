@@ -1,9 +1,9 @@
 import type { V1PersistentVolume, V1PersistentVolumeClaim, V1StorageClass } from '@kubernetes/client-node';
 import type { Requirement, Selector } from '../../core/values/constraints.js';
-import type { Labels } from '../../core/values/relations.js';
+import { type Labels, meetsAll } from '../../core/values/relations.js';
 import { intern, Memo } from '../memo.js';
 import { parseQuantity } from '../quantity.js';
-import { meetsAll, sortedSet, toLabels, toRequirements } from './labels.js';
+import { sortedSet, toLabels, toRequirements } from './labels.js';
 import { toSelector } from './selector.js';
 
 /** What a claim needs of a volume, and what a volume gives. */
