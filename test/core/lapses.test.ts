@@ -116,3 +116,24 @@ describe('a nomination', () => {
     expect([rig.run(MINUTE).bound(), rig.names('clear-nomination')]).toEqual([['p'], []]);
   });
 });
+
+describe.each([1, 2])('%i pods that were refused a node and gain nothing on another', (count) => {
+  const stalled = () => {
+    const rig = new Rig({}, [4, 4]).running('stays', 4, 'n1').refuse('p', ['n0']);
+    return rig.addMany('p', count, 4 / count, count > 1 ? { gangSize: count } : {}).run(120_000);
+  };
+
+  it('try the first again when their reservation has stalled', () => {
+    const rig = stalled();
+    expect(rig.core.pod('p-0')).toMatchObject({ state: 'reserved', node: 'n1' });
+    rig.refusals.clear();
+    expect(rig.run(3_600_000).bound('p')).toHaveLength(count);
+  });
+
+  it('still wait longer with each try', () => {
+    const rig = stalled().run(86_400_000);
+    const moves = rig.seen('reservation').filter(({ change, pod }) => change === 'moved' && pod.name === 'p-0');
+    expect(moves.length).toBeLessThan(12);
+    expect(rig.remove('stays').run(600_000).bound('p')).toHaveLength(count);
+  });
+});

@@ -29,3 +29,10 @@ describe('a pod that prefers a node', () => {
     expect(cluster(false).running('r', 2, 'own').add('p', 1, preferring).run().nodeOf('p')).toBe('near');
   });
 });
+
+it("a pod that its queue's max keeps from a turn reclaims beyond the nodes that it prefers, after the delays", () => {
+  const queues = [{ name: 'q', max: { amounts: { cpu: 2000 } } }];
+  const rig = new Rig({ queues, reclaim: { enabled: true, grace: 0 } }, [inRack('far', 'y'), nodeOf('own', 1)]);
+  rig.running('low', 2, 'far').add('p', 2, { ...preferring, priority: 10 });
+  expect([rig.run(9000).nodeOf('p'), rig.run(3000).nodeOf('p')]).toEqual([undefined, 'far']);
+});

@@ -38,3 +38,21 @@ describe('a pod that has others evicted', () => {
     expect(rig.nodeOf('p')).toBe('n0');
   });
 });
+
+describe('nobody is evicted', () => {
+  it('for a pod that has started while the dry run was under way', () => {
+    const rig = new Rig({ queues: [{ name: 'q', evictionWarnings: false }], reclaim: { enabled: true } }, [4]);
+    rig.intercept = ({ kind }) => kind === 'check-eviction';
+    rig.running('low', 4, 'n0').add('p', 4, { priority: 10 }).run().setNode(nodeOf('n0', 8));
+    expect([rig.names('check-eviction'), rig.core.cycle() && rig.stateOf('p')]).toEqual([['low'], 'granted']);
+    rig.core.evictionChecked('low', 'done');
+    expect([rig.run(10_000).names('evict'), rig.bound()]).toEqual([[], ['low', 'p']]);
+  });
+
+  it('for a worker whose driver is leaving', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4]).running('low', 3, 'n0');
+    rig.running('d', 1, 'n0', { app: 'a', role: 'driver', priority: 10, terminatesAt: 600_000 });
+    rig.add('w', 3, { app: 'a', role: 'worker', priority: 10 }).run(60_000);
+    expect(rig.names('check-eviction')).toEqual([]);
+  });
+});

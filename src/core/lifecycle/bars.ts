@@ -9,7 +9,7 @@ import { Plan } from '../rules/plan.js';
 import { brokenTie } from '../rules/ties.js';
 import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, timesIn } from '../values/resources.js';
+import { fits, NOTHING, timesIn } from '../values/resources.js';
 
 /**
  * A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn.
@@ -71,6 +71,7 @@ export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
  */
 export function watchBars(state: State, pod: Pod): void {
   const { bars, lapses } = pod;
+  if (pod.ask) pod.ask.patience ??= lapses?.patience;
   if (!bars || !lapses) return;
   state.timers.set(pod, lapses.barredUntil, () => {
     const { ask, lapses: last } = pod;
@@ -85,6 +86,18 @@ export function watchBars(state: State, pod: Pod): void {
     pod.lapses = { ...last, surprises: 0 };
     setBars(state, pod, new Set());
   });
+}
+
+/** The ask has given up room that did not gather, so a trial loses nothing: it may try the barred nodes with room. */
+export function liftBarsWithRoom(state: State, ask: Ask): void {
+  for (const pod of [...ask.inOrder()]) {
+    const { bars, lapses, spec } = pod;
+    if (!bars || !lapses) continue;
+    const nodes = [...bars.nodes].filter((name) => !fits(spec.request, state.nodes.get(name)?.free ?? NOTHING));
+    if (nodes.length === bars.nodes.size) continue;
+    pod.lapses = { ...lapses, surprises: 0, patience: ask.patience };
+    setBars(state, pod, new Set(nodes));
+  }
 }
 
 /**

@@ -51,7 +51,8 @@ export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void 
   if (!eviction?.unchecked.has(pod)) return;
   if (outcome === 'refused') return passOver(state, pod, eviction);
   eviction.unchecked.delete(pod);
-  if (isChecked(eviction))
+  // A beneficiary may have started meanwhile. The next review then spares those who need not go.
+  if (isChecked(eviction) && eviction.beneficiaries.every(({ charge }) => charge?.kind === 'lien'))
     advance(
       state,
       eviction.batch.filter((each) => state.evictions.has(each)),

@@ -3,6 +3,7 @@ import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { evictsAgainAt } from '../rules/victims.js';
 import { learn, shareBars } from './bars.js';
 import { blameFor, causeOf } from './causes.js';
 import { revoke } from './revoke.js';
@@ -24,6 +25,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
   const rest = Math.min(longest, backoff * 2 ** (count - 1));
   const blame = blameFor(pod, pods);
+  const foundNodes = pods.every(({ grant }) => grant?.assumedAt !== undefined) && !offered;
   const refused: Pod[] = [];
   for (const each of pods) {
     const node = each.charge?.node as Node;
@@ -32,6 +34,9 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
     const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
 
     const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
+    const isVain = each.lien !== undefined && (offered ?? blame.cause) !== undefined;
+    const vainLiens = (each.lapses?.vainLiens ?? 0) + Number(isVain);
+    const evictsFrom = isVain ? evictsAgainAt(state, vainLiens, foundNodes) : (each.lapses?.evictsFrom ?? state.now);
     each.lapses = {
       count,
       endsAt,
@@ -42,9 +47,11 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       // Bars on every node would only make a gang's rest longer.
       barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
-      vainLiens:
-        (each.lapses?.vainLiens ?? 0) + Number(each.lien !== undefined && (offered ?? blame.cause) !== undefined),
+      vainLiens,
+      evictsFrom,
+      patience: each.lapses?.patience,
     };
+    if (isVain && evictsFrom > state.now && evictsFrom < Infinity) state.changesAt(evictsFrom);
     if (isRefused) refused.push(each);
     const key = shapeKeyOf(each.spec);
     if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(key, each.app.unproven.get(key));

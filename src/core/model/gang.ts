@@ -25,8 +25,8 @@ export class Gang {
   forming: Cohort | undefined;
   /** Stand-ins for lost members, which keep their room for the replacements. */
   readonly vacancies = new Set<Pod>();
-  /** Since when it has run below its minimum, and whether that has been reported. */
-  short: { readonly since: number; isReported: boolean } | undefined;
+  /** Since when it has run below its minimum, whether that has been reported, and when it was last spared to heal. */
+  short: { readonly since: number; isReported: boolean; sparedAt?: number } | undefined;
   /**
    * The pods that have not succeeded, each with the size and the controller that it came with; and how many give each
    * size.

@@ -5,7 +5,7 @@ import type { Refusal } from '../values/refusal.js';
 import type { Labels } from '../values/relations.js';
 import type { Resources } from '../values/resources.js';
 import type { Application } from './application.js';
-import type { Ask } from './ask.js';
+import type { Ask, Patience } from './ask.js';
 import type { Bond } from './bonds.js';
 import type { Ties } from './census.js';
 import type { Charge } from './charge.js';
@@ -76,6 +76,10 @@ export interface Lapses {
   /** How often it was refused on further nodes since they were last lifted, and how often victims had gone for it. */
   readonly surprises: number;
   readonly vainLiens: number;
+  /** Nobody is evicted for it before this time. */
+  readonly evictsFrom: number;
+  /** What its ask had learnt by reserving, before it left that for another try of a barred node. */
+  readonly patience: Patience | undefined;
 }
 
 /** The time of a pod that has a limit, from its grant. */

@@ -11,7 +11,10 @@ const DEFAULT_DRIVER_SHARE = 50;
 type DriverRefusal = Extract<Refusal, { kind: 'driver-share' | 'app-minimum' }>;
 
 /** A worker takes no room while its driver waits. */
-export function workerRefusal({ asker: { role, app } }: Bid): Extract<Refusal, { kind: 'driver-waits' }> | undefined {
+export function workerRefusal({
+  role,
+  app,
+}: Pick<Asker, 'role' | 'app'>): Extract<Refusal, { kind: 'driver-waits' }> | undefined {
   if (role !== 'worker' || app.awaitedDriver === undefined) return undefined;
   return { kind: 'driver-waits', queue: app.queue.path, driver: app.awaitedDriver };
 }

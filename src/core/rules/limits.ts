@@ -43,7 +43,9 @@ export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHIN
   if (settings.maxRunningApps !== undefined && !app.isRunning && running >= settings.maxRunningApps) {
     return { kind: 'max-running-apps', queue: path, running, limit: settings.maxRunningApps };
   }
-  return workerRefusal(bid) ?? appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops);
+  return (
+    workerRefusal(bid.asker) ?? appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops)
+  );
 }
 
 /** `added` says what else counts against each ceiling. */

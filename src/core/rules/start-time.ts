@@ -21,7 +21,7 @@ type Place = readonly [Pod, Node];
  * is not, and -Infinity if they can now. The plan holds the stakes that go.
  */
 export function startTimeOf(state: State, bid: Bid, seats: Iterable<Place>, plan: Outlook): number {
-  if (workerRefusal(bid)) return Infinity;
+  if (workerRefusal(bid.asker)) return Infinity;
   const drops = [...plan.gone];
   const sizes = new Map<Node, Resources>();
   let at = -Infinity;

@@ -15,7 +15,7 @@ export interface Unit {
 /** What a beneficiary may do. */
 export interface Rights {
   readonly bid: Bid;
-  /** Whether it may evict guaranteed pods at all. */
+  /** Whether it may evict guaranteed pods for its guarantee or its priority. */
   readonly reclaims: boolean;
   /** The resources that it lacks. */
   readonly lacks: string[];
@@ -90,12 +90,13 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   const { asker, account: own } = rights.bid;
   if (!account || !isEvictable(state, pod) || (pod.app && asker.balkedBy?.has(pod.app.id))) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
-  if (!rights.reclaims || !account.queue.has('preemptible')) return undefined;
+  if (!account.queue.has('preemptible')) return undefined;
   const { driver } = asker.app;
   // A higher priority in the leaf would take the room straight back.
   const wouldReturn =
     account === own && pod.spec.priority > Math.max(asker.priority, driver?.spec.priority ?? -Infinity);
   if (rights.deadlocked?.has(pod) && pod !== driver && !wouldReturn) return 'deadlock';
+  if (!rights.reclaims) return undefined;
   if (account === own) {
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;
@@ -171,17 +172,26 @@ const MAX_VAIN_LIENS = 2;
  * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable, unless
  * kube-scheduler has said that some node which is not barred to it lacks room.
  */
-export function mayEvict(pod: Pod): boolean {
+export function mayEvict(state: State, pod: Pod): boolean {
   const { app, spec, bars, lapses, title } = pod;
-  if (!mayBreakDeadlock(pod)) return false;
+  if (!mayBreakDeadlock(state, pod)) return false;
   if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
   const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
   return isHopeful && lapses?.cause?.lacksRoom === true;
 }
 
 /** A lapse is no bar here: only an eviction can give the pod another try, and the victims run in vain. */
-export function mayBreakDeadlock({ spec, lapses }: Pod): boolean {
-  return spec.class === 'guaranteed' && !spec.neverPreempts && (lapses?.vainLiens ?? 0) < MAX_VAIN_LIENS;
+export function mayBreakDeadlock({ now }: State, { spec, lapses }: Pod): boolean {
+  return spec.class === 'guaranteed' && !spec.neverPreempts && (lapses?.evictsFrom ?? now) <= now;
+}
+
+/**
+ * From when a pod may have others evicted, once they have gone for it in vain that often. A refusal is final. But what
+ * fails after kube-scheduler has found a node, such as a volume, may well come right.
+ */
+export function evictsAgainAt({ now, settings }: State, vainLiens: number, foundNode: boolean): number {
+  if (vainLiens < MAX_VAIN_LIENS) return now;
+  return foundNode ? now + settings.grants.maxBackoff * 2 ** (vainLiens - MAX_VAIN_LIENS + 1) : Infinity;
 }
 
 export type Powers = Pick<Rights, 'reclaims' | 'deadlocked'>;

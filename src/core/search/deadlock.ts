@@ -2,7 +2,7 @@ import { byAge } from '../model/pod.js';
 import type { Account, Application, Ask, Charge, Partition, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
-import { mayBreakDeadlock, mayEvict } from '../rules/victims.js';
+import { mayBreakDeadlock } from '../rules/victims.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
@@ -48,12 +48,6 @@ export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
     known.set(partition, last);
   }
   return last.deadlock?.stops.has(ask.app) ? last.deadlock : undefined;
-}
-
-/** Whether the bid may have pods evicted for it. */
-export function mayReclaim(state: State, bid: AskBid): boolean {
-  if (bid.pods.every(mayEvict)) return true;
-  return bid.pods.every(mayBreakDeadlock) && deadlockOf(state, bid)?.first === bid.asker.app;
 }
 
 /** From then on, workers whose gang is still incomplete count as unable to start. */
@@ -130,7 +124,7 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
       .sort((a, b) => b.spec.priority - a.spec.priority || byAge(a, b));
     const stops = new Map(hopeful.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
     const mayGo = ({ app }: Pod): boolean =>
-      [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayBreakDeadlock(ask.head));
+      [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayBreakDeadlock(state, ask.head));
     return { pods: new Set(drivers), stops, first: hopeful.find(mayGo)?.app };
   }
   return undefined;

@@ -19,7 +19,7 @@ const TIED_WIDTH = 8;
 /** Starts every member or none. The gang may use the room that it holds, and any other. */
 export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
   const { asker: ask, pods, own: drops } = bid;
-  const refusal = isPaidFor(bid) ? workerRefusal(bid) : limitRefusal(bid, drops);
+  const refusal = isPaidFor(bid) ? workerRefusal(bid.asker) : limitRefusal(bid, drops);
   if (refusal) return refusal;
   const plan = new Plan('now', drops);
   return seatNow(state, bid, plan) < pods.length ? NO_ROOM : { ask, drops, seats: seatsOf(plan, ask.class) };

@@ -1,7 +1,7 @@
 import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
-import { isSingle, onTrial, type Powers, type Unit } from '../rules/victims.js';
+import { isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
 import { type Area, areasToReclaim } from './areas.js';
 import { deadlockOf } from './deadlock.js';
 import type { LienPlan } from './lien-plan.js';
@@ -24,6 +24,8 @@ export interface LienSearch {
   readonly proposal?: LienProposal;
   /** There are possible victims that it did not look at. */
   readonly isPartial: boolean;
+  /** There are guaranteed pods that the bid could have evicted, if that helped. */
+  readonly hasVictims?: boolean;
 }
 
 /** The possible victims of one part of a bid: those that can go alone, and the members of gangs' minimums. */
@@ -40,8 +42,10 @@ interface Pool {
 export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): LienSearch {
   const parts = bid.parts ?? [bid];
   if (parts.some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own))) return { isPartial: false };
-  const deadlock = reclaims ? deadlockOf(state, bid) : undefined;
-  const powers = { reclaims, deadlocked: deadlock?.first === bid.asker.app ? deadlock.pods : undefined };
+  const powers = {
+    reclaims: reclaims && isProven(state, bid),
+    deadlocked: reclaims ? deadlockedFor(state, bid) : undefined,
+  };
   const width = SEARCH_WIDTH + 4 * bid.pods.length;
   const pools = parts.map((part) => poolOf(part, powers, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
@@ -67,7 +71,25 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
       : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
   );
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
-  return { ...(best && { proposal: proposalOf(bid, best.plans) }), isPartial };
+  const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
+  return { ...(best && { proposal: proposalOf(bid, best.plans) }), isPartial, hasVictims };
+}
+
+/** Whether the bid may have pods evicted for it. */
+export function mayReclaim(state: State, bid: AskBid): boolean {
+  // Its application is about to end, or to wait for a new driver.
+  if (bid.asker.role === 'worker' && bid.asker.app.driver?.charge?.isLeaving) return false;
+  return isProven(state, bid) || deadlockedFor(state, bid) !== undefined;
+}
+
+function isProven(state: State, { pods }: AskBid): boolean {
+  return pods.every((pod) => mayEvict(state, pod));
+}
+
+/** The pods of the deadlock that it is the bid's turn to break. */
+function deadlockedFor(state: State, bid: AskBid): ReadonlySet<Pod> | undefined {
+  const deadlock = bid.pods.every((pod) => mayBreakDeadlock(state, pod)) ? deadlockOf(state, bid) : undefined;
+  return deadlock?.first === bid.asker.app ? deadlock.pods : undefined;
 }
 
 function poolOf(bid: AskBid, powers: Powers, skip: number, width: number): Pool {

@@ -1,4 +1,5 @@
 import type { Account, Ask, Pod, State } from '../model/read-only.js';
+import { workerRefusal } from '../rules/drivers.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
@@ -41,7 +42,7 @@ function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | 
     ({ shape, spec }) => shape !== ask.shape && !ask.app.unproven?.get(shapeKeyOf(spec)),
   );
   for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
-    if (pod?.spec.role === 'worker' && ask.app.awaitedDriver !== undefined) continue;
+    if (workerRefusal({ role: pod?.spec.role, app: ask.app })) continue;
     const answer = proposeGang(state, bidOf(ask, account, [pod as Pod]));
     if (isProposal(answer)) return answer;
   }

@@ -19,8 +19,8 @@ export function* possibleVictims(
     if (charge && !charge.isLeaving && (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))))
       yield charge;
   }
-  if (!reclaims) return;
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
+  if (!reclaims) return;
   const owedFrom = (payer?: Account): string[] =>
     Object.keys(size).filter((name) => owedAgainst(account, payer, size, [name]).length > 0);
   const owed = owedFrom();

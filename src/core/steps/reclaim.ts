@@ -5,11 +5,12 @@ import type { Ask } from '../model/ask.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { mayReclaim } from '../search/deadlock.js';
+
 import { type AskBid, bidOf } from '../search/proposal.js';
-import { type LienProposal, proposeLien } from '../search/reclaim.js';
+import { type LienProposal, mayReclaim, proposeLien } from '../search/reclaim.js';
 import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
+import { noteMiss } from './allocate.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
 const RETRY_AFTER = 1000;
@@ -34,8 +35,10 @@ export function reclaim(state: State, ask: Ask, account: Account): boolean {
   }
   const bid = withoutLien(ask, account);
   if (!bid || !mayReclaim(state, bid)) return false;
-  const { proposal, isPartial } = proposeLien(state, bid, isReclaiming(state.settings), tried);
+  const { proposal, isPartial, hasVictims } = proposeLien(state, bid, isReclaiming(state.settings), tried);
   if (proposal && make(state, bid, proposal)) return true;
+  // At a max, this is the only turn that it gets.
+  if (hasVictims) noteMiss(state, ask, account);
   if (observeOnly) observe(state, ask, bid);
   ticket.search = { at: state.now, changes: state.changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);

@@ -13,7 +13,7 @@ import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
-import { couldHeal } from './tend-gangs.js';
+import { spareToHeal } from './tend-gangs.js';
 
 /**
  * Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up.
@@ -70,7 +70,7 @@ function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts 
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
-  if (eviction.reason === 'broken-gang') return !couldHeal(state, remaining(eviction));
+  if (eviction.reason === 'broken-gang') return !spareToHeal(state, remaining(eviction));
   const isShort = (asked: Resources | undefined, staying: readonly Charge[], room: (name: string) => number): boolean =>
     Object.entries(sum(staying.map(({ request }) => request))).some(
       ([name, held]) => (asked?.[name] ?? 0) > 0 && held > Math.max(0, room(name)),

@@ -38,8 +38,20 @@ export function tendGangs(state: State): void {
   }
 }
 
+/**
+ * Whether these survivors get a chance to stay and heal, which it notes. A gang that has just had one gets no other, or
+ * it could be warned and spared without end.
+ */
+export function spareToHeal(state: State, survivors: readonly Pod[]): boolean {
+  const short = survivors[0]?.gang?.short;
+  if (state.now < (short?.sparedAt ?? -Infinity) + state.settings.gangs.timeout) return false;
+  const heals = couldHeal(state, survivors);
+  if (heals && short) short.sparedAt = state.now;
+  return heals;
+}
+
 /** Whether the replacements could start now, if these survivors stayed. */
-export function couldHeal(state: State, survivors: readonly Pod[]): boolean {
+function couldHeal(state: State, survivors: readonly Pod[]): boolean {
   const gang = survivors[0]?.gang;
   const ask = gang && [...gang.pods].find((pod) => pod.ask)?.ask;
   if (!gang || !ask) return false;

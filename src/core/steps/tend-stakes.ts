@@ -1,3 +1,4 @@
+import { liftBarsWithRoom } from '../lifecycle/bars.js';
 import { dropHold, noteGain, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
@@ -6,6 +7,7 @@ import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
+import { workerRefusal } from '../rules/drivers.js';
 import { timedIn } from '../rules/headroom-in-time.js';
 import { allowanceOf, idleOf, idleShareOf } from '../rules/idleness.js';
 import { leafRefusal } from '../rules/limits.js';
@@ -87,7 +89,7 @@ function mayStay(state: State, pods: readonly Pod[]): boolean {
 function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
-  if (ask.role === 'worker' && ask.app.awaitedDriver !== undefined) return false;
+  if (workerRefusal(ask)) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone, and a reservation with a start time before its headroom is free.
   const isOver = (each: Account): boolean =>
@@ -132,6 +134,7 @@ function checkProgress(state: State, ask: Ask): void {
   }
   unstake(state, ask, 'moved');
   rest(state, ask, allowed);
+  liftBarsWithRoom(state, ask);
 }
 
 function gapOf({ reserved, hold }: Ask): number {

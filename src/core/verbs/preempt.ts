@@ -15,7 +15,7 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   const pod = state.pods.get(spec.uid);
   const victims = victimUids.map((uid) => state.pods.get(uid)?.charge);
   const node = victims[0]?.node;
-  if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false || !mayEvict(pod))
+  if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false || !mayEvict(state, pod))
     return false;
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);

@@ -32,7 +32,7 @@ function find(state: State, bid: AskBid): Refusal {
   const large = tooLarge(state, bid);
   const barred = large && pods.find(({ bars }) => bars);
   if (large) return barred ? barredRefusal(state, bid, barred) : large;
-  const refused = earlyRefusal(state, bid) ?? (isPaidFor(bid) ? workerRefusal(bid) : limitRefusal(bid, bid.own));
+  const refused = earlyRefusal(state, bid) ?? (isPaidFor(bid) ? workerRefusal(bid.asker) : limitRefusal(bid, bid.own));
   const limit =
     (refused?.kind === 'queue-max' && !ask.start
       ? (promisedAway(state, bid) ?? maxInTimeRefusal(state, bid, bid.own, -Infinity))

@@ -23,7 +23,7 @@ export function starvation(
   if (observeOnly) return { starved: 'observe-only' };
   if (!enabled) return { starved: 'reclaim-off' };
   if (ask.neverPreempts) return { starved: 'never-preempts' };
-  return { starved: bid.pods.every(mayEvict) ? 'no-victims' : 'unproven' };
+  return { starved: bid.pods.every((pod) => mayEvict(state, pod)) ? 'no-victims' : 'unproven' };
 }
 
 /** A pod that every node has refused is not starved: no room would help it. */

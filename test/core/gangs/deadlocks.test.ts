@@ -117,3 +117,25 @@ describe('workers in a deadlock, whose grant has lapsed before,', () => {
     expect(rig.seen('evict')).toHaveLength(2);
   });
 });
+
+describe('workers that kube-scheduler passed and then failed to bind', () => {
+  it('break their deadlock again, ever more seldom, and so start once binding works', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
+    rig.running('da', 2, 'n0', { app: 'a', role: 'driver', priority: 10 });
+    rig.running('db', 2, 'n1', { app: 'b', role: 'driver' }).onEvicted = (pod) => rig.recreate(pod);
+    rig.intercept = ({ kind, pod }) => {
+      if (kind !== 'release' || !pod.name.startsWith('wa')) return false;
+      rig.patch(pod.uid, { gated: false }).core.released(pod.uid, 'done');
+      rig.core.filter(rig.pods.get(pod.uid), ['n0', 'n1']);
+      const cause = { text: 'running PreBind plugin', lacksRoom: false };
+      rig.patch(pod.uid, { cause, verdict: cause.text });
+      return true;
+    };
+    rig.addMany('wa', 6, 1, { app: 'a', role: 'worker', gangSize: 6, priority: 10 });
+    rig.addMany('wb', 7, 1, { app: 'b', role: 'worker', gangSize: 7 }).run(3_600_000);
+    expect(rig.names('evict').length).toBeGreaterThan(2);
+    expect(rig.names('evict').length).toBeLessThan(8);
+    rig.intercept = () => false;
+    expect(rig.run(7_200_000).bound('wa')).toHaveLength(6);
+  });
+});

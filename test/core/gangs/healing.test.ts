@@ -99,3 +99,15 @@ describe('the gangs of one application', () => {
     expect(rig.remove('r').run().bound()).toEqual(['middle']);
   });
 });
+
+it('a broken gang is not warned and spared without end, though room shows only while it is warned', () => {
+  const rig = new Rig({ reclaim: { enabled: true } }, [4]);
+  rig.addMany('g', 2, 2, G).run(1000).remove('g-1').running('other', 2, 'n0').add('new', 2, G);
+  rig.intercept = ({ kind }) => {
+    if (kind === 'warn') rig.remove(...rig.bound('other'));
+    if (kind === 'spare') rig.running(`other-${rig.now}`, 2, 'n0');
+    return false;
+  };
+  rig.run(900_000);
+  expect([rig.names('spare').length <= 1, rig.bound('g').length + rig.bound('new').length]).toEqual([true, 0]);
+});
