@@ -40,7 +40,7 @@ export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
           pods.filter((pod) => [undefined, driver].includes(jobOf(pod))),
           jobOf,
         );
-        if (count > 0 && fits(world, job, count, alone))
+        if (count > 0 && fits(world, job, count, alone) && !fits(world, job, count, new Recount(pods, jobOf)))
           note(`drivers leave no room for ${job.name}`, LONGEST_UNTRACKED);
       }
     },

@@ -15,7 +15,7 @@ export function looseEnds(world: World, replicas: readonly Replica[], jobOf: Job
   const leaders = replicas.filter(({ bobbin }) => bobbin.responsive && bobbin.runtime.leading);
   if (leaders.length !== 1) return [`${leaders.length} replicas lead`];
   const pods = world.store.pods.all();
-  const recount = new Recount(pods, jobOf);
+
   const unplaced = placeable(world, jobOf).map((job) => {
     const { metadata } = pods.find((pod) => jobOf(pod) === job && !pod.spec.nodeName)!;
     const view = leaders[0].bobbin.runtime.core.pod(metadata.uid ?? '');
@@ -25,13 +25,18 @@ export function looseEnds(world: World, replicas: readonly Replica[], jobOf: Job
   const warned = pods
     .filter((pod) => holdsRoom(pod) && pod.metadata.annotations?.[EVICT_AT])
     .map(({ metadata }) => `${metadata.name} was warned, and neither evicted nor spared`);
-  return [...replicas.flatMap((replica) => miscounts(world, replica, recount)), ...unplaced, ...warned];
+  return [...replicas.flatMap((replica) => miscounts(world, replica, jobOf)), ...unplaced, ...warned];
 }
 
 /** A standby's totals must be right too. */
-function miscounts({ store }: World, { host, bobbin }: Replica, recount: Recount): string[] {
+function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): string[] {
   if (!bobbin.responsive || !bobbin.runtime.ready) return [`${host} is not ready`];
   const { core } = bobbin.runtime;
+  // Refused pods are tried for as long as they exist, so with several there is no moment without a grant.
+  const recount = new Recount(store.pods.all(), jobOf, (pod) => {
+    const view = jobOf(pod)?.refusedOn && !pod.spec.nodeName ? core.pod(pod.metadata.uid ?? '') : undefined;
+    return view?.state === 'granted' && jobOf(pod)?.refusedOn?.includes(view.node ?? '') ? view.node : undefined;
+  });
   const found: string[] = [];
   const compare = (what: string, counted: Resources | undefined, recounted: Resources) => {
     if (counted && equal(counted, recounted)) return;

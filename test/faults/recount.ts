@@ -1,4 +1,4 @@
-// The model's own account of the cluster. It reads the plan and the store, and nothing that Bobbin computed.
+// The model's own account of the cluster. It reads the plan and the store, and no total of Bobbin's.
 import { NOTHING, plus, type Resources } from '../../src/core/values/resources.js';
 import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
@@ -33,22 +33,33 @@ export function classOf(pod: Pod, job: Job): 'guaranteed' | 'opportunistic' {
 export class Recount {
   readonly #totals = new Map<string, Resources>();
 
-  constructor(pods: readonly Pod[], jobOf: JobOf) {
+  /** `trialOf` gives the node of a pod that is granted, and that kube-scheduler will refuse. */
+  constructor(pods: readonly Pod[], jobOf: JobOf, trialOf?: (pod: Pod) => string | undefined) {
     for (const pod of pods) {
       const job = jobOf(pod);
+      const trial = trialOf?.(pod);
+      if (job && trial) {
+        this.#add(`requested ${trial}`, requestsOf(pod));
+        this.#charge(classOf(pod, job), job, job.size, trial);
+        continue;
+      }
       if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, requestsOf(pod));
       if (!job || (pod.spec.nodeName && !holdsRoom(pod))) continue;
       // A pod that was bound with no stamp counts for what it requests.
       const isUnstamped = pod.spec.nodeName && !pod.metadata.annotations?.[CHARGED_QUEUE];
       const state = isUnstamped ? 'guaranteed' : pod.spec.nodeName ? classOf(pod, job) : 'pending';
-      for (const path of lineOf(job.queue)) this.#add(`${state} ${path}`, isUnstamped ? requestsOf(pod) : job.size);
-      if (state === 'opportunistic') this.#add(`opportunistic ${pod.spec.nodeName}`, job.size);
+      this.#charge(state, job, isUnstamped ? requestsOf(pod) : job.size, pod.spec.nodeName);
     }
   }
 
   /** `holder` is a queue's path or a node's name. */
   of(what: 'guaranteed' | 'opportunistic' | 'pending' | 'requested', holder: string): Resources {
     return this.#totals.get(`${what} ${holder}`) ?? NOTHING;
+  }
+
+  #charge(state: string, job: Job, size: Resources, node?: string): void {
+    for (const path of lineOf(job.queue)) this.#add(`${state} ${path}`, size);
+    if (state === 'opportunistic') this.#add(`opportunistic ${node}`, size);
   }
 
   #add(key: string, size: Resources): void {

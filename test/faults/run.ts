@@ -20,7 +20,7 @@ import { Weather } from './weather.js';
 import type { Tamper, World } from './world.js';
 
 const STEP = 2500;
-/** How long after the last fault, or the last pod to start, the cluster may take to come right. */
+/** How long after the last fault, or the last pod to start or be evicted, the cluster may take to come right. */
 const PATIENCE = 120_000;
 /** Steady demand is at rest once nothing has been evicted for this long. */
 const QUIET = 30_000;
@@ -88,7 +88,7 @@ export async function runSeed(
         store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !lasting(pod));
       const found = busy ? ['pods still come and go'] : [...looseEnds(world, replicas, jobOf), ...vigil.pending];
       if (found.length === 0 && (!plan.steady || clock.monotonic() - vigil.lastEviction >= QUIET)) return;
-      if (busy && clock.monotonic() < 10 * PATIENCE) since = clock.monotonic();
+      if (clock.monotonic() < 10 * PATIENCE) since = Math.max(since, busy ? clock.monotonic() : vigil.lastEviction);
       if (clock.monotonic() - since > PATIENCE) for (const each of found) violated(`in the ${stage}, ${each}`);
     }
   };
@@ -117,7 +117,8 @@ export function describeFailure({ seed, violations }: Verdict): string {
   return [`seed ${seed} fails:`, ...lines, `  Replay it with: npm run test:faults -- --replay ${seed}`].join('\n');
 }
 
-function narrate({ plan, store }: World, trace: (line: string) => void): void {
+function narrate({ plan, store, listeners }: World, trace: (line: string) => void): void {
+  listeners.push(({ kind, pod, ...rest }) => trace(`effect ${kind} ${pod.name} ${JSON.stringify(rest)}`));
   const { jobs, nodes, ...rest } = plan;
   for (const part of [rest, ...nodes, ...jobs]) trace(JSON.stringify(part));
   store.nodes.subscribe(({ type, object }) =>

@@ -26,9 +26,14 @@ export class Vigil {
   readonly #lookouts: readonly Lookout[];
   /** By what is wrong: since when it has been. */
   #since = new Map<string, number>();
+  /** The trials of refused pods that have been seen to end. They recur for as long as those pods exist. */
+  readonly #recurring = new Set<string>();
+  readonly #trials = new Set<string>();
+  readonly #jobOf: Tenants['jobOf'];
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants, lookouts: readonly Lookout[]) {
     this.#lookouts = lookouts;
+    this.#jobOf = tenants.jobOf;
     this.#world = world;
     this.#replicas = replicas;
     this.lastEviction = world.weather.clock.monotonic();
@@ -38,7 +43,7 @@ export class Vigil {
 
   /** What is wrong now, though not yet for too long. */
   get pending(): string[] {
-    return [...this.#since.keys()];
+    return [...this.#since.keys()].filter((what) => !this.#recurring.has(what));
   }
 
   #look(): void {
@@ -55,14 +60,18 @@ export class Vigil {
       if (!bobbin.responsive || !bobbin.runtime.ready || unbound.length === 0) continue;
       const { core } = bobbin.runtime;
       const waiting = new Set(Array.from(core.waiting(), ({ uid }) => uid));
-      for (const { metadata, spec } of unbound) {
+      for (const pod of unbound) {
+        const { metadata, spec } = pod;
         const { uid = '', name } = metadata;
         if (waiting.has(uid)) continue;
         if (CHARGED.includes(core.pod(uid)?.state ?? '')) {
-          note(`${host} charges ${name} (${uid}), which does not run`, LONGEST_CHARGE);
+          const what = `${host} charges ${name} (${uid}), which does not run`;
+          note(what, LONGEST_CHARGE);
+          if (this.#jobOf(pod)?.refusedOn) this.#trials.add(what);
         } else if (spec.schedulingGates?.length) note(`${host} does not track the gated ${name}`, LONGEST_UNTRACKED);
       }
     }
+    for (const what of this.#trials) if (!this.#since.has(what)) this.#recurring.add(what);
     for (const lookout of this.#lookouts) lookout.look(note);
     weather.clock.after(LOOK_EVERY, () => this.#look());
   }
