@@ -56,3 +56,22 @@ describe('nobody is evicted', () => {
     expect(rig.names('check-eviction')).toEqual([]);
   });
 });
+
+describe('a pod that takes what the victim of another has left, which leaves that one its own victim,', () => {
+  it.each([
+    ['on a node', [4], undefined],
+    ['under a max', [4, 4], { amounts: { cpu: 4000 } }],
+  ])('has nobody warned twice, %s', (_, nodes, max) => {
+    const rig = new Rig({ queues: [{ name: 'q', ...(max && { max }) }], reclaim: { enabled: true } }, nodes);
+    rig.running('x', 2, 'n0').running('y', 2, `n${nodes.length - 1}`);
+    const on = (node) => (nodes.length > 1 ? { constraints: selecting('on', node) } : {});
+    for (const name of rig.nodes.keys()) rig.setNode(nodeOf(name, 4, { labels: { on: name } }));
+    rig.add('first', 2, { priority: 10, ...on('n0') }).add('second', 2, { priority: 10, ...on('n1') });
+    const victim = rig
+      .run(1000)
+      .seen('warn')
+      .find(({ beneficiary }) => beneficiary.name === 'second').pod.name;
+    rig.remove(victim).run(600_000);
+    expect([rig.names('warn').length, rig.bound()]).toEqual([2, ['first', 'second']]);
+  });
+});

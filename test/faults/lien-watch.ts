@@ -1,5 +1,6 @@
 import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
+import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Job } from './plan.js';
 import type { Tenants } from './tenants.js';
@@ -24,7 +25,8 @@ interface Lien {
 
 /**
  * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
- * for. One is excused if its leader is deposed, a victim that it counts on is passed over, or PreBind fails.
+ * for. One is excused if its leader is deposed, a victim that it counts on is passed over, PreBind fails, or a
+ * pod that Bobbin does not manage takes the room.
  */
 export class LienWatch implements Lookout {
   readonly #world: World;
@@ -39,6 +41,13 @@ export class LienWatch implements Lookout {
     this.#world = world;
     this.#tenants = tenants;
     world.listeners.push((effect, from) => this.#hear(effect, from));
+    const bound = new Set(world.store.pods.all().flatMap(({ metadata, spec }) => (spec.nodeName ? metadata.uid : [])));
+    world.store.pods.subscribe(({ object: { metadata, spec } }) => {
+      if (!spec.nodeName || bound.has(metadata.uid)) return;
+      bound.add(metadata.uid);
+      if (metadata.annotations?.[CHARGED_QUEUE]) return;
+      for (const lien of this.#unpaid) if (lien.nodes.has(spec.nodeName)) this.#unpaid.delete(lien);
+    });
   }
 
   look(note: (what: string, limit: number) => void): void {

@@ -19,7 +19,7 @@ import { spareToHeal } from './tend-gangs.js';
  * Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up.
  */
 export function tendEvictions(state: State): void {
-  const needsOf = memoize(needsOfLiens);
+  const needsOf = memoize((beneficiaries: readonly Pod[]) => needsOfLiens(state, beneficiaries));
   for (const eviction of [...state.evictions].reverse()) {
     if (!isNeeded(state, eviction, needsOf(eviction.beneficiaries))) spare(state, eviction);
   }
@@ -51,15 +51,16 @@ interface Needs {
   readonly inAccounts: ReadonlyMap<Account, Resources>;
 }
 
-function needsOfLiens(beneficiaries: readonly Pod[]): Needs {
+function needsOfLiens({ staked }: State, beneficiaries: readonly Pod[]): Needs {
   const own = liensOf(beneficiaries);
+  // One that has started may have taken what another's victims left, and that one then counts on these.
+  const started = beneficiaries.flatMap(({ ask, charge }) => (charge && !ask ? charge : []));
   const [onNodes, inAccounts] = [new Map<Node, Resources>(), new Map<Account, Resources>()];
   // A later lien on the node may count on these victims' room. Sparing them would undo it, and then its victims.
-  for (const node of new Set(own.map((lien) => lien.node))) {
-    for (const { account, size } of liensOf(node.reservations)) {
-      onNodes.set(node, plus(onNodes.get(node) ?? NOTHING, size));
-      for (const each of account?.lineage ?? []) inAccounts.set(each, plus(inAccounts.get(each) ?? NOTHING, size));
-    }
+  const near = [...new Set([...own, ...started].map(({ node }) => node))].flatMap((node) => liensOf(node.reservations));
+  for (const { node, size } of near) onNodes.set(node, plus(onNodes.get(node) ?? NOTHING, size));
+  for (const { account, size } of started.length > 0 ? [...staked].flatMap((ask) => liensOf(ask.reserved)) : near) {
+    for (const each of account?.lineage ?? []) inAccounts.set(each, plus(inAccounts.get(each) ?? NOTHING, size));
   }
   return { tied: own.filter(({ pod }) => pod.ties), onNodes, inAccounts };
 }

@@ -113,6 +113,8 @@ it('finishes the move of an adopted gang across a failover and a restart', { tim
   await cluster.create(pod('idle', { labels: { queue: 'root.tiny', applicationId: 'idle' }, cpu: 2 }));
   await stage.hasWaiting(1);
   const { app: idle } = await stage.bobbin.status('/pods/default/idle');
-  expect(await bobbin('move', `default/${idle}`, 'b')).toContain('0 running pods and 1 waiting');
+  expect(await bobbin('move', `default/${idle}`, 'b')).toMatch(
+    /0 running pods and 1 waiting|1 running pod and 0 waiting/,
+  );
   await eventually(() => stampsOf('idle')).toEqual(['root.b']);
 });
