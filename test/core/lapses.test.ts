@@ -137,3 +137,12 @@ describe.each([1, 2])('%i pods that were refused a node and gain nothing on anot
     expect(rig.remove('stays').run(600_000).bound('p')).toHaveLength(count);
   });
 });
+
+it("a gang that has failed to meet outwaits kube-scheduler's longest back-off on its next turn", () => {
+  const rig = byHand([2]).addMany('g', 2, 1, { gangSize: 2 }).run();
+  filter(rig, 'g-0');
+  while (rig.names('lapsed').length === 0 || rig.stateOf('g-0') !== 'granted') rig.run(100);
+  filter(rig, 'g-1');
+  rig.run(10_000);
+  expect([rig.names('lapsed').length, filter(rig, 'g-0').kind]).toEqual([2, 'nodes']);
+});

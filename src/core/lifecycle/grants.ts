@@ -7,7 +7,7 @@ import type { State } from '../model/state.js';
 import { reachOf } from '../rules/locality.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
-import { lapse } from './lapses.js';
+import { lapse, LONGEST_REST } from './lapses.js';
 import { syncMember } from './members.js';
 import { sendRelease } from './releases.js';
 import { setOutstanding } from './revoke.js';
@@ -24,7 +24,8 @@ const MAX_WAITS = 3;
 
 /** Follows the ledger, which has charged the pods. Several are a gang. */
 export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
-  const cohort = pods.length > 1 ? { pods, arrived: 0 } : undefined;
+  const cohort =
+    pods.length > 1 ? { pods, arrived: 0, wasSplit: pods.some(({ lapses }) => lapses?.wasAssumed) } : undefined;
   const reach = reachOf(state, ask);
   if (ask.gang && cohort) ask.gang.forming = cohort;
   for (const pod of pods) {
@@ -147,5 +148,6 @@ function awaitFilter(state: State, pod: Pod): void {
     else lapse(state, pod);
   };
   // Victims have gone for a lien, so its room is not given up merely because kube-scheduler is resting or restarting.
-  state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, pod.lien ? RETRIED_FOR : 0), check);
+  const least = pod.lien ? RETRIED_FOR : grant.cohort?.wasSplit ? LONGEST_REST : 0;
+  state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, least), check);
 }

@@ -9,10 +9,10 @@ import { blameFor, causeOf } from './causes.js';
 import { revoke } from './revoke.js';
 
 /**
- * After a failed `/bind`, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
- * that is always granted again sooner never meets: each lapse fails those who came, and they miss the next turn.
+ * After a failed attempt, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
+ * that is granted again sooner, or for less, may never meet: each lapse fails those who came, and they miss the next turn.
  */
-const LONGEST_REST = 11_000;
+export const LONGEST_REST = 11_000;
 
 /**
  * Uncharges the pod, and its gang if that has not met. A single pod that kube-scheduler has refused waits on at once,

@@ -28,6 +28,8 @@ export type Phase = 'idle' | 'parked' | 'pending' | 'reserved' | 'granted' | 'as
 
 /** The members of a gang that were granted together. They lapse together, and meet at `/bind`. */
 export interface Cohort {
+  /** Some came to their last turn and were failed with the rest, so kube-scheduler may be resting them. */
+  readonly wasSplit: boolean;
   readonly pods: readonly Pod[];
   arrived: number;
 }
