@@ -1,5 +1,5 @@
 import type { Effect } from '../../src/core/values/effect.js';
-import { keyOf } from '../../src/demo/cluster/objects.js';
+import { isFinished, keyOf } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Job } from './plan.js';
@@ -26,7 +26,7 @@ interface Lien {
 /**
  * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
  * for. One is excused if its leader is deposed, a victim that it counts on is passed over, PreBind fails, or a
- * pod that Bobbin does not manage takes the room.
+ * pod that Bobbin does not manage takes the room, or a pod that its affinity counts on ends.
  */
 export class LienWatch implements Lookout {
   readonly #world: World;
@@ -42,7 +42,13 @@ export class LienWatch implements Lookout {
     this.#tenants = tenants;
     world.listeners.push((effect, from) => this.#hear(effect, from));
     const bound = new Set(world.store.pods.all().flatMap(({ metadata, spec }) => (spec.nodeName ? metadata.uid : [])));
-    world.store.pods.subscribe(({ object: { metadata, spec } }) => {
+    world.store.pods.subscribe(({ type, object: pod }) => {
+      const { metadata, spec } = pod;
+      const ended = spec.nodeName && (type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!);
+      for (const lien of ended ? this.#unpaid : []) {
+        const { tie } = lien.job;
+        if (tie?.kind === 'affinity' && tie.peer === tenants.ownerOf(pod)?.name) this.#unpaid.delete(lien);
+      }
       if (!spec.nodeName || bound.has(metadata.uid)) return;
       bound.add(metadata.uid);
       if (metadata.annotations?.[CHARGED_QUEUE]) return;

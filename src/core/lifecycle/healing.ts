@@ -24,8 +24,8 @@ export function openVacancy(state: State, lost: Charge): void {
   const { pod, account, size } = lost;
   const { gang, app } = pod;
   if (!gang || !app || !account || lost.kind !== 'guaranteed' || !pod.isStamped) return;
-  // One that has had its time is not lost.
-  if (lost.endsAt - (pod.spec.grace ?? 0) <= state.now) return;
+  // One that has had its time is not lost. Its kubelet counts from a date in whole seconds.
+  if (lost.endsAt - (pod.spec.grace ?? 0) <= state.now + 1000) return;
   const [members, running] = [
     gang.members - Number(gang.placed.has(pod)),
     gang.running.size - Number(gang.running.has(pod)),

@@ -17,3 +17,8 @@ export function limitIn(
 export function vacanciesOf({ gangs }: Application): Pod[] {
   return [...(gangs?.values() ?? [])].flatMap(({ vacancies }) => [...vacancies]);
 }
+
+/** Among stakes, those are vacancies. */
+export function withEnds(pods: readonly Pod[]): Pod[] {
+  return pods.filter(({ charge }) => charge && charge.endsAt < Infinity);
+}

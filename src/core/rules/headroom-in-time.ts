@@ -2,7 +2,7 @@ import { Endings } from '../model/endings.js';
 import type { Account, Ask, Charge, Pod, State } from '../model/read-only.js';
 import type { Shortfall } from '../values/refusal.js';
 import { NOTHING, type Resources, sum } from '../values/resources.js';
-import { limitIn, sizeCharged } from './charged.js';
+import { limitIn, sizeCharged, withEnds } from './charged.js';
 import type { LimitRefusal } from './limits.js';
 import { hasCeiling, overMax } from './quota.js';
 import type { Asker, Bid } from './standing.js';
@@ -70,11 +70,13 @@ function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: r
     if (!hasCeiling(account)) return [];
     const dropped = sizeCharged(drops, (each) => account.covers(each.account));
     if (!overMax(account, 'held', size, dropped)) return [];
-    const dues = duesIn(account, asker, drops);
+    const [dues, ending] = [duesIn(account, asker, drops), withEnds(drops)];
     const shortAt = (time: number): Shortfall | undefined => {
       const later = dues.filter(({ at }) => at > Math.max(time, now)).map((due) => due.size);
       const ended = time > -Infinity ? endingsIn(account).freedBy(time) : NOTHING;
-      return overMax(account, 'held', size, sum([dropped, ended, ...later]));
+      // A vacancy has an end, and frees its headroom only once.
+      const twice = sizeCharged(ending, (each) => account.covers(each.account) && each.endsAt <= time);
+      return overMax(account, 'held', size, sum([dropped, ended, ...later]), twice);
     };
     return [{ account, dues, shortAt }];
   });

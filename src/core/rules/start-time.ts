@@ -2,8 +2,9 @@ import { isReservation } from '../model/charge.js';
 import type { Ask, Charge, Node, Pod, State } from '../model/read-only.js';
 import { shapeKeyOf } from '../model/shape.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import { fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { LEAD, MARGIN, spanOf } from '../values/span.js';
+import { sizeCharged, withEnds } from './charged.js';
 import { workerRefusal } from './drivers.js';
 import { headroomFreeAt } from './headroom-in-time.js';
 import type { Outlook } from './plan.js';
@@ -31,7 +32,8 @@ export function startTimeOf(state: State, bid: Bid, seats: Iterable<Place>, plan
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
     at = Math.max(at, tiesClearAt(pod, node));
   }
-  for (const [node, size] of sizes) at = Math.max(at, roomFreeAt(node, size, plan.roomOn(node)));
+  const ending = withEnds(drops);
+  for (const [node, size] of sizes) at = Math.max(at, roomFreeAt(node, size, plan.roomOn(node), ending));
   for (const part of at < Infinity ? (bid.parts ?? [bid]) : []) at = Math.max(at, headroomFreeAt(state, part, drops));
   // A running member that reaches its limit, or is evicted with its broken gang, may leave too few to start.
   const isOutlived =
@@ -39,11 +41,14 @@ export function startTimeOf(state: State, bid: Bid, seats: Iterable<Place>, plan
   return at <= state.now + HORIZON && !isOutlived ? at : Infinity;
 }
 
-/** When the ends on the node make `room` hold `size`. */
-export function roomFreeAt(node: Node, size: Resources, room: Resources): number {
+/** When the ends on the node make `room` hold `size`. `room` includes that of `gone`, whose ends free nothing more. */
+export function roomFreeAt(node: Node, size: Resources, room: Resources, gone: readonly Pod[] = []): number {
   if (fits(size, room)) return -Infinity;
   const short = mapAmounts(size, (asked, name) => (asked > 0 ? asked - (room[name] ?? 0) : 0));
-  return node.endings.firstWhen((freed) => fits(short, freed));
+  return node.endings.firstWhen((freed, time) => {
+    const twice = sizeCharged(gone, (each) => each.node === node && each.endsAt <= time);
+    return fits(short, twice === NOTHING ? freed : minus(freed, twice));
+  });
 }
 
 /**

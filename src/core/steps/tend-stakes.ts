@@ -24,7 +24,8 @@ import { retime } from './replan.js';
 
 /** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
 export function tendStakes(state: State): void {
-  for (const ask of state.staked) retime(state, ask);
+  // A start time may make a stake tenable, but none is given to a stake that is about to go.
+  for (const ask of state.staked) if (ask.start) retime(state, ask);
   // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
     // Room can never gather in a deadlock.
@@ -38,8 +39,9 @@ export function tendStakes(state: State): void {
       else unreserve(state, pod, 'dropped');
     }
     if (ask.hold && !isHoldTenable(state, ask)) dropHold(state, ask);
-    if (isOpenEnded(state, ask)) checkProgress(state, ask);
   }
+  for (const ask of [...state.staked]) if (!ask.start) retime(state, ask);
+  for (const ask of [...state.staked].reverse()) if (isOpenEnded(state, ask)) checkProgress(state, ask);
   meterIdleness(state);
 }
 

@@ -247,3 +247,42 @@ it('promises workers nothing on the room that their own lost driver leaves', () 
   rig.remove('driver').recreate(driver);
   expect(rig.run(1).seen('promised')).toEqual([]);
 });
+
+describe('a gang with time limits that loses a member', () => {
+  const G = { app: 'g', gangSize: 2, controller: 'Job' };
+
+  it.each([
+    ['max', 4, 8],
+    ['node', 8, 4],
+  ])('does not count the lost room twice for a larger replacement, at its %s', (_, max, node) => {
+    const rig = new Rig({ queues: [{ name: 'q', max: cpus(max) }] }, [node]);
+    rig
+      .add('g-0', 2, limit(2 * HOUR, G))
+      .add('g-1', 2, limit(HOUR, G))
+      .run(MINUTE)
+      .remove('g-1')
+      .run();
+    expect(
+      rig
+        .add('new', 3, limit(HOUR, G))
+        .run(10 * SECOND)
+        .seen('promised'),
+    ).toEqual([]);
+  });
+
+  it('keeps no room for one that its kubelet ends a moment before Bobbin would', () => {
+    const rig = new Rig({ queues: [{ name: 'q' }, { name: 'other' }] }, [4]).addMany('g', 2, 2, limit(HOUR, G));
+    rig
+      .run(SECOND)
+      .add('big', 4, { queue: 'other' })
+      .run(HOUR - 1500);
+    expect(rig.patch('g-0', { finished: 'failed' }).run().queue().reserved.cpu ?? 0).toBe(0);
+  });
+});
+
+it('promises nothing to a gang as it drops its reservation, because the peers that it needs have gone', () => {
+  const rig = new Rig({}, [hostOf('n0', 4)]).running('old', 2, 'n0', limit(HOUR));
+  rig.running('peer', 1, 'n0', { labels: { job: 'x' } });
+  rig.addMany('g', 2, 1.5, limit(HOUR, { gangSize: 2, relations: near('x') })).run(MINUTE);
+  expect([rig.stateOf('g-0'), rig.remove('peer').run(MINUTE).seen('promised')]).toEqual(['reserved', []]);
+});
