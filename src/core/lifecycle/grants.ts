@@ -134,6 +134,7 @@ export function assume(state: State, pod: Pod): void {
   grant.assumedAt ??= state.now;
   grant.isDoubted = false;
   pod.phase = 'assumed';
+  followRun(state, pod);
   state.timers.set(pod, state.now + ASSUMED_FOR, () => lapse(state, pod));
 }
 

@@ -19,6 +19,8 @@ export function followRun(state: State, pod: Pod): void {
     isOverdue: false,
   });
   const began = spec.acceptedAt ?? spec.startedAt;
+  // Its limit runs from its start, however late that is.
+  if (!run.hasBegun && run.beganAt < now && began === undefined) run.beganAt = now + LEAD;
   if (isBound && !run.hasBegun) {
     run.hasBegun = began !== undefined;
     // The date is the node's, whose clock may be off.

@@ -23,6 +23,14 @@ describe('a promised start', () => {
     expect(startsBy(rig.add('big', 8).run(3 * SECOND), 'big')).toBe(BY - 10 * MINUTE);
   });
 
+  it('counts from the binding of a pod that was slow to be bound, until its kubelet reports', () => {
+    const rig = new Rig({}, [8]);
+    rig.intercept = ({ kind }) => kind === 'bind';
+    rig.add('old', 8, limit(HOUR)).run(MINUTE);
+    rig.patch('old', { nodeName: 'n0', stamp: rig.seen('bind')[0].stamp });
+    expect(startsBy(rig.add('big', 8).run(3 * SECOND), 'big')).toBe(BY + MINUTE + 5 * SECOND);
+  });
+
   it("is not misled by a node's clock, where Bobbin saw the pod start", () => {
     const rig = new Rig({}, [8]);
     rig.intercept = (effect) => {
