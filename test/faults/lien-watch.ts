@@ -19,6 +19,8 @@ interface Lien {
   readonly leader: Runtime;
   readonly madeAt: number;
   readonly evicted: string[];
+  /** Its beneficiary started on other room before any victim went. They may then go only for a lien that counts on them. */
+  isPassedOn?: boolean;
   /** Where its victims are. It counts on every pod that is leaving those. */
   readonly nodes: Set<string | undefined>;
 }
@@ -85,7 +87,7 @@ export class LienWatch implements Lookout {
     else if (effect.kind === 'passed-over') {
       const isStuckIn = ({ nodes }: Lien) => effect.cause === 'stuck' && nodes.has(nodeOfVictim());
       for (const each of this.#unpaid) if (each === lien || isStuckIn(each)) this.#unpaid.delete(each);
-    } else if (effect.kind === 'started') this.#pay(effect.pod.name);
+    } else if (effect.kind === 'started') this.#pay(effect.pod.name, effect.sinceLien !== undefined);
     else if (effect.kind === 'check-eviction') {
       // A pod that was spared may be chosen again, for another lien or for none.
       this.#byVictim.delete(effect.pod.uid);
@@ -104,7 +106,11 @@ export class LienWatch implements Lookout {
   }
 
   /** Like pods may take each other's place, so any of the job's will do. */
-  #pay(started: string): void {
+  #pay(started: string, hadLien: boolean): void {
+    for (const lien of hadLien ? this.#unpaid : []) {
+      if (lien.evicted.length === 0) lien.isPassedOn ||= lien.beneficiary === started;
+      else if (lien.isPassedOn) this.#unpaid.delete(lien);
+    }
     const liens = [...this.#unpaid].filter(
       ({ job, evicted }) => evicted.length > 0 && started.startsWith(`${job.name}-`),
     );

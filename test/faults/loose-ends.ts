@@ -1,5 +1,5 @@
 import { equal, keyOf, NOTHING, type Resources } from '../../src/core/values/resources.js';
-import { holdsRoom } from '../../src/demo/cluster/objects.js';
+import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { EVICT_AT } from '../../src/kube/names.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
 import { placeable } from './placeable.js';
@@ -33,10 +33,18 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
   if (!bobbin.responsive || !bobbin.runtime.ready) return [`${host} is not ready`];
   const { core } = bobbin.runtime;
   // Refused pods are tried for as long as they exist, so with several there is no moment without a grant.
-  const recount = new Recount(store.pods.all(), jobOf, (pod) => {
-    const view = jobOf(pod)?.refusedOn && !pod.spec.nodeName ? core.pod(pod.metadata.uid ?? '') : undefined;
-    return view?.state === 'granted' && jobOf(pod)?.refusedOn?.includes(view.node ?? '') ? view.node : undefined;
-  });
+  const unbound = store.pods.all().filter((pod) => jobOf(pod)?.refusedOn && !pod.spec.nodeName);
+  const grants = new Map(
+    unbound.flatMap((pod) => {
+      const { state = '', node = '' } = core.pod(pod.metadata.uid ?? '') ?? {};
+      return ['granted', 'assumed', 'binding'].includes(state) ? [[pod, node]] : [];
+    }),
+  );
+  const refused = [...grants].filter(([pod, node]) => jobOf(pod)?.refusedOn?.includes(node)).map(([pod]) => pod);
+  // The rest of a gang waits for its refused member.
+  const isOnTrial = (pod: Pod) =>
+    refused.some((each) => each === pod || (jobOf(each) === jobOf(pod) && jobOf(pod)?.gangSize));
+  const recount = new Recount(store.pods.all(), jobOf, (pod) => (isOnTrial(pod) ? grants.get(pod) : undefined));
   const found: string[] = [];
   const compare = (what: string, counted: Resources | undefined, recounted: Resources) => {
     if (counted && equal(counted, recounted)) return;
