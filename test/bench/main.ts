@@ -4,7 +4,10 @@ import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { JOB_FORMS } from '../../src/simulator/input/swf-workload.js';
 import { backfill, POLICIES } from './backfill/backfill.js';
 import { stuckGang } from './backfill/stuck-gang.js';
+import { gangRate } from './cluster/gang-rate.js';
 import { handOff } from './cluster/hand-off.js';
+import { mixed } from './cluster/mixed.js';
+import { pieces } from './cluster/pieces.js';
 import { throughput } from './cluster/throughput.js';
 import { allocation } from './core/allocation.js';
 import { blocked } from './core/blocked.js';
@@ -25,7 +28,10 @@ import { takeover } from './service/takeover.js';
 
 const PARTS: Record<string, Part> = {
   throughput,
+  pieces,
+  'gang-rate': gangRate,
   'hand-off': handOff,
+  mixed,
   allocation,
   constraints,
   packing,
@@ -55,9 +61,15 @@ const command = new Command('npm run bench --')
   .description('Measure Bobbin against its targets; see docs/performance.md')
   .addArgument(new Argument('[parts...]', 'default: all; packing only with --openb').choices(Object.keys(PARTS)))
   .option('--rounds <count>', 'how often each figure is taken', whole, 3)
-  .option('--nodes <counts>', 'throughput: the sizes of the cluster', wholes, [1000, 5000])
-  .option('--pods <count>', 'throughput: the pods of one burst', whole, 2000)
+  .option(
+    '--nodes <counts>',
+    'throughput: the sizes of the cluster; pieces and gang-rate take the least',
+    wholes,
+    [1000, 5000],
+  )
+  .option('--pods <count>', 'those three: the pods of one burst', whole, 2000)
   .option('--waiting <counts>', 'hand-off: the sizes of the backlog', wholes, [20, 2000, 20_000])
+  .option('--load-minutes <count>', 'mixed: how long Jobs are submitted', whole, 20)
   .option('--size <nodes>', 'the other parts: nodes, which queues and pods follow', whole, 5000)
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
   .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')
@@ -68,7 +80,7 @@ const command = new Command('npm run bench --')
   .addOption(new Option('--jobs-as <form>', 'backfill: only this form').choices(JOB_FORMS))
   .addOption(new Option('--policy <policy>', 'backfill: only this policy').choices(Object.keys(POLICIES)))
   .option('--cpu-time', "the core's parts: count this process's CPU time, for a machine that has other work")
-  .option('--minutes <limit>', 'give up after this long', whole, 40)
+  .option('--minutes <limit>', 'give up after this long', whole, 90)
   .option('--profile <folder>', 'write a CPU profile of each `bobbin serve` there')
   .parse();
 

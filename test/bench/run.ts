@@ -8,6 +8,7 @@ export interface Options {
   readonly nodes: number[];
   readonly pods: number;
   readonly waiting: number[];
+  readonly loadMinutes: number;
   readonly size: number;
   readonly churn: number;
   readonly minutes: number;

@@ -57,7 +57,7 @@ export async function handOff(run: Run): Promise<Figure[]> {
       run.note(`${name}: ${shown(median(values))} ms`);
       figures.push({ measure: `${name}: ms`, values });
       if (!shortest[held]) shortest[held] = values;
-      else figures.push({ measure: `${name}: ratio`, values: ratios(values, shortest[held]), target: { atMost: 2 } });
+      else figures.push({ measure: `${name}: ratio`, values: ratios(values, shortest[held]), target: { atMost: 1.5 } });
     }
   }
   await checkBooks(bobbin, NODES);

@@ -34,8 +34,8 @@ export async function memory(run: Run): Promise<Figure[]> {
   const quarter = (nth: number) => median(samples.slice(((nth - 1) * samples.length) / 4, (nth * samples.length) / 4));
   return [
     { measure: 'kB of JSON a pod', values: [service.api.podBytes / pods / 1000] },
-    { measure: `peak MB through the list of ${shown(pods)} pods`, values: [listed], target: { atMost: 500 } },
-    { measure: `peak MB through ${shown(churn)} more`, values: [residentMemory(pid).peak], target: { atMost: 500 } },
+    { measure: `peak MB through the list of ${shown(pods)} pods`, values: [listed], target: { atMost: 450 } },
+    { measure: `peak MB through ${shown(churn)} more`, values: [residentMemory(pid).peak], target: { atMost: 450 } },
     ...[1, 2, 3, 4].map((nth) => ({ measure: `MB in quarter ${nth} of those`, values: [quarter(nth)] })),
     { measure: 'quarter 4 / quarter 2', values: [quarter(4) / quarter(2)], target: { atMost: 1.1 } },
     { measure: 'watch events a second', values: [(2 * churn) / seconds] },
