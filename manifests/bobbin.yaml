@@ -497,7 +497,6 @@ metadata:
 webhooks:
   - name: warnings.bobbin.io
     rules:
-      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }
       - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets] }
       - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs] }
@@ -508,7 +507,6 @@ webhooks:
     clientConfig:
       service: { name: bobbin-webhook, namespace: "bobbin-system", path: /warn, port: 443 }
     matchConditions:
-      # Nobody reads a controller's warnings, and what it copies was judged on the owner.
       - name: written-by-hand
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
@@ -535,7 +533,6 @@ webhooks:
     clientConfig:
       service: { name: bobbin-webhook, namespace: "bobbin-system", path: /warn, port: 443 }
     matchConditions:
-      # Nobody reads a controller's warnings, and what it copies was judged on the owner.
       - name: written-by-hand
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
@@ -562,15 +559,13 @@ webhooks:
     matchConditions:
       - name: not-bobbins-own-pod
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
+          request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
       - name: not-a-daemon
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
       - name: not-placed-by-another
         expression: >-
-          object.spec.?nodeName.orValue('') == ''
-          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+          object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
       - name: unmanaged
         expression: >-
           !('bobbin.io/queue' in object.metadata.?annotations.orValue({})
@@ -590,15 +585,13 @@ webhooks:
     matchConditions:
       - name: not-bobbins-own-pod
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
+          request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
       - name: not-a-daemon
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
       - name: not-placed-by-another
         expression: >-
-          object.spec.?nodeName.orValue('') == ''
-          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+          object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
       - name: unmanaged
         expression: >-
           !('bobbin.io/queue' in object.metadata.?annotations.orValue({})
@@ -618,22 +611,21 @@ webhooks:
     matchConditions:
       - name: not-bobbins-own-pod
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
+          request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
       - name: not-a-daemon
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
       - name: not-placed-by-another
         expression: >-
-          object.spec.?nodeName.orValue('') == ''
-          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+          object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
       - name: unmanaged
         expression: >-
           !('bobbin.io/queue' in object.metadata.?annotations.orValue({})
           || 'bobbin.io/queue' in object.metadata.?labels.orValue({})
           || object.spec.schedulerName in ['bobbin'])
-  # So may a pod that another pod owns. No selector can tell those.
-  - name: owned-pods.bobbin.io
+  # So may a pod that another pod owns. No selector can tell those, nor a pod with a misspelt key, which gets a warning.
+  # They share an entry and one condition, since each entry costs every new pod a conversion, or two if it is patched.
+  - name: unmanaged-pods.bobbin.io
     failurePolicy: Ignore
     admissionReviewVersions: [v1]
     sideEffects: NoneOnDryRun
@@ -644,25 +636,18 @@ webhooks:
     rules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
     matchConditions:
-      - name: not-bobbins-own-pod
+      - name: may-inherit-or-has-a-slip
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
-      - name: not-a-daemon
-        expression: >-
-          !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
-      - name: not-placed-by-another
-        expression: >-
-          object.spec.?nodeName.orValue('') == ''
-          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
-      - name: owned-by-a-pod
-        expression: >-
-          object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod')
-      - name: unmanaged
-        expression: >-
-          !('bobbin.io/queue' in object.metadata.?annotations.orValue({})
+          (('bobbin.io/queue' in object.metadata.?annotations.orValue({})
           || 'bobbin.io/queue' in object.metadata.?labels.orValue({})
-          || object.spec.schedulerName in ['bobbin'])
+          || object.spec.schedulerName in ['bobbin']) && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+          ? false
+          : (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin'])
+          || (!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+          && [object.?metadata.?annotations.orValue({}), object.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
+          && !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('bobbin.io/charged-') || key in ['bobbin.io/evict-at', 'bobbin.io/woken'] || key == 'bobbin.io/requests')))
+          && (request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release']))
+          && !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
   - name: pods.bobbin.io
     failurePolicy: Fail
     admissionReviewVersions: [v1]
@@ -676,15 +661,13 @@ webhooks:
     matchConditions:
       - name: not-bobbins-own-pod
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
+          request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
       - name: not-a-daemon
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))
       - name: not-placed-by-another
         expression: >-
-          object.spec.?nodeName.orValue('') == ''
-          && object.spec.schedulerName in ['default-scheduler', 'bobbin']
+          object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
       - name: managed
         expression: >-
           'bobbin.io/queue' in object.metadata.?annotations.orValue({})
@@ -703,8 +686,7 @@ webhooks:
     matchConditions:
       - name: not-bobbins-own-pod
         expression: >-
-          request.namespace != 'bobbin-system'
-          || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
+          request.namespace != 'bobbin-system' || !(object.spec.?serviceAccountName.orValue('') in ['bobbin', 'bobbin-check', 'bobbin-release'])
       - name: not-a-daemon
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'DaemonSet' && owner.?controller.orValue(false))

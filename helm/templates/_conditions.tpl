@@ -55,3 +55,17 @@ request.userInfo.username in ['{{ $account }}', '{{ $account }}-release']
 {{- define "bobbin.mayBypass" -}}
 authorizer.group('bobbin.io').resource('guards').check('bypass').allowed()
 {{- end }}
+
+{{- define "bobbin.isNotOwnPod" -}}
+request.namespace != '{{ .Release.Namespace }}' || !(object.spec.?serviceAccountName.orValue('') in {{ include "bobbin.accounts" . }})
+{{- end }}
+
+{{/* Nobody has chosen the new pod's node, or another scheduler for it. */}}
+{{- define "bobbin.isUnplaced" -}}
+object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', {{ include "bobbin.schedulerNames" . }}]
+{{- end }}
+
+{{/* `key` is an annotation that only Bobbin writes, and never at a pod's creation. */}}
+{{- define "bobbin.isStamp" -}}
+key.startsWith('bobbin.io/charged-') || key in ['bobbin.io/evict-at', 'bobbin.io/woken']
+{{- end }}

@@ -3,6 +3,11 @@
 [{{ . }}.?annotations.orValue({}), {{ . }}.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
 {{- end }}
 
+{{/* Nobody reads a controller's warnings, and what it copies was judged on the owner. */}}
+{{- define "bobbin.isWrittenByHand" -}}
+!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+{{- end }}
+
 {{- define "bobbin.slipEntry" -}}
 failurePolicy: Ignore
 admissionReviewVersions: [v1]
@@ -14,17 +19,15 @@ clientConfig:
   caBundle: {{ . }}
   {{- end }}
 matchConditions:
-  # Nobody reads a controller's warnings, and what it copies was judged on the owner.
   - name: written-by-hand
     expression: >-
-      !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+      {{ include "bobbin.isWrittenByHand" . }}
 {{- end }}
 
-{{/* The entries that warn of misplaced and misspelt keys. They change and refuse nothing. Takes `root` and `caBundle`. */}}
+{{/* The entries that warn of misplaced and misspelt keys on workloads. They change and refuse nothing. Takes `root` and `caBundle`. */}}
 {{- define "bobbin.slipEntries" -}}
 - name: warnings.bobbin.io
   rules:
-    - { apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods] }
     - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }
     - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets] }
     - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs] }

@@ -1,7 +1,7 @@
 {{- if .Values.guards.enabled }}
 {{- $adopt := include "bobbin.adopt" . | fromJson }}
 {{- $elsewhere := printf "!(%s)" (include "bobbin.namesBobbin" .) }}
-{{- $isStamp := "key.startsWith('bobbin.io/charged-') || key in ['bobbin.io/evict-at', 'bobbin.io/woken']" }}
+{{- $isStamp := include "bobbin.isStamp" . }}
 {{- $isRequest := "key in ['bobbin.io/move-to', 'bobbin.io/app-priority']" }}
 {{- $needsBypass := "needs the verb bypass on guards.bobbin.io" }}
 {{- include "bobbin.policy" (list . "-creates") }}

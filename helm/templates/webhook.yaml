@@ -1,4 +1,4 @@
-{{- define "bobbin.webhookEntry" -}}
+{{- define "bobbin.webhookCall" -}}
 {{- $root := .root -}}
 admissionReviewVersions: [v1]
 sideEffects: NoneOnDryRun
@@ -11,19 +11,21 @@ clientConfig:
   {{- end }}
 rules:
   - { apiGroups: [""], apiVersions: [v1], operations: [{{ .operation }}], resources: [{{ .resource }}] }
+{{- end }}
+
+{{- define "bobbin.webhookEntry" -}}
+{{ include "bobbin.webhookCall" . }}
 matchConditions:
   - name: not-bobbins-own-pod
     expression: >-
-      request.namespace != '{{ $root.Release.Namespace }}'
-      || !(object.spec.?serviceAccountName.orValue('') in {{ include "bobbin.accounts" $root }})
+      {{ include "bobbin.isNotOwnPod" .root }}
   - name: not-a-daemon
     expression: >-
       !{{ include "bobbin.isDaemon" "object" }}
   {{- if eq .operation "CREATE" }}
   - name: not-placed-by-another
     expression: >-
-      object.spec.?nodeName.orValue('') == ''
-      && object.spec.schedulerName in ['default-scheduler', {{ include "bobbin.schedulerNames" $root }}]
+      {{ include "bobbin.isUnplaced" .root }}
   {{- end }}
 {{- end }}
 
@@ -84,16 +86,22 @@ webhooks:
         expression: >-
           !({{ include "bobbin.isManaged" $ | indent 10 | trim }})
   {{- end }}
-  # So may a pod that another pod owns. No selector can tell those.
-  - name: owned-pods.bobbin.io
+  # So may a pod that another pod owns. No selector can tell those, nor a pod with a misspelt key, which gets a warning.
+  # They share an entry and one condition, since each entry costs every new pod a conversion, or two if it is patched.
+  - name: unmanaged-pods.bobbin.io
     failurePolicy: Ignore
-    {{- include "bobbin.webhookEntry" $create | nindent 4 }}
-      - name: owned-by-a-pod
+    {{- include "bobbin.webhookCall" $create | nindent 4 }}
+    matchConditions:
+      - name: may-inherit-or-has-a-slip
         expression: >-
-          object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod')
-      - name: unmanaged
-        expression: >-
-          !({{ include "bobbin.isManaged" . | indent 10 | trim }})
+          (({{ include "bobbin.isManaged" . | indent 10 | trim }}) && {{ include "bobbin.isUnplaced" . }}
+          ? false
+          : (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && {{ include "bobbin.isUnplaced" . }})
+          || ({{ include "bobbin.isWrittenByHand" . }}
+          && {{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
+          && !object.metadata.?annotations.orValue({}).exists(key, {{ include "bobbin.isStamp" . }} || key == 'bobbin.io/requests')))
+          && ({{ include "bobbin.isNotOwnPod" . }})
+          && !{{ include "bobbin.isDaemon" "object" }}
   {{- $adopt := include "bobbin.adopt" . | fromJson }}
   {{- if $adopt.readsOwners }}
   {{- $strict := .Values.guards.strictNamespaces }}

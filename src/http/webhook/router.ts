@@ -29,7 +29,9 @@ export function webhookRouter(deps: WebhookDeps): Router {
     const review = readReview(request.body);
     const decision = await decide(review, deps);
     deps.onResult?.(decision.result);
-    response.json(answer(review.uid, toResponse(decision)));
+    const slips = review.kind === 'create' ? slipsIn(review.pod) : [];
+    const warnings = [...slips, ...('refusal' in decision ? [] : (decision.warnings ?? []))];
+    response.json(answer(review.uid, { ...toResponse(decision), ...(warnings.length > 0 && { warnings }) }));
   });
   router.post('/warn', ...body, (request, response) => {
     const { uid, object } = readRequest(request.body);
@@ -60,11 +62,10 @@ function toResponse(decision: Decision): object {
     const message = text(decision.refusal).slice(0, MAX_REFUSAL_LENGTH);
     return { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
   }
-  const { patch = [], warnings = [] } = decision;
+  const { patch = [] } = decision;
   return {
     allowed: true,
     ...(patch.length > 0 && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }),
-    ...(warnings.length > 0 && { warnings }),
   };
 }
 

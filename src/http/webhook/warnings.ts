@@ -1,13 +1,11 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { APP_MINIMUM, CLASS, TIME_LIMIT } from '../../kube/names.js';
-import { slipsIn } from './slips.js';
 
 /** What the author of a managed pod may believe that is not so. kubectl prints these. */
 export function warningsFor(pod: V1Pod, spec: PodSpec, countsClaims: boolean): string[] {
   const { annotations = {} } = pod.metadata ?? {};
-  // /warn says the same of a pod written by hand, and the API server passes on equal warnings once.
-  const warnings = slipsIn(pod);
+  const warnings: string[] = [];
   if (spec.role === 'driver' && annotations[CLASS]?.trim() === 'opportunistic') {
     warnings.push('a driver is never opportunistic, so this pod is guaranteed');
   }

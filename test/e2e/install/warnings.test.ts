@@ -3,6 +3,7 @@ import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { useCluster } from '../cluster-fixture.js';
 import { looseDefinition, pod, program, until } from '../harness/index.js';
+import { Metrics } from '../harness/metrics.js';
 
 const cluster = await useCluster({ controllerManager: true, reset: false });
 const QUEUE = { 'bobbin.io/queue': 'a' };
@@ -93,6 +94,30 @@ describe('kubectl apply', () => {
       'Warning: the annotation bobbin.io/gangsize means nothing to Bobbin; did you mean bobbin.io/gang-size?',
       'Warning: the label bobbin.io/qeueu in spec.jobTemplate.spec.template.metadata means nothing to Bobbin; did you mean bobbin.io/queue?',
     ]);
+  });
+
+  it('warns once of a pod that has its node or another scheduler, and leaves it as it is', async () => {
+    const slip = { queue: 'a', annotations: { 'bobbin.io/gangsize': '2' } };
+    const placed = [
+      pod('on-node', { ...slip, spec: { nodeName: 'n' } }),
+      pod('other', { ...slip, spec: { schedulerName: 'x' } }),
+    ];
+    for (const each of placed) {
+      expect(await apply(each)).toEqual([expect.stringContaining('did you mean bobbin.io/gang-size?')]);
+      expect((await cluster.api.get(each)).spec.schedulerName).not.toBe('bobbin');
+    }
+  });
+
+  it('costs a managed pod one call of the webhook, and an unmanaged one none', async () => {
+    const calls = async () => {
+      const { samples } = new Metrics(await cluster.api.get('/metrics'));
+      return samples
+        .filter(({ name }) => name === 'apiserver_admission_webhook_request_total')
+        .reduce((sum, { value }) => sum + value, 0);
+    };
+    const before = await calls();
+    await cluster.create(pod('one-call', { queue: 'a', app: 'x' }), pod('no-call'));
+    expect((await calls()) - before).toBe(1);
   });
 
   it('is silent on what is right', async () => {
