@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { nodeOf, percent, selecting } from './builders.js';
+import { hostOf, near, nodeOf, percent, selecting } from './builders.js';
 import { Rig } from './rig.js';
 
 const X = { pool: 'x' };
@@ -29,6 +29,14 @@ describe('a pod that has others evicted', () => {
     expect([rig.names('lapsed').length > 3, rig.names('check-eviction')]).toEqual([true, []]);
   });
 
+  it('is offered no other node for its preferences, since that room could go before it is bound', () => {
+    const rig = new Rig({ reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
+    rig.running('low', 4, 'n0').running('high', 4, 'n1', { priority: 20 });
+    rig.intercept = ({ kind }) => kind === 'release';
+    rig.add('p', 4, { priority: 10, softPreferences: true }).run(4000).remove('high');
+    expect(rig.core.filter(rig.pods.get('p'), ['n0', 'n1'])).toEqual({ kind: 'nodes', nodes: ['n0'] });
+  });
+
   it('loses none of their room to an opportunistic pod that has real requests', () => {
     const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [8]);
     rig.addMany('old', 4, 2, { queue: 'a' }).run(300_000).stuck.add('old-2');
@@ -47,6 +55,17 @@ describe('nobody is evicted', () => {
     expect([rig.names('check-eviction'), rig.core.cycle() && rig.stateOf('p')]).toEqual([['low'], 'granted']);
     rig.core.evictionChecked('low', 'done');
     expect([rig.run(10_000).names('evict'), rig.bound()]).toEqual([[], ['low', 'p']]);
+  });
+
+  it('for a pod whose affinity rests on a peer that is granted, until that is bound', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [hostOf('n0', 4)]).running('low', 3, 'n0');
+    rig.intercept = ({ kind }) => kind === 'bind';
+    rig.add('peer', 1, { priority: 10, labels: { job: 'x' } }).run();
+    rig.add('p', 2, { priority: 10, relations: near('x') }).run(60_000);
+    expect(rig.names('check-eviction')).toEqual([]);
+    rig.intercept = () => false;
+    rig.patch('peer', { nodeName: 'n0', stamp: rig.seen('bind')[0].stamp }).run(60_000);
+    expect(rig.bound()).toEqual(['peer', 'p']);
   });
 
   it('for a worker whose driver is leaving', () => {

@@ -61,6 +61,11 @@ export function enact(state: State, proposal: Proposal): boolean {
     if (heir) heir.patience = patience;
     else rest(state, ask);
   }
-  issueGrants(state, ask, [...startsOn.keys()]);
+  issueGrants(
+    state,
+    ask,
+    [...startsOn.keys()],
+    dropped.some(({ pod }) => startsOn.has(pod)),
+  );
   return true;
 }

@@ -23,7 +23,7 @@ const AFTER_VERDICT = 250;
 const MAX_WAITS = 3;
 
 /** Follows the ledger, which has charged the pods. Several are a gang. */
-export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void {
+export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasReserved: boolean): void {
   const cohort =
     pods.length > 1 ? { pods, arrived: 0, wasSplit: pods.some(({ lapses }) => lapses?.wasAssumed) } : undefined;
   const reach = reachOf(state, ask);
@@ -44,6 +44,7 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[]): void 
       misses: 0,
       waits: 0,
       isSilent,
+      wasReserved,
       ranking,
       allows,
     };

@@ -55,6 +55,8 @@ export interface Grant {
   isSilent: boolean;
   /** How often it was released again because a pod that it depends on had not been placed yet. */
   waits: number;
+  /** Room was gathered or reclaimed for it, which it would lose if it were sent to another node in vain. */
+  readonly wasReserved: boolean;
   readonly ranking: Ranking;
   /** Whether it may move to a node, as far as its preferred nodes and its gang go. */
   readonly allows: (node: Node) => boolean;

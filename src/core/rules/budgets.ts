@@ -8,27 +8,38 @@ import { meetsAll } from '../values/relations.js';
  * stop a gang's eviction halfway.
  */
 export class BudgetCheck {
-  readonly #byNamespace: ReadonlyMap<string, readonly Budget[]>;
-  readonly #covering = new Map<Pod, readonly Budget[]>();
-  readonly #spent = new Map<Budget, number>();
+  #byNamespace: ReadonlyMap<string, readonly Budget[]>;
+  #covering = new Map<Pod, readonly Budget[]>();
+  #spent = new Map<Budget, number>();
 
   /** `marked` are victims already. */
-  constructor({ budgets }: State, marked: Iterable<Pod> = []) {
+  constructor({ budgets }: Pick<State, 'budgets'>, marked: Iterable<Pod> = []) {
     this.#byNamespace = groupBy(budgets.values(), ({ namespace }) => namespace);
     if (budgets.size > 0) this.spend(marked);
   }
 
-  spend(pods: Iterable<Pod>): void {
-    for (const pod of pods)
-      for (const budget of this.#of(pod)) this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + 1);
+  /** A check that goes on from here by itself. */
+  fork(): BudgetCheck {
+    const fork = new BudgetCheck({ budgets: new Map() });
+    [fork.#byNamespace, fork.#covering, fork.#spent] = [this.#byNamespace, this.#covering, new Map(this.#spent)];
+    return fork;
   }
 
-  /** Whether the pods may go as well as the `others`. The first under a budget is left to its dry run. */
-  allows(pods: readonly Pod[], others: () => readonly Pod[] = () => []): boolean {
-    return [...new Set(pods.flatMap((pod) => this.#of(pod)))].every((budget) => {
-      const covered = [...new Set([...pods, ...others()])].filter((pod) => this.#of(pod).includes(budget));
-      return covered.length + (this.#spent.get(budget) ?? 0) <= Math.max(1, budget.allowed);
-    });
+  /** A sign of -1 takes it back. */
+  spend(pods: Iterable<Pod>, sign: 1 | -1 = 1): void {
+    for (const pod of pods)
+      for (const budget of this.#of(pod)) this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + sign);
+  }
+
+  /** Whether these pods, which are not spent yet, may go too. The first under a budget is left to its dry run. */
+  allows(pods: readonly Pod[]): boolean {
+    const covered = groupBy(
+      pods.flatMap((pod) => this.#of(pod)),
+      (budget) => budget,
+    );
+    return [...covered].every(
+      ([budget, { length }]) => length + (this.#spent.get(budget) ?? 0) <= Math.max(1, budget.allowed),
+    );
   }
 
   /** The API server lets a pod go that has not started, whatever its budget. */

@@ -28,6 +28,18 @@ export function isOwnPeer({ needs, joins }: Ties): boolean {
   return needs.every((census) => joins.includes(census));
 }
 
+/** Whether the only pods that some affinity finds near the node are granted ones, which may never be bound. */
+export function restsOnGrants({ needs }: Ties, node: Node): boolean {
+  return needs.some((census) => {
+    let hasGranted = false;
+    for (const { phase, grant, charge } of census.domains.get(census.domainOf(node) ?? '')?.pods ?? []) {
+      if (phase === 'bound' && !charge?.isLeaving) return false;
+      hasGranted ||= grant !== undefined;
+    }
+    return hasGranted;
+  });
+}
+
 /** Whether the charge is among those that bar the node by that rule. */
 export function isInTheWay({ joins, node: own }: Charge, census: Census, node: Node): boolean {
   return (

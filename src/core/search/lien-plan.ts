@@ -1,4 +1,5 @@
 import type { Account, Census, Charge, Gang, Node, Pod } from '../model/read-only.js';
+import type { BudgetCheck } from '../rules/budgets.js';
 import { Plan } from '../rules/plan.js';
 import { headroom } from '../rules/quota.js';
 import { brokenTie, isInTheWay } from '../rules/ties.js';
@@ -36,14 +37,22 @@ export class LienPlan extends Plan {
   /** How many units were taken for each resource. */
   readonly #owed = new Map<string, number>();
 
-  constructor(bid: AskBid) {
+  readonly #budgets: BudgetCheck | undefined;
+
+  constructor(bid: AskBid, budgets?: BudgetCheck) {
     super('soon');
     this.bid = bid;
+    this.#budgets = budgets?.fork();
     for (const pod of bid.own) this.drop(pod);
   }
 
-  get victims(): Pod[] {
-    return [...this.#victims.keys()];
+  get victimCount(): number {
+    return this.#victims.size;
+  }
+
+  /** Whether the disruption budgets would let these pods go as well. */
+  affords(pods: readonly Pod[]): boolean {
+    return this.#budgets?.allows(pods.filter((pod) => !this.#victims.has(pod))) ?? true;
   }
 
   /** How many members of the pod's gang are victims, less those that the lien is for. */
@@ -163,6 +172,7 @@ export class LienPlan extends Plan {
     else this.#victims.delete(pod);
     if (units !== (sign > 0 ? 1 : 0)) return;
     this.#byGang.set(pod.gang, (this.#byGang.get(pod.gang) ?? 0) + sign);
+    this.#budgets?.spend([pod], sign);
     this.#free(pod, sign);
   }
 

@@ -3,7 +3,7 @@ import type { BudgetCheck } from '../rules/budgets.js';
 import { type Need, suits, untied } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import { outranks } from '../rules/standing.js';
-import { repellents } from '../rules/ties.js';
+import { repellents, restsOnGrants } from '../rules/ties.js';
 import { isSingle, owedBy, type Powers, reasonToEvict, type Unit, unitOf } from '../rules/victims.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
@@ -53,14 +53,14 @@ export class VictimSearch {
   constructor(state: State, brief: Brief, taken: Units = new Map()) {
     this.#state = state;
     this.#brief = brief;
-    this.#plan = new LienPlan(brief.bid);
+    this.#plan = new LienPlan(brief.bid, brief.budgets);
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
 
   plan(): LienPlan | undefined {
     const { bid, area } = this.#brief;
     const anywhere = this.#nodes();
-    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, bid, shape) ?? anywhere));
+    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, bid, shape) ?? anywhere, shape));
     const openTo = memoize((shape: Shape) => new Set(nodesOf(shape)));
     const seated = seat(this.#state, this.#plan, membersOf(bid), {
       nodesFor: (shape) => nodesOf(shape).filter((node) => this.#blockers(node)?.length === 0),
@@ -100,9 +100,11 @@ export class VictimSearch {
     ];
   }
 
-  #usable(nodes: readonly Node[]): Node[] {
+  #usable(nodes: readonly Node[], { ties }: Shape): Node[] {
     const allows = reachOf(this.#state, this.#brief.bid.asker);
-    const usable = nodes.filter((node) => node.coolsUntil <= this.#state.now && allows(node));
+    const usable = nodes.filter(
+      (node) => node.coolsUntil <= this.#state.now && allows(node) && !(ties && restsOnGrants(ties, node)),
+    );
     return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
   }
 
@@ -186,7 +188,7 @@ export class VictimSearch {
   /** Takes victims from `charges`, in the order of payment, until nothing is lacking. It notes them in `taken`. */
   #relieve(lackOf: () => Lack | undefined, charges: readonly Charge[], taken?: Map<Unit, readonly string[]>): boolean {
     const plan = this.#plan;
-    const { bid, reclaims, deadlocked, takesGangs, budgets } = this.#brief;
+    const { bid, reclaims, deadlocked, takesGangs } = this.#brief;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
     const lacks = [...new Set([...(lackOf()?.names ?? []), ...plan.owed])];
     const takenFrom = (account: Account): Resources =>
@@ -211,8 +213,8 @@ export class VictimSearch {
       const isMixed = reason === 'in-the-way' && pods?.some((each) => each.charge?.kind !== 'opportunistic');
       // A gang that evicted all of itself would have to gather anew, and so lose its lien.
       const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === bid.asker.gang;
-      const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victims.length >= (charge.pod.gang?.placed.size ?? 0);
-      if (!pods || isMixed || isAllOfOwn || !budgets.allows(pods, () => plan.victims)) continue;
+      const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victimCount >= (charge.pod.gang?.placed.size ?? 0);
+      if (!pods || isMixed || isAllOfOwn || !plan.affords(pods)) continue;
       const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];
       plan.take(unit, owed);
       taken?.set(unit, owed);

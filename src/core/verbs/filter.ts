@@ -83,7 +83,8 @@ function vindicate(state: State, pod: Pod): void {
 /** One node spares kube-scheduler its scoring, unless the pod has preferences that only it can score. */
 function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   const granted = (pod.charge as Charge).node;
-  const isOpen = pod.spec.softPreferences === true || (pod.grant as Grant).ranking.isOpen;
+  const { ranking, wasReserved } = pod.grant as Grant;
+  const isOpen = !wasReserved && (pod.spec.softPreferences === true || ranking.isOpen);
   if (!isOpen || pod.spec.preferNodes?.includes(granted.name)) return [granted];
   const mayMoveTo = movesOf(state, pod);
   return nodes.filter((node) => node === granted || (node.partition === granted.partition && mayMoveTo(node)));

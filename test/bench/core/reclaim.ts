@@ -10,14 +10,15 @@ const SIZE = { millicores: 24_000, mebibytes: 1024 };
 const KINDS = [
   { name: 'on full nodes', isCapped: false },
   { name: "under a parent's max", isCapped: true },
+  { name: 'on full nodes, under a disruption budget', isCapped: false, hasBudget: true },
 ];
 
 /** The time in the core to evict one borrower for each member of a gang: the search, dry runs, grace and evictions. */
 export function reclaim(run: Run): Figure[] {
-  return KINDS.flatMap(({ name, isCapped }) => {
-    evictFor(run, SIZES[0], isCapped);
+  return KINDS.flatMap(({ name, ...kind }) => {
+    evictFor(run, SIZES[0], kind);
     const rounds = SIZES.map((members) =>
-      Array.from({ length: run.options.rounds }, () => evictFor(run, members, isCapped)),
+      Array.from({ length: run.options.rounds }, () => evictFor(run, members, kind)),
     );
     const [, middle, largest] = rounds.map((each) => each.map(({ total }) => total));
     return [
@@ -33,7 +34,11 @@ export function reclaim(run: Run): Figure[] {
 }
 
 /** The gang is owed half of what its sibling holds. `isCapped`: half of the nodes are empty, but past their parent's max. */
-function evictFor(run: Run, members: number, isCapped: boolean): { total: number; longest: number } {
+function evictFor(
+  run: Run,
+  members: number,
+  { isCapped, hasBudget }: { isCapped: boolean; hasBudget?: boolean },
+): { total: number; longest: number } {
   const busy = members / 2;
   const org = { name: 'org', max: isCapped ? '50%' : '100%', queues: [{ name: 'owed' }, { name: 'borrows' }] };
   const config = JSON.stringify({ apiVersion: 'bobbin.io/v1', reclaim: { enabled: true }, queues: [org] });
@@ -46,6 +51,8 @@ function evictFor(run: Run, members: number, isCapped: boolean): { total: number
     const app = { ...SIZE, number: number >> 4, queue: 'root.org.borrows' };
     core.setPod(specOf({ app, number, node: nodeName(number >> 2) }));
   }
+  const { namespace } = specOf({ app: { ...SIZE, number: 0, queue: 'root.org.borrows' }, number: 0 });
+  if (hasBudget) core.setBudget({ uid: 'all', namespace, labels: [], allowed: members });
   const app = { ...SIZE, number: 4 * busy, queue: 'root.org.owed' };
   for (let index = 0; index < members; index++)
     core.setPod({ ...specOf({ app, number: 4 * busy + index }), gangSize: members });

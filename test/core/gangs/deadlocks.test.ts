@@ -43,6 +43,12 @@ describe('drivers and their workers', () => {
     expect(rig.bound('head'), why(rig, 'head2')).toEqual(['head2']);
   });
 
+  it('workers take no room once their driver is evicted, until the next has it', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [4]).running('d', 4, 'n0', { app: 'a', role: 'driver' });
+    rig.add('w', 2, { app: 'a', role: 'worker' }).add('p', 2, { priority: 10 }).run(30_000);
+    expect([rig.bound(), rig.reason('w')?.kind]).toEqual([['p'], 'driver-waits']);
+  });
+
   it('a driver whose gang stays incomplete does not keep the others out for ever', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
     for (const app of 'ab') rig.add(`d${app}`, 2, { app, role: 'driver' }).run(1000);
