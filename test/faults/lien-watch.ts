@@ -28,7 +28,7 @@ interface Lien {
 /**
  * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
  * for. One is excused if its leader is deposed, a victim that it counts on is passed over, PreBind fails, or a
- * pod that Bobbin does not manage takes the room, or a pod that its affinity counts on ends.
+ * pod that Bobbin does not manage takes the room, or its driver or a pod that its affinity counts on ends.
  */
 export class LienWatch implements Lookout {
   readonly #world: World;
@@ -48,8 +48,9 @@ export class LienWatch implements Lookout {
       const { metadata, spec } = pod;
       const ended = spec.nodeName && (type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!);
       for (const lien of ended ? this.#unpaid : []) {
-        const { tie } = lien.job;
-        if (tie?.kind === 'affinity' && tie.peer === tenants.ownerOf(pod)?.name) this.#unpaid.delete(lien);
+        const { tie, driver } = lien.job;
+        const needed = [tie?.kind === 'affinity' && tie.peer, driver?.name];
+        if (needed.includes(tenants.ownerOf(pod)?.name ?? '')) this.#unpaid.delete(lien);
       }
       if (!spec.nodeName || bound.has(metadata.uid)) return;
       bound.add(metadata.uid);

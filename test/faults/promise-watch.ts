@@ -22,6 +22,8 @@ export class PromiseWatch implements Lookout {
   readonly #tenants: Tenants;
   /** By UID. */
   readonly #open = new Map<string, Pledge>();
+  /** By the UID of each victim: that of the pod for which it was chosen. */
+  readonly #beneficiaries = new Map<string, string | undefined>();
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
@@ -60,7 +62,13 @@ export class PromiseWatch implements Lookout {
     const job = pod?.metadata.uid === effect.pod.uid ? this.#tenants.jobOf(pod) : undefined;
     if (effect.kind === 'overdue') this.#excuse('a pod that outstays', (each) => each.leader === leader);
     else if (effect.kind === 'lapsed') this.#excuse('a pod that kube-scheduler fails', (each) => each.job === job);
-    else if (effect.kind === 'reservation' && effect.change === 'yielded' && job) {
+    else if (effect.kind === 'check-eviction') {
+      this.#beneficiaries.set(effect.pod.uid, effect.beneficiary?.uid);
+      if (job?.gangSize) this.#excuse('its gang losing a member', (each) => each.job === job);
+    } else if (effect.kind === 'passed-over') {
+      const beneficiary = this.#beneficiaries.get(effect.pod.uid);
+      this.#excuse('a victim of its own that cannot go', (each) => each.pod.uid === beneficiary);
+    } else if (effect.kind === 'reservation' && effect.change === 'yielded' && job) {
       const cause = this.#betterThan(job, leader);
       if (cause) this.#excuse(cause, (each) => each.job === job);
     } else if (effect.kind === 'promised' && job && !pod!.spec.nodeName && !this.#open.has(effect.pod.uid)) {
