@@ -37,6 +37,15 @@ describe('a pod that has others evicted', () => {
     expect(rig.core.filter(rig.pods.get('p'), ['n0', 'n1'])).toEqual({ kind: 'nodes', nodes: ['n0'] });
   });
 
+  it('loses none of their room to a gang that has a lien on the same node for only one of its members', () => {
+    const rig = new Rig({ reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
+    rig.running('x', 2, 'n0').running('y', 2, 'n0').running('z', 1, 'n1').running('high', 3, 'n1', { priority: 20 });
+    for (const name of 'xyz') rig.stuck.add(name);
+    rig.add('p', 3, { priority: 10 }).run(1000).addMany('g', 2, 1, { priority: 5, gangSize: 2 }).run(5000);
+    rig.remove('x').run(1000).remove('y', 'z').run(1000);
+    expect([rig.names('check-eviction').sort(), rig.bound()]).toEqual([[...'xyz'], ['high', 'p', 'g-0', 'g-1']]);
+  });
+
   it('loses none of their room to an opportunistic pod that has real requests', () => {
     const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [8]);
     rig.addMany('old', 4, 2, { queue: 'a' }).run(300_000).stuck.add('old-2');

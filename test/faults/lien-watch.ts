@@ -63,7 +63,10 @@ export class LienWatch implements Lookout {
     const { weather, failingPreBind } = this.#world;
     for (const lien of this.#unpaid) {
       const { job, beneficiary, evicted } = lien;
-      if (!lien.leader.leading || failingPreBind.has(job.name) || failingPreBind.has(`${job.name}-0`)) {
+      const failsToBind = lien.isPassedOn
+        ? failingPreBind.size > 0
+        : [job.name, `${job.name}-0`].some((name) => failingPreBind.has(name));
+      if (!lien.leader.leading || failsToBind) {
         this.#unpaid.delete(lien);
       } else if (weather.clock.monotonic() > lien.madeAt + LONGEST_WAIT) {
         this.#unpaid.delete(lien);

@@ -88,8 +88,8 @@ export class Plan {
       return mapAmounts(node.free, (free, name) => Math.min(free, (unreserved[name] ?? 0) + (ended[name] ?? 0)));
     }
     if (podClass === 'opportunistic') return charge?.kind === 'lien' ? unreserved : node.free;
-    // The liens on one node are served as they come.
-    return this.horizon === 'now' && (change?.liens ?? 0) > 0 ? node.free : unreserved;
+    // The liens on one node are served as they come, each with one seat.
+    return this.horizon === 'now' && (change?.liens ?? 0) > (change?.seated.pods ?? 0) ? node.free : unreserved;
   }
 
   /** The room on the node as kube-scheduler would see it, which knows of no reservation. */
