@@ -24,8 +24,7 @@ export function openVacancy(state: State, lost: Charge): void {
   const { pod, account, size } = lost;
   const { gang, app } = pod;
   if (!gang || !app || !account || lost.kind !== 'guaranteed' || !pod.isStamped) return;
-  // One that has had its time is not lost. Its kubelet counts from a date in whole seconds.
-  if (lost.endsAt - (pod.spec.grace ?? 0) <= state.now + 1000) return;
+  if (hasHadItsTime(state, lost)) return;
   const [members, running] = [
     gang.members - Number(gang.placed.has(pod)),
     gang.running.size - Number(gang.running.has(pod)),
@@ -53,6 +52,11 @@ export function openVacancy(state: State, lost: Charge): void {
     Math.min(lost.endsAt, state.now + Math.min(REPLACED_WITHIN, state.settings.gangs.timeout)),
     () => closeVacancy(state, vacancy),
   );
+}
+
+/** Such a member is not lost. Its kubelet counts from a date in whole seconds. */
+export function hasHadItsTime({ now }: State, { endsAt, pod }: Charge): boolean {
+  return endsAt - (pod.spec.grace ?? 0) <= now + 1000;
 }
 
 function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefined {

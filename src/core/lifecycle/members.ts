@@ -1,10 +1,11 @@
 import { updateApp } from '../ledger/backlog.js';
 import type { Application } from '../model/application.js';
+import type { Charge } from '../model/charge.js';
 import { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
-import { closeVacancy, REPLACED_WITHIN } from './healing.js';
+import { closeVacancy, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
 
 /** Brings the pod's gang, and what its application knows of its driver, in line with the pod. */
 export function syncMember(state: State, pod: Pod): void {
@@ -17,11 +18,24 @@ export function syncMember(state: State, pod: Pod): void {
   const before = [gang.members, gang.surplus].join();
   gang.put(pod);
   const isPlaced =
-    (pod.grant !== undefined || pod.phase === 'bound') && spec.terminatesAt === undefined && !pod.eviction;
+    (pod.grant !== undefined || pod.phase === 'bound') &&
+    spec.terminatesAt === undefined &&
+    !pod.eviction &&
+    !pod.run?.isUp;
   include(gang.placed, pod, isPlaced);
   include(gang.running, pod, isPlaced && pod.phase === 'bound');
 
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);
+}
+
+/** A member has ended at its time limit. Those whose time is up too count no longer, so that nobody joins them. */
+export function noteTimeUp(state: State, ended: Charge): void {
+  if (!hasHadItsTime(state, ended)) return;
+  for (const pod of [...(ended.pod.gang?.running ?? [])]) {
+    if (!pod.run || !pod.charge || !hasHadItsTime(state, pod.charge)) continue;
+    pod.run.isUp = true;
+    syncMember(state, pod);
+  }
 }
 
 export function syncDriver(state: State, app: Application): void {

@@ -15,7 +15,7 @@ import { forgetDocket, spreadRulings, syncDocket } from './dockets.js';
 import { noteVerdict } from './grants.js';
 import { openVacancy } from './healing.js';
 import { forgetIfEmpty } from './leftovers.js';
-import { noteLostDriver } from './members.js';
+import { noteLostDriver, noteTimeUp } from './members.js';
 import { noteNomination } from './nominations.js';
 import { closeGrant, revoke, ungrant } from './revoke.js';
 import { endRun } from './runs.js';
@@ -163,6 +163,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   endRun(state, pod);
   if (held && isLost && !pod.eviction) openVacancy(state, held);
   if (held && isLost) noteLostDriver(state, pod);
+  if (held && isLost) noteTimeUp(state, held);
   if (held && pod.app) linger(state, pod.app);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;

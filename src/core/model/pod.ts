@@ -95,6 +95,8 @@ export interface Run {
   hasBegun: boolean;
   endsAt: number;
   isOverdue: boolean;
+  /** Its limit has passed, and so has that of a member of its gang which has ended. */
+  isUp?: boolean;
 }
 
 /** The going of one pod, or of one gang. */

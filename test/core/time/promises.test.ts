@@ -278,6 +278,16 @@ describe('a gang with time limits that loses a member', () => {
     ).toEqual([]);
   });
 
+  it('does not heal with a surplus member when the others reach their limit too', () => {
+    const rig = new Rig({}, [4]).addMany('g', 3, 2, limit(HOUR, G));
+    rig
+      .run(SECOND)
+      .add('big', 4)
+      .run(HOUR - SECOND);
+    rig.patch('g-0', { finished: 'failed' }).run(100).patch('g-1', { finished: 'failed' }).run(100);
+    expect(rig.bound()).toEqual(['big']);
+  });
+
   it('keeps no room for one that its kubelet ends a moment before Bobbin would', () => {
     const rig = new Rig({ queues: [{ name: 'q' }, { name: 'other' }] }, [4]).addMany('g', 2, 2, limit(HOUR, G));
     rig
