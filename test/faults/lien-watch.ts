@@ -27,7 +27,7 @@ interface Lien {
 
 /**
  * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
- * for. One is excused if its leader is deposed, a victim that it counts on is passed over, PreBind fails, or a
+ * for. One is excused if its leader is deposed, a pod that it counts on is passed over or stuck, PreBind fails, or a
  * pod that Bobbin does not manage takes the room, or its driver or a pod that its affinity counts on ends.
  */
 export class LienWatch implements Lookout {
@@ -66,13 +66,25 @@ export class LienWatch implements Lookout {
       const failsToBind = lien.isPassedOn
         ? failingPreBind.size > 0
         : [job.name, `${job.name}-0`].some((name) => failingPreBind.has(name));
-      if (!lien.leader.leading || failsToBind) {
+      if (!lien.leader.leading || failsToBind || this.#isStuck(lien)) {
         this.#unpaid.delete(lien);
       } else if (weather.clock.monotonic() > lien.madeAt + LONGEST_WAIT) {
         this.#unpaid.delete(lien);
         if (evicted.length > 0) this.#noteVain(lien);
       } else if (evicted.length > 0) note(`${beneficiary} has not started since ${evicted} went`, Infinity);
     }
+  }
+
+  /** A pod that was leaving anyway has outstayed its grace. No effect tells of that. */
+  #isStuck({ nodes }: Lien): boolean {
+    const { store, weather, settings } = this.#world;
+    const since = weather.clock.now() - settings.reclaim.stuckAfter;
+    return store.pods
+      .all()
+      .some(
+        ({ metadata, spec }) =>
+          nodes.has(spec.nodeName) && new Date(metadata.deletionTimestamp ?? NaN).getTime() <= since,
+      );
   }
 
   #noteVain(lien: Lien): void {
