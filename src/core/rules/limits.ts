@@ -4,7 +4,7 @@ import type { Refusal } from '../values/refusal.js';
 import { dominantShare, fits, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { limitIn, sizeCharged, vacanciesOf } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
-import { basisOf, hasCeiling, overMax } from './quota.js';
+import { basisOf, hasCeiling, overMax, overMaxAlone } from './quota.js';
 import { type Bid, isAhead, outranks } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
@@ -147,7 +147,7 @@ export function holdRefusal(
   if (bid.asker.class !== 'guaranteed') return undefined;
   for (const account of bid.account.lineage) {
     const { hold } = account;
-    if (!hold || !binds(hold, bid) || isLent?.(account)) continue;
+    if (!hold || !binds(hold, bid) || awaitsWorkers(hold, bid, account) || isLent?.(account)) continue;
     const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), hold.size);
     if (!short) continue;
     const [holder, held] = [hold.ask.head.title, hold.size[short.resource] ?? 0];
@@ -161,6 +161,11 @@ function binds(hold: Hold, bid: Bid): boolean {
   if (bid.asker.hold && bid.asker.hold.seq <= hold.seq) return false;
   if (outranks(bid, holderOf(hold, bid.account))) return false;
   return !(fits(hold.size, bid.size) && isAhead(bid.asker, bid.account, hold.ask));
+}
+
+/** Headroom that cannot gather beside the drivers that run needs one of them to end, and so its workers to run. */
+function awaitsWorkers({ size }: Hold, { asker }: Bid, account: Account): boolean {
+  return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
 }
 
 export function holderOf({ ask, size }: Hold, { partition }: Account): Bid {

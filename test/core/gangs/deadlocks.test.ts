@@ -49,6 +49,18 @@ describe('drivers and their workers', () => {
     expect([rig.bound(), rig.reason('w')?.kind]).toEqual([['p'], 'driver-waits']);
   });
 
+  it('headroom that cannot gather until a driver ends is not held against its workers', () => {
+    const rig = new Rig({ queues: [{ name: 'q', max: cpus(6) }] }, [8]);
+    rig.running('da', 1, 'n0', { app: 'a', role: 'driver' }).running('db', 2, 'n0', { app: 'b', role: 'driver' });
+    rig.addMany('wa', 4, 1, { app: 'a', role: 'worker', gangSize: 4 }).run(10_000);
+    expect(rig.add('wb', 1, { app: 'b', role: 'worker' }).add('other', 1).run(1000).bound()).toEqual([
+      'da',
+      'db',
+      'wb',
+    ]);
+    expect(rig.remove('wb', 'db').run(1000).bound('wa')).toHaveLength(4);
+  });
+
   it('a driver whose gang stays incomplete does not keep the others out for ever', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [4, 4]);
     for (const app of 'ab') rig.add(`d${app}`, 2, { app, role: 'driver' }).run(1000);
