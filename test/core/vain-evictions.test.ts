@@ -77,6 +77,13 @@ describe('nobody is evicted', () => {
     expect(rig.bound()).toEqual(['peer', 'p']);
   });
 
+  it('for each in turn of the many pods of an application that kube-scheduler refuses', () => {
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [4, 4, 4, 4]);
+    rig.onEvicted = (pod) => rig.recreate(pod);
+    rig.addMany('old', 7, 2, { queue: 'a' }).run(1000).refuse('bad').addMany('bad', 20, 2, { queue: 'b' });
+    expect(rig.run(3_600_000).names('evict').length).toBeLessThanOrEqual(7);
+  });
+
   it('for a worker whose driver is leaving', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [4]).running('low', 3, 'n0');
     rig.running('d', 1, 'n0', { app: 'a', role: 'driver', priority: 10, terminatesAt: 600_000 });

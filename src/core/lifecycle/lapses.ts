@@ -26,6 +26,8 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const rest = Math.min(longest, backoff * 2 ** (count - 1));
   const blame = blameFor(pod, pods);
   const foundNodes = pods.every(({ grant }) => grant?.assumedAt !== undefined) && !offered;
+  const isInVain = ({ lien }: Pod): boolean => lien !== undefined && (offered ?? blame.cause) !== undefined;
+  if (pod.app && !foundNodes && pods.some(isInVain)) pod.app.vainLiens += 1;
   const refused: Pod[] = [];
   for (const each of pods) {
     const node = each.charge?.node as Node;
@@ -34,7 +36,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
     const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
 
     const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
-    const isVain = each.lien !== undefined && (offered ?? blame.cause) !== undefined;
+    const isVain = isInVain(each);
     const vainLiens = (each.lapses?.vainLiens ?? 0) + Number(isVain);
     const evictsFrom = isVain ? evictsAgainAt(state, vainLiens, foundNodes) : (each.lapses?.evictsFrom ?? state.now);
     each.lapses = {

@@ -34,6 +34,8 @@ export class Application {
 
   /** How often victims that were evicted for its pods have been passed over as stuck. */
   stalledLiens = 0;
+  /** How often victims have gone for a pod that kube-scheduler then refused, since it last refused none. */
+  vainLiens = 0;
 
   constructor(queue: Queue, id: string) {
     this.queue = queue;

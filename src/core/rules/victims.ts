@@ -167,6 +167,8 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
 
 /** How often victims may go for a pod that kube-scheduler then refuses, or whose gang it does. */
 const MAX_VAIN_LIENS = 2;
+/** The same for all the refused pods of an application, which may be thousands. */
+const MAX_VAIN_LIENS_OF_APP = 4;
 
 /**
  * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable, unless
@@ -177,7 +179,7 @@ export function mayEvict(state: State, pod: Pod): boolean {
   if (!mayBreakDeadlock(state, pod)) return false;
   if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
   const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
-  return isHopeful && lapses?.cause?.lacksRoom === true;
+  return isHopeful && lapses?.cause?.lacksRoom === true && app.vainLiens < MAX_VAIN_LIENS_OF_APP;
 }
 
 /** A lapse is no bar here: only an eviction can give the pod another try, and the victims run in vain. */

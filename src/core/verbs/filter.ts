@@ -70,7 +70,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
 function vindicate(state: State, pod: Pod): void {
   const { app, lapses } = pod;
   if (app?.unproven?.delete(shapeKeyOf(pod.spec))) {
-    if (app.unproven.size === 0) app.unproven = undefined;
+    if (app.unproven.size === 0) [app.unproven, app.vainLiens] = [undefined, 0];
     updateApp(app);
     state.changed();
   }
