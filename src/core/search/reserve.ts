@@ -15,17 +15,28 @@ import { likelyOffers } from './soonest.js';
 /** How many of the least allocated nodes are compared for the one that should free soonest. */
 const CANDIDATES = 128;
 
-/** Whether the caps would allow no further reservation, even with `drops` gone. Stalled ones do not count. */
+/**
+ * Whether the caps would allow no further reservation, even with `drops` gone. Stalled ones do not count: `stalled`
+ * holds at least all of those.
+ */
 export function isAtCap(
   { settings: { reservations } }: State,
   { account }: AskBid,
+  stalled: readonly Pod[],
   drops: readonly Pod[] = [],
 ): boolean {
   const { partition } = account;
   const isFull = (made: ReadonlySet<Pod>, cap: number): boolean =>
-    made.size >= cap && [...made].filter((pod) => !pod.ask?.patience?.isStalled && !drops.includes(pod)).length >= cap;
+    made.size >= cap &&
+    made.size -
+      [...stalled.filter(isStalled), ...drops.filter((pod) => !isStalled(pod))].filter((pod) => made.has(pod)).length >=
+      cap;
   const most = Math.max(1, Math.floor((partition.nodes.size * reservations.maxNodes) / 100));
-  return isFull(partition.reservations, most) || isFull(account.reservations, Math.max(1, reservations.maxPerQueue));
+  return isFull(account.reservations, Math.max(1, reservations.maxPerQueue)) || isFull(partition.reservations, most);
+}
+
+export function isStalled({ ask }: Pod): boolean {
+  return ask?.patience?.isStalled === true;
 }
 
 /**

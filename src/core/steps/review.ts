@@ -83,5 +83,8 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const refusal = limitRefusal(bid, bid.own);
   const isDelayed = delayOf(state, ask) !== undefined;
   if (!refusal && !isDelayed) showToAutoscalers(state, lane);
-  if (ask.head.charge?.kind !== 'lien') stake(state, round, bid, refusal, mayStake(state, ask) && !isDelayed);
+  if (ask.head.charge?.kind === 'lien') return;
+  const { challenges } = round;
+  stake(state, round, bid, refusal, mayStake(state, ask) && !isDelayed);
+  if (round.challenges < challenges) yield SEARCH_WORK;
 }

@@ -15,7 +15,7 @@ import { proposeSeats, seatsWorthAwaiting } from '../search/choose-seats.js';
 import { deadlockOf } from '../search/deadlock.js';
 import type { AskBid, Proposal } from '../search/proposal.js';
 import { proposeGangReservation, rivalsOf } from '../search/reserve-gang.js';
-import { isAtCap, onVacanciesOf, proposeTakeover, stalledFor, yieldingTo } from '../search/reserve.js';
+import { isAtCap, isStalled, onVacanciesOf, proposeTakeover, stalledFor, yieldingTo } from '../search/reserve.js';
 import { isTiedOff, tooLarge } from '../search/too-large.js';
 
 /** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
@@ -29,6 +29,8 @@ export class Round {
   closures = MAX_CLOSURES;
   /** An ask that saves up for a further try has had its turn. */
   hasSaver = false;
+  /** The reservations that have stalled, which they do only as a review begins. */
+  stalled: readonly Read<Pod>[] | undefined;
   /** The nodes for which a gang waits until others' reservations are met. New ones would keep it waiting for ever. */
   readonly closed = new Set<Read<Node>>();
 
@@ -101,15 +103,16 @@ function reserveOne(state: State, { round, isOpenEnded }: Try, bid: AskBid, yiel
   // A pod whose like are being served gets its turn without those nodes.
   const coveted = bid.asker.shape.servedAt >= bid.asker.head.since ? bid.account.partition.coveted : undefined;
   const isOpen = (node: Read<Node>): boolean => round.isOpen(node) && !coveted?.has(node);
+  const stalled = (round.stalled ??= [...bid.account.partition.reservations].filter(isStalled));
   const reserve = (drops: AskBid['pods']): boolean => {
-    if (isAtCap(state, bid, drops)) return false;
+    if (isAtCap(state, bid, stalled, drops)) return false;
     const proposal = proposeSeats(state, bid, drops, drops.length > 0 ? () => true : isOpen, isOpenEnded);
     return proposal !== undefined && enact(state, proposal);
   };
   const isSingle = (pods: AskBid['pods']): boolean => pods[0]?.charge?.kind === 'wait';
   return (
     [[], ...yielding.filter(isSingle)].some(reserve) ||
-    (!isAtCap(state, bid) && stalledFor(bid).slice(0, MAX_CHALLENGES).some(reserve))
+    (!isAtCap(state, bid, stalled) && stalledFor(bid).slice(0, MAX_CHALLENGES).some(reserve))
   );
 }
 
