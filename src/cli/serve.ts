@@ -53,6 +53,9 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
   }
   // Left alone, V8 lets the heap grow to four times what is live, and a busy watch fills that with garbage.
   setFlagsFromString('--heap-growing-percent=20');
+  // Pods that come and go leave holes in the heap, which this has V8 close. Given to `node`, it would also cut the young
+  // generation to 1 MB, and slow every call.
+  setFlagsFromString('--optimize-for-size');
   const signal = nextSignal();
   const [{ startService }, { createLog }] = await Promise.all([import('./service.js'), import('../telemetry/log.js')]);
   const log = createLog(options.logLevel);
