@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type Cluster, find, type Installation, pathOf } from '../../e2e/harness/index.js';
 import type { PodOptions } from '../../e2e/harness/objects.js';
-import { type Figure, shown } from '../figures.js';
+import { type Figure, median, shown } from '../figures.js';
 import { cpuTime } from '../process-use.js';
 import type { Run } from '../run.js';
 import { Bindings } from './bindings.js';
@@ -22,7 +22,7 @@ interface Variant {
   readonly pods?: PodOptions;
 }
 
-/** What each piece of the chart costs: the CPU that a pod takes with all of them, less what it takes without that one. */
+/** The CPU that a pod takes with every piece of the chart, and without each in turn. */
 export async function pieces(run: Run): Promise<Figure[]> {
   const cluster = await emptyCluster(run);
   await cluster.createAtOnce(burstNodes(Math.min(...run.options.nodes)));
@@ -56,11 +56,13 @@ export async function pieces(run: Run): Promise<Figure[]> {
   await bobbin.replica.stop();
   await bobbin.remove();
 
-  const inServer = ({ cpu }: Cost) => cpu['kube-apiserver'];
+  // The machine's speed drifts. No piece changes the work of the other three processes, so theirs sets the scale.
+  const usual = median(costs.flat().map(inOthers));
+  const scaled = (name: string) => (cost: Cost) => (cost.cpu[name] * usual) / inOthers(cost);
   return [
     ...variants.flatMap(({ name }, index) => [
-      { measure: `CPU ms a pod, ${name}`, values: costs[index].map(total) },
-      { measure: '  in kube-apiserver', values: costs[index].map(inServer) },
+      { measure: `CPU ms a pod in kube-apiserver, ${name}`, values: costs[index].map(scaled('kube-apiserver')) },
+      { measure: '  in Bobbin', values: costs[index].map(scaled('bobbin')) },
     ]),
     ...(await stampsAndWatch(cluster, run)),
   ];
@@ -68,6 +70,10 @@ export async function pieces(run: Run): Promise<Figure[]> {
 
 function total({ cpu }: Cost): number {
   return Object.values(cpu).reduce((sum, each) => sum + each);
+}
+
+function inOthers({ cpu }: Cost): number {
+  return cpu.etcd + cpu['kube-scheduler'] + cpu.client;
 }
 
 function variantsOf({ objects }: Installation): Variant[] {
