@@ -88,6 +88,7 @@ export class Vigil {
     );
     const evictions = new Map<string, number>();
     const ended = new Set<string | undefined>();
+    let failing = 1;
     store.pods.subscribe(({ object: pod }) => {
       // Demand is not steady while jobs still end, and each that starts in their place may cost a victim.
       if (pod.status.phase === 'Succeeded' || pod.status.phase === 'Failed') {
@@ -101,7 +102,10 @@ export class Vigil {
       const times = (evictions.get(key) ?? 0) + 1;
       evictions.set(key, times);
       weather.count('eviction in the calm');
-      if (times > MOST_EVICTIONS) this.#world.violated(`${key} has been evicted ${times} times under steady demand`);
+      // Each job that fails to bind backs off by itself, and may cost that many.
+      failing = Math.max(failing, this.#world.failingPreBind.size);
+      if (times > MOST_EVICTIONS * failing)
+        this.#world.violated(`${key} has been evicted ${times} times under steady demand`);
     });
   }
 }
