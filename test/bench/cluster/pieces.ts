@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type Cluster, find, type Installation, pathOf } from '../../e2e/harness/index.js';
 import type { PodOptions } from '../../e2e/harness/objects.js';
-import { type Figure, median, shown } from '../figures.js';
+import { type Figure, shown } from '../figures.js';
 import { cpuTime } from '../process-use.js';
 import type { Run } from '../run.js';
 import { Bindings } from './bindings.js';
@@ -24,7 +24,9 @@ interface Variant {
 
 /** The CPU that a pod takes with every piece of the chart, and without each in turn. */
 export async function pieces(run: Run): Promise<Figure[]> {
-  const cluster = await emptyCluster(run);
+  // One collection in the API server costs as much as a burst. So it gets none during one, and what it allocates is counted.
+  process.env.GOGC = '1000';
+  const cluster = await emptyCluster(run).finally(() => delete process.env.GOGC);
   await cluster.createAtOnce(burstNodes(Math.min(...run.options.nodes)));
   const bobbin = await cluster.install({ config: CONFIG, nodeArgs: run.nodeArgs });
   run.own(bobbin.replica);
@@ -41,14 +43,16 @@ export async function pieces(run: Run): Promise<Figure[]> {
 
   await next(run.options.pods);
   const variants = variantsOf(bobbin);
-  const costs = variants.map((): Cost[] => []);
+  const costs = variants.map((): (Cost & { kilobytes: number })[] => []);
   for (let round = 0; round < run.options.rounds; round++) {
     // A burst costs more the more pods there are, so every other round runs backwards.
     for (const index of round % 2 ? [...variants.keys()].reverse() : variants.keys()) {
       await leaveOut(cluster, bobbin, variants[index]);
+      const before = await allocatedSoFar(cluster);
       const cost = await next(size, variants[index].pods);
+      const kilobytes = ((await allocatedSoFar(cluster)) - before) / size;
       run.note(`${variants[index].name}: ${shown(total(cost))} ms a pod`);
-      costs[index].push(cost);
+      costs[index].push({ ...cost, kilobytes });
     }
     await sweep(cluster);
     await checkBooks(bobbin, 0);
@@ -56,13 +60,11 @@ export async function pieces(run: Run): Promise<Figure[]> {
   await bobbin.replica.stop();
   await bobbin.remove();
 
-  // The machine's speed drifts. No piece changes the work of the other three processes, so theirs sets the scale.
-  const usual = median(costs.flat().map(inOthers));
-  const scaled = (name: string) => (cost: Cost) => (cost.cpu[name] * usual) / inOthers(cost);
   return [
     ...variants.flatMap(({ name }, index) => [
-      { measure: `CPU ms a pod in kube-apiserver, ${name}`, values: costs[index].map(scaled('kube-apiserver')) },
-      { measure: '  in Bobbin', values: costs[index].map(scaled('bobbin')) },
+      { measure: `CPU ms a pod, ${name}`, values: costs[index].map(total) },
+      { measure: '  in kube-apiserver', values: costs[index].map(({ cpu }) => cpu['kube-apiserver']) },
+      { measure: '  kB that it allocates', values: costs[index].map(({ kilobytes }) => kilobytes) },
     ]),
     ...(await stampsAndWatch(cluster, run)),
   ];
@@ -72,8 +74,10 @@ function total({ cpu }: Cost): number {
   return Object.values(cpu).reduce((sum, each) => sum + each);
 }
 
-function inOthers({ cpu }: Cost): number {
-  return cpu.etcd + cpu['kube-scheduler'] + cpu.client;
+/** The kB that the API server has ever allocated. It also collects its garbage. */
+async function allocatedSoFar({ api }: Cluster): Promise<number> {
+  await api.get('/debug/pprof/heap?gc=1');
+  return Number(/^go_memstats_alloc_bytes_total (\S+)/m.exec(await api.get('/metrics'))![1]) / 1000;
 }
 
 function variantsOf({ objects }: Installation): Variant[] {
@@ -119,7 +123,7 @@ async function stampsAndWatch(cluster: Cluster, run: Run): Promise<Figure[]> {
   const annotations = Object.fromEntries(
     Object.entries(stamps).map(([key, text]) => [`bobbin.io/charged-${key}`, text]),
   );
-  const [count, limit] = [Math.ceil(run.options.pods / 2), pLimit(16)];
+  const [count, limit] = [Math.ceil(run.options.pods / 4), pLimit(16)];
   const place = async (index: number, metadata: object) => {
     const made = await api.create(podOf(index));
     const target = { kind: 'Node', name: `node-${index % 100}` };
@@ -130,20 +134,28 @@ async function stampsAndWatch(cluster: Cluster, run: Run): Promise<Figure[]> {
   };
   const cost = async (extra: string) => {
     const stop = extra === 'a watch' ? await api.watch('/api/v1/pods', () => undefined) : undefined;
+    const allocated = await allocatedSoFar(cluster);
     const before = cpuTime(plane.apiServer.pid);
     const metadata = extra === 'stamps' ? { annotations } : {};
     await Promise.all(Array.from({ length: count }, (_, index) => limit(place, index, metadata)));
     const each = (cpuTime(plane.apiServer.pid) - before) / count;
+    const kilobytes = ((await allocatedSoFar(cluster)) - allocated) / count;
     stop?.();
     await sweep(cluster);
-    return each;
+    return { each, kilobytes };
   };
-  const figures = ['nothing else', 'stamps', 'a watch'].map((extra) => ({ extra, values: [] as number[] }));
+  const figures = ['nothing else', 'stamps', 'a watch'].map((extra) => ({
+    extra,
+    values: [] as { each: number; kilobytes: number }[],
+  }));
   for (let round = 0; round < run.options.rounds; round++) {
     for (const { extra, values } of figures) values.push(await cost(extra));
   }
-  return figures.map(({ extra, values }) => ({
-    measure: `CPU ms in kube-apiserver to create and bind a pod, with ${extra}`,
-    values,
-  }));
+  return figures.flatMap(({ extra, values }) => [
+    {
+      measure: `CPU ms in kube-apiserver to create and bind a pod, with ${extra}`,
+      values: values.map(({ each }) => each),
+    },
+    { measure: '  kB that it allocates', values: values.map(({ kilobytes }) => kilobytes) },
+  ]);
 }
