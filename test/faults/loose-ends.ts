@@ -4,7 +4,7 @@ import { EVICT_AT } from '../../src/kube/names.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
 import { placeable } from './placeable.js';
 import { LEAVES } from './plan.js';
-import { lineOf, Recount, type JobOf } from './recount.js';
+import { CHARGED, lineOf, Recount, type JobOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -37,7 +37,7 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
   const grants = new Map(
     unbound.flatMap((pod) => {
       const { state = '', node = '' } = core.pod(pod.metadata.uid ?? '') ?? {};
-      return ['granted', 'assumed', 'binding'].includes(state) ? [[pod, node]] : [];
+      return CHARGED.includes(state) ? [[pod, node]] : [];
     }),
   );
   const refused = [...grants].filter(([pod, node]) => jobOf(pod)?.refusedOn?.includes(node)).map(([pod]) => pod);

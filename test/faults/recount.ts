@@ -5,6 +5,9 @@ import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.
 import { CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
 import type { Job } from './plan.js';
 
+/** The states of a pod that is charged before it is bound. */
+export const CHARGED = ['granted', 'assumed', 'binding'];
+
 export type JobOf = (pod: Pod) => Job | undefined;
 
 /** A queue's path and those of its ancestors. */

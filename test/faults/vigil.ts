@@ -1,4 +1,5 @@
 import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
+import { CHARGED } from './recount.js';
 import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
@@ -10,7 +11,6 @@ const LONGEST_CHARGE = 60_000;
 /** A stalled watch is noticed within this time. */
 export const LONGEST_UNTRACKED = 100_000;
 const MOST_EVICTIONS = 5;
-const CHARGED = ['granted', 'assumed', 'binding'];
 
 /** Names what is wrong now, each with how long it may stay so. */
 export interface Lookout {

@@ -161,9 +161,11 @@ function stop(state: State, pod: Pod, isLost = false): void {
   dequeue(state, pod);
   uncharge(state, pod);
   endRun(state, pod);
-  if (held && isLost && !pod.eviction) openVacancy(state, held);
-  if (held && isLost) noteLostDriver(state, pod);
-  if (held && isLost) noteTimeUp(state, held);
+  if (held && isLost) {
+    if (!pod.eviction) openVacancy(state, held);
+    noteLostDriver(state, pod);
+    noteTimeUp(state, held);
+  }
   if (held && pod.app) linger(state, pod.app);
   if (node && pod.eviction?.reason === 'node-hot') node.shedAt = state.now;
   pod.eviction = undefined;

@@ -26,11 +26,11 @@ export function isAtCap(
   drops: readonly Pod[] = [],
 ): boolean {
   const { partition } = account;
-  const isFull = (made: ReadonlySet<Pod>, cap: number): boolean =>
-    made.size >= cap &&
-    made.size -
-      [...stalled.filter(isStalled), ...drops.filter((pod) => !isStalled(pod))].filter((pod) => made.has(pod)).length >=
-      cap;
+  const isFull = (made: ReadonlySet<Pod>, cap: number): boolean => {
+    if (made.size < cap) return false;
+    const uncounted = [...stalled.filter(isStalled), ...drops.filter((pod) => !isStalled(pod))];
+    return made.size - uncounted.filter((pod) => made.has(pod)).length >= cap;
+  };
   const most = Math.max(1, Math.floor((partition.nodes.size * reservations.maxNodes) / 100));
   return isFull(account.reservations, Math.max(1, reservations.maxPerQueue)) || isFull(partition.reservations, most);
 }

@@ -4,7 +4,7 @@ import { Cluster, type Installation, nodes, pod } from '../../e2e/harness/index.
 import type { PodOptions } from '../../e2e/harness/objects.js';
 import { cpuTime } from '../process-use.js';
 import type { Run } from '../run.js';
-import type { Bindings } from './bindings.js';
+import { Bindings } from './bindings.js';
 
 const CORES = [0.25, 0.5, 1, 2];
 const LEAVES = 20;
@@ -33,6 +33,17 @@ export async function emptyCluster(run: Run): Promise<Cluster> {
 
 export function burstNodes(count: number): any[] {
   return nodes('node', count, { cpu: 32, memory: '128Gi' });
+}
+
+/** Installs Bobbin on the least of the run's sizes, until the part ends. */
+export async function installForBursts(
+  cluster: Cluster,
+  run: Run,
+): Promise<{ bobbin: Installation; bindings: Bindings }> {
+  await cluster.createAtOnce(burstNodes(Math.min(...run.options.nodes)));
+  const bobbin = await cluster.install({ config: CONFIG, nodeArgs: run.nodeArgs });
+  run.own(bobbin.replica);
+  return { bobbin, bindings: run.own(await Bindings.watch(cluster.api)) };
 }
 
 /** The same for every contender: without the chart, nothing reads the annotations. */

@@ -1,19 +1,15 @@
 import { type Figure, shown } from '../figures.js';
 import type { Run } from '../run.js';
-import { Bindings } from './bindings.js';
-import { burst, burstNodes, CONFIG, coresOf, emptyCluster, podOf, processesOf, sweep } from './burst.js';
+import { burst, coresOf, emptyCluster, installForBursts, podOf, processesOf, sweep } from './burst.js';
 import { checkBooks } from './soundness.js';
 
 const SIZES = [2, 8, 100];
 
 /** Gangs started a second, from the creation of the first pod of a burst to the binding of the last. */
 export async function gangRate(run: Run): Promise<Figure[]> {
-  const { nodes, pods, rounds } = run.options;
+  const { pods, rounds } = run.options;
   const cluster = await emptyCluster(run);
-  await cluster.createAtOnce(burstNodes(Math.min(...nodes)));
-  const bobbin = await cluster.install({ config: CONFIG, nodeArgs: run.nodeArgs });
-  run.own(bobbin.replica);
-  const bindings = run.own(await Bindings.watch(cluster.api));
+  const { bobbin, bindings } = await installForBursts(cluster, run);
   const podRate = async (gangSize: number) => {
     const all = Array.from({ length: Math.ceil(pods / gangSize) * gangSize }, (_, index) => podOf(index, { gangSize }));
     const { rate } = await burst(cluster, bindings, all, processesOf(bobbin));

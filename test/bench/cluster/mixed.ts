@@ -1,5 +1,4 @@
 import { Cluster, holdsRoom, type Installation, isBound, nodes, until } from '../../e2e/harness/index.js';
-import type { Metrics } from '../../e2e/harness/metrics.js';
 import type { Figure } from '../figures.js';
 import { residentMemory } from '../process-use.js';
 import type { Run } from '../run.js';
@@ -16,6 +15,7 @@ const CONFIG = {
     { name: 'adhoc', capacity: '20%', max: { cpu: MAX.adhoc } },
   ],
 };
+
 /** Jobs and gangs that keep a cluster full, with reclaim, and a leader that is killed halfway. It ends in a recount. */
 export async function mixed(run: Run): Promise<Figure[]> {
   const cluster = run.own(await Cluster.start({ controllerManager: true }));
@@ -41,7 +41,7 @@ export async function mixed(run: Run): Promise<Figure[]> {
   scrapes.push(await second.metrics());
 
   if (use.breach) throw new Error(use.breach);
-  const sum = (name: string) => scrapes.reduce((all, each: Metrics) => all + each.sum(name), 0);
+  const sum = (name: string) => scrapes.reduce((all, each) => all + each.sum(name), 0);
   for (const name of ['bobbin_invariant_breaches_total', 'bobbin_audit_drift']) {
     if (sum(name) > 0) throw new Error(`${name} is ${sum(name)}\n${cluster.logs()}`);
   }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { type Cluster, find, type Installation, pathOf } from '../../e2e/harness/index.js';
+import { Metrics } from '../../e2e/harness/metrics.js';
 import type { PodOptions } from '../../e2e/harness/objects.js';
 import { type Figure, shown } from '../figures.js';
 import { cpuTime } from '../process-use.js';
 import type { Run } from '../run.js';
-import { Bindings } from './bindings.js';
-import { burst, burstNodes, CONFIG, type Cost, emptyCluster, podOf, processesOf, sweep } from './burst.js';
+import { burst, type Cost, emptyCluster, installForBursts, podOf, processesOf, sweep } from './burst.js';
 import { checkBooks } from './soundness.js';
 
 /** The API server reads its policies again every second. */
@@ -27,10 +27,7 @@ export async function pieces(run: Run): Promise<Figure[]> {
   // One collection in the API server costs as much as a burst. So it gets none during one, and what it allocates is counted.
   process.env.GOGC = '1000';
   const cluster = await emptyCluster(run).finally(() => delete process.env.GOGC);
-  await cluster.createAtOnce(burstNodes(Math.min(...run.options.nodes)));
-  const bobbin = await cluster.install({ config: CONFIG, nodeArgs: run.nodeArgs });
-  run.own(bobbin.replica);
-  const bindings = run.own(await Bindings.watch(cluster.api));
+  const { bobbin, bindings } = await installForBursts(cluster, run);
   const size = Math.ceil(run.options.pods / 4);
   let made = 0;
   const next = (count: number, more?: PodOptions) =>
@@ -77,7 +74,7 @@ function total({ cpu }: Cost): number {
 /** The kB that the API server has ever allocated. It also collects its garbage. */
 async function allocatedSoFar({ api }: Cluster): Promise<number> {
   await api.get('/debug/pprof/heap?gc=1');
-  return Number(/^go_memstats_alloc_bytes_total (\S+)/m.exec(await api.get('/metrics'))![1]) / 1000;
+  return new Metrics(await api.get('/metrics')).sum('go_memstats_alloc_bytes_total') / 1000;
 }
 
 function variantsOf({ objects }: Installation): Variant[] {

@@ -109,12 +109,8 @@ describe('kubectl apply', () => {
   });
 
   it('costs a managed pod one call of the webhook, and an unmanaged one none', async () => {
-    const calls = async () => {
-      const { samples } = new Metrics(await cluster.api.get('/metrics'));
-      return samples
-        .filter(({ name }) => name === 'apiserver_admission_webhook_request_total')
-        .reduce((sum, { value }) => sum + value, 0);
-    };
+    const calls = async () =>
+      new Metrics(await cluster.api.get('/metrics')).sum('apiserver_admission_webhook_request_total');
     const before = await calls();
     await cluster.create(pod('one-call', { queue: 'a', app: 'x' }), pod('no-call'));
     expect((await calls()) - before).toBe(1);
