@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
-import { parseDuration } from '../config/duration.js';
+import { parseDuration } from '../core/values/duration.js';
 import { type Address, isLoopback, parseAddress } from '../http/address.js';
 
 interface DemoOptions {

@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { formatDuration } from '../config/duration.js';
-import { ConfigError, loadConfig } from '../config/load.js';
+import { loadConfig } from '../config/load.js';
+import { ConfigError } from '../config/problem.js';
 import { factor, integer, percent } from '../config/schema/scalars.js';
+import { formatDuration } from '../core/values/duration.js';
 import { QUEUE_POLICIES, type QueuePolicy, type Settings } from '../core/values/settings.js';
 import type { History } from '../simulator/engine/history.js';
 import { simulate, SimulationBreach } from '../simulator/engine/simulation.js';

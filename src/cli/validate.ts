@@ -1,5 +1,6 @@
 import { Command } from 'commander';
-import { ConfigError, loadConfig } from '../config/load.js';
+import { loadConfig } from '../config/load.js';
+import { ConfigError } from '../config/problem.js';
 import type { QueueSettings } from '../core/values/settings.js';
 
 export function validateCommand(): Command {

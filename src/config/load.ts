@@ -21,8 +21,6 @@ import { Fault } from './schema/scalars.js';
 import { cleanText, readText } from './text-file.js';
 import { YamlValues } from './yaml-values.js';
 
-export { ConfigError };
-
 export interface LoadedConfig {
   readonly settings: Settings;
   /** Each is `file:line:col: warning: cause`. */

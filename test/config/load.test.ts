@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { ConfigError, parseConfig } from '../../src/config/load.js';
+import { parseConfig } from '../../src/config/load.js';
+import { ConfigError } from '../../src/config/problem.js';
 import { DEFAULT_SETTINGS } from '../../src/core/values/settings.js';
 
 const HEAD = 'apiVersion: bobbin.io/v1\n';

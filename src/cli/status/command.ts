@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { parseDuration } from '../../config/duration.js';
+import { parseDuration } from '../../core/values/duration.js';
 import { getJson, StatusError } from './request.js';
 import type { ClusterOptions } from './service-proxy.js';
 import { jsonText, type Paint, paintFor, printable } from './terminal.js';

@@ -1,5 +1,5 @@
+import { formatDuration as time } from '../../core/values/duration.js';
 import type { QueueSettings, Settings } from '../../core/values/settings.js';
-import { formatDuration as time } from '../duration.js';
 import type { Path, Problem } from '../problem.js';
 import { lineage, type QueueEntry, type QueueTree } from '../queue-tree.js';
 import { Fault } from '../schema/scalars.js';

@@ -1,5 +1,5 @@
+import { formatDuration as time } from '../../core/values/duration.js';
 import type { Settings } from '../../core/values/settings.js';
-import { formatDuration as time } from '../duration.js';
 import type { Problem } from '../problem.js';
 
 /** The extender's `httpTimeout` in the chart and the manifests. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { formatDuration } from '../../core/values/duration.js';
 import {
   DEFAULT_SETTINGS as DEFAULTS,
   DEVICE_POLICIES,
@@ -6,7 +7,6 @@ import {
   type PlacementRule,
   QUEUE_POLICIES,
 } from '../../core/values/settings.js';
-import { formatDuration } from '../duration.js';
 import { exceeds, LIMITS } from '../limits.js';
 import { adopt } from './adopt.js';
 import { amounts, partitionName } from './amounts.js';

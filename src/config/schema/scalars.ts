@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DURATION_PATTERN, formatDuration, parseDuration } from '../duration.js';
+import { DURATION_PATTERN, formatDuration, parseDuration } from '../../core/values/duration.js';
 import { LIMITS } from '../limits.js';
 import { shown } from '../problem.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { formatDuration } from '../../core/values/duration.js';
 import { DEFAULT_SETTINGS as DEFAULTS, HIDDEN_USES } from '../../core/values/settings.js';
-import { formatDuration } from '../duration.js';
 import { labelKey } from './names.js';
 import { duration, flag, integer, percent } from './scalars.js';
 

@@ -1,6 +1,6 @@
-import { formatDuration, parseDuration } from '../../config/duration.js';
 import { shown } from '../../config/problem.js';
 import { Fault } from '../../config/schema/scalars.js';
+import { formatDuration, parseDuration } from '../../core/values/duration.js';
 import { memoize } from '../../kube/memo.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { readValue, size } from './values.js';

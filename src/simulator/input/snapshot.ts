@@ -1,8 +1,8 @@
 import type { V1Namespace, V1Node, V1Pod } from '@kubernetes/client-node';
-import { formatDuration } from '../../config/duration.js';
 import { exceeds } from '../../config/limits.js';
 import { ConfigError, printable, shown } from '../../config/problem.js';
 import { cleanText } from '../../config/text-file.js';
+import { formatDuration } from '../../core/values/duration.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import type { Labels } from '../../core/values/relations.js';
 import { DEFAULT_SETTINGS, type DeviceMapping } from '../../core/values/settings.js';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../config/duration.js';
 import { ConfigError } from '../../config/problem.js';
+import { formatDuration } from '../../core/values/duration.js';
 import { counted } from '../../telemetry/amount-text.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import type { SwfLog, SwfRecord } from './swf-log.js';

@@ -1,8 +1,8 @@
 import { gunzipSync } from 'node:zlib';
-import { formatDuration } from '../../config/duration.js';
 import { exceeds } from '../../config/limits.js';
 import { ConfigError, type Located, shown } from '../../config/problem.js';
 import { cleanText, readBytes, tooLarge } from '../../config/text-file.js';
+import { formatDuration } from '../../core/values/duration.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 
 /** The fields of a line that a replay needs. Times are milliseconds, and a negative value is unknown. */

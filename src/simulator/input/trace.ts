@@ -1,6 +1,6 @@
-import { formatDuration } from '../../config/duration.js';
 import { ConfigError, shown } from '../../config/problem.js';
 import { Fault, integer, percent } from '../../config/schema/scalars.js';
+import { formatDuration } from '../../core/values/duration.js';
 import { MAX_GANG_SIZE, POD_CLASSES, type PodClass } from '../../core/values/pod-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { describeUsage, plainPod, type Task, type Usage, type Workload } from '../workload.js';

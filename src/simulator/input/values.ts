@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { formatDuration, parseDuration } from '../../config/duration.js';
 import { amounts } from '../../config/schema/amounts.js';
 import { duration, Fault, percent, scalar, text } from '../../config/schema/scalars.js';
+import { formatDuration, parseDuration } from '../../core/values/duration.js';
 import { MAX_AMOUNT } from '../../core/values/resources.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 

@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
-import { formatDuration } from '../../config/duration.js';
 import { exceeds, LIMITS } from '../../config/limits.js';
 import { ConfigError } from '../../config/problem.js';
 import { readText } from '../../config/text-file.js';
+import { formatDuration } from '../../core/values/duration.js';
 import type { DeviceMapping } from '../../core/values/settings.js';
 import type { AdoptSettings } from '../../kube/adoption/translation.js';
 import { counted } from '../../telemetry/amount-text.js';

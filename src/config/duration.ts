@@ -1,1 +1,0 @@
-export { DURATION_PATTERN, formatDuration, parseDuration } from '../core/values/duration.js';
