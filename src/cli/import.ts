@@ -3,12 +3,12 @@ import type { Source } from '../config/import/field.js';
 import { importKueue } from '../config/import/kueue/import.js';
 import type { Imported } from '../config/import/output.js';
 import { importVolcano } from '../config/import/volcano/import.js';
+import { DEFAULT_PARTITION_LABEL, type ImportOptions, importYarn } from '../config/import/yarn/import.js';
 import { importYuniKorn } from '../config/import/yunikorn/import.js';
 import type { YuniKornOptions } from '../config/import/yunikorn/queues.js';
 import { IMPORT_LIMITS, LIMITS } from '../config/limits.js';
 import { ConfigError } from '../config/problem.js';
 import { readText } from '../config/text-file.js';
-import { DEFAULT_PARTITION_LABEL, type ImportOptions, importYarn } from '../config/yarn/import.js';
 import { LABEL_KEY } from '../kube/name-forms.js';
 
 const FILES = 'YAML or JSON files; - is standard input';

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { importYarn } from '../../../src/config/yarn/import.js';
+import { importYarn } from '../../../src/config/import/yarn/import.js';
 import { fixture, opened } from './imported.js';
 
 const text = fixture('fair-scheduler.xml');

@@ -4,8 +4,8 @@ import { parseAllDocuments } from 'yaml';
 import { importKueue } from '../../../src/config/import/kueue/import.js';
 import { writeConfig } from '../../../src/config/import/output.js';
 import { importVolcano } from '../../../src/config/import/volcano/import.js';
+import { importYarn } from '../../../src/config/import/yarn/import.js';
 import { importYuniKorn } from '../../../src/config/import/yunikorn/import.js';
-import { importYarn } from '../../../src/config/yarn/import.js';
 import { file, fixture, opened } from './imported.js';
 
 describe('any queues give a valid config, however their amounts contradict each other', () => {

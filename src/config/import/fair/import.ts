@@ -1,6 +1,5 @@
 import { XmlElement } from '@rgrove/parse-xml';
 import { exceeds, LIMITS } from '../../limits.js';
-import type { XmlFile } from '../../yarn/xml.js';
 import { carryAccess } from '../access.js';
 import type { Draft } from '../draft.js';
 import { Field, notesOf, type Reasons } from '../field.js';
@@ -8,6 +7,7 @@ import { fitGuarantees } from '../guarantees.js';
 import { type Imported, Remarked, writeConfig } from '../output.js';
 import { NAMED_QUEUE_WINS, NOT_MADE_BY_NAME, Placement } from '../placement.js';
 import { NOT_NAMESPACES } from '../principals.js';
+import type { XmlFile } from '../yarn/xml.js';
 import { carryQueue, readTree, templateOf } from './queues.js';
 
 const REASONS: Reasons = [

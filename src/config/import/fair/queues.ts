@@ -1,10 +1,10 @@
 import type { Resources } from '../../../core/values/resources.js';
 import { shown } from '../../problem.js';
-import { percentText } from '../../yarn/capacity.js';
 import { amountsText } from '../amounts.js';
 import { Draft } from '../draft.js';
 import type { Field } from '../field.js';
 import { Remarked } from '../output.js';
+import { percentText } from '../yarn/capacity.js';
 import { readSize, type Size } from './resources.js';
 
 /** The file may leave root out. */

@@ -1,7 +1,7 @@
 import type { Resources } from '../../../core/values/resources.js';
-import { RESOURCES } from '../../yarn/capacity.js';
 import { readAmount } from '../amounts.js';
 import type { Field } from '../field.js';
+import { RESOURCES } from '../yarn/capacity.js';
 
 export type Size = { readonly percent: number } | { readonly amounts: Resources };
 

@@ -1,6 +1,6 @@
-import { Remarked } from '../import/output.js';
-import { namespaceFor, NOT_NAMESPACES } from '../import/principals.js';
-import { LIMITS } from '../limits.js';
+import { LIMITS } from '../../limits.js';
+import { Remarked } from '../output.js';
+import { namespaceFor, NOT_NAMESPACES } from '../principals.js';
 import { readCeiling } from './capacity.js';
 import { isLeaf, type YarnQueue } from './hierarchy.js';
 import { splitList, type YarnKeys } from './keys.js';

@@ -1,5 +1,5 @@
-import type { Note } from '../import/output.js';
-import { ConfigError, type Located, shown } from '../problem.js';
+import { ConfigError, type Located, shown } from '../../problem.js';
+import type { Note } from '../output.js';
 import type { Property } from './xml.js';
 
 export const PREFIX = 'yarn.scheduler.capacity.';

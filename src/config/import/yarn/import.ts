@@ -1,6 +1,6 @@
-import { importFair } from '../import/fair/import.js';
-import { type Imported, Remarked, writeConfig } from '../import/output.js';
-import { ConfigError } from '../problem.js';
+import { ConfigError } from '../../problem.js';
+import { importFair } from '../fair/import.js';
+import { type Imported, Remarked, writeConfig } from '../output.js';
 import { carryAccess } from './access.js';
 import { readHierarchy } from './hierarchy.js';
 import { PREFIX, YarnKeys } from './keys.js';

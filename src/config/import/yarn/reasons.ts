@@ -1,4 +1,4 @@
-import { nearest } from '../nearest.js';
+import { nearest } from '../../nearest.js';
 import { isLeaf, type YarnQueue } from './hierarchy.js';
 
 const LEAF_KEYS = ['user-limit-factor', 'minimum-user-limit-percent', 'maximum-am-resource-percent'];

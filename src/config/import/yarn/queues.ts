@@ -1,4 +1,4 @@
-import { STILL_BORROWS } from '../import/draft.js';
+import { STILL_BORROWS } from '../draft.js';
 import { percentText, readCeiling, readSiblings } from './capacity.js';
 import { isLeaf, type YarnQueue } from './hierarchy.js';
 import type { YarnKeys } from './keys.js';

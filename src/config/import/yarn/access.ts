@@ -1,5 +1,5 @@
-import { Remarked } from '../import/output.js';
-import { LEFT_OPEN, namespaceFor } from '../import/principals.js';
+import { Remarked } from '../output.js';
+import { LEFT_OPEN, namespaceFor } from '../principals.js';
 import type { YarnQueue } from './hierarchy.js';
 import type { YarnKeys } from './keys.js';
 

@@ -1,9 +1,9 @@
 import { parseXml, XmlElement, XmlError } from '@rgrove/parse-xml';
 import { LineCounter } from 'yaml';
-import type { Place } from '../import/field.js';
-import { exceeds, LIMITS } from '../limits.js';
-import { ConfigError, shown } from '../problem.js';
-import { cleanText } from '../text-file.js';
+import { exceeds, LIMITS } from '../../limits.js';
+import { ConfigError, shown } from '../../problem.js';
+import { cleanText } from '../../text-file.js';
+import type { Place } from '../field.js';
 
 export interface Property {
   readonly name: string;

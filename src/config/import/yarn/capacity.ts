@@ -1,4 +1,4 @@
-import { RESOURCE_NAME } from '../../kube/name-forms.js';
+import { RESOURCE_NAME } from '../../../kube/name-forms.js';
 import { splitList, type YarnKeys } from './keys.js';
 
 export type Capacity =

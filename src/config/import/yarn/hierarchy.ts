@@ -1,6 +1,6 @@
-import { isValidName, substituteName } from '../import/queue-name.js';
-import { exceeds, LIMITS } from '../limits.js';
-import { shown } from '../problem.js';
+import { exceeds, LIMITS } from '../../limits.js';
+import { shown } from '../../problem.js';
+import { isValidName, substituteName } from '../queue-name.js';
 import { splitList, type YarnKeys } from './keys.js';
 
 export interface YarnQueue {

@@ -1,6 +1,6 @@
-import { Remarked } from '../import/output.js';
-import { exceeds, LIMITS } from '../limits.js';
-import { LABEL_VALUE } from '../../kube/name-forms.js';
+import { LABEL_VALUE } from '../../../kube/name-forms.js';
+import { exceeds, LIMITS } from '../../limits.js';
+import { Remarked } from '../output.js';
 import { percentText, readCeiling, readSiblings, totalOf } from './capacity.js';
 import type { YarnQueue } from './hierarchy.js';
 import { splitList, type YarnKeys } from './keys.js';

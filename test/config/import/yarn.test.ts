@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
+import { importYarn } from '../../../src/config/import/yarn/import.js';
 import { parseConfig } from '../../../src/config/load.js';
-import { importYarn } from '../../../src/config/yarn/import.js';
 
 const SAMPLE = readFileSync(new URL('fixtures/capacity-scheduler.xml', import.meta.url), 'utf8');
 const property = (key, value, extra = '') =>

@@ -1,4 +1,4 @@
-import { Remarked } from '../import/output.js';
+import { Remarked } from '../output.js';
 import { percentText } from './capacity.js';
 import type { YarnQueue } from './hierarchy.js';
 import type { YarnKeys } from './keys.js';
