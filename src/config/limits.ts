@@ -16,6 +16,7 @@ export const LIMITS = {
   depth: 16,
   placementRules: 5000,
   partitions: 64,
+  topologyLevels: 8,
   /** Longer ones overflow a timer. */
   duration: 24 * 86_400_000,
   /** Of a queue. The kubelet times it. */

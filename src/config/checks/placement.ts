@@ -1,3 +1,4 @@
+import { matchesGlob } from '../../core/values/glob.js';
 import type { Problem } from '../problem.js';
 import { lineage, type QueueTree } from '../queue-tree.js';
 import type { ConfigFile } from '../schema/config.js';
@@ -20,7 +21,7 @@ export function* checkPlacement({ defaultQueue, placement }: ConfigFile, tree: Q
       yield { path: [...path, 'queue'], cause: `queue: ${target.cause}` };
     } else if (!namespace.includes('*')) {
       const closed = lineage(target).find(
-        ({ settings }) => settings.namespaces?.some((glob) => covers(glob, namespace)) === false,
+        ({ settings }) => settings.namespaces?.some((glob) => matchesGlob(glob, namespace)) === false,
       );
       if (closed)
         yield {
@@ -29,27 +30,12 @@ export function* checkPlacement({ defaultQueue, placement }: ConfigFile, tree: Q
           warning: true,
         };
     }
-    const shadow = earlier.has(namespace) ? namespace : globs.find((glob) => covers(glob, namespace));
+    // A glob that matches the text of another, stars included, matches every namespace that the other does.
+    const shadow = earlier.has(namespace) ? namespace : globs.find((glob) => matchesGlob(glob, namespace));
     if (shadow) yield { path, cause: `this rule never matches: the rule for "${shadow}" comes first`, warning: true };
     else if (namespace === 'kube-system')
       yield { path, cause: 'this rule never matches: placement skips kube-system', warning: true };
     earlier.add(namespace);
     if (namespace.includes('*') && globs.length < GLOBS_COMPARED) globs.push(namespace);
   }
-}
-
-/** Whether `glob` matches every namespace that `other` does. */
-function covers(glob: string, other: string): boolean {
-  if (!glob.includes('*')) return glob === other;
-  const head = glob.slice(0, glob.indexOf('*'));
-  if (!other.startsWith(head)) return false;
-  const parts = glob.split('*').slice(1);
-  const tail = parts.pop() ?? '';
-  let from = head.length;
-  for (const part of parts) {
-    const found = other.indexOf(part, from);
-    if (found < 0) return false;
-    from = found + part.length;
-  }
-  return other.slice(from).endsWith(tail);
 }

@@ -1,10 +1,8 @@
-import { MAX_AMOUNT, type Resources } from '../../core/values/resources.js';
+import type { Resources } from '../../core/values/resources.js';
 import { RESOURCE_NAME } from '../../kube/name-forms.js';
 import { formatQuantity, parseQuantity } from '../../kube/quantity.js';
+import { isCount, isRoundedUp, LARGEST_AMOUNT } from '../schema/amounts.js';
 import type { Field } from './field.js';
-
-/** The most that a config takes. Files say "no limit" with more. */
-export const LARGEST = MAX_AMOUNT * 4;
 
 /** A quantity of a resource. Undefined if it is unset, or left out with a note. */
 export function readAmount(field: Field, resource: string, text = field.text()): number | undefined {
@@ -15,12 +13,12 @@ export function readAmount(field: Field, resource: string, text = field.text()):
     field.note(`${resource} was left out: add it under the name that pods request, such as nvidia.com/gpu`);
     return undefined;
   }
-  if (amount > LARGEST) field.note('lowered to the largest amount that a config takes');
-  else if (isCounted(resource) && amount < 1e9 && parseQuantity('cpu', text) !== amount * 1000)
-    field.note(`rounded up to ${amount}: ${resource} is counted whole`);
+  // Files say "no limit" with more.
+  if (amount > LARGEST_AMOUNT) field.note('lowered to the largest amount that a config takes');
+  else if (isRoundedUp(resource, text, amount)) field.note(`rounded up to ${amount}: ${resource} is counted whole`);
   else if (resource === 'memory' && amount > 0 && amount < 1e6)
     field.note(`a bare number is bytes, so this is ${amount} bytes; was a unit meant?`);
-  return Math.min(amount, LARGEST);
+  return Math.min(amount, LARGEST_AMOUNT);
 }
 
 /** A map of quantities by resource name. */
@@ -40,13 +38,9 @@ export function amountsText(amounts: Resources = {}): Record<string, string | nu
 }
 
 export function amountText(resource: string, amount: number): string | number {
-  if (isCounted(resource) && amount < 1e9) return amount;
+  if (isCount(resource, amount)) return amount;
   const power = resource === 'cpu' || amount === 0 ? undefined : [4, 3, 2].find((each) => amount % 1000 ** each === 0);
   const binary = formatQuantity(resource, amount);
   if (power && !/[MGTP]i$/.test(binary)) return `${amount / 1000 ** power}${'MGT'[power - 2]}`;
   return /^\d+$/.test(binary) ? Number(binary) : binary;
-}
-
-function isCounted(resource: string): boolean {
-  return resource === 'pods' || resource.includes('/');
 }

@@ -1,5 +1,6 @@
 import { sum } from '../../core/values/resources.js';
-import { amountText, LARGEST } from './amounts.js';
+import { LARGEST_AMOUNT } from '../schema/amounts.js';
+import { amountText } from './amounts.js';
 import type { Draft, Quota } from './draft.js';
 
 /** Bobbin divides a parent's guarantee among its children, so one that the file omits becomes the sum of theirs. */
@@ -7,7 +8,7 @@ export function fillGuarantees(queue: Draft): void {
   queue.children.forEach(fillGuarantees);
   const { quota, children } = queue;
   const below = Object.entries(sum(children.map((child) => child.quota.capacity ?? {})));
-  const bounded = below.map(([name, amount]) => [name, Math.min(amount, quota.max?.[name] ?? LARGEST)] as const);
+  const bounded = below.map(([name, amount]) => [name, Math.min(amount, quota.max?.[name] ?? LARGEST_AMOUNT)] as const);
   if (queue.parent) quota.capacity = { ...Object.fromEntries(bounded), ...quota.capacity };
 }
 

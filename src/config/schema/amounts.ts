@@ -18,6 +18,19 @@ const ALSO_CALLED = new Map([
   ['storage', 'ephemeral-storage'],
 ]);
 
+/** Some devices are counted in bytes, and a queue may be given thousands of nodes. */
+export const LARGEST_AMOUNT = MAX_AMOUNT * 4;
+
+/** Whether it is a number of pods or devices. A billion or more is taken for bytes. */
+export function isCount(name: string, amount: number): boolean {
+  return (name === 'pods' || name.includes('/')) && amount < 1e9;
+}
+
+/** Whether `typed`, which was read as `amount`, is a count with a fraction. */
+export function isRoundedUp(name: string, typed: string, amount: number): boolean {
+  return isCount(name, amount) && parseQuantity('cpu', typed) !== amount * 1000;
+}
+
 function readAmount(name: string, typed: string): number | Fault {
   if (!RESOURCE_NAME.test(name) || name.startsWith('requests.')) {
     const bare = name.toLowerCase().replace(/^(requests|limits)\./, '');
@@ -36,11 +49,8 @@ function readAmount(name: string, typed: string): number | Fault {
     return new Fault(`expected a Kubernetes quantity such as ${example}, found ${shown(typed)}`);
   }
   if (amount < 0) return new Fault(`must not be negative, found ${typed}`);
-  // Some devices are counted in bytes, and a queue may be given thousands of nodes.
-  if (amount > MAX_AMOUNT * 4) return new Fault(`${shown(typed)} is past the largest amount, 4Pi`);
-  const counted = name === 'pods' || name.includes('/');
-  if (counted && amount < 1e9 && parseQuantity('cpu', typed) !== amount * 1000)
-    return new Fault(`must be whole, found ${typed}`);
+  if (amount > LARGEST_AMOUNT) return new Fault(`${shown(typed)} is past the largest amount, 4Pi`);
+  if (isRoundedUp(name, typed, amount)) return new Fault(`must be whole, found ${typed}`);
   return amount;
 }
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { formatDuration } from '../../core/values/duration.js';
 import { DEFAULT_SETTINGS as DEFAULTS, HIDDEN_USES } from '../../core/values/settings.js';
+import { LIMITS } from '../limits.js';
 import { labelKey } from './names.js';
 import { duration, flag, integer, percent } from './scalars.js';
 
@@ -37,7 +38,6 @@ export function section<Shape extends z.ZodRawShape>(
 
 /** Anything shorter that repeats would be a busy loop. */
 const TICK = 10;
-const MAX_LEVELS = 8;
 const { grants, autoscaler, reservations, gangs, topology, locality, opportunistic, reclaim } = DEFAULTS;
 
 /** The keys that tune the scheduler as a whole. */
@@ -102,7 +102,7 @@ export const tuning = {
   topology: section('Keeping a gang close on the network.', {
     levels: z
       .array(labelKey)
-      .max(MAX_LEVELS)
+      .max(LIMITS.topologyLevels)
       .nullish()
       .transform((levels) => levels ?? [])
       .describe('Node labels, the widest first, such as a block and a rack. A label that is not listed stands alone.'),

@@ -1,4 +1,5 @@
 import { LABEL_KEY } from '../../../kube/name-forms.js';
+import { LIMITS } from '../../limits.js';
 import { ConfigError } from '../../problem.js';
 import { readDocuments } from '../documents.js';
 import { type Field, notesOf, type Reasons, type Source } from '../field.js';
@@ -8,8 +9,6 @@ import { carryLocalQueues } from './local-queues.js';
 import { carryPolicies } from './policies.js';
 import { carryQuotas } from './quotas.js';
 import { KUEUE, readTree } from './tree.js';
-
-const MAX_LEVELS = 8;
 
 const REASONS: Reasons = [
   [
@@ -60,7 +59,8 @@ function readTopology(documents: readonly Field[]): object | undefined {
     .get('levels')
     .all()
     .flatMap((level, index) => {
-      if (index >= MAX_LEVELS) return level.leave(`a topology has at most ${MAX_LEVELS} levels`) ?? [];
+      if (index >= LIMITS.topologyLevels)
+        return level.leave(`a topology has at most ${LIMITS.topologyLevels} levels`) ?? [];
       const label = level.get('nodeLabel');
       const key = label.required('the label');
       return LABEL_KEY.test(key) ? key : label.refuse('a label key');

@@ -1,5 +1,5 @@
 import { meets, type Requirement } from '../../../core/values/constraints.js';
-import { DOMAIN } from '../../../kube/name-forms.js';
+import { OBJECT_NAME } from '../../schema/names.js';
 import type { Draft } from '../draft.js';
 import type { Field } from '../field.js';
 import { objectsOf } from '../objects.js';
@@ -8,7 +8,6 @@ import { namespaceFor } from '../principals.js';
 import { KUEUE, type Tree } from './tree.js';
 
 const NAME_LABEL = 'kubernetes.io/metadata.name';
-const OBJECT_NAME = new RegExp(`^${DOMAIN}$`);
 
 /** Gives each leaf its `namespaces`, and returns the leaves by NAMESPACE/LOCALQUEUE. */
 export function carryLocalQueues({ leaves }: Tree, documents: readonly Field[]): Map<string, string> {

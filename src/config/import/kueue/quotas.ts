@@ -1,5 +1,6 @@
 import { type Resources, sum } from '../../../core/values/resources.js';
-import { LARGEST, readAmount } from '../amounts.js';
+import { LARGEST_AMOUNT } from '../../schema/amounts.js';
+import { readAmount } from '../amounts.js';
 import type { Draft, Quota } from '../draft.js';
 import type { Field } from '../field.js';
 import { fitGuarantees } from '../guarantees.js';
@@ -55,13 +56,13 @@ export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): Rem
 
 function quotaOf(queue: Draft, own: readonly Entry[], below: readonly Resources[], devices: Set<string>): Quota {
   const bounded = (amounts: Resources): Resources =>
-    Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, Math.min(amount, LARGEST)]));
+    Object.fromEntries(Object.entries(amounts).map(([name, amount]) => [name, Math.min(amount, LARGEST_AMOUNT)]));
   const capacity = bounded(sum([...own.map(({ resource, nominal }) => ({ [resource]: nominal })), ...below]));
   const borrows = sum(own.map(({ resource, borrows }) => ({ [resource]: borrows })));
   const max: Record<string, number> = {};
   for (const [name, amount] of Object.entries(capacity)) {
     const extra = queue.parent?.parent ? (borrows[name] ?? Infinity) : 0;
-    if (extra < Infinity) max[name] = Math.min(amount + extra, LARGEST);
+    if (extra < Infinity) max[name] = Math.min(amount + extra, LARGEST_AMOUNT);
   }
   // Kueue admits nothing that asks for a resource with no quota, while a max limits only what it names.
   if (queue.isLeaf) for (const name of devices) if (!(name in capacity)) max[name] = 0;
