@@ -1,8 +1,9 @@
-import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
+import type { V1ObjectMeta } from '@kubernetes/client-node';
 import type { Labels } from '../../core/values/relations.js';
 import type { GroupResource } from '../api/cluster.js';
 import { deploymentOf } from '../objects/application.js';
 import { LWS_NAME, LWS_WORKER } from '../objects/gang-labels.js';
+import { parentOf } from '../objects/pod-owner.js';
 import {
   ofJob,
   ofJobSet,
@@ -111,17 +112,13 @@ export function appRefOf(namespace: string | undefined, app: string): Ref {
   return { kind: POD, name: app, id: [namespace, app].join('/') };
 }
 
-function controllerOf({ ownerReferences }: V1ObjectMeta): V1OwnerReference | undefined {
-  return ownerReferences?.find(({ controller }) => controller) ?? ownerReferences?.find(({ kind }) => kind === 'Pod');
-}
-
 /**
  * The object's owner, if that is of a known kind. A Deployment's ReplicaSets and a LeaderWorkerSet's StatefulSets are
  * passed over, since a pod's labels name what is above them.
  */
 export function ownerRefOf(metadata: V1ObjectMeta): Ref | undefined {
   const { namespace, labels } = metadata;
-  const owner = controllerOf(metadata);
+  const owner = parentOf(metadata);
   if (!owner) return undefined;
   const set = owner.kind === 'StatefulSet' ? labels?.[LWS_NAME] : undefined;
   if (set) return refTo(LEADER_WORKER_SET, namespace, set);

@@ -7,6 +7,7 @@ import { Memo } from '../memo.js';
 import { ADOPTED, AUTO, CLASS, GANG_SIZE, QUEUE } from '../names.js';
 import { badAnnotation, MAX_NAME_LENGTH } from '../objects/annotations.js';
 import { membershipOf } from '../objects/application.js';
+import { isDaemon } from '../objects/pod-owner.js';
 import { DEFAULT_SCHEDULER } from '../objects/pod.js';
 import { declaredSize, type Lacking, type Scope } from './declared-size.js';
 import { DIALECTS } from './dialects.js';
@@ -53,7 +54,7 @@ export function translate(pod: V1Pod, settings: AdoptSettings, lookup: Lookup): 
   const { [GANG_SIZE]: size, [ADOPTED]: record, [CLASS]: podClass } = metadata.annotations ?? {};
   if (adopt.from.length === 0 && !isRenamed && record === undefined && size?.trim() !== AUTO) return undefined;
   if (!isRenamed && named !== ours && named !== DEFAULT_SCHEDULER) return undefined;
-  if (metadata.ownerReferences?.some(({ kind, controller }) => controller && kind === 'DaemonSet')) return undefined;
+  if (isDaemon(metadata)) return undefined;
 
   const { role } = membershipOf(metadata);
   const mayGang = role !== 'driver' && podClass?.trim() !== 'opportunistic';

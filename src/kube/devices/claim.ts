@@ -1,6 +1,7 @@
 import type { ResourceV1ResourceClaim, V1AllocationResult, V1DeviceRequest, V1Pod } from '@kubernetes/client-node';
 import type { Selector } from '../../core/values/constraints.js';
 import { intern } from '../memo.js';
+import { controllerOf } from '../objects/pod-owner.js';
 import { toSelector } from '../objects/selector.js';
 import { claimKey, shareSelector } from '../objects/storage.js';
 
@@ -50,7 +51,7 @@ const NO_REFS: readonly ClaimRef[] = [];
 /** `namespace/name`. The claim that kube-scheduler makes for a pod's extended resources goes by the pod's UID. */
 export function deviceClaimKey({ metadata }: ResourceV1ResourceClaim): string {
   const isExtended = metadata?.annotations?.[FOR_EXTENDED_RESOURCES] === 'true';
-  const owner = isExtended ? metadata.ownerReferences?.find(({ controller }) => controller) : undefined;
+  const owner = isExtended ? controllerOf(metadata) : undefined;
   return owner?.uid ?? claimKey(metadata);
 }
 

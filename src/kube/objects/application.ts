@@ -2,6 +2,7 @@ import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { intern } from '../memo.js';
 import { LWS_NAME } from './gang-labels.js';
+import { controllerOf, parentOf } from './pod-owner.js';
 
 export type Membership = Pick<PodSpec, 'app' | 'role'>;
 
@@ -64,8 +65,8 @@ export function stampedApp(stamped: string, metadata: V1ObjectMeta): string {
 
 /** The kind that a user would edit, and the pod that this one belongs to. */
 export function ownershipOf(metadata: V1ObjectMeta): Pick<PodSpec, 'controller' | 'controllerUid' | 'ownerUid'> {
-  const controller = metadata.ownerReferences?.find((owner) => owner.controller);
-  const owner = controller ?? metadata.ownerReferences?.find(({ kind }) => kind === 'Pod');
+  const controller = controllerOf(metadata);
+  const owner = parentOf(metadata);
   const kind = controller?.kind === 'StatefulSet' && metadata.labels?.[LWS_NAME] ? 'LeaderWorkerSet' : controller?.kind;
   return {
     controller: kind && intern(kind),
@@ -74,8 +75,8 @@ export function ownershipOf(metadata: V1ObjectMeta): Pick<PodSpec, 'controller' 
   };
 }
 
-function ownerOf({ ownerReferences }: V1ObjectMeta): V1OwnerReference | undefined {
-  return ownerReferences?.find(({ controller }) => controller) ?? ownerReferences?.[0];
+function ownerOf(metadata: V1ObjectMeta): V1OwnerReference | undefined {
+  return controllerOf(metadata) ?? metadata.ownerReferences?.[0];
 }
 
 /** With part of the UID, a Job that is made again under its name does not count the old one's pods towards its gang. */

@@ -2,6 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { formatDuration } from '../../core/values/duration.js';
 import type { DueLimit, PodSpec, Service } from '../../core/values/pod-spec.js';
 import { QUEUE_TIME_LIMIT } from '../names.js';
+import { controllerOf } from './pod-owner.js';
 import { timeOf } from './time.js';
 
 /** What the API server gives a pod that names none. */
@@ -31,8 +32,8 @@ export function hasQueueLimit({ metadata, spec }: V1Pod): boolean {
   return recorded !== undefined && seconds !== undefined && formatDuration(seconds * 1000) === recorded;
 }
 
-export function serviceOf({ metadata, spec }: V1Pod): Service | undefined {
-  const kind = metadata?.ownerReferences?.find(({ controller }) => controller)?.kind;
+export function serviceOf({ metadata = {}, spec }: V1Pod): Service | undefined {
+  const kind = controllerOf(metadata)?.kind;
   if (kind !== undefined && KEEPERS.has(kind)) return 'kept';
   if (spec?.restartPolicy !== 'Always') return undefined;
   if (kind === undefined) return 'bare';

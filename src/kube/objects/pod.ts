@@ -10,7 +10,7 @@ import { groupOf, rankOf } from './gang-labels.js';
 import { toLabels } from './labels.js';
 import { isPromoted, originalRequests } from './original-requests.js';
 import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
-import { controllerOf } from './pod-owner.js';
+import { isDaemon, sharedOwnerOf } from './pod-owner.js';
 import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
 import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
@@ -41,7 +41,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
   const size = podClass === 'opportunistic' ? podSize(pod, originalRequests(pod)) : request;
   // Once a pod is stamped, no edit of its annotations may disturb its charge.
   const badAnnotation = stamp ? undefined : wishes.flaw;
-  const daemon = metadata.ownerReferences?.some(({ kind, controller }) => controller && kind === 'DaemonSet');
+  const daemon = isDaemon(metadata);
   const gates = spec?.schedulingGates;
   const { timeLimit, grace, acceptedAt } = timingOf(pod);
   return {
@@ -82,7 +82,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     askedTimeLimit: wishes.askedTimeLimit,
     service: serviceOf(pod),
     controller,
-    owner: controllerOf(metadata),
+    owner: sharedOwnerOf(metadata),
     controllerUid,
     ownerUid,
     namesApp: wishes.app !== undefined || undefined,

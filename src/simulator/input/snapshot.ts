@@ -9,6 +9,7 @@ import { DEFAULT_SETTINGS, type DeviceMapping } from '../../core/values/settings
 import type { AdoptSettings } from '../../kube/adoption/translation.js';
 import { checkBounds, UnfitJson } from '../../kube/bounded-json.js';
 import { toNodeSpec } from '../../kube/objects/node.js';
+import { controllerOf } from '../../kube/objects/pod-owner.js';
 import { withNamespacesNamed, withoutNamespaceLabels } from '../../kube/objects/pod-relations.js';
 import { toPodSpec } from '../../kube/objects/pod.js';
 import { counted } from '../../telemetry/amount-text.js';
@@ -148,6 +149,6 @@ function taskOf(spec: PodSpec, raw: V1Pod, now: number, { seed, usage, duration 
     duration: ends ? duration : Infinity,
     remaining: pod.terminatesAt === undefined ? left : Math.max(0, pod.terminatesAt),
     usage,
-    bare: !raw.metadata?.ownerReferences?.some(({ controller }) => controller),
+    bare: !controllerOf(raw.metadata ?? {}),
   };
 }
