@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { SOURCED_FIELDS, type SourcedField } from '../../core/values/pod-spec.js';
 import { memoize } from '../memo.js';
+import { parseJson } from '../objects/json-annotation.js';
 
 /** A value, and where it was found. */
 export interface Finding {
@@ -29,12 +30,4 @@ export function readRecord(text: string | undefined): Readonly<Findings> | undef
 
 export function sourceText({ key, on }: Finding): string {
   return `${key} on ${on === undefined ? 'the pod' : `its ${on}`}`;
-}
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

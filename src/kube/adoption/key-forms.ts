@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { memoize } from '../memo.js';
+import { parseJson } from '../objects/json-annotation.js';
 import type { Key } from './dialects.js';
-import { type Finding, parseJson } from './findings.js';
+import type { Finding } from './findings.js';
 
 export interface FormContext {
   readonly namespace: string;

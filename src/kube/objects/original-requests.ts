@@ -3,6 +3,7 @@ import { MEASURED } from '../../core/values/resources.js';
 import { memoize } from '../memo.js';
 import { REQUESTS } from '../names.js';
 import { parseQuantity } from '../quantity.js';
+import { parseJson } from './json-annotation.js';
 import { isResizeInfeasible, isSidecar, type RequestsByName } from './pod-size.js';
 
 export type Measured = (typeof MEASURED)[number];
@@ -24,14 +25,9 @@ export function originalRequests(pod: V1Pod): RequestsByName {
 }
 
 const parse = memoize(1024, (text): RequestsByName => {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(text);
-  } catch {
-    return NONE;
-  }
+  const written = (parseJson(text) ?? {}) as Record<string, Record<string, unknown> | null>;
   const originals = new Map<string, Record<string, string>>();
-  for (const [name, entry] of Object.entries((parsed ?? {}) as Record<string, Record<string, unknown> | null>)) {
+  for (const [name, entry] of Object.entries(written)) {
     const requests: Record<string, string> = {};
     for (const resource of MEASURED) {
       const quantity = entry?.[resource];

@@ -4,6 +4,7 @@ import type { HostPort, Labels, Relations, Spread, Term } from '../../core/value
 import { meetsAll, NOBODY, relationsOf } from '../../core/values/relations.js';
 import { Memo } from '../memo.js';
 import { sortedSet, toRequirements } from './labels.js';
+import { isSidecar } from './pod-size.js';
 
 const shared = new Memo<Relations>(4096);
 
@@ -68,7 +69,7 @@ function share(relations: Relations | undefined): Relations | undefined {
 
 /** An init container that ends holds no port. */
 function hostPorts({ containers, initContainers, hostNetwork }: V1PodSpec): HostPort[] {
-  const sidecars = (initContainers ?? []).filter(({ restartPolicy }) => restartPolicy === 'Always');
+  const sidecars = (initContainers ?? []).filter(isSidecar);
   const ports: HostPort[] = [];
   for (const container of [...sidecars, ...(containers ?? [])]) {
     for (const { hostPort, containerPort, hostIP, protocol } of container.ports ?? []) {

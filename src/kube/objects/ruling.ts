@@ -3,6 +3,7 @@ import type { Restamp } from '../../core/values/pod-spec.js';
 import { MAX_APP_PRIORITY, type Petition, PETITIONS, type Petitions, type Ruling } from '../../core/values/ruling.js';
 import { memoize } from '../memo.js';
 import { APP_PRIORITY, APP_PRIORITY_ANSWER, CHARGED_RULING, MOVE_TO, MOVE_TO_ANSWER } from '../names.js';
+import { parseJson } from './json-annotation.js';
 import { stampAnnotations } from './stamp.js';
 
 type Annotations = Readonly<Record<string, string>>;
@@ -25,7 +26,7 @@ const replySchema = z.object({ asked: z.string(), granted: z.boolean(), message:
 /** An answer as it is written. */
 export type Reply = z.output<typeof replySchema>;
 
-const rulingIn = memoize(256, (text: string) => parsed(rulingSchema, text));
+const rulingIn = memoize(256, (text: string) => rulingSchema.safeParse(parseJson(text)).data);
 
 export function readRuling({ [CHARGED_RULING]: text }: Annotations): Ruling | undefined {
   return text === undefined ? undefined : rulingIn(text);
@@ -36,7 +37,7 @@ export function readPetitions({ [MOVE_TO]: move, [APP_PRIORITY]: prioritize }: A
 }
 
 export function readReply(annotations: Annotations, petition: Petition): Reply | undefined {
-  return parsed(replySchema, annotations[PETITION_KEYS[petition].answer] ?? '');
+  return replySchema.safeParse(parseJson(annotations[PETITION_KEYS[petition].answer] ?? '')).data;
 }
 
 /** One patch, in which each reply takes the place of its petition. */
@@ -51,12 +52,4 @@ export function restampAnnotations(
     if (replies[petition]) Object.assign(patch, { [request]: null, [answer]: JSON.stringify(replies[petition]) });
   }
   return patch;
-}
-
-function parsed<T>(schema: z.ZodType<T>, text: string): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
 }
