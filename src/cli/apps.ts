@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { APP_SORTS, MAX_APPS } from '../telemetry/app-lists.js';
 import type { AppStatus, Page, UserStatus } from '../telemetry/status-documents.js';
 import { appTable, userTable } from './status/app-table.js';
-import { show } from './status/command.js';
+import { queryText, show } from './status/command.js';
 import { inNamespace, namespacedCommand, type NamespacedOptions } from './status/namespaced.js';
 import { type Paint, printable } from './status/terminal.js';
 
@@ -26,10 +26,7 @@ function countOf(text: string): number {
 function queryOf(words: readonly string[], namespace: string | undefined, options: AppsOptions): string {
   const { queue, user, state, sort, resource, reverse, limit, page } = options;
   const [search, offset] = [words.join(' '), (page - 1) * limit];
-  const given = Object.entries({ search, namespace, queue, user, state, sort, resource, reverse, limit, offset });
-  const query = new URLSearchParams();
-  for (const [key, value] of given) if (value) query.set(key, String(value));
-  return query.toString();
+  return queryText({ search, namespace, queue, user, state, sort, resource, reverse, limit, offset });
 }
 
 function emptyText(total: number, namespace: string | undefined, { by, limit, page }: AppsOptions): string {

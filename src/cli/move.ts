@@ -1,16 +1,15 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Petition, priorityIn } from '../core/values/ruling.js';
 import type { Plea, PleaOutcome } from '../kube/api/petition.js';
 import { PRIORITY_RANGE } from '../telemetry/answer-text.js';
 import { listed } from '../telemetry/refusal-phrases.js';
+import { clusterCommand, type ClusterCommandOptions, type Connection, withCluster } from './cluster-command.js';
 import { timeoutOf } from './status/command.js';
 import { printable } from './status/terminal.js';
 
 type AppName = Pick<Plea, 'namespace' | 'app'>;
 
-interface PleaOptions {
-  readonly kubeconfig?: string;
-  readonly context?: string;
+interface PleaOptions extends ClusterCommandOptions {
   readonly timeout: number;
 }
 
@@ -59,33 +58,25 @@ function failureText(outcome: PleaOutcome, { namespace, app }: AppName): string 
   }
 }
 
-async function ask(plea: Plea, { kubeconfig, context, timeout }: PleaOptions): Promise<void> {
-  const { KubeCluster } = await import('../kube/api/kube-cluster.js');
-  const { loadKubeConfig } = await import('../kube/api/kubeconfig.js');
+async function ask(connection: Connection, plea: Plea, timeout: number): Promise<void> {
   const { plead } = await import('../kube/api/petition.js');
-  const { systemClock } = await import('../runtime/clock.js');
-  const cluster = new KubeCluster(() => loadKubeConfig(kubeconfig, context));
-  try {
-    const outcome = await plead({ cluster, clock: systemClock, random: Math.random }, plea, timeout);
-    if (outcome.kind !== 'answered' || !outcome.granted) throw new Error(printable(failureText(outcome, plea)));
-    console.log(printable(outcome.message));
-  } finally {
-    cluster.close();
-  }
+  const outcome = await plead(connection, plea, timeout);
+  if (outcome.kind !== 'answered' || !outcome.granted) throw new Error(printable(failureText(outcome, plea)));
+  console.log(printable(outcome.message));
 }
 
 function pleaCommand(petition: Petition): Command {
-  return new Command(petition)
+  return clusterCommand(petition)
     .argument('<application>', 'NAMESPACE/APP, as `bobbin apps` names it', appNameOf)
-    .option('--kubeconfig <file>', "default: $KUBECONFIG, ~/.kube/config, then the pod's service account")
-    .option('--context <name>', "the kubeconfig's context; default: its current one")
     .addOption(
       new Option('--timeout <duration>', "how long to wait for Bobbin's answer")
         .argParser(timeoutOf)
         .default(60_000, '1m'),
     )
     .addHelpText('after', AFTERWORD)
-    .action((name: AppName, asked: string, options: PleaOptions) => ask({ ...name, petition, asked }, options));
+    .action((name: AppName, asked: string, options: PleaOptions) =>
+      withCluster(options, (connection) => ask(connection, { ...name, petition, asked }, options.timeout)),
+    );
 }
 
 export function moveCommand(): Command {

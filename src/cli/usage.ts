@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { parseUsageKeys, USAGE_KEYS, type UsageReport } from '../telemetry/usage-documents.js';
 import { DAY_FORMS, parseDay } from '../telemetry/usage-period.js';
-import { show } from './status/command.js';
+import { queryText, show } from './status/command.js';
 import { inNamespace, namespacedCommand, type NamespacedOptions } from './status/namespaced.js';
 import { printable } from './status/terminal.js';
 import { periodText, usageCsv, usageNotes, usageTable } from './status/usage-table.js';
@@ -39,12 +39,8 @@ function usageText(report: UsageReport, namespace: string | undefined, { output 
 function showUsage(options: UsageOptions): Promise<void> {
   return inNamespace(options, (namespace, reach) => {
     const { since, until, queue, user, by = `${namespace === undefined ? 'namespace,' : ''}queue,user` } = options;
-    const query = new URLSearchParams();
-    for (const [key, value] of Object.entries({ since, until, by, namespace, queue, user }))
-      if (value) query.set(key, value);
-    return show<UsageReport>(`usage?${query.toString()}`, 'keptSince', reach, (report) =>
-      usageText(report, namespace, options),
-    );
+    const query = queryText({ since, until, by, namespace, queue, user });
+    return show<UsageReport>(`usage?${query}`, 'keptSince', reach, (report) => usageText(report, namespace, options));
   });
 }
 

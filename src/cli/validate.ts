@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { loadConfig } from '../config/load.js';
 import { ConfigError } from '../config/problem.js';
 import type { QueueSettings } from '../core/values/settings.js';
+import { counted } from '../telemetry/amount-text.js';
 
 export function validateCommand(): Command {
   return new Command('validate')
@@ -15,7 +16,7 @@ export function validateCommand(): Command {
         for (const warning of warnings) console.error(warning);
         const queues = countQueues(settings.queues);
         if (strict && warnings.length > 0) process.exitCode = 1;
-        else console.log(`${file} is valid: ${queues} ${queues === 1 ? 'queue' : 'queues'}`);
+        else console.log(`${file} is valid: ${counted(queues, 'queue')}`);
       } catch (error) {
         if (!(error instanceof ConfigError)) throw error;
         console.error(error.message);

@@ -52,6 +52,13 @@ export function statusCommand(name: string, installFlags = '-n, --namespace'): C
     );
 }
 
+/** Parameters that are absent, empty, false or zero are left out. */
+export function queryText(parameters: Record<string, string | number | boolean | undefined>): string {
+  const query = new URLSearchParams();
+  for (const [key, value] of Object.entries(parameters)) if (value) query.set(key, String(value));
+  return query.toString();
+}
+
 async function fetchDocument(path: string, options: StatusCommandOptions): Promise<object> {
   const { server, requestTimeout } = options;
   if (server) return getJson(new URL(server.pathname.replace(/\/*$/, '') + path, server), {}, requestTimeout);
