@@ -1,11 +1,9 @@
+import { groupBy } from '../../core/values/group-by.js';
+
 const NATURAL = new Intl.Collator('en', { numeric: true });
 
-/** In the order of the keys. */
-export function groupBy<T>(items: readonly T[], keyOf: (item: T) => string): [string, [T, ...T[]]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
+/** In the order of the keys. Items that have no key are left out. */
+export function sortedGroups<T>(items: readonly T[], keyOf: (item: T) => string | undefined): [string, [T, ...T[]]][] {
+  const groups = groupBy(items, keyOf) as Map<string, [T, ...T[]]>;
   return [...groups].sort(([a], [b]) => NATURAL.compare(a, b));
 }

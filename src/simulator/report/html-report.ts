@@ -2,15 +2,8 @@ import { markup, type Markup } from './markup.js';
 import { runColour } from './palette.js';
 import { REPORT_STYLE } from './report-style.js';
 import type { Report } from './result.js';
-import {
-  runLetter,
-  type Section,
-  type StrandedList,
-  strandedLists,
-  summarySection,
-  waitSection,
-  workloadLine,
-} from './sections.js';
+import { runLetter, type Section, summarySection, waitSection, workloadLine } from './sections.js';
+import { type StrandedList, strandedLists } from './stranded-lists.js';
 import { queueCharts, resourceCharts } from './timeline-charts.js';
 import { waitChart } from './wait-chart.js';
 

@@ -2,7 +2,7 @@ import type { EvictionReason } from '../../core/values/effect.js';
 import { inBaseUnits, type Resources, sum } from '../../core/values/resources.js';
 import type { Fate, History } from '../engine/history.js';
 import type { Workload } from '../workload.js';
-import { groupBy } from './grouping.js';
+import { sortedGroups } from './grouping.js';
 import { endedJobs, slowdownOf } from './jobs.js';
 import { type PromiseFigures, promiseFiguresOf } from './promises.js';
 import { isStillWaiting, isUnstarted, NO_QUEUE, type Stranded, strandedOf } from './stranded.js';
@@ -84,8 +84,8 @@ function resultOf(config: string, history: History, allocatable: Resources): Res
   const managed = fates.filter(({ queue, state }) => queue !== undefined || state === 'rejected');
   const count = (state: Fate['state']): number => fates.filter((fate) => fate.state === state).length;
   const figuresBy = (key: (fate: Fate) => string): PodFigures[] =>
-    groupBy(managed, key).map(([name, members]) => figuresOf(name, members));
-  const evictions = groupBy(
+    sortedGroups(managed, key).map(([name, members]) => figuresOf(name, members));
+  const evictions = sortedGroups(
     fates.flatMap((fate) => fate.evictions),
     String,
   );

@@ -1,7 +1,7 @@
 import type { Refusal } from '../../core/values/refusal.js';
 import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';
 import type { Fate } from '../engine/history.js';
-import { groupBy } from './grouping.js';
+import { sortedGroups } from './grouping.js';
 
 /** Pods of one queue and group that are held for one kind of reason. The text is that of the first. */
 export interface Stranded {
@@ -28,7 +28,7 @@ export function isStillWaiting(fate: Fate): boolean {
 
 /** The largest kinds first. */
 export function strandedOf(fates: readonly Fate[]): Stranded[] {
-  const kinds = groupBy(fates.filter(isUnstarted), (fate) =>
+  const kinds = sortedGroups(fates.filter(isUnstarted), (fate) =>
     JSON.stringify([fate.queue, fate.task.group, fate.refusal?.kind, isStillWaiting(fate)]),
   );
   const stranded = kinds.map(([, members]): Stranded => {

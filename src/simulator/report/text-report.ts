@@ -1,7 +1,8 @@
 import { getBorderCharacters, table } from 'table';
 import { printable } from '../../config/problem.js';
 import type { Report } from './result.js';
-import { runLetter, type Section, strandedLists, summarySection, waitSection, workloadLine } from './sections.js';
+import { runLetter, type Section, summarySection, waitSection, workloadLine } from './sections.js';
+import { strandedLists } from './stranded-lists.js';
 
 export function textReport(report: Report): string {
   const { runs, assumptions } = report;

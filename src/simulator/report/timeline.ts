@@ -1,7 +1,7 @@
 import { dominantShare, type Resources } from '../../core/values/resources.js';
 import { inReadingOrder } from '../../telemetry/amount-text.js';
 import type { History, Period, Stay } from '../engine/history.js';
-import { groupBy } from './grouping.js';
+import { sortedGroups } from './grouping.js';
 
 /** Percentages of what the nodes have. `used` is only known of CPU and memory. */
 export interface Utilization<T = number> {
@@ -89,7 +89,7 @@ function spread<P extends Period>(
 }
 
 function byQueue<P extends Period>(periods: readonly P[]): Map<string, P[]> {
-  return new Map(groupBy(periods, ({ queue }) => queue ?? '').filter(([queue]) => queue !== ''));
+  return new Map(sortedGroups(periods, ({ queue }) => queue || undefined));
 }
 
 function rounded(value: number): number {
