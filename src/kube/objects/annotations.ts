@@ -23,10 +23,10 @@ import {
 } from '../names.js';
 import { parseAmountList } from './amount-list.js';
 
-export const MAX_QUEUE_LENGTH = 2048;
+const MAX_QUEUE_LENGTH = 2048;
 export const MAX_NAME_LENGTH = 253;
-export const MAX_PREFER_NODES_LENGTH = 4096;
-export const MAX_AMOUNTS_LENGTH = 1024;
+const MAX_PREFER_NODES_LENGTH = 4096;
+const MAX_AMOUNTS_LENGTH = 1024;
 /** A prefix, a slash and a name. */
 const MAX_LABEL_KEY_LENGTH = 317;
 /** The most that `activeDeadlineSeconds` may be. */

@@ -6,7 +6,7 @@ import { formatQuantity, toAmount } from '../quantity.js';
 import { Bounds } from './bounds.js';
 
 /** The memory limit of a pod that says nothing of memory. */
-export const DEFAULT_MEMORY_LIMIT = 2 ** 30;
+const DEFAULT_MEMORY_LIMIT = 2 ** 30;
 
 /**
  * Gives the pod a memory limit wherever one is missing, in place, and returns a sentence for each. The limit bounds

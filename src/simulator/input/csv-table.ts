@@ -12,7 +12,7 @@ const HEADER_LINES = 20;
 const MOST_FAULTS = 20;
 
 /** A column's name as it is compared: case, spaces and punctuation count for nothing. */
-export function columnKey(name: string): string {
+function columnKey(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 }
 

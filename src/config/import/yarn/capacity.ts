@@ -13,7 +13,7 @@ export const RESOURCES = new Map([
 ]);
 
 /** Reads `12.5`, `2w` or `[memory=10240,vcores=12]`. Undefined if it is unset, -1 or refused. */
-export function readCapacity(keys: YarnKeys, key: string): Capacity | undefined {
+function readCapacity(keys: YarnKeys, key: string): Capacity | undefined {
   const text = keys.take(key);
   if (text === undefined || Number(text) === -1) return undefined;
   if (text.startsWith('[') && text.endsWith(']')) return readVector(keys, key, text.slice(1, -1));
