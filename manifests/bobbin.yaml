@@ -261,7 +261,7 @@ rules:
     resourceNames: [bobbin]
     verbs: [get, list, watch, update]
 ---
-# Bound to nobody. Bind it to those who may run `bobbin queues`, `nodes` and `explain`.
+# Bound to nobody. Bind it to those who may run `bobbin queues`, `nodes`, `apps`, `usage` and `explain`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -638,11 +638,10 @@ webhooks:
     matchConditions:
       - name: may-inherit-or-has-a-slip
         expression: >-
-          (('bobbin.io/queue' in object.metadata.?annotations.orValue({})
+          !(('bobbin.io/queue' in object.metadata.?annotations.orValue({})
           || 'bobbin.io/queue' in object.metadata.?labels.orValue({})
-          || object.spec.schedulerName in ['bobbin']) && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin']
-          ? false
-          : (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin'])
+          || object.spec.schedulerName in ['bobbin']) && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin'])
+          && ((object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['default-scheduler', 'bobbin'])
           || (!object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
           && [object.?metadata.?annotations.orValue({}), object.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
           && !object.metadata.?annotations.orValue({}).exists(key, key.startsWith('bobbin.io/charged-') || key in ['bobbin.io/evict-at', 'bobbin.io/woken'] || key == 'bobbin.io/requests')))

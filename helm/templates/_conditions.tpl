@@ -69,3 +69,8 @@ object.spec.?nodeName.orValue('') == '' && object.spec.schedulerName in ['defaul
 {{- define "bobbin.isStamp" -}}
 key.startsWith('bobbin.io/charged-') || key in ['bobbin.io/evict-at', 'bobbin.io/woken']
 {{- end }}
+
+{{/* The new pod may take the queue of a pod that owns it. */}}
+{{- define "bobbin.mayInherit" -}}
+object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && {{ include "bobbin.isUnplaced" . }}
+{{- end }}

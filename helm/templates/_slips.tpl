@@ -8,6 +8,13 @@
 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
 {{- end }}
 
+{{/* For a new pod. One with a forged stamp is left to the policy that refuses it, since the webhook would remove that. */}}
+{{- define "bobbin.mayHaveASlip" -}}
+{{ include "bobbin.isWrittenByHand" . }}
+&& {{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
+&& !object.metadata.?annotations.orValue({}).exists(key, {{ include "bobbin.isStamp" . }} || key == 'bobbin.io/requests')
+{{- end }}
+
 {{- define "bobbin.slipEntry" -}}
 failurePolicy: Ignore
 admissionReviewVersions: [v1]

@@ -9,7 +9,7 @@ spec:
   ports:
     - { name: status, port: 9080, targetPort: status }
 ---
-# Bound to nobody. Bind it to those who may run `bobbin queues`, `nodes` and `explain`.
+# Bound to nobody. Bind it to those who may run `bobbin queues`, `nodes`, `apps`, `usage` and `explain`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:

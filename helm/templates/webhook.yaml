@@ -94,12 +94,9 @@ webhooks:
     matchConditions:
       - name: may-inherit-or-has-a-slip
         expression: >-
-          (({{ include "bobbin.isManaged" . | indent 10 | trim }}) && {{ include "bobbin.isUnplaced" . }}
-          ? false
-          : (object.metadata.?ownerReferences.orValue([]).exists(owner, owner.kind == 'Pod') && {{ include "bobbin.isUnplaced" . }})
-          || ({{ include "bobbin.isWrittenByHand" . }}
-          && {{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
-          && !object.metadata.?annotations.orValue({}).exists(key, {{ include "bobbin.isStamp" . }} || key == 'bobbin.io/requests')))
+          !(({{ include "bobbin.isManaged" . | indent 10 | trim }}) && {{ include "bobbin.isUnplaced" . }})
+          && (({{ include "bobbin.mayInherit" . }})
+          || ({{ include "bobbin.mayHaveASlip" . | indent 10 | trim }}))
           && ({{ include "bobbin.isNotOwnPod" . }})
           && !{{ include "bobbin.isDaemon" "object" }}
   {{- $adopt := include "bobbin.adopt" . | fromJson }}
