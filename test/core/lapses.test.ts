@@ -80,6 +80,30 @@ describe('the reason for a back-off', () => {
   });
 });
 
+describe('a pod that is offered room which another has been granted', () => {
+  const SHORT = { gated: false, ...said('0/1 nodes are available: 1 Insufficient cpu.', true) };
+  const answerTo = (size, rest) =>
+    filter(
+      byHand([{ cpu: 1000, memory: 1000 }])
+        .add('first', { cpu: 1000, memory: 1000 })
+        .run()
+        .add('p', size, rest),
+      'p',
+    );
+
+  it("is refused in kube-scheduler's words, if that had found it short of room", () => {
+    expect(answerTo(1, SHORT)).toMatchObject({ refusal: { kind: 'no-room' }, insufficient: 'cpu' });
+  });
+
+  it.each([
+    ['has not been tried before', 1, { gated: false }],
+    ['was refused for another cause', 1, { gated: false, ...said('no ports') }],
+    ['is short of two resources, which one reason cannot say', { cpu: 1000, memory: 1000 }, SHORT],
+  ])("is refused in Bobbin's if it %s", (_, size, rest) => {
+    expect(answerTo(size, rest)).toEqual({ kind: 'refused', refusal: expect.objectContaining({ kind: 'no-room' }) });
+  });
+});
+
 describe('a nomination', () => {
   function nominated() {
     const nodes = Array.from({ length: 101 }, (_, index) => nodeOf(`n${index}`, 1));

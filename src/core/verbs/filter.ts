@@ -15,17 +15,20 @@ import { mayUse, untied } from '../rules/eligibility.js';
 import { destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
+import { lacking } from '../values/resources.js';
 import { refusalOf } from '../views/reasons.js';
 import { moveGrant, movesOf, tryAtHand } from './moves.js';
 
 export type FilterAnswer =
   | { readonly kind: 'unmanaged' }
   | { readonly kind: 'nodes'; readonly nodes: readonly string[] }
-  | { readonly kind: 'refused'; readonly refusal: Refusal };
+  /** `insufficient`: kube-scheduler's last verdict, that nodes are short of this resource, holds for these nodes too. */
+  | { readonly kind: 'refused'; readonly refusal: Refusal; readonly insufficient?: string };
 
 /** How often a pod is woken again when kube-scheduler's sample holds no node that will do. */
 const MAX_MISSES = 3;
 const TOP_SCORE = 10;
+const LACKS_OF_ROOM: readonly Refusal['kind'][] = ['no-room', 'reserved'];
 
 export function manages(state: State, spec: PodSpec): boolean {
   return isOursToPlace(state, spec) && destinationOf(state, spec).kind !== 'unmanaged';
@@ -54,7 +57,9 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   }
   if (!pod.grant) {
     pod.needsWake = true;
-    return { kind: 'refused', refusal: refusalOf(state, pod) };
+    const refusal = refusalOf(state, pod);
+    const insufficient = LACKS_OF_ROOM.includes(refusal.kind) ? insufficientOn(pod, nodes) : undefined;
+    return { kind: 'refused', refusal, ...(insufficient && { insufficient }) };
   }
   if (!moveGrant(state, pod, nodes)) {
     if (++pod.grant.misses > MAX_MISSES) lapse(state, pod, nodes.length < FULLY_SCANNED ? nodes : undefined);
@@ -64,6 +69,13 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   vindicate(state, pod);
   assume(state, pod);
   return { kind: 'nodes', nodes: choicesOf(state, pod, nodes).map(({ name }) => name) };
+}
+
+/** The one resource of which every node is short, grants counted, if kube-scheduler last found the pod short of room. */
+function insufficientOn({ spec }: Pod, nodes: readonly Node[]): string | undefined {
+  if (!spec.cause?.lacksRoom) return undefined;
+  const lacks = new Set(nodes.map(({ free }) => lacking(spec.request, free).join()));
+  return Object.keys(spec.request).find((name) => lacks.size === 1 && lacks.has(name));
 }
 
 /** kube-scheduler can place the pod after all. A gang's members end their back-off together, by the clock. */

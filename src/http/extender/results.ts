@@ -11,7 +11,7 @@ import type { ExtenderArgs, Victims } from './arguments.js';
  */
 export function filterResult({ names, nodes }: ExtenderArgs, answer: FilterAnswer): object {
   const passed = answer.kind === 'unmanaged' ? names : answer.kind === 'nodes' ? answer.nodes : [];
-  const reason = answer.kind === 'refused' ? SIGNATURE + describeRefusal(answer.refusal) : undefined;
+  const reason = answer.kind === 'refused' ? reasonOf(answer) : undefined;
   const chosen = nodes && new Set(passed);
   return {
     Nodes: nodes ? { metadata: {}, items: nodes.filter(({ metadata }) => chosen?.has(metadata?.name ?? '')) } : null,
@@ -20,6 +20,15 @@ export function filterResult({ names, nodes }: ExtenderArgs, answer: FilterAnswe
     FailedAndUnresolvableNodes: reason === undefined ? {} : Object.fromEntries(names.map((name) => [name, reason])),
     Error: '',
   };
+}
+
+/**
+ * kube-scheduler writes a pod's status whenever the text of its verdict changes, and places no pod meanwhile. So a node
+ * that it would itself call short, had it seen the grant that stands there, is refused in its own words.
+ */
+function reasonOf({ refusal, insufficient }: Extract<FilterAnswer, { kind: 'refused' }>): string {
+  if (insufficient === undefined) return SIGNATURE + describeRefusal(refusal);
+  return insufficient === 'pods' ? 'Too many pods' : `Insufficient ${insufficient}`;
 }
 
 export function priorityList(names: readonly string[], scores: readonly number[]): object {

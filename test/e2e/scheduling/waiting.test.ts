@@ -43,6 +43,35 @@ describe('a waiting pod', () => {
     expect(stage.history.peak()).toBe(2);
   });
 
+  it('keeps its verdict, at no write, when it is offered room that another has been granted', async () => {
+    await stage.open({ nodes: [node('node', { cpu: 1 })], config: { queues: [{ name: 'a' }] } });
+    const holder = await stage.place(pod('holder', { queue: 'a' }));
+    const [shown] = await cluster.create(pod('shown', { queue: 'a' }));
+    await eventually(async () => (await verdictOn(shown))?.message).toContain('1 Insufficient cpu');
+    // A pod that kube-scheduler will never place holds the grant, so the other is sure to be offered its room.
+    await cluster.create(withDisk(pod('disk', { cpu: 0, spec: { nodeName: 'node' } })));
+    await cluster.create({
+      apiVersion: 'scheduling.k8s.io/v1',
+      kind: 'PriorityClass',
+      metadata: { name: 'up' },
+      value: 9,
+    });
+    const [first] = await cluster.create(withDisk(pod('first', { queue: 'a', spec: { priorityClassName: 'up' } })));
+    await stage.waitsFor(first, 'reserved');
+    const verdicts = new Set<string>();
+    const stop = await cluster.api.watch(
+      '/api/v1/namespaces/default/pods?fieldSelector=metadata.name=shown',
+      (_, object) => {
+        if (!isBound(object)) verdicts.add(scheduling(object).message);
+      },
+    );
+    await cluster.finish(holder);
+    await stage.whenBound(shown);
+    stop();
+    expect(await stage.bobbin.metric('bobbin_refusals_total', { reason: 'no-room' })).toBeGreaterThan(0);
+    expect([...verdicts]).toEqual([expect.stringContaining('1 Insufficient cpu')]);
+  });
+
   it("is no demand while it carries another controller's gate", async () => {
     await stage.open({ nodes: [node('node')], config: { queues: [{ name: 'a', max: { cpu: 1 } }] } });
     const spec = { schedulingGates: [{ name: 'example.com/approval' }] };

@@ -72,6 +72,16 @@ it('refuses as unresolvable, with one text for all nodes', async () => {
   ]);
 });
 
+it.each([
+  ['nvidia.com/gpu', 'Insufficient nvidia.com/gpu'],
+  ['pods', 'Too many pods'],
+])('words a want of %s as kube-scheduler does', async (insufficient, text) => {
+  const { post } = await setUp({
+    filter: { kind: 'refused', refusal: { kind: 'turn', queue: 'root.a' }, insufficient },
+  });
+  expect((await post('filter', { Pod, NodeNames: ['n1'] })).body.FailedAndUnresolvableNodes).toEqual({ n1: text });
+});
+
 it('answers /prioritize with a score for each host', async () => {
   const { body } = await (await setUp()).post('prioritize', { Pod, NodeNames: ['n1', 'n2'] });
   expect(body).toEqual([
