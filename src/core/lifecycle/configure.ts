@@ -1,5 +1,6 @@
 import { reorder } from '../ledger/backlog.js';
 import { bindMemories } from '../ledger/history.js';
+import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
 import type { Settings } from '../values/settings.js';
 import { queueAt } from './applications.js';
@@ -11,6 +12,7 @@ import { dropHold } from './stakes.js';
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
+  const before = new Map(tree.all().map((queue) => [queue, termsOf(state, queue)]));
   state.settings = settings;
   for (const ask of [...state.staked]) dropHold(state, ask);
   tree.configure(settings);
@@ -21,11 +23,17 @@ export function configure(state: State, settings: Settings): void {
     if (queue.isDraining && queue.apps.size > 0) queueAt(state, queue.path, queue.settings.name);
   }
   repartition(state);
-  refileAll(state);
+  const unchanged = new Set(tree.all().filter((queue) => before.get(queue) === termsOf(state, queue)));
+  refileAll(state, ({ isStamped, app }) => isStamped && app !== undefined && unchanged.has(app.queue));
   for (const queue of tree.all()) tree.prune(queue);
   bindMemories(state);
   reorder(state);
   for (const ask of state.asks) ask.observesAt = 0;
   expireSamples(state);
   state.changed();
+}
+
+/** All of the settings that bears on a pod whose stamps say that it runs in the queue. Most reloads change none of it. */
+function termsOf({ settings: { opportunistic, reclaim } }: State, { minRunTime, settings }: Queue): string {
+  return `${minRunTime} ${settings.maxRunningApps} ${opportunistic.warmUp} ${reclaim.stuckAfter}`;
 }

@@ -61,8 +61,9 @@ export function keepPods(state: State, uids: ReadonlySet<string>, version: numbe
 }
 
 /** Where a pod belongs may depend on the settings, and on pods that were seen after it. */
-export function refileAll(state: State): void {
-  const pods = [...state.pods.values()];
+export function refileAll(state: State, isSettled: (running: Pod) => boolean = () => false): void {
+  const pods: Pod[] = [];
+  for (const pod of state.pods.values()) if (pod.phase !== 'bound' || !isSettled(pod)) pods.push(pod);
   for (const pod of pods) {
     if (pod.phase === 'bound') chargeBound(state, pod);
     else if (pod.spec.finished) countSucceeded(state, pod);

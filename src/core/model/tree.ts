@@ -15,7 +15,13 @@ export class QueueTree {
 
   /** Parents before their children. */
   all(from = this.root): Queue[] {
-    return [from, ...from.children.flatMap((child) => this.all(child))];
+    const queues: Queue[] = [];
+    const visit = (queue: Queue): void => {
+      queues.push(queue);
+      queue.children.forEach(visit);
+    };
+    visit(from);
+    return queues;
   }
 
   /** The leaves that take pods and have this last name. */

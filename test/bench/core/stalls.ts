@@ -7,12 +7,12 @@ import { setImmediate } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import type { PodSpec } from '../../../src/core/values/pod-spec.js';
 import { toPodSpec } from '../../../src/kube/objects/pod.js';
-import type { Figure } from '../figures.js';
+import { type Figure, shown } from '../figures.js';
 import { nodeName, podObject } from '../objects.js';
 import { threadTime } from '../process-use.js';
 import type { Run } from '../run.js';
 import { Workload } from '../workload.js';
-import { built, Driver } from './driver.js';
+import { built, Driver, specOf } from './driver.js';
 
 const { watchConfig } = await built('config/reload');
 const { statusApp } = await built('http/status-app');
@@ -66,6 +66,12 @@ export async function stalls(run: Run): Promise<Figure[]> {
     const text = configOf(5000, 50 + round);
     note('a reload of 5,000 queues', await longestStall(() => reload(run, driver, text)));
   }
+  const workload = new Workload(run.options.size);
+  const { driver: full, pods } = fullCluster(run, workload);
+  for (let round = 1; round <= run.options.rounds; round++) {
+    const text = workload.config.replace('50%', `${50 + round}%`);
+    note(`a reload with ${shown(pods)} pods`, await longestStall(() => reload(run, full, text)));
+  }
   return [...figures].map(([what, values]) => ({ measure: `ms, ${what}`, values, target: { atMost: 50 } }));
 }
 
@@ -98,16 +104,26 @@ function configOf(leaves: number, max = 100): string {
 function clusterOf(run: Run, { leaves, waiting, hasRoom, edit }: Scene): Driver {
   const { nodes } = new Workload(run.options.size);
   const driver = new Driver({ config: configOf(leaves), nodes }, run);
-  const specOf = (number: number, size: typeof SIZE, node?: string): PodSpec => {
+  const make = (number: number, size: typeof SIZE, node?: string): PodSpec => {
     const pod = podObject({ ...size, number, queue: leafOf(number % leaves) }, number, node);
     if (!node) edit?.(pod, number);
     return toPodSpec(pod);
   };
   for (let index = 0; index < nodes; index++)
-    driver.core.setPod(specOf(index, { ...SIZE, millicores: hasRoom ? 48_000 : 95_000 }, nodeName(index)));
-  for (let index = 0; index < waiting; index++) driver.core.setPod(specOf(nodes + index, SIZE));
+    driver.core.setPod(make(index, { ...SIZE, millicores: hasRoom ? 48_000 : 95_000 }, nodeName(index)));
+  for (let index = 0; index < waiting; index++) driver.core.setPod(make(nodes + index, SIZE));
   while (driver.slice().more);
   return driver;
+}
+
+/** 26 pods run on each node, and 4 wait for each. */
+function fullCluster(run: Run, workload: Workload): { driver: Driver; pods: number } {
+  const driver = new Driver(workload, run);
+  const [running, waiting] = [26 * workload.nodes, 4 * workload.nodes];
+  for (let index = 0; index < running; index++) driver.core.setPod(specOf(workload.filler(index, 26)));
+  for (let index = 0; index < waiting; index++) driver.core.setPod(specOf(workload.waiting(index)));
+  while (driver.slice().more);
+  return { driver, pods: running + waiting };
 }
 
 /** A new app has no reading kept. Every leaf has a histogram of waits. */
