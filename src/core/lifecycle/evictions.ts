@@ -38,8 +38,19 @@ export function shed(state: State, pods: readonly Pod[]): void {
 
 /** Charges the pods as leaving. */
 function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
-  const eviction = { ...plan, deadline: undefined, isFinal: false, refused: [] };
-  for (const pod of plan.pods) {
+  const { pods, reason, beneficiaries, owed, batch, unchecked } = plan;
+  const eviction = {
+    pods,
+    reason,
+    beneficiaries,
+    owed,
+    batch,
+    unchecked,
+    deadline: undefined,
+    isFinal: false,
+    refused: [],
+  };
+  for (const pod of pods) {
     pod.eviction = eviction;
     chargeBound(state, pod);
   }

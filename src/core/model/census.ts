@@ -61,7 +61,7 @@ export class Census {
 
   /** What a charge adds. A spread does not count a pod that is terminating. */
   weightOf({ kind, isLeaving, isTerminating }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating'>): Count {
-    if (isReservation(kind) || kind === 'vacancy') return { ...noCount(), reserved: 1 };
+    if (isReservation(kind) || kind === 'vacancy') return { now: 0, soon: 0, ever: 0, reserved: 1 };
     const now = Number(!isTerminating || this.tie.kind !== 'spread');
     const soon = isLeaving ? 0 : now;
     return { now, soon, ever: kind === 'foreign' ? soon : 0, reserved: 0 };
@@ -71,7 +71,7 @@ export class Census {
     const domain = this.homeOf(charge.node);
     if (domain === undefined) return;
     let count = this.domains.get(domain);
-    if (!count) this.domains.set(domain, (count = { ...noCount(), pods: new Set() }));
+    if (!count) this.domains.set(domain, (count = { now: 0, soon: 0, ever: 0, reserved: 0, pods: new Set() }));
     const weight = this.weightOf(charge);
     addCount(count, weight, sign);
     addCount(this.total, weight, sign);

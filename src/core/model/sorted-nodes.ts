@@ -8,13 +8,10 @@ export interface Search {
   readonly constraints: Constraints;
 }
 
-interface Entry {
-  readonly node: Node;
-  readonly score: number;
-}
-
 interface Block {
-  readonly entries: Entry[];
+  readonly nodes: Node[];
+  /** Theirs, side by side, so that finding a place reads no node. */
+  readonly scores: number[];
   /** No node of the block has more room than this. It may overstate, until a search finds that it does. */
   most: Record<string, number>;
   /** By key: constraints that no node of the block meets. Idle tainted nodes head an order, and are skipped so. */
@@ -32,7 +29,7 @@ const MAX_BARRED = 32;
 export class SortedNodes {
   readonly #score: NodeScore;
   readonly #blocks: Block[] = [];
-  readonly #entries = new Map<Node, Entry>();
+  readonly #homes = new Map<Node, Block>();
 
   constructor(score: NodeScore) {
     this.#score = score;
@@ -41,25 +38,26 @@ export class SortedNodes {
   /** Adds the node, or moves it to where its score and room now belong. */
   put(node: Node): void {
     this.#take(node);
-    const entry = { node, score: node.scoreBy(this.#score) };
-    this.#entries.set(node, entry);
-    const at = this.#blockOf(entry);
-    const block = (this.#blocks[at] ??= { entries: [], most: {}, barred: new Map() });
-    block.entries.splice(positionOf(entry, block.entries), 0, entry);
-    raise(block.most, node.room);
-    for (const each of block.barred.values()) if (node.accepts(each)) block.barred.delete(each.key);
-    if (block.entries.length > BLOCK_SIZE) {
-      this.#blocks.splice(at + 1, 0, {
-        entries: block.entries.splice(BLOCK_SIZE / 2),
-        most: { ...block.most },
-        barred: new Map(block.barred),
-      });
-    }
+    const score = node.scoreBy(this.#score);
+    const at = this.#blockFor(node, score);
+    const block = (this.#blocks[at] ??= { nodes: [], scores: [], most: {}, barred: new Map() });
+    const { nodes, scores, most, barred } = block;
+    const place = placeFor(block, node, score);
+    nodes.splice(place, 0, node);
+    scores.splice(place, 0, score);
+    this.#homes.set(node, block);
+    raise(most, node.room);
+    if (barred.size > 0) for (const each of barred.values()) if (node.accepts(each)) barred.delete(each.key);
+    if (nodes.length <= BLOCK_SIZE) return;
+    const half = BLOCK_SIZE / 2;
+    const rest = { nodes: nodes.splice(half), scores: scores.splice(half), most: { ...most }, barred: new Map(barred) };
+    for (const each of rest.nodes) this.#homes.set(each, rest);
+    this.#blocks.splice(at + 1, 0, rest);
   }
 
   remove(node: Node): void {
     this.#take(node);
-    this.#entries.delete(node);
+    this.#homes.delete(node);
   }
 
   /** The first node that has unreserved room for the size, meets the constraints, and that `accept` takes. */
@@ -67,15 +65,15 @@ export class SortedNodes {
     for (const block of this.#blocks) {
       if (!fits(size, block.most) || (block.barred.size > 0 && block.barred.has(constraints.key))) continue;
       let [hasRoom, isUsable] = [false, false];
-      for (const { node } of block.entries) {
+      for (const node of block.nodes) {
         if (!fits(size, node.room)) continue;
         hasRoom = true;
         if (!node.accepts(constraints)) continue;
         if (accept(node)) return node;
         isUsable = true;
       }
-      if (!hasRoom) block.most = block.entries.reduce((most, { node }) => raise(most, node.room), {});
-      else if (!isUsable && block.entries.every(({ node }) => !node.accepts(constraints))) {
+      if (!hasRoom) block.most = block.nodes.reduce((most, { room }) => raise(most, room), {});
+      else if (!isUsable && block.nodes.every((node) => !node.accepts(constraints))) {
         if (block.barred.size >= MAX_BARRED) block.barred.clear();
         block.barred.set(constraints.key, constraints);
       }
@@ -84,41 +82,49 @@ export class SortedNodes {
   }
 
   #take(node: Node): void {
-    const entry = this.#entries.get(node);
-    if (!entry) return;
-    const at = this.#blockOf(entry);
-    const [block, next] = [this.#blocks[at] as Block, this.#blocks[at + 1]];
-    block.entries.splice(positionOf(entry, block.entries), 1);
-    if (next && block.entries.length + next.entries.length <= BLOCK_SIZE / 2) {
-      block.entries.push(...next.entries);
+    const block = this.#homes.get(node);
+    if (!block) return;
+    const { nodes, scores } = block;
+    const place = nodes.indexOf(node);
+    nodes.splice(place, 1);
+    scores.splice(place, 1);
+    if (nodes.length >= BLOCK_SIZE / 2) return;
+    const at = this.#blocks.indexOf(block);
+    const next = this.#blocks[at + 1];
+    if (next && nodes.length + next.nodes.length <= BLOCK_SIZE / 2) {
+      for (const each of next.nodes) this.#homes.set(each, block);
+      nodes.push(...next.nodes);
+      scores.push(...next.scores);
       raise(block.most, next.most);
       block.barred.clear();
       this.#blocks.splice(at + 1, 1);
-    } else if (block.entries.length === 0) this.#blocks.splice(at, 1);
+    } else if (nodes.length === 0) this.#blocks.splice(at, 1);
   }
 
-  /** The first block that ends at or after the entry; else the last. */
-  #blockOf(entry: Entry): number {
+  /** The first block that ends after the node; else the last. */
+  #blockFor(node: Node, score: number): number {
     let [low, high] = [0, this.#blocks.length - 1];
     while (low < high) {
       const middle = (low + high) >> 1;
-      const { entries } = this.#blocks[middle] as Block;
-      if (precedes(entries[entries.length - 1] as Entry, entry)) low = middle + 1;
+      const block = this.#blocks[middle] as Block;
+      if (precedes(block, block.scores.length - 1, node, score)) low = middle + 1;
       else high = middle;
     }
     return low;
   }
 }
 
-function precedes(a: Entry, b: Entry): boolean {
-  return a.score < b.score || (a.score === b.score && a.node.name < b.node.name);
+/** Whether the block's node at that place goes before the given one. */
+function precedes({ nodes, scores }: Block, place: number, node: Node, score: number): boolean {
+  const own = scores[place] as number;
+  return own < score || (own === score && (nodes[place] as Node).name < node.name);
 }
 
-function positionOf(entry: Entry, entries: readonly Entry[]): number {
-  let [low, high] = [0, entries.length];
+function placeFor(block: Block, node: Node, score: number): number {
+  let [low, high] = [0, block.scores.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (precedes(entries[middle] as Entry, entry)) low = middle + 1;
+    if (precedes(block, middle, node, score)) low = middle + 1;
     else high = middle;
   }
   return low;

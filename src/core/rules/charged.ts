@@ -1,10 +1,15 @@
 import type { Account, Application, Charge, Pod } from '../model/read-only.js';
 import type { Shortfall } from '../values/refusal.js';
-import { NOTHING, type Resources, sum } from '../values/resources.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
 
-export function sizeCharged(pods: readonly Pod[], counts: (charge: Charge) => boolean): Resources {
-  if (pods.length === 0) return NOTHING;
-  return sum(pods.flatMap(({ charge }) => (charge && counts(charge) ? [charge.size] : [])));
+export function sizeCharged(
+  pods: Iterable<Pod>,
+  counts: (charge: Charge) => boolean,
+  of: 'size' | 'request' = 'size',
+): Resources {
+  let total = NOTHING;
+  for (const { charge } of pods) if (charge && counts(charge)) total = plus(total, charge[of]);
+  return total;
 }
 
 export function limitIn(

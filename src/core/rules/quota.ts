@@ -62,12 +62,11 @@ export function overTotal(root: Account, basis: Basis, size: Resources, added = 
 /** What a queue could still be given: the least that its ceiling, any above it, or the partition leaves. */
 export function headroomOf(account: Account): Resources {
   const root = account.lineage.at(-1) as Account;
-  return mapAmounts(account.partition.total.amounts, (total, name) =>
-    Math.max(
-      0,
-      Math.min(total - BASES.held(root, name), ...account.lineage.map((each) => headroom(each, 'held', name))),
-    ),
-  );
+  return mapAmounts(account.partition.total.amounts, (total, name) => {
+    let least = total - BASES.held(root, name);
+    for (const each of account.lineage) least = Math.min(least, headroom(each, 'held', name));
+    return Math.max(0, least);
+  });
 }
 
 export function hasCeiling({ entitlement }: Account): boolean {

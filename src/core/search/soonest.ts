@@ -80,9 +80,10 @@ export function stayOf({ now }: State, { endsAt, pod }: Charge): number {
 
 /** The managed pods on the node that the plan counts as staying, in the order in which they should leave. */
 export function leaversOf(state: State, node: Node, { gone }: Outlook): Charge[] {
-  return [...node.pods]
-    .flatMap(({ charge }) => (charge?.account && !charge.isLeaving && !gone.has(charge.pod) ? [charge] : []))
-    .sort((a, b) => stayOf(state, a) - stayOf(state, b) || b.seq - a.seq);
+  const leavers: Charge[] = [];
+  for (const { charge } of node.pods)
+    if (charge?.account && !charge.isLeaving && !gone.has(charge.pod)) leavers.push(charge);
+  return leavers.sort((a, b) => stayOf(state, a) - stayOf(state, b) || b.seq - a.seq);
 }
 
 /** Gives the wait for each of a growing series of sizes; below zero if the room is there. */

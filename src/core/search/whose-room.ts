@@ -1,7 +1,8 @@
 import type { Account, Ask, Charge, Node } from '../model/read-only.js';
+import { sizeCharged } from '../rules/charged.js';
 import { isOwedUnderPressure } from '../rules/standing.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, minus, plus, type Resources, sum } from '../values/resources.js';
+import { fits, minus, plus, type Resources } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
 
 // Between queues that both have a backlog, reservations decide whose room passes to whom.
@@ -17,8 +18,7 @@ export function aptFor(bid: AskBid): Predicate | undefined {
   const { pending } = account.lineage.at(-1) as Account;
   if (ask.isHealing || account.pending.pods <= pods.length) return undefined;
   const size = footprintOf(ask.head);
-  const ownOn = (node: Node): Resources =>
-    sum([...node.pods].flatMap(({ charge }) => (charge?.account === account ? [charge.request] : [])));
+  const ownOn = (node: Node): Resources => sizeCharged(node.pods, (charge) => charge.account === account, 'request');
   if (isOwedUnderPressure(bid)) return (node) => fits(size, minus(node.capacity, ownOn(node)));
   const isServed = pending.pods > account.pending.pods && isStream(ask);
   return isServed ? (node) => fits(size, plus(node.free, ownOn(node))) : undefined;

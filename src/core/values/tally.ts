@@ -1,4 +1,4 @@
-import { isCommon, type Resources } from './resources.js';
+import { isCommon, NOTHING, plus, type Resources } from './resources.js';
 
 /**
  * A running sum of resources. It never drifts: a sum past 2^53 (the disks of a large cluster, in bytes) is carried as
@@ -12,9 +12,13 @@ export class Tally {
   };
   #huge: Map<string, bigint> | undefined;
 
-  /** Live: copy it to keep it. */
+  /** Live: take a `copy` to keep it. */
   get amounts(): Resources {
     return this.#amounts;
+  }
+
+  copy(): Resources {
+    return plus(this.#amounts, NOTHING);
   }
 
   get pods(): number {
