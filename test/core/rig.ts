@@ -37,6 +37,8 @@ export class Rig {
   /** Answers in place of the cluster where it returns true. */
   intercept: (effect: Effect) => boolean = () => false;
   onEvicted: (pod: PodSpec) => void = () => {};
+  /** Called between two slices of the cycle, when it has more to do at once. */
+  onPause: () => void = () => {};
   readonly #kubeScheduler = new KubeScheduler(this);
   #version = 1;
   #made = 0;
@@ -147,6 +149,7 @@ export class Rig {
       const next = Math.min(wake, this.retries ? this.#kubeScheduler.retry() : Infinity);
       const breaches = this.core.audit();
       if (breaches.length > 0) throw new Error(breaches.join('\n'));
+      if (wake <= this.now) this.onPause();
       if (effects.length > 0 || next <= this.now) continue;
       if (this.now === until) return this;
       this.now = Math.min(next, until);

@@ -34,6 +34,8 @@ export class Ticket extends Turn {
   lane: Lane | undefined;
   /** Its last search for victims that failed: when, at what count of changes, and how many have been looked at. */
   search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
+  /** That search was given up, since the ask changed during a pause. */
+  wasOvertaken = false;
 
   constructor(ask: Ask, account: Account) {
     super();

@@ -94,9 +94,13 @@ function isStandIn({ pod: { ties }, node }: Seat, drops: readonly Pod[]): boolea
   return ties !== undefined && drops.length <= 2 && drops.some(isLike);
 }
 
-function reservationsFit(state: State, { seats, victims = [] }: Change, dropped: ReadonlySet<Pod>): boolean {
+function reservationsFit(state: State, { seats, victims = [] }: Change, dropped: Plan['gone']): boolean {
   if (!seats.some(({ kind }) => isReservation(kind))) return true;
-  const plan = new Plan('ever', [...dropped, ...victims], seats.some(({ kind }) => kind === 'lien') ? 'soon' : 'ever');
+  const plan = new Plan(
+    'ever',
+    [...dropped.keys(), ...victims],
+    seats.some(({ kind }) => kind === 'lien') ? 'soon' : 'ever',
+  );
   const reservers = new Map<Node, Seat>();
   return seats.every((seat) => {
     const { pod, node, kind } = seat;

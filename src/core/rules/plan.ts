@@ -34,8 +34,8 @@ export class Plan {
   readonly peers = new PeerChanges();
   /** In the order in which they were taken. */
   readonly seats = new Map<Pod, Node>();
-  /** The pods whose charges count as gone: reservations and grants that are given up, and victims. */
-  readonly gone = new Set<Pod>();
+  /** The charges that count as gone: reservations and grants that are given up, and victims. */
+  readonly gone = new Map<Pod, Charge>();
   readonly #nodes = new Map<Node, NodeChange>();
 
   constructor(horizon: Horizon, gone: Iterable<Pod> = [], tiesAt: Horizon | 'alone' = horizon) {
@@ -58,12 +58,13 @@ export class Plan {
   /** Does nothing for a pod with no charge. */
   remove(pod: Pod): void {
     if (!pod.charge || this.gone.has(pod)) return;
-    this.gone.add(pod);
+    this.gone.set(pod, pod.charge);
     this.#postRemoval(pod.charge, 1);
   }
 
   restore(pod: Pod): void {
-    if (pod.charge && this.gone.delete(pod)) this.#postRemoval(pod.charge, -1);
+    const charge = this.gone.get(pod);
+    if (charge && this.gone.delete(pod)) this.#postRemoval(charge, -1);
   }
 
   /**

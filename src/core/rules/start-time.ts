@@ -23,7 +23,7 @@ type Place = readonly [Pod, Node];
  */
 export function startTimeOf(state: State, bid: Bid, seats: Iterable<Place>, plan: Outlook): number {
   if (workerRefusal(bid.asker)) return Infinity;
-  const drops = [...plan.gone];
+  const drops = [...plan.gone.keys()];
   const sizes = new Map<Node, Resources>();
   let at = -Infinity;
   let gang: Pod['gang'];

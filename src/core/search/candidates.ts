@@ -14,10 +14,13 @@ export class Candidates {
   readonly #byLeaf = new Map<Account | undefined, Heap<Entry>>();
 
   /** `judge` says what evicting the charge would take now, if that is allowed and would help. */
-  constructor(rights: Rights, charges: Iterable<Charge>, judge: (charge: Charge) => Candidate | undefined) {
+  constructor(rights: Rights, judge: (charge: Charge) => Candidate | undefined) {
     this.#rights = rights;
     this.#judge = judge;
-    for (const charge of charges) this.#add(judge(charge));
+  }
+
+  offer(charge: Charge): void {
+    this.#add(this.#judge(charge));
   }
 
   first(): Candidate | undefined {

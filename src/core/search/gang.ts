@@ -10,7 +10,7 @@ import { footprintOf } from '../values/pod-spec.js';
 import { fits } from '../values/resources.js';
 import { type Area, areasToStart, inOrder, nodesIn } from './areas.js';
 import { type AskBid, NO_ROOM, type Obstacle, partFor, type Proposal } from './proposal.js';
-import { lendersOf, nodesWithRoom } from './room.js';
+import { lendersOf, nodesFreedBy, nodesWithRoom } from './room.js';
 import { type Floor, largestFirst, seat, seatsHold, seatsOf } from './seating.js';
 
 /** Where members depend on each other, this many times as many nodes are tried first, and then all. */
@@ -76,9 +76,7 @@ export function floorOf(
     const nodes = nodesIn(area, bid, shape)?.filter(allows);
     if (nodes) return area.shapes ? nodes : inOrder(nodes, ask.rankingOf(shape));
     const part = partFor(bid, shape);
-    const kept = [...plan.gone].flatMap(({ charge }) =>
-      charge?.node.partition === part.account.partition ? [charge.node] : [],
-    );
+    const kept = nodesFreedBy(plan, part.account.partition);
     // Room that only backfill may use is taken first.
     const lent =
       plan.endsBy === undefined

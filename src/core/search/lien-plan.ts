@@ -6,7 +6,9 @@ import { brokenTie, isInTheWay } from '../rules/ties.js';
 import type { Unit } from '../rules/victims.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import type { Stepwise } from '../values/stepwise.js';
 import type { AskBid } from './proposal.js';
+import { SeatTies } from './seat-ties.js';
 
 /** Something that a lien still lacks, on a node or under a queue's max. */
 export interface Lack {
@@ -32,7 +34,7 @@ export class LienPlan extends Plan {
   readonly #taken = new Map<Account, Resources>();
 
   /** In how many units each victim is: a surplus member may be in its own, and in its whole gang's. */
-  readonly #victims = new Map<Pod, number>();
+  readonly #victims = new Map<Pod, { readonly units: number; readonly gang: Gang | undefined }>();
   readonly #byGang = new Map<Gang | undefined, number>();
   /** How many units were taken for each resource. */
   readonly #owed = new Map<string, number>();
@@ -87,6 +89,19 @@ export class LienPlan extends Plan {
     if (owed && this.units.delete(unit)) this.#countUnit(unit, owed, -1);
   }
 
+  /** The ledger has changed. Spares the units that are no longer as they were taken, and follows the reservations. */
+  catchUp(): void {
+    const isStale = (pod: Pod): boolean => pod.charge !== this.gone.get(pod);
+    for (const unit of this.units.keys()) {
+      const { pods } = unit;
+      if (pods.some(isStale) || (pods.length > 1 && pods[0]?.gang?.placed.size !== pods.length)) this.spare(unit);
+    }
+    for (const pod of [...this.drops].filter(isStale)) {
+      this.keep(pod);
+      if (pod.phase === 'reserved') this.drop(pod);
+    }
+  }
+
   /** What the node lacks for a seat of that pod: first the going of the pods that bar it, and then room. */
   lackOn(node: Node, pod: Pod): Lack | undefined {
     const [size, { ties }] = [footprintOf(pod), pod];
@@ -127,38 +142,26 @@ export class LienPlan extends Plan {
   }
 
   /** Spares every victim that the lien can do without, the last chosen first. The rest keep their order. */
-  prune(): void {
+  *prune(): Stepwise<void> {
     const chosen = [...this.units];
+    const tied = new SeatTies(this);
     // A gang's surplus members are redundant once all of it goes, and needed again if it is spared: so gangs go first.
     for (const [unit, owed] of chosen
       .toReversed()
       .sort(([a], [b]) => Number(b.pods.length > 1) - Number(a.pods.length > 1))) {
+      if (!this.units.has(unit)) continue;
       this.spare(unit);
-      if (this.#isOverfull(unit) || this.#isBarredBy(unit) || this.lackOfHeadroom()) this.take(unit, owed);
+      const isNeeded = unit.pods.some(({ charge }) => this.isOverfull((charge as Charge).node));
+      if (isNeeded || tied.areBrokenBy(unit.pods) || this.lackOfHeadroom()) this.take(unit, owed);
+      yield 1 / 4 + tied.takeWork();
     }
     for (const [unit, owed] of chosen) if (this.units.delete(unit)) this.units.set(unit, owed);
   }
 
-  /** Whether a node of these pods has less room than its seats ask for. */
-  #isOverfull({ pods }: Unit): boolean {
-    return pods.some(({ charge }) => {
-      const { node } = charge as Charge;
-      const seated = this.seatedOn(node);
-      return !fits(seated, plus(this.roomOn(node), seated));
-    });
-  }
-
-  /** Whether these pods, which now stay, break a tie of some seat. */
-  #isBarredBy({ pods }: Unit): boolean {
-    if (!pods.some(({ charge }) => charge?.joins?.length)) return false;
-    const seats = [...this.seats];
-    for (const [pod] of seats) this.unseat(pod);
-    let isBarred = false;
-    for (const [pod, node] of seats) {
-      isBarred ||= pod.ties !== undefined && brokenTie(pod.ties, node, this) !== undefined;
-      this.seat(pod, node);
-    }
-    return isBarred;
+  /** Whether the node has less room than its seats ask for. */
+  isOverfull(node: Node): boolean {
+    const seated = this.seatedOn(node);
+    return !fits(seated, plus(this.roomOn(node), seated));
   }
 
   #countUnit({ pods }: Unit, owed: readonly string[], sign: 1 | -1): void {
@@ -167,17 +170,18 @@ export class LienPlan extends Plan {
   }
 
   #count(pod: Pod, sign: 1 | -1): void {
-    const units = (this.#victims.get(pod) ?? 0) + sign;
-    if (units > 0) this.#victims.set(pod, units);
+    const { units: before, gang } = this.#victims.get(pod) ?? { units: 0, gang: pod.gang };
+    const units = before + sign;
+    if (units > 0) this.#victims.set(pod, { units, gang });
     else this.#victims.delete(pod);
     if (units !== (sign > 0 ? 1 : 0)) return;
-    this.#byGang.set(pod.gang, (this.#byGang.get(pod.gang) ?? 0) + sign);
+    this.#byGang.set(gang, (this.#byGang.get(gang) ?? 0) + sign);
     this.#budgets?.spend([pod], sign);
     this.#free(pod, sign);
   }
 
   #free(pod: Pod, sign: 1 | -1): void {
-    const { kind, account, size } = pod.charge as Charge;
+    const { kind, account, size } = (this.gone.get(pod) ?? pod.charge) as Charge;
     if (sign > 0) this.remove(pod);
     else this.restore(pod);
     for (const each of kind === 'opportunistic' ? [] : (account?.lineage ?? [])) {

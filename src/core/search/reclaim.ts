@@ -2,7 +2,8 @@ import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
-import { type Area, areasToReclaim } from './areas.js';
+import type { Stepwise } from '../values/stepwise.js';
+import { areasToReclaim } from './areas.js';
 import { deadlockOf } from './deadlock.js';
 import type { LienPlan } from './lien-plan.js';
 import type { AskBid, Proposal } from './proposal.js';
@@ -37,9 +38,9 @@ interface Pool {
 
 /**
  * Looks for the cheapest victims whose going makes the bid fit, all in one area. Without `reclaims`, only opportunistic
- * pods are considered.
+ * pods are considered. Whoever lets the ledger change between its steps must end it once the bid no longer stands.
  */
-export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): LienSearch {
+export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): Stepwise<LienSearch> {
   const parts = bid.parts ?? [bid];
   if (parts.some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own))) return { isPartial: false };
   const powers = {
@@ -51,28 +52,33 @@ export function proposeLien(state: State, bid: AskBid, reclaims: boolean, skip =
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
   if (charges.length === 0) return { isPartial: false };
   const shared = { ...powers, budgets: new BudgetCheck(state, markedPods(state)), onTrial: onTrial(state) };
-  const optionsIn = function* (areas: readonly Area[]): Generator<{ plans: LienPlan[]; units: Units }> {
-    for (const area of areas.slice(0, MAX_AREAS)) {
-      const plans = pools.flatMap((pool) => cheapest(state, pool, { ...shared, area }) ?? []);
-      if (plans.length === pools.length) yield { plans, units: new Map(plans.flatMap(({ units }) => [...units])) };
-    }
-  };
   const levels = areasToReclaim(
     state,
     bid,
     charges.map(({ pod }) => pod),
   );
-  const options = levels.flatMap((areas, level) =>
-    slice(optionsIn(areas), 0, COMPARED_AREAS).map((option) => ({ ...option, level })),
-  );
-  const [best] = options.sort((a, b) =>
-    a.level === b.level
-      ? byCost(bid, a.units, b.units)
-      : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
-  );
+  const found: { searches: VictimSearch[]; level: number }[] = [];
+  for (const [level, areas] of levels.entries()) {
+    const enough = found.length + COMPARED_AREAS;
+    for (const area of areas.slice(0, MAX_AREAS)) {
+      const searches: VictimSearch[] = [];
+      for (const pool of pools) searches.push(...(yield* cheapest(state, pool, { ...shared, area })));
+      if (searches.length === pools.length && found.push({ searches, level }) === enough) break;
+    }
+  }
+  // What follows is done in one piece with the commit, so a large gang begins it on a fresh slice.
+  yield bid.pods.length;
+  const [best] = found
+    .map((option) => ({ ...option, units: new Map(option.searches.flatMap((search) => [...search.plan().units])) }))
+    .sort((a, b) =>
+      a.level === b.level
+        ? byCost(bid, a.units, b.units)
+        : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
+    );
+  const plans = best?.searches.every((search) => search.mend()) && best.searches.map((search) => search.plan());
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
-  return { ...(best && { proposal: proposalOf(bid, best.plans) }), isPartial, hasVictims };
+  return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims };
 }
 
 /** Whether the bid may have pods evicted for it. */
@@ -105,26 +111,29 @@ function poolOf(bid: AskBid, powers: Powers, skip: number, width: number): Pool 
 }
 
 /**
- * Single pods alone are tried first, then gangs too. A gang that goes frees room for several members, which may spare
- * the victims that were chosen before it, so the members are then seated again with the gangs gone.
+ * The search that costs least, or none. Single pods alone are tried first, then gangs too. A gang that goes frees room
+ * for several members, which may spare the victims that were chosen before it, so the members are then seated again
+ * with the gangs gone.
  */
-function cheapest(
+function* cheapest(
   state: State,
   { bid, singles, members }: Pool,
   rest: Omit<Brief, 'bid' | 'pool' | 'takesGangs'>,
-): LienPlan | undefined {
-  const search = (pool: readonly Charge[], takesGangs: boolean, taken?: Units): LienPlan | undefined =>
-    new VictimSearch(state, { ...rest, bid, pool, takesGangs }, taken).plan();
-  const plans = [search(singles, false)];
-  if (plans[0]?.units.size !== 0 && (members.length > 0 || singles.some(({ pod }) => pod.gang))) {
-    const plan = search([...members, ...singles], true);
-    const gangs = new Map([...(plan?.units ?? [])].filter(([{ pods }]) => pods.length > 1));
-    plans.push(
-      plan,
-      gangs.size > 0 && gangs.size < (plan?.units.size ?? 0) ? search(singles, false, gangs) : undefined,
-    );
+): Stepwise<VictimSearch[]> {
+  const found: VictimSearch[] = [];
+  function* search(pool: readonly Charge[], takesGangs: boolean, taken?: Units): Stepwise<Units | undefined> {
+    const each = new VictimSearch(state, { ...rest, bid, pool, takesGangs }, taken);
+    if (!(yield* each.run())) return undefined;
+    found.push(each);
+    return each.plan().units;
   }
-  return plans.filter((plan) => plan !== undefined).sort((a, b) => byCost(bid, a.units, b.units))[0];
+  const alone = yield* search(singles, false);
+  if (alone?.size !== 0 && (members.length > 0 || singles.some(({ pod }) => pod.gang))) {
+    const units = [...((yield* search([...members, ...singles], true)) ?? [])];
+    const gangs = units.filter(([{ pods }]) => pods.length > 1);
+    if (gangs.length > 0 && gangs.length < units.length) yield* search(singles, false, new Map(gangs));
+  }
+  return found.sort((a, b) => byCost(bid, a.plan().units, b.plan().units)).slice(0, 1);
 }
 
 /** A gang that lies in two partitions may have been chosen in both, and its surplus members beside it. */

@@ -74,3 +74,8 @@ export function lendersOf(partition: Partition): readonly Node[] {
   }
   return known.nodes;
 }
+
+/** The nodes of the partition on which the plan drops or evicts something. */
+export function nodesFreedBy({ gone }: Outlook, partition: Partition): Node[] {
+  return [...gone.values()].flatMap(({ node }) => (node.partition === partition ? [node] : []));
+}

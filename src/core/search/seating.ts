@@ -17,14 +17,6 @@ export interface Floor {
   readonly dealsOver?: ((shape: Shape, nodes: readonly Node[]) => readonly Node[]) | undefined;
   /** Told of a member that finds no seat, with the plan as it then stands. */
   readonly onStuck?: ((pod: Pod, plan: Outlook) => void) | undefined;
-  /** For a member that no node takes: changes the plan so that one does. */
-  readonly makeRoom?: (pod: Pod) => MadeRoom | undefined;
-}
-
-export interface MadeRoom {
-  readonly node: Node;
-  /** The pods that the plan lost for it. */
-  readonly gone: readonly Pod[];
 }
 
 /** The largest first, and like members together by rank. One that needs another beside it comes after the rest. */
@@ -43,15 +35,15 @@ export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
 }
 
 /**
- * The one way in which several pods are seated: to start, to reserve, to reclaim, and to say why not. Each sees those
- * before it. It adds a seat to the plan for every member, or for none, and returns how many it could seat at most.
+ * The one way in which several pods are seated in the room that there is: to start, to reserve, and to say why not. Each
+ * sees those before it. It adds a seat to the plan for every member, or for none, and returns how many it could seat.
  */
 export function seat(state: State, plan: Plan, members: readonly Pod[], floor: Floor): number {
   const nodesFor = memoize(floor.nodesFor);
   const listOf = ({ shape }: Pod): readonly Node[] => nodesFor(shape as Shape);
   const attempt = { state, plan, members, floor, listOf };
   let most = 0;
-  for (const way of floor.makeRoom ? [force] : floor.dealsOver ? [deal, fill] : [fill]) {
+  for (const way of floor.dealsOver ? [deal, fill] : [fill]) {
     most = Math.max(most, way(attempt));
     if (most === members.length) break;
     for (const pod of members) plan.unseat(pod);
@@ -119,25 +111,4 @@ function fill({ state, plan, members, floor, listOf }: Attempt): number {
     from = last + 1;
   }
   return most;
-}
-
-/** Fills node after node, and has room made when none is left. Only what that can have opened is tried again. */
-function force({ state, plan, members, floor, listOf }: Attempt): number {
-  const placesIn = memoize((list: readonly Node[]) => new Map(list.map((node, place) => [node, place])));
-  let [nodes, from]: [readonly Node[], number] = [[], 0];
-  for (const [seated, pod] of members.entries()) {
-    if (pod.shape !== members[seated - 1]?.shape || pod.ties?.spreads.length) [nodes, from] = [listOf(pod), 0];
-    while (from < nodes.length && !mayUse(state, pod, nodes[from] as Node, plan)) from++;
-    const made = nodes[from] ? undefined : floor.makeRoom?.(pod);
-    const node = nodes[from] ?? made?.node;
-    if (!node) return seated;
-    plan.seat(pod, node);
-    if (!made) continue;
-    const charges = made.gone.flatMap(({ charge }) => charge ?? []);
-    const places = placesIn(listOf(pod));
-    const freed = [...new Set(charges.map((charge) => charge.node))].filter((each) => places.has(each));
-    const mayEaseTies = pod.ties && charges.some(({ joins }) => joins?.length);
-    [nodes, from] = [mayEaseTies ? listOf(pod) : freed.sort((a, b) => (places.get(a) ?? 0) - (places.get(b) ?? 0)), 0];
-  }
-  return members.length;
 }

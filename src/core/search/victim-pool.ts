@@ -1,13 +1,19 @@
 import { byVictimOrder } from '../model/charge.js';
-import type { Account, Charge } from '../model/read-only.js';
+import type { Account, Charge, Node, Shape, State } from '../model/read-only.js';
+import { type Need, untied } from '../rules/eligibility.js';
+import { reachOf } from '../rules/locality.js';
+import type { Outlook } from '../rules/plan.js';
 import { owedAgainst } from '../rules/standing.js';
 import { repellents } from '../rules/ties.js';
 import { payersOf, type Powers } from '../rules/victims.js';
-import type { Resources } from '../values/resources.js';
+import { NOTHING, type Resources } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
+import { nodesFreedBy, nodesWithRoom } from './room.js';
 
 /** How many possible victims one search looks at. The next goes on where it stopped. */
 export const SEARCH_WIDTH = 256;
+/** How many of the least allocated nodes it looks at. */
+const EMPTIEST = 32;
 
 /** The charges that might be evicted for the bid, those that pay soonest first. */
 export function* possibleVictims(
@@ -37,6 +43,27 @@ export function* possibleVictims(
 /** Whether the charge holds something that its node is short of for `size`. */
 function lacksOn({ node, request }: Charge, size: Resources): boolean {
   return Object.keys(size).some((name) => (request[name] ?? 0) > 0 && (size[name] ?? 0) > (node.room[name] ?? 0));
+}
+
+/** The nodes with room, those that will have, those of the pool, and the emptiest, wherever they are. */
+export function nodesToSearch(state: State, bid: AskBid, plan: Outlook, pool: readonly Charge[]): Node[] {
+  const { partition } = bid.account;
+  const allows = reachOf(state, bid.asker);
+  const shapes = [...new Set(bid.pods.flatMap((pod) => pod.shape ?? []))];
+  const withRoom = (shape: Shape, need: Need, count: number): readonly Node[] =>
+    nodesWithRoom(state, bid, shape, count, allows, need);
+  const emptiest = ({ taste, constraints }: Shape): readonly Node[] =>
+    partition.sorter.findSome(taste.ranking('least-allocated'), { size: NOTHING, constraints }, EMPTIEST, allows);
+  return [
+    ...new Set([
+      ...shapes.flatMap((shape) => withRoom(shape, shape, bid.pods.length)),
+      ...shapes.flatMap((shape) => (shape.ties ? withRoom(shape, untied(shape), SEARCH_WIDTH + bid.pods.length) : [])),
+      ...nodesFreedBy(plan, partition),
+      ...slice(partition.emptying, 0, SEARCH_WIDTH),
+      ...pool.map((charge) => charge.node),
+      ...shapes.flatMap(emptiest),
+    ]),
+  ];
 }
 
 export function slice<T>(

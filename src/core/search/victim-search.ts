@@ -1,29 +1,32 @@
 import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
-import { type Need, suits, untied } from '../rules/eligibility.js';
+import { mayUse, suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
-import { outranks } from '../rules/standing.js';
 import { repellents, restsOnGrants } from '../rules/ties.js';
 import { isSingle, owedBy, type Powers, reasonToEvict, type Unit, unitOf } from '../rules/victims.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { atOnce, type Stepwise } from '../values/stepwise.js';
 import { type Area, nodesIn } from './areas.js';
+import { Blockers } from './blockers.js';
 import { Candidates } from './candidates.js';
+import { type MadeRoom, seatByForce } from './forced-seating.js';
 import { membersOf } from './gang.js';
 import { type Lack, LienPlan } from './lien-plan.js';
-import { type AskBid, ownerOf } from './proposal.js';
+import type { AskBid } from './proposal.js';
 import { isShunned, yieldingTo } from './reserve.js';
-import { nodesWithRoom } from './room.js';
-import { type MadeRoom, seat } from './seating.js';
+
 import { gapOn } from './soonest.js';
 import { byCost, type Units } from './victim-cost.js';
-import { SEARCH_WIDTH, slice } from './victim-pool.js';
+import { nodesToSearch } from './victim-pool.js';
 
 /**
  * How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting.
  */
 const COMPARED = 8;
+/** The work of weighing one node or one possible victim, where making room for a member counts for one. */
+const GLANCE = 1 / 16;
 
 /** What one search works with. */
 export interface Brief extends Powers {
@@ -43,67 +46,94 @@ interface Option {
   readonly units: Units;
 }
 
-/** One search. It seats the members one by one, each on the node where that costs least. */
+/**
+ * One search. It seats the members one by one, each on the node where that costs least. The ledger may change between
+ * its steps, so long as the bid stands: victims that have changed are spared as it goes, and `mend` sees to the seats.
+ */
 export class VictimSearch {
   readonly #state: State;
   readonly #brief: Brief;
   readonly #plan: LienPlan;
+  readonly #blockers: Blockers;
+  /** The state's count of changes when the search began, and when its plan last caught up. */
+  readonly #beganAt: number;
+  #caughtUpAt: number;
 
   /** `taken` are victims from the start. */
   constructor(state: State, brief: Brief, taken: Units = new Map()) {
     this.#state = state;
     this.#brief = brief;
     this.#plan = new LienPlan(brief.bid, brief.budgets);
+    this.#blockers = new Blockers(this.#plan);
+    this.#beganAt = this.#caughtUpAt = state.changes;
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
 
-  plan(): LienPlan | undefined {
-    const { bid, area } = this.#brief;
-    const anywhere = this.#nodes();
-    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, bid, shape) ?? anywhere, shape));
-    const openTo = memoize((shape: Shape) => new Set(nodesOf(shape)));
-    const seated = seat(this.#state, this.#plan, membersOf(bid), {
-      nodesFor: (shape) => nodesOf(shape).filter((node) => this.#blockers(node)?.length === 0),
-      makeRoom: (pod) => this.#makeRoom(pod, openTo(pod.shape as Shape)),
-    });
-    if (seated < bid.pods.length || !this.#makeHeadroom()) return undefined;
-    this.#plan.prune();
+  /** Returns whether it found a way. */
+  *run(): Stepwise<boolean> {
+    const steps = this.#seat(membersOf(this.#brief.bid));
+    for (;;) {
+      const step = steps.next();
+      if (step.done) return step.value;
+      yield step.value;
+      this.#catchUp();
+    }
+  }
+
+  /** The plan so far, with only the victims that are still as they were chosen. */
+  plan(): LienPlan {
+    this.#catchUp();
     return this.#plan;
   }
 
-  /** Those with room, those that will have, those of the pool, and the emptiest, wherever they are. */
-  #nodes(): Node[] {
-    const { bid, pool } = this.#brief;
-    const { partition } = bid.account;
-    const allows = reachOf(this.#state, bid.asker);
-    const shapes = [...new Set(bid.pods.flatMap((pod) => pod.shape ?? []))];
-    const withRoom = (shape: Shape, need: Need, count: number): readonly Node[] =>
-      nodesWithRoom(this.#state, bid, shape, count, allows, need);
-    const emptiest = (shape: Shape): readonly Node[] =>
-      partition.sorter.findSome(
-        shape.taste.ranking('least-allocated'),
-        { size: NOTHING, constraints: shape.constraints },
-        4 * COMPARED,
-        allows,
-      );
-    return [
-      ...new Set([
-        ...shapes.flatMap((shape) => withRoom(shape, shape, bid.pods.length)),
-        ...shapes.flatMap((shape) =>
-          shape.ties ? withRoom(shape, untied(shape), SEARCH_WIDTH + bid.pods.length) : [],
-        ),
-        ...[...this.#plan.gone].flatMap(({ charge }) => (charge?.node.partition === partition ? charge.node : [])),
-        ...slice(partition.emptying, 0, SEARCH_WIDTH),
-        ...pool.map((charge) => charge.node),
-        ...shapes.flatMap(emptiest),
-      ]),
-    ];
+  /** Seats again, at once, the members whose seats were lost while it ran. Returns whether the plan now holds. */
+  mend(): boolean {
+    if (this.#beganAt === this.#state.changes) return true;
+    const plan = this.plan();
+    const doubted = [...plan.seats].filter(
+      ([pod, node]) =>
+        pod.ties !== undefined || plan.isOverfull(node) || !this.#blockers.isClear(node) || !suits(pod, node),
+    );
+    for (const [pod] of doubted) plan.unseat(pod);
+    const lost: Pod[] = [];
+    for (const [pod, node] of doubted) {
+      if (this.#blockers.isClear(node) && mayUse(this.#state, pod, node, plan)) plan.seat(pod, node);
+      else lost.push(pod);
+    }
+    return (lost.length === 0 && !plan.lackOfHeadroom()) || atOnce(this.#seat(lost));
+  }
+
+  #catchUp(): void {
+    if (this.#caughtUpAt === this.#state.changes) return;
+    this.#caughtUpAt = this.#state.changes;
+    this.#plan.catchUp();
+    this.#blockers.forget();
+  }
+
+  *#seat(members: readonly Pod[]): Stepwise<boolean> {
+    const { bid, area, pool } = this.#brief;
+    const anywhere = nodesToSearch(this.#state, bid, this.#plan, pool);
+    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, bid, shape) ?? anywhere, shape));
+    const openTo = memoize((shape: Shape) => new Set(nodesOf(shape)));
+    yield anywhere.length * GLANCE;
+    const isSeated = yield* seatByForce(this.#state, this.#plan, members, {
+      nodesFor: (shape) => nodesOf(shape).filter((node) => this.#blockers.isClear(node)),
+      makeRoom: (pod) => this.#makeRoom(pod, openTo(pod.shape as Shape)),
+    });
+    if (!isSeated || !(yield* this.#makeHeadroom())) return false;
+    yield* this.#plan.prune();
+    return true;
   }
 
   #usable(nodes: readonly Node[], { ties }: Shape): Node[] {
-    const allows = reachOf(this.#state, this.#brief.bid.asker);
+    const { asker, account } = this.#brief.bid;
+    const allows = reachOf(this.#state, asker);
     const usable = nodes.filter(
-      (node) => node.coolsUntil <= this.#state.now && allows(node) && !(ties && restsOnGrants(ties, node)),
+      (node) =>
+        node.partition === account.partition &&
+        node.coolsUntil <= this.#state.now &&
+        allows(node) &&
+        !(ties && restsOnGrants(ties, node)),
     );
     return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
   }
@@ -136,24 +166,22 @@ export class VictimSearch {
     if (!best) return undefined;
     for (const each of best.drops) this.#plan.drop(each);
     for (const [unit, owed] of best.units) this.#plan.take(unit, owed);
-    return { node: best.node, gone: [...best.drops, ...[...best.units.keys()].flatMap(({ pods }) => pods)] };
+    const gone = [...best.drops, ...[...best.units.keys()].flatMap(({ pods }) => pods)];
+    return { node: best.node, gone: gone.flatMap(({ charge }) => charge ?? []) };
   }
 
   /** What it would take to seat the pod there. It leaves the plan as it was. */
   #optionOn(pod: Pod, node: Node): Option | undefined {
     const plan = this.#plan;
-    const drops = this.#blockers(node);
+    const drops = this.#blockers.on(node);
     if (!drops) return undefined;
     for (const each of drops) plan.drop(each);
     const near = (pod.ties ? repellents(pod.ties) : []).flatMap((census) => [
       ...(census.domains.get(census.domainOf(node) ?? '')?.pods ?? []),
     ]);
     const units = new Map<Unit, readonly string[]>();
-    const isRelieved = this.#relieve(
-      () => plan.lackOn(node, pod),
-      [...node.pods, ...near].flatMap((each) => each.charge ?? []),
-      units,
-    );
+    const charges = [...node.pods, ...near].flatMap((each) => each.charge ?? []);
+    const isRelieved = atOnce(this.#relieve(() => plan.lackOn(node, pod), charges, units));
     for (const [unit, owed] of isRelieved && units.size > 1 ? [...units].reverse() : []) {
       plan.spare(unit);
       if (plan.lackOn(node, pod)) plan.take(unit, owed);
@@ -164,29 +192,22 @@ export class VictimSearch {
     return isRelieved ? { node, drops, units } : undefined;
   }
 
-  /** The reservations that must go before the node can hold a lien; undefined if one would not. */
-  #blockers(node: Node): Pod[] | undefined {
-    const { bid } = this.#brief;
-    const isLeft = (pod: Pod): boolean => pod.charge?.kind !== 'lien' && !this.#plan.drops.has(pod);
-    const others = [...node.reservations].filter(isLeft);
-    const yields = (pod: Pod): boolean => pod.ask === bid.asker || outranks(bid, ownerOf(pod));
-    return others.every(yields)
-      ? [...new Set(others.map(({ ask }) => ask))].flatMap((ask) => [...(ask?.reserved ?? [])].filter(isLeft))
-      : undefined;
-  }
-
   /** Reservations go before pods do. */
-  #makeHeadroom(): boolean {
+  *#makeHeadroom(): Stepwise<boolean> {
     const plan = this.#plan;
     for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#brief.bid, true) : []) {
       const lack = plan.lackOfHeadroom();
       if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
     }
-    return this.#relieve(() => plan.lackOfHeadroom(), this.#brief.pool);
+    return plan.lackOfHeadroom() ? yield* this.#relieve(() => plan.lackOfHeadroom(), this.#brief.pool) : true;
   }
 
   /** Takes victims from `charges`, in the order of payment, until nothing is lacking. It notes them in `taken`. */
-  #relieve(lackOf: () => Lack | undefined, charges: readonly Charge[], taken?: Map<Unit, readonly string[]>): boolean {
+  *#relieve(
+    lackOf: () => Lack | undefined,
+    charges: readonly Charge[],
+    taken?: Map<Unit, readonly string[]>,
+  ): Stepwise<boolean> {
     const plan = this.#plan;
     const { bid, reclaims, deadlocked, takesGangs } = this.#brief;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
@@ -195,16 +216,23 @@ export class VictimSearch {
       plus(plan.takenFrom(account), this.#brief.onTrial.get(account) ?? NOTHING);
     const rights = { bid, reclaims, deadlocked, lacks, takenFrom };
     const candidatesFor = (lack: Lack): Candidates =>
-      new Candidates(rights, left, (charge) => {
-        const reason = left.has(charge) && lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
+      new Candidates(rights, (charge) => {
+        const isLeft = left.has(charge) && charge.pod.charge === charge;
+        const reason = isLeft && lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
         if (!reason) return undefined;
         const pods = isSingle(charge.pod, plan.takenBeside(charge.pod)) ? 1 : (charge.pod.gang?.placed.size ?? 1);
         return takesGangs || pods === 1 ? { charge, reason, pods } : undefined;
       });
     let known: { lack: Lack; candidates: Candidates } | undefined;
     for (let lack = lackOf(); lack; lack = lackOf()) {
-      if (lack.at !== known?.lack.at || lack.names.join() !== known.lack.names.join())
+      if (lack.at !== known?.lack.at || lack.names.join() !== known.lack.names.join()) {
         known = { lack, candidates: candidatesFor(lack) };
+        for (const charge of left) {
+          known.candidates.offer(charge);
+          yield GLANCE;
+        }
+        continue;
+      }
       const best = known.candidates.first();
       if (!best) return false;
       const { charge, reason } = best;
@@ -218,6 +246,7 @@ export class VictimSearch {
       const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];
       plan.take(unit, owed);
       taken?.set(unit, owed);
+      yield 1 / 2;
     }
     return true;
   }

@@ -2,14 +2,17 @@ import { enact } from '../lifecycle/enact.js';
 import { mark, victimOf } from '../lifecycle/evictions.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
+import type { Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 
 import { type AskBid, bidOf } from '../search/proposal.js';
-import { type LienProposal, mayReclaim, proposeLien } from '../search/reclaim.js';
+import { type LienProposal, type LienSearch, mayReclaim, proposeLien } from '../search/reclaim.js';
+import { isHeldBack } from '../search/start.js';
 import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
+import { inLots, type Stepwise } from '../values/stepwise.js';
 import { noteMiss } from './allocate.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
@@ -19,9 +22,11 @@ const OBSERVE_EVERY = 60_000;
 
 /** Kubernetes' default termination grace. */
 const USUAL_GRACE = 30_000;
+/** A search pauses after the work of making room for this many members. */
+const LOT = 200;
 
 /** Makes one lien for the ask, if victims can be found. Returns whether it did. */
-export function reclaim(state: State, ask: Ask, account: Account): boolean {
+export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
   // Victims would be no sooner gone.
@@ -35,14 +40,48 @@ export function reclaim(state: State, ask: Ask, account: Account): boolean {
   }
   const bid = withoutLien(ask, account);
   if (!bid || !mayReclaim(state, bid)) return false;
-  const { proposal, isPartial, hasVictims } = proposeLien(state, bid, isReclaiming(state.settings), tried);
+  const { changes } = state;
+  const found = yield* search(state, ticket, bid, isReclaiming(state.settings), tried);
+  if (!found) return false;
+  const { proposal, isPartial, hasVictims } = found;
   if (proposal && make(state, bid, proposal)) return true;
   // At a max, this is the only turn that it gets.
   if (hasVictims) noteMiss(state, ask, account);
-  if (observeOnly) observe(state, ask, bid);
-  ticket.search = { at: state.now, changes: state.changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
+  if (observeOnly) yield* observe(state, ticket, bid);
+  ticket.search = {
+    at: state.now,
+    changes,
+    tried: isPartial ? tried + SEARCH_WIDTH : 0,
+  };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
   return false;
+}
+
+/**
+ * A long search pauses, and gives undefined if the bid has changed meanwhile. The next then runs in one piece, so that a
+ * gang whose members keep changing still gets its lien.
+ */
+function* search(
+  state: State,
+  ticket: Ticket,
+  bid: AskBid,
+  reclaims: boolean,
+  skip = 0,
+): Stepwise<LienSearch | undefined> {
+  const { ask, wasOvertaken } = ticket;
+  const [{ changes }, shapes, reserved] = [state, bid.pods.map(({ shape }) => shape), ask.reserved.size];
+  const stands = (): boolean =>
+    state.changes === changes ||
+    (ask.tickets.includes(ticket) &&
+      bid.pods.every((pod, index) => pod.ask === ask && pod.shape === shapes[index]) &&
+      ask.quorum === bid.pods.length &&
+      ask.reserved.size === reserved &&
+      bid.own.every(({ charge }) => charge) &&
+      !isHeldBack(ask) &&
+      mayReclaim(state, bid));
+  const found = yield* inLots(proposeLien(state, bid, reclaims, skip), wasOvertaken ? Infinity : LOT, stands);
+  ticket.wasOvertaken = found === undefined;
+  return found;
 }
 
 function withoutLien(ask: Ask, account: Account): AskBid | undefined {
@@ -60,9 +99,10 @@ function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {
   return true;
 }
 
-function observe(state: State, ask: Ask, bid: AskBid): void {
+function* observe(state: State, ticket: Ticket, bid: AskBid): Stepwise<void> {
+  const { ask } = ticket;
   if (state.now < ask.observesAt) return;
-  const units = proposeLien(state, bid, true).proposal?.units ?? [];
+  const units = (yield* search(state, ticket, bid, true))?.proposal?.units ?? [];
   if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;
   for (const { pods, reason } of units) {
     for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, beneficiaries: bid.pods }) });

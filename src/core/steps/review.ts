@@ -23,6 +23,8 @@ import { mayStake, tendStakes } from './tend-stakes.js';
 
 /** The work that a search for victims or seats counts for, where a look at a lane counts for one. */
 const SEARCH_WORK = 8;
+/** Looking after this many evictions, or their liens, costs as much as a look at a lane. */
+const EVICTIONS_A_LOOK = 32;
 /** How many liens a lane makes before the next lane has its turn. It goes on in the next review. */
 const LIENS_PER_LANE = 64;
 
@@ -33,7 +35,9 @@ const LIENS_PER_LANE = 64;
 export function* review(state: State): Generator<number> {
   tendStakes(state);
   tendGangs(state);
+  yield Math.floor(state.evictions.size / EVICTIONS_A_LOOK);
   tendEvictions(state);
+  yield Math.floor(state.evictions.size / EVICTIONS_A_LOOK);
   shedHotNodes(state);
   for (const partition of [...state.partitions.values()]) {
     const [round, { isPromiseDue }] = [new Round(), partition];
@@ -72,7 +76,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const first = bidOf(ask, account);
   if (!limitRefusal(first, first.own)) noteMiss(state, ask, account);
   // An ask that takes a lien gets a lane of its own, and the next takes its place in this one.
-  for (let liens = 0; ask && ask.count > 0 && reclaim(state, ask, account); liens++) {
+  for (let liens = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); liens++) {
     yield SEARCH_WORK;
     if (liens === LIENS_PER_LANE) return;
     if (ask.pods.size === 0) ask = lane.head;

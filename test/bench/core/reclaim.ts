@@ -1,3 +1,4 @@
+import { relationsOf } from '../../../src/core/values/relations.js';
 import { toNodeSpec } from '../../../src/kube/objects/node.js';
 import { type Figure, ratios, shown } from '../figures.js';
 import { nodeName, nodeObject } from '../objects.js';
@@ -11,6 +12,8 @@ const KINDS = [
   { name: 'on full nodes', isCapped: false },
   { name: "under a parent's max", isCapped: true },
   { name: 'on full nodes, under a disruption budget', isCapped: false, hasBudget: true },
+  { name: 'on full nodes, where victims hold its host port', isCapped: false, hasPort: true },
+  { name: 'on full nodes, while a victim is replaced after each slice', isCapped: false, isBusy: true },
 ];
 
 /** The time in the core to evict one borrower for each member of a gang: the search, dry runs, grace and evictions. */
@@ -37,9 +40,9 @@ export function reclaim(run: Run): Figure[] {
 function evictFor(
   run: Run,
   members: number,
-  { isCapped, hasBudget }: { isCapped: boolean; hasBudget?: boolean },
+  { isCapped, hasBudget, hasPort, isBusy }: Omit<(typeof KINDS)[number], 'name'>,
 ): { total: number; longest: number } {
-  const busy = members / 2;
+  const busy = hasPort ? members : members / 2;
   const org = { name: 'org', max: isCapped ? '50%' : '100%', queues: [{ name: 'owed' }, { name: 'borrows' }] };
   const config = JSON.stringify({ apiVersion: 'bobbin.io/v1', reclaim: { enabled: true }, queues: [org] });
   const nodes = Array.from({ length: isCapped ? 2 * busy : busy }, (_, index) =>
@@ -47,17 +50,19 @@ function evictFor(
   );
   const driver = new Driver({ config, nodes }, run);
   const { core } = driver;
-  for (let number = 0; number < 4 * busy; number++) {
+  const relations = hasPort ? relationsOf({ ports: [{ protocol: 'TCP', ip: '', port: 9000 }] }) : undefined;
+  const borrower = (number: number) => {
     const app = { ...SIZE, number: number >> 4, queue: 'root.org.borrows' };
-    core.setPod(specOf({ app, number, node: nodeName(number >> 2) }));
-  }
+    return { ...specOf({ app, number, node: nodeName(number >> 2) }), ...(number % 4 === 0 && { relations }) };
+  };
+  for (let number = 0; number < 4 * busy; number++) core.setPod(borrower(number));
   const { namespace } = specOf({ app: { ...SIZE, number: 0, queue: 'root.org.borrows' }, number: 0 });
   if (hasBudget) core.setBudget({ uid: 'all', namespace, labels: [], allowed: members });
   const app = { ...SIZE, number: 4 * busy, queue: 'root.org.owed' };
   for (let index = 0; index < members; index++)
-    core.setPod({ ...specOf({ app, number: 4 * busy + index }), gangSize: members });
+    core.setPod({ ...specOf({ app, number: 4 * busy + index }), gangSize: members, relations });
 
-  let [longest, evicted] = [0, 0];
+  let [longest, evicted, replaced, isMarked] = [0, 0, 0, false];
   const step = <T>(work: () => T): T => {
     const before = driver.spent;
     const result = work();
@@ -69,6 +74,13 @@ function evictFor(
     for (const { kind, pod } of driver.effects()) {
       if (kind === 'check-eviction') step(() => driver.timed(() => core.evictionChecked(pod.uid, 'done')));
       if (kind === 'evict') evicted += 1;
+      isMarked ||= kind === 'check-eviction';
+    }
+    if (isBusy && !isMarked) {
+      // The newest are the first victims.
+      const old = borrower(4 * busy - ++replaced);
+      core.removePod(old.uid);
+      core.setPod({ ...old, uid: `${old.uid}-again` });
     }
     if (more) continue;
     if (++seconds > 600) throw new Error(`${evicted} victims went for ${members} members`);

@@ -1,0 +1,59 @@
+import type { Census, Charge, Pod } from '../model/read-only.js';
+import type { Plan } from '../rules/plan.js';
+import { brokenTie } from '../rules/ties.js';
+
+/** The work of seating one member again, where making room for one counts for one. */
+const RESEATING = 1 / 8;
+
+/** The ties of a plan's seats, kept so that asking about one victim seldom costs a pass over the seats. */
+export class SeatTies {
+  readonly #plan: Plan;
+  /** The domains in which some seat avoids a census. */
+  readonly #avoided = new Map<Census, Set<string | undefined>>();
+  /** The censuses of affinity and spread, where a pod in one domain bears on the seats in others. */
+  readonly #weighed = new Set<Census>();
+  #work = 0;
+
+  constructor(plan: Plan) {
+    this.#plan = plan;
+    for (const [{ ties }, node] of plan.seats) {
+      if (!ties) continue;
+      for (const census of ties.avoids)
+        this.#avoided.set(census, (this.#avoided.get(census) ?? new Set()).add(census.domainOf(node)));
+      for (const census of [...ties.needs, ...ties.spreads.map((each) => each.census)]) this.#weighed.add(census);
+    }
+  }
+
+  /** Whether these pods, which the plan now keeps, break a tie of some seat. */
+  areBrokenBy(pods: readonly Pod[]): boolean {
+    let isWeighed = false;
+    for (const { joins = [], node } of pods.map(({ charge }) => charge as Charge)) {
+      for (const census of joins) {
+        const domain = census.domainOf(node);
+        if (domain !== undefined && this.#avoided.get(census)?.has(domain)) return true;
+        isWeighed ||= this.#weighed.has(census);
+      }
+    }
+    return isWeighed && this.#isAnyBroken();
+  }
+
+  /** The work done since this was last called. */
+  takeWork(): number {
+    const work = this.#work;
+    this.#work = 0;
+    return work;
+  }
+
+  #isAnyBroken(): boolean {
+    const plan = this.#plan;
+    const seats = [...plan.seats];
+    for (const [pod] of seats) plan.unseat(pod);
+    let isBroken = false;
+    for (const [pod, node] of seats) {
+      isBroken ||= pod.ties !== undefined && brokenTie(pod.ties, node, plan) !== undefined;
+      plan.seat(pod, node);
+    }
+    this.#work += RESEATING * seats.length;
+    return isBroken;
+  }
+}
