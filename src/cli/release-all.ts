@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { DEFAULT_SCHEDULER } from '../core/values/pod-spec.js';
 import type { Released } from '../kube/api/gate-sweep.js';
 import { counted } from '../telemetry/amount-text.js';
 import { clusterCommand, type ClusterCommandOptions, type Connection, withCluster } from './cluster-command.js';
@@ -36,7 +37,7 @@ async function releaseAll(connection: Connection, { dryRun = false }: ReleaseOpt
   const onPod = ({ pod, schedulerName }: Released): void => {
     console.log(`${verb} ${pod.namespace}/${pod.name}`);
     count++;
-    if (schedulerName !== 'default-scheduler') schedulers.set(schedulerName, (schedulers.get(schedulerName) ?? 0) + 1);
+    if (schedulerName !== DEFAULT_SCHEDULER) schedulers.set(schedulerName, (schedulers.get(schedulerName) ?? 0) + 1);
   };
   const left = await sweepGates(connection, dryRun, onPod);
   console.log(`${verb} ${counted(count, 'pod')}`);

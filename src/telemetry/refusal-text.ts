@@ -16,8 +16,6 @@ import {
   timeText,
 } from './refusal-phrases.js';
 
-export { remedyFor } from './remedy-text.js';
-
 function validQueues(valid: readonly string[]): string {
   return valid.length > 0 ? `valid queues: ${listed(valid)}` : 'no queue is open to its namespace';
 }

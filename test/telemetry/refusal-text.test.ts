@@ -3,7 +3,8 @@ import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import type { Refusal } from '../../src/core/values/refusal.js';
 import { amountText } from '../../src/telemetry/amount-text.js';
 import { REFUSAL_KINDS } from '../../src/telemetry/refusal-kinds.js';
-import { describeRefusal, remedyFor } from '../../src/telemetry/refusal-text.js';
+import { describeRefusal } from '../../src/telemetry/refusal-text.js';
+import { remedyFor } from '../../src/telemetry/remedy-text.js';
 
 const limit = { queue: 'root.eng.ml', partition: '', resource: 'cpu', asked: 1500, used: 9000, limit: 10_000 };
 const survey = { nodes: 9, selector: 0, taint: 0, tooSmall: {}, full: {}, reserved: 0, busy: 0, unmeasured: 0 };

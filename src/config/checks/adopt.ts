@@ -1,3 +1,4 @@
+import { DEFAULT_SCHEDULER } from '../../core/values/pod-spec.js';
 import type { Problem } from '../problem.js';
 import type { QueueTree } from '../queue-tree.js';
 import type { ConfigFile } from '../schema/config.js';
@@ -12,7 +13,7 @@ export function* checkAdopt({ adopt }: ConfigFile, tree: QueueTree): Generator<P
     const cause = 'adopt.localQueues has no effect until adopt.from lists kueue';
     yield { path: ['adopt', 'localQueues'], cause, warning: true };
   }
-  const stock = adopt.schedulerNames.indexOf('default-scheduler');
+  const stock = adopt.schedulerNames.indexOf(DEFAULT_SCHEDULER);
   if (stock >= 0) {
     const cause =
       'adopt.schedulerNames cannot hold default-scheduler; to take every pod, write a placement rule for "*"';

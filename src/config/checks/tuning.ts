@@ -1,3 +1,4 @@
+import { DEFAULT_SCHEDULER } from '../../core/values/pod-spec.js';
 import { formatDuration as time } from '../../core/values/duration.js';
 import type { Settings } from '../../core/values/settings.js';
 import type { Problem } from '../problem.js';
@@ -27,7 +28,7 @@ export function* checkTuning(settings: Settings): Generator<Problem> {
     const cause = `metricsStaleAfter (${time(metricsStaleAfter)}) is not over metricsInterval (${time(metricsInterval)}), so usage goes stale between reads`;
     yield { path: ['metricsInterval'], cause, warning: true };
   }
-  if (schedulerName === 'default-scheduler') {
+  if (schedulerName === DEFAULT_SCHEDULER) {
     yield {
       path: ['schedulerName'],
       cause:

@@ -32,7 +32,7 @@ const anyQueue = {
     .describe('Overrides capacity, max and opportunisticMax by partition. "" is the nodes without partitionLabel.'),
   state: z
     .enum(['running', 'stopped'])
-    .describe('A stopped queue, and all below it, refuses new pods. Default: running.'),
+    .describe('A stopped queue, and all below it, refuses new applications. Default: running.'),
   nodePolicy: z.enum(NODE_POLICIES).describe('The order in which nodes are tried. Inherited.'),
   devicePolicy: z.enum(DEVICE_POLICIES).describe('Whether pods are packed by their devices. Inherited.'),
   trustUserAnnotation: flag.describe('Whether bobbin.io/user is heeded. Inherited. Default: false.'),

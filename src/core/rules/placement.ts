@@ -1,10 +1,9 @@
 import type { Application, Queue, State } from '../model/read-only.js';
 import { matchesGlob } from '../values/glob.js';
-import type { PodSpec } from '../values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { PlacementRule } from '../values/settings.js';
 
-const DEFAULT_SCHEDULER = 'default-scheduler';
 /** How many valid queues a refusal lists. */
 const MAX_LISTED = 50;
 

@@ -5,6 +5,9 @@ import type { Resources } from './resources.js';
 import type { Petitions, Ruling } from './ruling.js';
 import type { NodePolicy } from './settings.js';
 
+/** The scheduler of a pod that names none. */
+export const DEFAULT_SCHEDULER = 'default-scheduler';
+
 export const POD_CLASSES = ['guaranteed', 'opportunistic'] as const;
 export type PodClass = (typeof POD_CLASSES)[number];
 

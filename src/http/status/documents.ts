@@ -2,7 +2,8 @@ import type { Refusal } from '../../core/values/refusal.js';
 import { inBaseUnits, mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { Explanation, NodeView, PodView, QueueView } from '../../core/views/view.js';
 import { byTime, outlookOf } from '../../telemetry/outlook.js';
-import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';
+import { describeRefusal } from '../../telemetry/refusal-text.js';
+import { remedyFor } from '../../telemetry/remedy-text.js';
 import type {
   Ahead,
   ExplanationStatus,

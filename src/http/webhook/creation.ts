@@ -1,8 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import type { PodSpec } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Translation } from '../../kube/adoption/translation.js';
 import { CHARGED_RULING, EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
-import { DEFAULT_SCHEDULER } from '../../kube/objects/pod.js';
 import { shape } from '../../kube/shaping/shape.js';
 import type { Admitter, Decision } from './admission.js';
 import { awaitsQueue, newSpecOf, waitsInForeignQueue } from './adoption.js';

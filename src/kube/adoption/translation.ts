@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { V1ObjectMeta, V1Pod } from '@kubernetes/client-node';
-import { type PodSpec, SOURCED_FIELDS, type Sources } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodSpec, SOURCED_FIELDS, type Sources } from '../../core/values/pod-spec.js';
 import type { Refusal } from '../../core/values/refusal.js';
 import type { Settings } from '../../core/values/settings.js';
 import { Memo } from '../memo.js';
@@ -8,7 +8,6 @@ import { ADOPTED, AUTO, CLASS, GANG_SIZE, QUEUE } from '../names.js';
 import { badAnnotation, MAX_NAME_LENGTH } from '../objects/annotations.js';
 import { membershipOf } from '../objects/application.js';
 import { isDaemon } from '../objects/pod-owner.js';
-import { DEFAULT_SCHEDULER } from '../objects/pod.js';
 import { declaredSize, type Lacking, type Scope } from './declared-size.js';
 import { DIALECTS } from './dialects.js';
 import { type Finding, type Findings, sourceText } from './findings.js';

@@ -1,4 +1,4 @@
-import type { PodRef } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodRef } from '../../core/values/pod-spec.js';
 import { GATE } from '../names.js';
 import { listPicked, type SweepContext } from './listing.js';
 import { PodWrites } from './pod-writes.js';
@@ -51,7 +51,7 @@ export async function sweepGates(
 function listGated(context: SweepContext): Promise<Released[]> {
   return listPicked(context, 'pods', ({ metadata: { uid = '', namespace = '', name = '' } = {}, spec }) =>
     spec?.schedulingGates?.some((gate) => gate.name === GATE)
-      ? { pod: { uid, namespace, name }, schedulerName: spec.schedulerName ?? 'default-scheduler' }
+      ? { pod: { uid, namespace, name }, schedulerName: spec.schedulerName ?? DEFAULT_SCHEDULER }
       : undefined,
   );
 }

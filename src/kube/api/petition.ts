@@ -1,11 +1,11 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { isLive } from '../../core/rules/rulings.js';
-import type { PodSpec } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Petition } from '../../core/values/ruling.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../core/values/settings.js';
 import { DIALECTS } from '../adoption/dialects.js';
 import { translate, translatedSpec } from '../adoption/translation.js';
-import { DEFAULT_SCHEDULER, toPodSpec } from '../objects/pod.js';
+import { toPodSpec } from '../objects/pod.js';
 import { PETITION_KEYS, readReply, type Reply } from '../objects/ruling.js';
 import { ApiError } from './api-error.js';
 import { sleep } from './clock.js';

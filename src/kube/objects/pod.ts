@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { ANY_NODE } from '../../core/values/constraints.js';
-import type { PodClass, PodSpec, Stamp } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type PodClass, type PodSpec, type Stamp } from '../../core/values/pod-spec.js';
 import { MAX_AMOUNT } from '../../core/values/resources.js';
 import { intern } from '../memo.js';
 import { EVICT_AT, GATE } from '../names.js';
@@ -19,8 +19,6 @@ import { readPetitions, readRuling } from './ruling.js';
 import { readStamp } from './stamp.js';
 import { timeOf } from './time.js';
 import { mountsOf, type VolumeIndex } from './volumes.js';
-
-export const DEFAULT_SCHEDULER = 'default-scheduler';
 
 /**
  * Takes raw JSON or the client's listed object, and keeps no part of it. What pods have in common (sizes, constraints,

@@ -1,5 +1,6 @@
 import type { Refusal } from '../../core/values/refusal.js';
-import { describeRefusal, remedyFor } from '../../telemetry/refusal-text.js';
+import { describeRefusal } from '../../telemetry/refusal-text.js';
+import { remedyFor } from '../../telemetry/remedy-text.js';
 import type { Fate } from '../engine/history.js';
 import { sortedGroups } from './grouping.js';
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { describeRefusal, remedyFor } from '../../../src/telemetry/refusal-text.js';
+import { describeRefusal } from '../../../src/telemetry/refusal-text.js';
+import { remedyFor } from '../../../src/telemetry/remedy-text.js';
 import { cpus, nodeOf, podOf, selecting } from '../builders.js';
 import { Rig } from '../rig.js';
 
