@@ -41,8 +41,8 @@ interface Pool {
  * pods are considered. Whoever lets the ledger change between its steps must end it once the bid no longer stands.
  */
 export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): Stepwise<LienSearch> {
+  if (isPastALimit(bid, reclaims)) return { isPartial: false };
   const parts = bid.parts ?? [bid];
-  if (parts.some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own))) return { isPartial: false };
   const powers = {
     reclaims: reclaims && isProven(state, bid),
     deadlocked: reclaims ? deadlockedFor(state, bid) : undefined,
@@ -79,6 +79,11 @@ export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip 
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
   return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims };
+}
+
+/** Whether a limit refuses the bid that no victim would ease. */
+export function isPastALimit(bid: AskBid, reclaims: boolean): boolean {
+  return (bid.parts ?? [bid]).some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own));
 }
 
 /** Whether the bid may have pods evicted for it. */

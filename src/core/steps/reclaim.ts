@@ -8,7 +8,7 @@ import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 
 import { type AskBid, bidOf } from '../search/proposal.js';
-import { type LienProposal, type LienSearch, mayReclaim, proposeLien } from '../search/reclaim.js';
+import { isPastALimit, type LienProposal, type LienSearch, mayReclaim, proposeLien } from '../search/reclaim.js';
 import { isHeldBack } from '../search/start.js';
 import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
@@ -48,11 +48,7 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   // At a max, this is the only turn that it gets.
   if (hasVictims) noteMiss(state, ask, account);
   if (observeOnly) yield* observe(state, ticket, bid);
-  ticket.search = {
-    at: state.now,
-    changes,
-    tried: isPartial ? tried + SEARCH_WIDTH : 0,
-  };
+  ticket.search = { at: state.now, changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
   return false;
 }
@@ -78,6 +74,7 @@ function* search(
       ask.reserved.size === reserved &&
       bid.own.every(({ charge }) => charge) &&
       !isHeldBack(ask) &&
+      !isPastALimit(bid, reclaims) &&
       mayReclaim(state, bid));
   const found = yield* inLots(proposeLien(state, bid, reclaims, skip), wasOvertaken ? Infinity : LOT, stands);
   ticket.wasOvertaken = found === undefined;

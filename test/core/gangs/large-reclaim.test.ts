@@ -19,7 +19,7 @@ const SETTINGS = {
 const BORROWER = { queue: 'borrows' };
 
 /** A gang waits for borrowers that fill the nodes. The newest, `b-599`, is the first victim. */
-function contest(ofBorrower = (_index: number) => ({})) {
+function contest(ofBorrower: (index: number) => object = () => ({})) {
   const hosts = Array.from({ length: NODES }, (_, index) => hostOf(`n${index}`, A_NODE));
   const rig = new Rig(SETTINGS, hosts);
   for (let index = 0; index <= LAST; index++)
@@ -68,10 +68,19 @@ describe("the search for a large gang's victims", { timeout: 60_000 }, () => {
 
   it('takes a gang of victims as it is at the end, not as it was when chosen', () => {
     const rig = contest((index) => (index > LAST - 10 ? { app: 'v', gangSize: 10, priority: -1 } : {}));
-    disturb(rig, (pause) => pause === 3 && rig.remove(`b-${LAST}`));
-    rig.run(5000);
-    expect(rig.bound('g')).toHaveLength(MEMBERS);
-    expect([0, 9]).toContain(rig.bound().filter((name) => rig.pods.get(name)!.app === 'v').length);
+    expect(disturb(rig, (pause) => pause === 2 && rig.remove(`b-${LAST}`))).toBeGreaterThan(2);
+    expect(rig.seen('check-eviction')).toHaveLength(MEMBERS - 1);
+    const left = rig.run(3000).bound();
+    expect([rig.bound('g').length, left.filter((name) => rig.pods.get(name)!.app === 'v')]).toEqual([MEMBERS, []]);
+  });
+
+  it('makes no lien past a limit that was reached meanwhile', () => {
+    const queues = SETTINGS.queues.map((queue) => (queue.name === 'owed' ? { ...queue, maxRunningApps: 1 } : queue));
+    const rig = contest();
+    rig.core.configure({ ...rig.core.settings, queues });
+    rig.setNode(hostOf('small', { cpu: 100 }));
+    disturb(rig, (pause) => pause === 0 && rig.add('quick', { cpu: 100 }, { queue: 'owed' }));
+    expect([rig.bound('quick'), rig.seen('check-eviction').length]).toEqual([['quick'], 0]);
   });
 
   it.each<[string, (rig: Rig) => unknown]>([
