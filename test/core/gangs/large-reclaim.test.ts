@@ -69,8 +69,8 @@ describe("the search for a large gang's victims", { timeout: 60_000 }, () => {
   it('takes a gang of victims as it is at the end, not as it was when chosen', () => {
     const rig = contest((index) => (index > LAST - 10 ? { app: 'v', gangSize: 10, priority: -1 } : {}));
     expect(disturb(rig, (pause) => pause === 2 && rig.remove(`b-${LAST}`))).toBeGreaterThan(2);
-    expect(rig.seen('check-eviction')).toHaveLength(MEMBERS - 1);
     const left = rig.run(3000).bound();
+    expect(rig.seen('evict')).toHaveLength(MEMBERS - 1);
     expect([rig.bound('g').length, left.filter((name) => rig.pods.get(name)!.app === 'v')]).toEqual([MEMBERS, []]);
   });
 
