@@ -1,8 +1,8 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { type Address, formatAddress, isLoopback, parseAddress } from '../http/address.js';
 import type { ObjectName } from '../kube/api/cluster.js';
 import { LOG_LEVELS, type LogLevel } from '../telemetry/log-levels.js';
-import { keepHeapSmall } from './heap.js';
 
 interface ServeOptions {
   readonly config: string;
@@ -51,7 +51,12 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
   if (!webhook && (webhookListen || certFile || keyFile)) {
     command.error('error: --webhook-listen, --tls-cert and --tls-key go together', { exitCode: 2 });
   }
-  keepHeapSmall();
+  // Left alone, V8 lets the heap grow to four times what is live, and a busy watch fills that with garbage.
+  // With much less slack than this it collects without pause, and `/filter` waits.
+  setFlagsFromString('--heap-growing-percent=20');
+  // Pods that come and go leave holes in the heap, which this has V8 close. Given to `node`, it would also cut the young
+  // generation to 1 MB, and slow every call.
+  setFlagsFromString('--optimize-for-size');
   const signal = nextSignal();
   const [{ startService }, { createLog }] = await Promise.all([import('./service.js'), import('../telemetry/log.js')]);
   const log = createLog(options.logLevel);
