@@ -95,6 +95,11 @@ describe('a pod that is offered room which another has been granted', () => {
     expect(answerTo(1, SHORT)).toMatchObject({ refusal: { kind: 'no-room' }, insufficient: 'cpu' });
   });
 
+  it("is refused in Bobbin's while the watch has yet to show that the room is free", () => {
+    const rig = byHand([1]).running('ended', 1, 'n0').add('p', 1, SHORT);
+    expect(filter(rig, 'p')).toEqual({ kind: 'refused', refusal: expect.objectContaining({ kind: 'no-room' }) });
+  });
+
   it.each([
     ['has not been tried before', 1, { gated: false }],
     ['was refused for another cause', 1, { gated: false, ...said('no ports') }],

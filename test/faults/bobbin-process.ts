@@ -1,6 +1,7 @@
 import type { Extender } from '../../src/demo/cluster/kube-scheduler.js';
 import type { Pod } from '../../src/demo/cluster/objects.js';
 import { jsonPatched } from '../../src/demo/cluster/patch.js';
+import { reasonOf } from '../../src/http/extender/results.js';
 import { decideCreation } from '../../src/http/webhook/creation.js';
 import type { Clock } from '../../src/kube/api/clock.js';
 import { SIGNATURE } from '../../src/kube/objects/pod-status.js';
@@ -92,7 +93,7 @@ export class BobbinProcess {
       filter: (pod, offered) =>
         this.#serve(caller, `/filter ${pod.metadata.name} ${offered}`, async () => {
           const answer = verbs.filter(pod as any, offered);
-          if (answer.kind === 'refused') return { nodes: [], reason: SIGNATURE + describeRefusal(answer.refusal) };
+          if (answer.kind === 'refused') return { nodes: [], reason: reasonOf(answer) };
           return { nodes: answer.kind === 'nodes' ? answer.nodes : offered };
         }),
       prioritize: (pod, offered) =>

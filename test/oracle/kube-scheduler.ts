@@ -3,6 +3,7 @@ import type { NodeSpec } from '../../src/core/values/node-spec.js';
 import type { PodSpec } from '../../src/core/values/pod-spec.js';
 import type { Refusal } from '../../src/core/values/refusal.js';
 import type { Labels } from '../../src/core/values/relations.js';
+import { reasonOf } from '../../src/http/extender/results.js';
 import { causeIn, SIGNATURE } from '../../src/kube/objects/pod-status.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
 import { nodesFor, reasonsAgainst, type Snapshot, verdictFor } from './plugins.js';
@@ -52,8 +53,7 @@ export class KubeScheduler {
     const offered = nodesFor(pod, snapshot);
     if (offered.length === 0) return this.#fail(pod, verdictFor(pod, snapshot));
     const answer = core.filter(pod, offered);
-    if (answer.kind === 'refused')
-      return this.#fail(pod, verdictFor(pod, snapshot, SIGNATURE + describeRefusal(answer.refusal)));
+    if (answer.kind === 'refused') return this.#fail(pod, verdictFor(pod, snapshot, reasonOf(answer)));
     if (answer.kind === 'unmanaged') return;
     const stray = answer.nodes.find((node) => !offered.includes(node));
     if (stray) throw new Error(`/filter passed ${pod.name} for ${stray}, which was not offered`);

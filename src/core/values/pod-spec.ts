@@ -168,7 +168,7 @@ export interface PodSpec {
   readonly awaitsClaim?: { readonly name: string; readonly isTemplate: boolean };
   /** The message of kube-scheduler's last failed attempt. A change means that it has failed again. */
   readonly verdict?: string;
-  /** Absent when the verdict is only Bobbin's refusal coming back. */
+  /** Absent when the verdict is only Bobbin's refusal coming back, in Bobbin's own words. */
   readonly cause?: Cause;
   /** The node in `status.nominatedNodeName`, while the pod is unbound and if Bobbin wrote it there. */
   readonly nominated?: string;

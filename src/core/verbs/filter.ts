@@ -58,7 +58,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   if (!pod.grant) {
     pod.needsWake = true;
     const refusal = refusalOf(state, pod);
-    const insufficient = LACKS_OF_ROOM.includes(refusal.kind) ? insufficientOn(pod, nodes) : undefined;
+    const insufficient = LACKS_OF_ROOM.includes(refusal.kind) ? insufficientOn(state, pod, nodes) : undefined;
     return { kind: 'refused', refusal, ...(insufficient && { insufficient }) };
   }
   if (!moveGrant(state, pod, nodes)) {
@@ -71,10 +71,14 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
   return { kind: 'nodes', nodes: choicesOf(state, pod, nodes).map(({ name }) => name) };
 }
 
-/** The one resource of which every node is short, grants counted, if kube-scheduler last found the pod short of room. */
-function insufficientOn({ spec }: Pod, nodes: readonly Node[]): string | undefined {
+/**
+ * The one resource of which grants leave every node short, if kube-scheduler last found the pod short of room. It would
+ * give that verdict itself if it tried the pod after those.
+ */
+function insufficientOn({ granted }: State, { spec }: Pod, nodes: readonly Node[]): string | undefined {
   if (!spec.cause?.lacksRoom) return undefined;
-  const lacks = new Set(nodes.map(({ free }) => lacking(spec.request, free).join()));
+  const taken = new Set(Array.from(granted, ({ charge }) => charge?.node));
+  const lacks = new Set(nodes.map((node) => (taken.has(node) ? lacking(spec.request, node.free).join() : '')));
   return Object.keys(spec.request).find((name) => lacks.size === 1 && lacks.has(name));
 }
 

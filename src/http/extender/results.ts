@@ -26,7 +26,7 @@ export function filterResult({ names, nodes }: ExtenderArgs, answer: FilterAnswe
  * kube-scheduler writes a pod's status whenever the text of its verdict changes, and places no pod meanwhile. So a node
  * that it would itself call short, had it seen the grant that stands there, is refused in its own words.
  */
-function reasonOf({ refusal, insufficient }: Extract<FilterAnswer, { kind: 'refused' }>): string {
+export function reasonOf({ refusal, insufficient }: Extract<FilterAnswer, { kind: 'refused' }>): string {
   if (insufficient === undefined) return SIGNATURE + describeRefusal(refusal);
   return insufficient === 'pods' ? 'Too many pods' : `Insufficient ${insufficient}`;
 }

@@ -4,7 +4,7 @@ import { intern, memoize } from '../memo.js';
 import { MANAGER } from '../names.js';
 import { timeOf } from './time.js';
 
-/** Opens every text that Bobbin gives kube-scheduler, which writes it into the pod's condition among its own words. */
+/** Opens Bobbin's own words to kube-scheduler, which writes them into the pod's condition among its own. */
 export const SIGNATURE = '[bobbin] ';
 /** What follows this in a text of Bobbin's is the API server's. */
 export const BINDING_REFUSED = 'the API server did not take the binding: ';
