@@ -75,3 +75,16 @@ describe('the pods of a renamed queue', () => {
     ).toHaveLength(2);
   });
 });
+
+it("a reload that makes an owner managed takes its gang's running members into its application", () => {
+  const rig = new Rig({}, [4]).add('owner', 1, {
+    queue: undefined,
+    schedulerName: 'other',
+    gated: false,
+    nodeName: 'n0',
+  });
+  const member = { app: 'workers', gangSize: 2, ownerUid: 'owner' };
+  rig.running('g-0', 1, 'n0', member).running('g-1', 1, 'n0', member).run();
+  rig.configure({ placement: [{ namespace: 'ns', queue: 'root.q' }] });
+  expect(rig.remove('g-1').add('g-2', 1, member).run(1000).bound('g')).toEqual(['g-0', 'g-2']);
+});

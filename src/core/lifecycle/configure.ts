@@ -1,5 +1,6 @@
 import { reorder } from '../ledger/backlog.js';
 import { bindMemories } from '../ledger/history.js';
+import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
 import type { Settings } from '../values/settings.js';
@@ -24,7 +25,10 @@ export function configure(state: State, settings: Settings): void {
   }
   repartition(state);
   const unchanged = new Set(tree.all().filter((queue) => before.get(queue) === termsOf(state, queue)));
-  refileAll(state, ({ isStamped, app }) => isStamped && app !== undefined && unchanged.has(app.queue));
+  // A gang's member follows its owner's application, and the owner may have become managed.
+  const isSettled = ({ isStamped, app, gang, spec }: Pod): boolean =>
+    isStamped && app !== undefined && unchanged.has(app.queue) && !(gang && spec.ownerUid !== undefined);
+  refileAll(state, isSettled);
   for (const queue of tree.all()) tree.prune(queue);
   bindMemories(state);
   reorder(state);
