@@ -34,7 +34,7 @@ export class Ticket extends Turn {
   lane: Lane | undefined;
   /** Its last search for victims that failed: when, at what count of changes, and how many have been looked at. */
   search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
-  /** That search was given up, since the ask changed during a pause. */
+  /** Its last search for victims was spoilt by what happened in a pause. */
   wasOvertaken = false;
 
   constructor(ask: Ask, account: Account) {

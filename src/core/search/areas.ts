@@ -2,7 +2,7 @@ import { footprintOfAll } from '../model/ask.js';
 import type { Ranking } from '../model/ranking.js';
 import type { Node, Pod, Read, Shape, State } from '../model/read-only.js';
 import { EVER, type Outlook, Plan } from '../rules/plan.js';
-import { type Level, levelOf } from '../rules/topology.js';
+import { domainOf, type Level, levelOf } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { dominantShare, fits, minus, sum } from '../values/resources.js';
 import { closeTogether, type Domain, DomainGauge } from './domains.js';
@@ -21,6 +21,11 @@ export interface Area {
 export function nodesIn({ nodes, shapes }: Area, bid: AskBid, shape: Shape): Node[] | undefined {
   const { partition } = partFor(bid, shape).account;
   return shapes?.has(shape) === false ? undefined : nodes?.filter((node) => node.partition === partition);
+}
+
+/** Whether a node of the area is still in its domain, as far as a member of that shape is concerned. */
+export function isStillIn({ domain, shapes }: Area, shape: Shape | undefined, node: Node): boolean {
+  return !domain || shapes?.has(shape) === false || domainOf(domain.level, node) === domain.name;
 }
 
 /** As `nodesIn`, with the whole partition for a member that is not bound to the area. */

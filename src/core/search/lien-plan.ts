@@ -89,17 +89,17 @@ export class LienPlan extends Plan {
     if (owed && this.units.delete(unit)) this.#countUnit(unit, owed, -1);
   }
 
-  /** The ledger has changed. Spares the units that are no longer as they were taken, and follows the reservations. */
+  /** The ledger has changed. Spares the units that are no longer as they were taken, and gives back what has moved. */
   catchUp(): void {
     const isStale = (pod: Pod): boolean => pod.charge !== this.gone.get(pod);
     for (const unit of this.units.keys()) {
       const { pods } = unit;
       if (pods.some(isStale) || (pods.length > 1 && pods[0]?.gang?.placed.size !== pods.length)) this.spare(unit);
     }
-    for (const pod of [...this.drops].filter(isStale)) {
-      this.keep(pod);
-      if (pod.phase === 'reserved') this.drop(pod);
-    }
+    // Another ask's reservations that have moved may no longer be in the way, and they go all together or not at all.
+    const moved = new Set([...this.drops].filter(isStale).map(({ ask }) => ask));
+    for (const pod of moved.size > 0 ? [...this.drops] : []) if (moved.has(pod.ask)) this.keep(pod);
+    for (const pod of this.bid.own) this.drop(pod);
   }
 
   /** What the node lacks for a seat of that pod: first the going of the pods that bar it, and then room. */

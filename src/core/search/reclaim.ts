@@ -27,6 +27,8 @@ export interface LienSearch {
   readonly isPartial: boolean;
   /** There are guaranteed pods that the bid could have evicted, if that helped. */
   readonly hasVictims?: boolean;
+  /** It found a way, though that may not have outlasted its pauses. */
+  readonly hadPlans?: boolean;
 }
 
 /** The possible victims of one part of a bid: those that can go alone, and the members of gangs' minimums. */
@@ -68,17 +70,18 @@ export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip 
   }
   // What follows is done in one piece with the commit, so a large gang begins it on a fresh slice.
   yield bid.pods.length;
-  const [best] = found
+  const best = found
     .map((option) => ({ ...option, units: new Map(option.searches.flatMap((search) => [...search.plan().units])) }))
     .sort((a, b) =>
       a.level === b.level
         ? byCost(bid, a.units, b.units)
         : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
-    );
-  const plans = best?.searches.every((search) => search.mend()) && best.searches.map((search) => search.plan());
+    )
+    .find(({ searches }) => searches.every((search) => search.mend()));
+  const plans = best?.searches.map((search) => search.plan());
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
-  return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims };
+  return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims, hadPlans: found.length > 0 };
 }
 
 /** Whether a limit refuses the bid that no victim would ease. */

@@ -3,12 +3,12 @@ import type { BudgetCheck } from '../rules/budgets.js';
 import { mayUse, suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import { repellents, restsOnGrants } from '../rules/ties.js';
-import { isSingle, owedBy, type Powers, reasonToEvict, type Unit, unitOf } from '../rules/victims.js';
+import { isSingle, owedBy, type Powers, reasonToEvict, type Rights, type Unit, unitOf } from '../rules/victims.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { atOnce, type Stepwise } from '../values/stepwise.js';
-import { type Area, nodesIn } from './areas.js';
+import { type Area, isStillIn, nodesIn } from './areas.js';
 import { Blockers } from './blockers.js';
 import { Candidates } from './candidates.js';
 import { type MadeRoom, seatByForce } from './forced-seating.js';
@@ -86,21 +86,45 @@ export class VictimSearch {
     return this.#plan;
   }
 
-  /** Seats again, at once, the members whose seats were lost while it ran. Returns whether the plan now holds. */
+  /** Makes up, at once, for the victims and seats that were lost while it ran. Returns whether the plan now holds. */
   mend(): boolean {
     if (this.#beganAt === this.#state.changes) return true;
     const plan = this.plan();
-    const doubted = [...plan.seats].filter(
-      ([pod, node]) =>
-        pod.ties !== undefined || plan.isOverfull(node) || !this.#blockers.isClear(node) || !suits(pod, node),
-    );
+    this.#spareThoseWhoMayStay();
+    const isOpen = (pod: Pod, node: Node): boolean =>
+      this.#blockers.isClear(node) && isStillIn(this.#brief.area, pod.shape, node) && suits(pod, node);
+    const doubted = [...plan.seats].filter(([pod, node]) => pod.ties || plan.isOverfull(node) || !isOpen(pod, node));
     for (const [pod] of doubted) plan.unseat(pod);
     const lost: Pod[] = [];
     for (const [pod, node] of doubted) {
-      if (this.#blockers.isClear(node) && mayUse(this.#state, pod, node, plan)) plan.seat(pod, node);
+      if (isOpen(pod, node) && mayUse(this.#state, pod, node, plan)) plan.seat(pod, node);
       else lost.push(pod);
     }
     return (lost.length === 0 && !plan.lackOfHeadroom()) || atOnce(this.#seat(lost));
+  }
+
+  /** Their queue or their gang has lost other pods since. The last chosen that may still go speaks for those before it. */
+  #spareThoseWhoMayStay(): void {
+    const [state, plan] = [this.#state, this.#plan];
+    const upheld = new Set<object | undefined>();
+    for (const [unit, owed] of [...plan.units].reverse()) {
+      const pod = unit.pods[0] as Pod;
+      const group = pod.gang ?? pod.charge?.account;
+      if (upheld.has(group)) continue;
+      plan.spare(unit);
+      const rights = this.#rightsFor([...owed]);
+      const mayGo = unit.pods.some(({ charge }) => reasonToEvict(state, rights, charge as Charge));
+      if (!mayGo || (unit.pods.length === 1 && !isSingle(pod, plan.takenBeside(pod)))) continue;
+      plan.take(unit, owed);
+      upheld.add(group);
+    }
+  }
+
+  #rightsFor(lacks: string[]): Rights {
+    const { bid, reclaims, deadlocked, onTrial } = this.#brief;
+    const takenFrom = (account: Account): Resources =>
+      plus(this.#plan.takenFrom(account), onTrial.get(account) ?? NOTHING);
+    return { bid, reclaims, deadlocked, lacks, takenFrom };
   }
 
   #catchUp(): void {
@@ -125,12 +149,14 @@ export class VictimSearch {
     return true;
   }
 
-  #usable(nodes: readonly Node[], { ties }: Shape): Node[] {
+  #usable(nodes: readonly Node[], shape: Shape): Node[] {
+    const { ties } = shape;
     const { asker, account } = this.#brief.bid;
     const allows = reachOf(this.#state, asker);
     const usable = nodes.filter(
       (node) =>
         node.partition === account.partition &&
+        isStillIn(this.#brief.area, shape, node) &&
         node.coolsUntil <= this.#state.now &&
         allows(node) &&
         !(ties && restsOnGrants(ties, node)),
@@ -209,12 +235,9 @@ export class VictimSearch {
     taken?: Map<Unit, readonly string[]>,
   ): Stepwise<boolean> {
     const plan = this.#plan;
-    const { bid, reclaims, deadlocked, takesGangs } = this.#brief;
+    const { bid, takesGangs } = this.#brief;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
-    const lacks = [...new Set([...(lackOf()?.names ?? []), ...plan.owed])];
-    const takenFrom = (account: Account): Resources =>
-      plus(plan.takenFrom(account), this.#brief.onTrial.get(account) ?? NOTHING);
-    const rights = { bid, reclaims, deadlocked, lacks, takenFrom };
+    const rights = this.#rightsFor([...new Set([...(lackOf()?.names ?? []), ...plan.owed])]);
     const candidatesFor = (lack: Lack): Candidates =>
       new Candidates(rights, (charge) => {
         const isLeft = left.has(charge) && charge.pod.charge === charge;

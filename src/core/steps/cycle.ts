@@ -30,7 +30,7 @@ export class Cycle {
     retryOnDemand(state);
     this.sort();
     let isBusy = allocate(state, SLICE);
-    if (this.#continueReview()) isBusy = allocate(state, SLICE) || this.#review !== undefined;
+    if (this.#continueReview()) isBusy = this.#review !== undefined || allocate(state, SLICE);
     if (isBusy) return state.now;
     return Math.min(state.timers.nextAt, Math.max(state.reviewAt, this.#reviewsFrom));
   }

@@ -25,7 +25,13 @@ const USUAL_GRACE = 30_000;
 /** A search pauses after the work of making room for this many members. */
 const LOT = 200;
 
-/** Makes one lien for the ask, if victims can be found. Returns whether it did. */
+/** Gives undefined if the bid has changed in a pause. */
+type Search = (reclaims: boolean, skip?: number) => Stepwise<LienSearch | undefined>;
+
+/**
+ * Makes one lien for the ask, if victims can be found. Returns whether it did. A long search pauses. If what happens
+ * meanwhile spoils it, the next runs in one piece, so that no churn can keep a gang from its lien.
+ */
 export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
@@ -40,33 +46,28 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   }
   const bid = withoutLien(ask, account);
   if (!bid || !mayReclaim(state, bid)) return false;
-  const { changes } = state;
-  const found = yield* search(state, ticket, bid, isReclaiming(state.settings), tried);
+  const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
+  const search: Search = (reclaims, skip) =>
+    inLots(proposeLien(state, bid, reclaims, skip), lot, standingOf(state, ticket, bid, reclaims));
+  const found = yield* search(isReclaiming(state.settings), tried);
+  ticket.wasOvertaken = !found;
   if (!found) return false;
-  const { proposal, isPartial, hasVictims } = found;
+  const { proposal, isPartial, hasVictims, hadPlans = false } = found;
   if (proposal && make(state, bid, proposal)) return true;
+  ticket.wasOvertaken = hadPlans && state.changes !== changes;
   // At a max, this is the only turn that it gets.
   if (hasVictims) noteMiss(state, ask, account);
-  if (observeOnly) yield* observe(state, ticket, bid);
+  if (observeOnly) yield* observe(state, ticket, bid, search);
   ticket.search = { at: state.now, changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
   return false;
 }
 
-/**
- * A long search pauses, and gives undefined if the bid has changed meanwhile. The next then runs in one piece, so that a
- * gang whose members keep changing still gets its lien.
- */
-function* search(
-  state: State,
-  ticket: Ticket,
-  bid: AskBid,
-  reclaims: boolean,
-  skip = 0,
-): Stepwise<LienSearch | undefined> {
-  const { ask, wasOvertaken } = ticket;
+/** Makes a test of whether the bid still stands as it does now. */
+function standingOf(state: State, ticket: Ticket, bid: AskBid, reclaims: boolean): () => boolean {
+  const { ask } = ticket;
   const [{ changes }, shapes, reserved] = [state, bid.pods.map(({ shape }) => shape), ask.reserved.size];
-  const stands = (): boolean =>
+  return () =>
     state.changes === changes ||
     (ask.tickets.includes(ticket) &&
       bid.pods.every((pod, index) => pod.ask === ask && pod.shape === shapes[index]) &&
@@ -76,9 +77,6 @@ function* search(
       !isHeldBack(ask) &&
       !isPastALimit(bid, reclaims) &&
       mayReclaim(state, bid));
-  const found = yield* inLots(proposeLien(state, bid, reclaims, skip), wasOvertaken ? Infinity : LOT, stands);
-  ticket.wasOvertaken = found === undefined;
-  return found;
 }
 
 function withoutLien(ask: Ask, account: Account): AskBid | undefined {
@@ -96,10 +94,12 @@ function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {
   return true;
 }
 
-function* observe(state: State, ticket: Ticket, bid: AskBid): Stepwise<void> {
+function* observe(state: State, ticket: Ticket, bid: AskBid, search: Search): Stepwise<void> {
   const { ask } = ticket;
   if (state.now < ask.observesAt) return;
-  const units = (yield* search(state, ticket, bid, true))?.proposal?.units ?? [];
+  const found = yield* search(true);
+  ticket.wasOvertaken ||= !found;
+  const units = found?.proposal?.units ?? [];
   if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;
   for (const { pods, reason } of units) {
     for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, beneficiaries: bid.pods }) });

@@ -19,12 +19,12 @@ const SETTINGS = {
 const BORROWER = { queue: 'borrows' };
 
 /** A gang waits for borrowers that fill the nodes. The newest, `b-599`, is the first victim. */
-function contest(ofBorrower: (index: number) => object = () => ({})) {
+function contest(ofBorrower: (index: number) => object = () => ({}), ofMember = {}) {
   const hosts = Array.from({ length: NODES }, (_, index) => hostOf(`n${index}`, A_NODE));
   const rig = new Rig(SETTINGS, hosts);
   for (let index = 0; index <= LAST; index++)
     rig.running(`b-${index}`, 1, `n${Math.floor(index / A_NODE)}`, { ...BORROWER, ...ofBorrower(index) });
-  return rig.run().addMany('g', MEMBERS, 1, { queue: 'owed', gangSize: MEMBERS });
+  return rig.run().addMany('g', MEMBERS, 1, { queue: 'owed', gangSize: MEMBERS, ...ofMember });
 }
 
 /** Does one thing in each pause before victims are chosen, and runs until they have been. Gives the number of pauses. */
@@ -72,6 +72,40 @@ describe("the search for a large gang's victims", { timeout: 60_000 }, () => {
     const left = rig.run(3000).bound();
     expect(rig.seen('evict')).toHaveLength(MEMBERS - 1);
     expect([rig.bound('g').length, left.filter((name) => rig.pods.get(name)!.app === 'v')]).toEqual([MEMBERS, []]);
+  });
+
+  it.each([0, 2, 3])('leaves a gang its minimum, though it loses a member in pause %i', (when) => {
+    // One member has no stamp, so the gang cannot go whole.
+    const member = (index: number) => ({ app: 'v', gangSize: 10, ...(index === 1 && { stamp: undefined }) });
+    const rig = contest((index) => (index < 2 || index > LAST - 10 ? member(index) : {}));
+    expect(disturb(rig, (pause) => pause === when && rig.remove('b-0'))).toBeGreaterThan(when);
+    expect(rig.names('check-eviction').filter((name) => rig.pods.get(name)!.app === 'v')).toHaveLength(1);
+    expect(rig.run(3000).bound('g')).toHaveLength(MEMBERS);
+  });
+
+  it('chooses nobody of a queue that has fallen to its guarantee meanwhile', () => {
+    const rig = contest();
+    // Unmanaged pods take the place of all but 260 borrowers, of which the guarantee covers 26.
+    const replace = () => {
+      for (let index = 0; index < 340; index++) {
+        const { name, nodeName } = rig.pods.get(`b-${index}`)!;
+        rig.remove(name).add(`u-${index}`, 1, { queue: undefined, schedulerName: 'other', gated: false, nodeName });
+      }
+    };
+    disturb(rig, (pause) => pause === 1 && replace());
+    expect(rig.seen('check-eviction')).toEqual([]);
+  });
+
+  it('keeps to one domain, though a chosen node is labelled anew', () => {
+    const chosenAfter = (act: (rig: Rig) => unknown) => {
+      const rig = contest(undefined, { topologyRequired: 'rack' });
+      for (const { name } of [...rig.nodes.values()]) rig.setNode(hostOf(name, A_NODE, { rack: 'a' }));
+      disturb(rig, (pause) => pause === 1 && act(rig));
+      return rig.names('check-eviction').map(rig.nodeOf);
+    };
+    const [node] = chosenAfter(() => {});
+    const chosen = chosenAfter((rig) => rig.setNode(hostOf(node!, A_NODE, { rack: 'b' })));
+    expect([chosen.length, chosen.includes(node)]).toEqual([MEMBERS, false]);
   });
 
   it('makes no lien past a limit that was reached meanwhile', () => {
