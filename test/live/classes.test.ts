@@ -64,8 +64,9 @@ it("warns reclaim's victim, signals it no sooner than it said, and lets it finis
   expect(exitCode).toBe(0);
   const [signalled, read] = message.trim().split(' ');
   expect(read).toBe(evictAt);
-  expect(Date.parse(evictAt) - asked).toBeGreaterThanOrEqual(15_000);
-  // The guest's clock is set to the whole second at boot, and `date` drops the fraction again.
+  // The guest's clock is set to the whole second at boot, so it is up to a second behind this one.
+  expect(Date.parse(evictAt) + 1000 - asked).toBeGreaterThanOrEqual(15_000);
+  // `date` drops the fraction again.
   expect(Date.parse(signalled) + 2000).toBeGreaterThanOrEqual(Date.parse(evictAt));
   expect(Date.parse(owed.status.startTime)).toBeGreaterThanOrEqual(Date.parse(finishedAt));
 });
