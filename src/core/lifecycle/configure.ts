@@ -37,7 +37,7 @@ export function configure(state: State, settings: Settings): void {
   state.changed();
 }
 
-/** All of the settings that bears on a pod whose stamps say that it runs in the queue. Most reloads change none of it. */
+/** The settings that bear on a pod whose stamps say that it runs in the queue. Most reloads change none of them. */
 function termsOf({ settings: { opportunistic, reclaim } }: State, { minRunTime, settings }: Queue): string {
   return `${minRunTime} ${settings.maxRunningApps} ${opportunistic.warmUp} ${reclaim.stuckAfter}`;
 }

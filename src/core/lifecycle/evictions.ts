@@ -38,6 +38,7 @@ export function shed(state: State, pods: readonly Pod[]): void {
 
 /** Charges the pods as leaving. */
 function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
+  // Field by field: a spread is slow, and one lien may have thousands of victims.
   const { pods, reason, beneficiaries, owed, batch, unchecked } = plan;
   const eviction = {
     pods,

@@ -5,6 +5,7 @@ import type { Grant, Pod } from '../model/pod.js';
 import { type Shape, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { reachOf } from '../rules/locality.js';
+import { countedOn } from '../rules/ties.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
 import { lapse, LONGEST_REST } from './lapses.js';
@@ -114,7 +115,7 @@ export function noteVerdict(state: State, pod: Pod): void {
 
 /** Whether it may have been tried before a granted pod that its affinity or spread counts on. */
 function awaitsPeer({ granted }: State, pod: Pod): boolean {
-  const counted = [...(pod.ties?.needs ?? []), ...(pod.ties?.spreads.map(({ census }) => census) ?? [])];
+  const counted = pod.ties ? countedOn(pod.ties) : [];
   if (counted.length === 0) return false;
   for (const other of granted)
     if (other !== pod && other.ties?.joins.some((census) => counted.includes(census))) return true;

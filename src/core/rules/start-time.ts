@@ -9,6 +9,7 @@ import { workerRefusal } from './drivers.js';
 import { headroomFreeAt } from './headroom-in-time.js';
 import type { Outlook } from './plan.js';
 import type { Bid } from './standing.js';
+import { countedOn } from './ties.js';
 import { brokenAt } from './victims.js';
 
 /** A start time further off than this is none: the room would be idle too long for a pod that has no limit. */
@@ -58,7 +59,7 @@ export function roomFreeAt(node: Node, size: Resources, room: Resources, gone: r
 export function tiesClearAt({ ties, bars, app, spec, ask }: Pod, node: Node): number {
   if (bars || app?.unproven?.has(shapeKeyOf(spec))) return Infinity;
   if (!ties) return -Infinity;
-  const peers = [...ties.needs, ...ties.spreads.map(({ census }) => census)];
+  const peers = countedOn(ties);
   if (peers.some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
   return repelling({ ties }, node).reduce((latest, { endsAt }) => Math.max(latest, endsAt), -Infinity);
 }

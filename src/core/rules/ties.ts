@@ -52,6 +52,11 @@ export function repellents({ avoids, spreads }: Ties): Census[] {
   return [...avoids, ...spreads.map(({ census }) => census)];
 }
 
+/** The rules that other pods can meet by being there: affinity and spread. */
+export function countedOn({ needs, spreads }: Ties): Census[] {
+  return [...needs, ...spreads.map(({ census }) => census)];
+}
+
 function against(census: Census, domain: string, { peers }: Outlook, at: Outlook['tiesAt']): number {
   return at === 'alone'
     ? peers.in(census, domain, 'ever')

@@ -23,8 +23,9 @@ export function nodesIn({ nodes, shapes }: Area, bid: AskBid, shape: Shape): Nod
   return shapes?.has(shape) === false ? undefined : nodes?.filter((node) => node.partition === partition);
 }
 
-/** Whether a node of the area is still in its domain, as far as a member of that shape is concerned. */
-export function isStillIn({ domain, shapes }: Area, shape: Shape | undefined, node: Node): boolean {
+/** Whether a node that was found for a member of that shape is still in the bid's partition and the area's domain. */
+export function isStillIn({ domain, shapes }: Area, { account }: AskBid, shape: Shape, node: Node): boolean {
+  if (node.partition !== account.partition) return false;
   return !domain || shapes?.has(shape) === false || domainOf(domain.level, node) === domain.name;
 }
 

@@ -13,9 +13,9 @@ export class Blockers {
     this.#plan = plan;
   }
 
-  /** Whether the node can hold the lien as it is. */
+  /** Whether there are none on the node. */
   isClear(node: Node): boolean {
-    return node.partition === this.#plan.bid.account.partition && this.#among(node.reservations).length === 0;
+    return this.#among(node.reservations).length === 0;
   }
 
   /** The reservations that must go first, there and elsewhere; undefined if one would not. */

@@ -1,6 +1,6 @@
 import type { Census, Charge, Pod } from '../model/read-only.js';
 import type { Plan } from '../rules/plan.js';
-import { brokenTie } from '../rules/ties.js';
+import { brokenTie, countedOn } from '../rules/ties.js';
 
 /** The work of seating one member again, where making room for one counts for one. */
 const RESEATING = 1 / 8;
@@ -20,7 +20,7 @@ export class SeatTies {
       if (!ties) continue;
       for (const census of ties.avoids)
         this.#avoided.set(census, (this.#avoided.get(census) ?? new Set()).add(census.domainOf(node)));
-      for (const census of [...ties.needs, ...ties.spreads.map((each) => each.census)]) this.#weighed.add(census);
+      for (const census of countedOn(ties)) this.#weighed.add(census);
     }
   }
 

@@ -16,7 +16,6 @@ import { membersOf } from './gang.js';
 import { type Lack, LienPlan } from './lien-plan.js';
 import type { AskBid } from './proposal.js';
 import { isShunned, yieldingTo } from './reserve.js';
-
 import { gapOn } from './soonest.js';
 import { byCost, type Units } from './victim-cost.js';
 import { nodesToSearch } from './victim-pool.js';
@@ -91,8 +90,9 @@ export class VictimSearch {
     if (this.#beganAt === this.#state.changes) return true;
     const plan = this.plan();
     this.#spareThoseWhoMayStay();
+    const { area, bid } = this.#brief;
     const isOpen = (pod: Pod, node: Node): boolean =>
-      this.#blockers.isClear(node) && isStillIn(this.#brief.area, pod.shape, node) && suits(pod, node);
+      this.#blockers.isClear(node) && isStillIn(area, bid, pod.shape as Shape, node) && suits(pod, node);
     const doubted = [...plan.seats].filter(([pod, node]) => pod.ties || plan.isOverfull(node) || !isOpen(pod, node));
     for (const [pod] of doubted) plan.unseat(pod);
     const lost: Pod[] = [];
@@ -151,12 +151,11 @@ export class VictimSearch {
 
   #usable(nodes: readonly Node[], shape: Shape): Node[] {
     const { ties } = shape;
-    const { asker, account } = this.#brief.bid;
-    const allows = reachOf(this.#state, asker);
+    const { area, bid } = this.#brief;
+    const allows = reachOf(this.#state, bid.asker);
     const usable = nodes.filter(
       (node) =>
-        node.partition === account.partition &&
-        isStillIn(this.#brief.area, shape, node) &&
+        isStillIn(area, bid, shape, node) &&
         node.coolsUntil <= this.#state.now &&
         allows(node) &&
         !(ties && restsOnGrants(ties, node)),

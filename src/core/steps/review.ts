@@ -35,9 +35,9 @@ const LIENS_PER_LANE = 64;
 export function* review(state: State): Generator<number> {
   tendStakes(state);
   tendGangs(state);
-  yield workOfEvictions(state);
+  yield workOf(state.evictions);
   tendEvictions(state);
-  yield workOfEvictions(state);
+  yield workOf(state.evictions);
   shedHotNodes(state);
   for (const partition of [...state.partitions.values()]) {
     const [round, { isPromiseDue }] = [new Round(), partition];
@@ -54,8 +54,8 @@ export function* review(state: State): Generator<number> {
   }
 }
 
-function workOfEvictions({ evictions }: State): number {
-  return Math.floor(evictions.size / EVICTIONS_A_LOOK);
+function workOf(evictionsOrLiens: ReadonlySet<unknown>): number {
+  return Math.floor(evictionsOrLiens.size / EVICTIONS_A_LOOK);
 }
 
 function isAnyonesTurn(partition: Partition): boolean {
@@ -81,7 +81,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (!limitRefusal(first, first.own)) noteMiss(state, ask, account);
   // An ask that takes a lien gets a lane of its own, and the next takes its place in this one.
   for (let liens = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); liens++) {
-    yield SEARCH_WORK + Math.floor(ask.reserved.size / EVICTIONS_A_LOOK);
+    yield SEARCH_WORK + workOf(ask.reserved);
     if (liens === LIENS_PER_LANE) return;
     if (ask.pods.size === 0) ask = lane.head;
   }
