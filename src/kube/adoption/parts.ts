@@ -37,6 +37,7 @@ interface ReplicatedJob {
 interface WorkerGroup extends Templated {
   readonly groupName?: string;
   readonly minReplicas?: number;
+  readonly maxReplicas?: number;
   readonly numOfHosts?: number;
   readonly suspend?: boolean;
 }
@@ -58,7 +59,7 @@ export interface Workload {
         readonly workerTemplate?: V1PodTemplateSpec;
       };
       readonly runPolicy?: { readonly schedulingPolicy?: { readonly minAvailable?: number } };
-      readonly elasticPolicy?: { readonly minReplicas?: number };
+      readonly elasticPolicy?: { readonly minReplicas?: number; readonly maxReplicas?: number };
       readonly launcherCreationPolicy?: string;
       readonly workerGroupSpecs?: readonly WorkerGroup[];
       readonly enableInTreeAutoscaling?: boolean;
@@ -103,7 +104,10 @@ export function ofJobSet({ metadata, spec }: Workload): Roster {
     const stage = inOrder || dependsOn?.length ? name : undefined;
     const notes = { ...metadata?.annotations, ...template?.metadata?.annotations };
     if (!(JOBSET_EXCLUSIVE in notes) || JOBSET_BY_SELECTOR in notes) return [part(name, jobs * each, pods, stage)];
-    return [part(`${name}/0`, jobs, pods, stage), part(name, jobs * (each - 1), pods, `${stage ?? ''}/followers`)];
+    return [
+      part(`${name}/0`, jobs * Math.min(1, each), pods, stage),
+      part(name, jobs * (each - 1), pods, `${stage ?? ''}/followers`),
+    ];
   });
   return { parts, basis: 'replicatedJobs' };
 }
@@ -117,11 +121,13 @@ export function ofLeaderWorkerSet({ metadata, spec }: Workload): Roster {
 
 export function ofReplicaSpecs(field: ReplicaSpecs): (job: Workload) => Roster {
   return ({ spec }) => {
+    // The training operator takes a missing minimum to be the maximum.
+    const { minReplicas, maxReplicas } = spec?.elasticPolicy ?? {};
     const parts = Object.entries(spec?.[field] ?? {}).map(([type, each]) => {
       const name = type.toLowerCase();
-      const least = name === 'worker' ? whole(spec?.elasticPolicy?.minReplicas, Infinity) : Infinity;
+      const least = name === 'worker' ? whole(minReplicas ?? maxReplicas, Infinity) : Infinity;
       const isLate = name === 'launcher' && spec?.launcherCreationPolicy === 'WaitForWorkersReady';
-      return part(name, Math.min(least, whole(each?.replicas)), each?.template, isLate ? name : undefined);
+      return part(name, Math.min(least, each ? whole(each.replicas) : 0), each?.template, isLate ? name : undefined);
     });
     const minimum = whole(spec?.runPolicy?.schedulingPolicy?.minAvailable, 0) || undefined;
     return { parts, minimum, basis: minimum ? 'minAvailable' : field };
@@ -133,9 +139,11 @@ export function ofRayCluster({ spec }: Workload): Roster {
   const groups = (spec?.workerGroupSpecs ?? []).filter(({ suspend }) => !suspend);
   const hasMinimum = spec?.enableInTreeAutoscaling || groups.some(({ minReplicas }) => minReplicas);
   const basis = hasMinimum ? 'minReplicas' : 'replicas';
-  const parts = groups.map((group) =>
-    part(group.groupName ?? '', whole(group[basis], 0) * whole(group.numOfHosts), group.template),
-  );
+  const parts = groups.map((group) => {
+    // KubeRay makes no more than `maxReplicas`, whatever `replicas` says.
+    const replicas = Math.min(whole(group[basis], 0), whole(group.maxReplicas, Infinity));
+    return part(group.groupName ?? '', replicas * whole(group.numOfHosts), group.template);
+  });
   return { parts, basis };
 }
 
@@ -149,8 +157,9 @@ function atOnce(job: Pick<V1JobSpec, 'parallelism' | 'completions'> | undefined)
   return Math.min(whole(job?.parallelism), whole(job?.completions, Infinity));
 }
 
+/** A count, within what Kubernetes' own counts can be: a custom resource's schema may allow any number. */
 function whole(value: unknown, otherwise = 1): number {
-  return Number.isInteger(value) ? (value as number) : otherwise;
+  return Number.isInteger(value) ? Math.min(Math.max(0, value as number), 2 ** 31 - 1) : otherwise;
 }
 
 /** Takes a list such as `1,3-5`. */

@@ -71,6 +71,11 @@ describe('gang-size: auto', () => {
       '2 of 2, 6 of 6, 0 alone',
     ],
     ['a JobSet placed exclusively', jobSetFamily(jobSet('s', two, {}, exclusive)), '3 of 3, 5 of 5, 0 alone'],
+    [
+      'the same with a Job of no pods',
+      jobSetFamily(jobSet('s', [replicatedJob('a', 1, 0), two[1]], {}, exclusive)),
+      '2 of 2, 4 of 4, 0 alone',
+    ],
     ['the same by node selectors', jobSetFamily(jobSet('s', two, {}, bySelector)), '8 of 8, 0 alone'],
     [
       'a JobSet of which one template asks',
@@ -132,6 +137,11 @@ describe('gang-size: auto', () => {
       pyTorchFamily(pyTorchJob('t', { Worker: replicas(8) }, { elasticPolicy: { minReplicas: 2 } })),
       '2 of 8, 0 alone',
     ],
+    [
+      'the same with only a maximum',
+      pyTorchFamily(pyTorchJob('t', { Worker: replicas(8) }, { elasticPolicy: { maxReplicas: 4 } })),
+      '4 of 8, 0 alone',
+    ],
     ['an MPIJob', mpiFamily(mpiJob('m', 3)), '4 of 4, 0 alone'],
     [
       'the same with a launcher that waits',
@@ -161,6 +171,26 @@ describe('gang-size: auto', () => {
     [
       'the same with no minimum',
       rayFamily(rayCluster('r', [workerGroup('a', 3, { minReplicas: 0 })])),
+      '3 of 3, 1 alone',
+    ],
+    [
+      'the same past maxReplicas',
+      rayFamily(rayCluster('r', [workerGroup('a', 8, { maxReplicas: 4 })])),
+      '4 of 4, 1 alone',
+    ],
+    [
+      'the same on several hosts',
+      rayFamily(rayCluster('r', [workerGroup('a', 8, { maxReplicas: 2, numOfHosts: 3 })])),
+      '6 of 6, 1 alone',
+    ],
+    [
+      'the same below minReplicas',
+      rayFamily(
+        rayCluster('r', [
+          workerGroup('a', 8, { minReplicas: 0, maxReplicas: 0 }),
+          workerGroup('b', 1, { minReplicas: 3 }),
+        ]),
+      ),
       '3 of 3, 1 alone',
     ],
     [

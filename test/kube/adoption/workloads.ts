@@ -148,10 +148,11 @@ export function rayFamily(cluster) {
   const labels = (type, group) => ({ 'ray.io/cluster': name, 'ray.io/node-type': type, 'ray.io/group': group });
   const workers = cluster.spec.workerGroupSpecs
     .filter(({ suspend }) => !suspend)
-    .flatMap(({ groupName, replicas: count, numOfHosts = 1, template: made }) =>
-      times(count * numOfHosts, (index) =>
-        member(cluster, `${name}-${groupName}-${index}`, labels('worker', groupName), made.metadata.annotations),
-      ),
+    .flatMap(
+      ({ groupName, replicas: count, minReplicas = 0, maxReplicas = Infinity, numOfHosts = 1, template: made }) =>
+        times(Math.max(minReplicas, Math.min(count, maxReplicas)) * numOfHosts, (index) =>
+          member(cluster, `${name}-${groupName}-${index}`, labels('worker', groupName), made.metadata.annotations),
+        ),
     );
   return { owners: [cluster], pods: [member(cluster, `${name}-head`, labels('head', 'headgroup')), ...workers] };
 }
