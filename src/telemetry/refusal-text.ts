@@ -1,3 +1,4 @@
+import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { Refusal } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { gangIncompleteText, gangNoRoomText, gangTooLargeText } from './gang-text.js';
@@ -71,7 +72,7 @@ export function describeRefusal(r: Refusal): string {
     case 'too-many-queues':
       return `no queue can be made for this namespace: ${r.queue} has its limit of ${counted(r.limit, 'queue')} on demand`;
     case 'max-time-limit':
-      return `the pod's time limit of ${durationText(r.asked)} is over the maxTimeLimit of queue ${r.queue}, which is ${durationText(r.limit)}`;
+      return `the pod's ${excessTimeText(r)} the maxTimeLimit of queue ${r.queue}, which is ${durationText(r.limit)}`;
     case 'time-limit-unwritten':
       return `${r.ofQueue ? "its queue's" : 'its'} time limit of ${durationText(r.limit)} is yet to be written as activeDeadlineSeconds`;
     case 'foreign-gate':
@@ -142,4 +143,13 @@ export function describeRefusal(r: Refusal): string {
     case 'not-offered':
       return `kube-scheduler offered ${counted(r.offered, 'node')}, and none has room that this pod may take`;
   }
+}
+
+function excessTimeText({ asked, grace }: { asked: number; grace?: number }): string {
+  const limit = `time limit of ${durationText(asked)}`;
+  if (grace === undefined) return `${limit} is over`;
+  const [whole, free] = [`termination grace of ${durationText(grace)}`, durationText(FREE_GRACE)];
+  return asked === 0
+    ? `${whole}, which counts beyond ${free}, leaves it no time under`
+    : `${limit}, with what its ${whole} has beyond ${free}, is over`;
 }

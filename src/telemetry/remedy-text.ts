@@ -1,3 +1,4 @@
+import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { cut, durationText, quantity } from './refusal-phrases.js';
@@ -72,6 +73,8 @@ export function remedyFor(r: Refusal): string {
     case 'too-many-queues':
       return "wait for an idle queue to be removed, or raise the placement rule's limit";
     case 'max-time-limit':
+      if (r.grace !== undefined)
+        return `create it with a terminationGracePeriodSeconds of at most ${FREE_GRACE / 1000} and a time limit of at most ${durationText(r.limit)}, or raise the maxTimeLimit of ${r.queue}`;
       return `lower its activeDeadlineSeconds to ${r.limit / 1000}, create it with a bobbin.io/time-limit of at most ${durationText(r.limit)}, or raise the maxTimeLimit of ${r.queue}`;
     case 'time-limit-unwritten':
       return `Bobbin writes it by itself; if this lasts, its log says why the API server refuses activeDeadlineSeconds: ${r.limit / 1000}`;

@@ -68,7 +68,8 @@ export function replica({ queues = undefined, lease = undefined, history = undef
     expect(runtime.core.audit()).toEqual([]);
   });
 
-  const metric = async (name, labels?) => valueIn((await gauges.scrape()).join(''), name, labels);
+  const scrape = async () => (await gauges.scrape()).join('');
+  const metric = async (name, labels?) => valueIn(await scrape(), name, labels);
   const filter = (name, offered = ['n1']) => runtime.verbs.filter(cluster.get('pods', name), offered);
   /** Does as kube-scheduler does. `reply` is set when /bind answers: '' for success. */
   const schedule = (name, on = 'n1') => {
@@ -79,7 +80,7 @@ export function replica({ queues = undefined, lease = undefined, history = undef
   };
   const allocated = (resource = 'cpu') =>
     metric('bobbin_queue_allocated', { queue: 'root.a', resource, class: 'guaranteed' });
-  return { time, clock, cluster, runtime, logs, metric, filter, schedule, allocated };
+  return { time, clock, cluster, runtime, logs, scrape, metric, filter, schedule, allocated };
 }
 
 export async function started(options?) {

@@ -6,20 +6,32 @@ import { appIdOf, type Home } from './placement.js';
 
 type Key = 'defaultTimeLimit' | 'maxTimeLimit';
 
-/** The refusal of a pod whose own time limit is longer than its queue allows. */
+/** A pod can work on through its termination grace, so what it has beyond this counts against a `maxTimeLimit`. */
+export const FREE_GRACE = 5 * 60_000;
+/** The shortest `activeDeadlineSeconds`. */
+const LEAST_LIMIT = 1000;
+
+export function countedGrace({ grace = 0 }: Pick<PodSpec, 'grace'>): number {
+  return Math.max(0, grace - FREE_GRACE);
+}
+
+/** The refusal of a pod whose own time limit, or termination grace, is longer than its queue allows. */
 export function overMaxTime(spec: PodSpec, home: Home): Refusal | undefined {
-  const asked = ownLimitOf(spec);
-  if (asked === undefined || spec.hasQueueLimit) return undefined;
+  const own = spec.hasQueueLimit ? undefined : ownLimitOf(spec);
+  if (own === undefined && spec.service !== undefined && spec.service !== 'bare') return undefined;
   const limit = settingOf(home, 'maxTimeLimit') ?? Infinity;
-  if (asked <= limit) return undefined;
+  const counted = countedGrace(spec);
+  if (own === undefined && counted === 0) return undefined;
+  if ((own ?? LEAST_LIMIT) + counted <= limit) return undefined;
   const queue = home.kind === 'leaf' ? home.queue.path : `${home.parent.path}.${spec.namespace}`;
-  return { kind: 'max-time-limit', queue, asked, limit };
+  return { kind: 'max-time-limit', queue, asked: own ?? 0, limit, ...(counted > 0 && { grace: spec.grace }) };
 }
 
 /** The limit to write on an unbound pod. Undefined if the pod has it already, or is to have none. */
 export function dueLimitOf(state: State, spec: PodSpec, home: Home): DueLimit | undefined {
   const own = ownLimitOf(spec);
-  const max = settingOf(home, 'maxTimeLimit');
+  const written = settingOf(home, 'maxTimeLimit');
+  const max = written === undefined ? undefined : Math.max(LEAST_LIMIT, written - countedGrace(spec));
   if (spec.hasQueueLimit && max !== undefined && (own ?? 0) > max) return { limit: max, ofQueue: true };
   if (own !== undefined) return own === spec.timeLimit ? undefined : { limit: own, ofQueue: false };
   const usual = settingOf(home, 'defaultTimeLimit');

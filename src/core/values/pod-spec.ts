@@ -133,7 +133,7 @@ export interface PodSpec {
   readonly appMinimum?: Resources;
   /** `activeDeadlineSeconds`: the kubelet stops it this long after `acceptedAt`. */
   readonly timeLimit?: number;
-  /** Its termination grace. Only given with a `timeLimit`. */
+  /** Its termination grace. */
   readonly grace?: number;
   /** `status.startTime`: when the kubelet took it, before any image was pulled. Only given with a `timeLimit`. */
   readonly acceptedAt?: number;

@@ -68,7 +68,14 @@ export type Refusal =
       readonly valid: readonly string[];
     }
   | { readonly kind: 'too-many-queues'; readonly queue: string; readonly limit: number }
-  | { readonly kind: 'max-time-limit'; readonly queue: string; readonly asked: number; readonly limit: number }
+  /** `grace` is given where part of it counts. `asked` is zero if the pod has no limit of its own. */
+  | {
+      readonly kind: 'max-time-limit';
+      readonly queue: string;
+      readonly asked: number;
+      readonly limit: number;
+      readonly grace?: number;
+    }
   /** It lacks this `activeDeadlineSeconds`, which is its annotation's or its queue's. */
   | { readonly kind: 'time-limit-unwritten'; readonly limit: number; readonly ofQueue: boolean }
   /** With `by`, the gate is that of a system in `adopt.from`. */

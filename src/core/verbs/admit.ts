@@ -7,7 +7,7 @@ import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { appRefusal, leafRefusal, maxRefusal } from '../rules/limits.js';
-import { appIdOf, appNameOf, destinationOf, isOursToPlace } from '../rules/placement.js';
+import { appIdOf, appNameOf, destinationOf, type Home, isOursToPlace } from '../rules/placement.js';
 import { overMax, overTotal } from '../rules/quota.js';
 import { ruled } from '../rules/rulings.js';
 import { askerOf } from '../rules/standing.js';
@@ -30,6 +30,8 @@ export type AdmissionAnswer =
       readonly gate: boolean;
       readonly inherited: boolean;
       readonly due?: DueLimit;
+      /** The pod is opportunistic, and the config gives its queue, or one above, an `opportunisticMax`. */
+      readonly hasOpportunisticMax?: true;
     }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
 
@@ -43,14 +45,24 @@ export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionA
   const tooLong = overMaxTime(spec, destination);
   if (tooLong) return { kind: 'refused', refusal: tooLong };
   const due = dueLimitOf(state, spec, destination);
+  const hasOpportunisticMax = spec.class === 'opportunistic' && writesOpportunisticMax(destination);
+  const terms = { ...(due && { due }), ...(hasOpportunisticMax && { hasOpportunisticMax }) };
   if (destination.kind === 'on-demand') {
     const queue = `${destination.parent.path}.${spec.namespace}`;
-    return { kind: 'admitted', queue, gate: true, inherited: false, ...(due && { due }) };
+    return { kind: 'admitted', queue, gate: true, inherited: false, ...terms };
   }
   const [queue, inherited] = [writable<Queue>(destination.queue), destination.inherited ?? false];
   const gate = !startsAtOnce(state, spec, queue);
   if (!gate && !dryRun) state.passes.add(queue.path, queue, spec.size, state.now);
-  return { kind: 'admitted', queue: queue.path, gate, inherited, ...(due && { due }) };
+  return { kind: 'admitted', queue: queue.path, gate, inherited, ...terms };
+}
+
+function writesOpportunisticMax(home: Home): boolean {
+  const { lineage } = home.kind === 'leaf' ? home.queue : home.parent;
+  const template = home.kind === 'leaf' ? undefined : home.rule.perNamespace?.template;
+  return [template, ...lineage.map(({ settings }) => settings)]
+    .flatMap((settings) => [settings, ...Object.values(settings?.partitions ?? {})])
+    .some((quota) => quota?.opportunisticMax !== undefined);
 }
 
 /** A wrong yes costs only a refusal at `/filter`, and shows an autoscaler a pod too many. So in doubt it says no. */

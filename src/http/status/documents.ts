@@ -27,7 +27,7 @@ export function namedNodes(nodes: ReadonlySet<string>): { nodes: string[]; nodeC
   return { nodes: [...nodes].sort().slice(0, NAMED_NODES), nodeCount: nodes.size };
 }
 
-const AMOUNT_FIELDS = new Set(['asked', 'used', 'limit', 'held']);
+const AMOUNT_FIELDS = new Set(['asked', 'used', 'limit', 'held', 'grace']);
 const TIME_FIELDS = new Set(['until', 'deadline']);
 
 /** A refusal's fields as the API gives all others: amounts in base units, limits in seconds, times in RFC 3339. */

@@ -22,6 +22,7 @@ import {
   USER,
 } from '../names.js';
 import { parseAmountList } from './amount-list.js';
+import { MAX_SECONDS } from './time.js';
 
 const MAX_QUEUE_LENGTH = 2048;
 export const MAX_NAME_LENGTH = 253;
@@ -29,8 +30,6 @@ const MAX_PREFER_NODES_LENGTH = 4096;
 const MAX_AMOUNTS_LENGTH = 1024;
 /** A prefix, a slash and a name. */
 const MAX_LABEL_KEY_LENGTH = 317;
-/** The most that `activeDeadlineSeconds` may be. */
-const MAX_SECONDS = 2 ** 31 - 1;
 const QUOTED_LENGTH = 64;
 const NODE_NAME = /^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
 

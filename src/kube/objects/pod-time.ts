@@ -3,11 +3,10 @@ import { formatDuration } from '../../core/values/duration.js';
 import type { DueLimit, PodSpec, Service } from '../../core/values/pod-spec.js';
 import { QUEUE_TIME_LIMIT } from '../names.js';
 import { controllerOf } from './pod-owner.js';
-import { timeOf } from './time.js';
+import { durationOf, timeOf } from './time.js';
 
 /** What the API server gives a pod that names none. */
 const DEFAULT_GRACE_SECONDS = 30;
-const UNLIMITED = {};
 
 /** Kubernetes refuses `activeDeadlineSeconds` in the templates of these. */
 const REPLICATORS = new Set(['ReplicaSet', 'ReplicationController', 'StatefulSet', 'DaemonSet']);
@@ -20,10 +19,11 @@ const KEEPERS = new Set(['RayCluster', 'Deployment']);
 /** What bounds a pod's end. Only the field counts, since the kubelet enforces no annotation. */
 export function timingOf({ spec, status }: V1Pod): Pick<PodSpec, 'timeLimit' | 'grace' | 'acceptedAt'> {
   const seconds = spec?.activeDeadlineSeconds;
-  if (!seconds || seconds < 0) return UNLIMITED;
-  const grace = spec.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
+  const written = spec?.terminationGracePeriodSeconds ?? DEFAULT_GRACE_SECONDS;
   // Kubernetes reads a negative grace as one second.
-  return { timeLimit: seconds * 1000, grace: (grace < 0 ? 1 : grace) * 1000, acceptedAt: timeOf(status?.startTime) };
+  const grace = durationOf(written < 0 ? 1 : written);
+  if (!seconds || seconds < 0) return { grace };
+  return { timeLimit: durationOf(seconds), grace, acceptedAt: timeOf(status?.startTime) };
 }
 
 /** Whether its `activeDeadlineSeconds` is still what Bobbin wrote for its queue. */

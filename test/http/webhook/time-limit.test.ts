@@ -36,7 +36,9 @@ function admit(given, { others = [] as any[], ready = true } = {}) {
 
 const queued = (queue, limit?, rest = {}) =>
   rawPod({ notes: { queue, 'time-limit': limit }, restartPolicy: 'Never', ...rest });
+const grace = (terminationGracePeriodSeconds) => ({ terminationGracePeriodSeconds });
 const ownedBy = (kind, uid = 'o') => ({ ownerReferences: [{ kind, name: 'o', uid, controller: true }] });
+const replica = { metadata: ownedBy('ReplicaSet'), restartPolicy: 'Always' };
 
 describe("a pod's time limit", () => {
   it.each([
@@ -52,6 +54,11 @@ describe("a pod's time limit", () => {
     ['the max where there is no default', queued('capped'), 2 * HOUR],
     ['the max where the default is longer', queued('quick'), HOUR],
     ["its template's, in a leaf that is yet to be made", rawPod({ metadata: { namespace: 'own' } }), HOUR],
+    ['the max, with five minutes of grace', queued('capped', '2h', grace(300)), 2 * HOUR],
+    ['what a longer grace leaves of the max', queued('capped', undefined, grace(900)), 2 * HOUR - 600],
+    ['the default, where that and a long grace are within the max', queued('a', undefined, grace(HOUR)), 4 * HOUR],
+    ['its own with any grace, where there is no max', queued('free', '1s', grace(9e12)), 1],
+    ['none for a service, whatever its grace', queued('capped', undefined, { ...replica, ...grace(9e12) }), undefined],
     ['not written on an unmanaged pod', queued(undefined, '1h'), undefined],
   ])('is %s', (_, pod, seconds) => {
     expect(admit(pod)).toMatchObject({ seconds, refusal: undefined });
@@ -61,6 +68,12 @@ describe("a pod's time limit", () => {
     [queued('a', '25h'), 'limit of 1d1h is over the maxTimeLimit of queue root.batch.a, which is 1d'],
     [queued('capped', undefined, { activeDeadlineSeconds: 7201 }), 'limit of 2h1s is over'],
     [queued(undefined, '4h', { metadata: { namespace: 'own' } }), 'queue root.teams.own, which is 3h'],
+    [
+      queued('quick', '1s', grace(365 * 24 * HOUR)),
+      'limit of 1s, with what its termination grace of 365d has beyond 5m, is over',
+    ],
+    [queued('quick', '1h', grace(301)), 'grace of 5m1s'],
+    [queued('quick', undefined, grace(HOUR + 300)), 'grace of 1h5m, which counts beyond 5m, leaves it no time under'],
     [queued('free', '90'), 'cannot be "90"; valid: a number with its unit: 90s, 90m or 90h'],
     [queued('free', '0s'), 'above zero'],
     [queued('free', '99999d'), 'at most 24855d'],
@@ -70,7 +83,6 @@ describe("a pod's time limit", () => {
   });
 
   it('draws a warning where the annotation has no effect', () => {
-    const replica = { metadata: ownedBy('ReplicaSet'), restartPolicy: 'Always' };
     expect(admit(queued('a', '1h', replica)).warnings).toEqual([expect.stringContaining('is ignored')]);
     const both = queued('a', '1h', { activeDeadlineSeconds: 60 });
     expect(admit(both).warnings).toEqual([expect.stringContaining('is shorter')]);

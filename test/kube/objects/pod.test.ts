@@ -34,8 +34,12 @@ describe('toPodSpec', () => {
     ],
     [{ activeDeadlineSeconds: 60, terminationGracePeriodSeconds: 0 }, [60_000, 0, undefined]],
     [{ activeDeadlineSeconds: 60, schedulerName: 'other', nodeName: 'a' }, [60_000, 30_000, undefined]],
-    [{ terminationGracePeriodSeconds: 5, status: { startTime: NOON } }, [undefined, undefined, undefined]],
-    [{ notes: { 'time-limit': '1h' } }, [undefined, undefined, undefined]],
+    [{ terminationGracePeriodSeconds: 5, status: { startTime: NOON } }, [undefined, 5000, undefined]],
+    [
+      { activeDeadlineSeconds: 9e12, terminationGracePeriodSeconds: 9e12 },
+      [2_147_483_647_000, 2_147_483_647_000, undefined],
+    ],
+    [{ notes: { 'time-limit': '1h' } }, [undefined, 30_000, undefined]],
   ])('takes a time limit only from the field that the kubelet enforces: %j', (parts, expected) => {
     const { timeLimit, grace, acceptedAt } = toPodSpec(rawPod(parts));
     expect([timeLimit, grace, acceptedAt]).toEqual(expected);
