@@ -24,7 +24,7 @@ function stateText({ state, node = 'a node', gated }: ExplanationStatus): string
 
 function aheadText({ count, first }: ExplanationStatus['ahead']): string {
   if (count === 0) return 'none in its queue';
-  return `${counted(count, 'pod')} in its queue: ${firstOf(first, count)}`;
+  return `${counted(count, 'pod')} in its queue${first.length > 0 ? `: ${firstOf(first, count)}` : ''}`;
 }
 
 const SOURCE_LABELS: Readonly<Record<SourcedField, string>> = {

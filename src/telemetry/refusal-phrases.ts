@@ -58,13 +58,14 @@ const TIES: Record<Barring['kind'], string> = {
   'host-port': 'host port',
   affinity: 'affinity to',
   'anti-affinity': 'anti-affinity to',
-  repelled: "another pod's anti-affinity to",
+  repelled: "another pod's anti-affinity",
   spread: 'spread of',
 };
 
 function tieText({ kind, subject, topologyKey }: Barring): string {
   if (kind === 'host-port') return `${TIES[kind]} ${subject}`;
   const domain = topologyKey === 'kubernetes.io/hostname' ? '' : ` by ${cut(topologyKey ?? '', 60)}`;
+  if (kind === 'repelled') return TIES[kind] + domain;
   return `${TIES[kind]} ${subject === '' ? 'all pods' : `\`${cut(subject, 80)}\``}${domain}`;
 }
 

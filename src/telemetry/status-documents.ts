@@ -19,8 +19,10 @@ export interface NodeStatus extends Omit<NodeView, 'reservedFor'> {
 }
 
 export interface BlockerStatus {
-  readonly pod: string;
+  /** A namespace's view has neither this nor the node of another namespace's pod. */
+  readonly pod?: string;
   readonly node?: string;
+  readonly queue?: string;
   readonly endsBy?: string;
   readonly isOverdue?: true;
 }

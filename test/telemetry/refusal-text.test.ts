@@ -70,7 +70,7 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [barred(port), '1 node has room; host port 80/TCP bars it;', 'use another host port'],
   [barred(zonal('spread'), port), '3 nodes have room; spread of `job=x` by zone bars 2', 'loosen its spread'],
   [barred(apart, zonal('affinity'), port), '6 nodes have room; anti-affinity to `job=x` bars 3, affinity to `job=x` by zone bars 2 and 1 more', 'loosen'],
-  [barred({ ...zonal('repelled'), subject: '' }), "another pod's anti-affinity to all pods by zone bars all 2", 'finish, or add nodes'],
+  [barred({ ...zonal('repelled'), subject: '' }), "another pod's anti-affinity by zone bars all 2", 'finish, or add nodes'],
   [{ kind: 'no-node', survey: { ...survey, ties: [zonal('spread')] } }, 'spread of `job=x` by zone bars all 2', 'label the nodes with its topologyKey'],
   [{ kind: 'reserved', node: 'n1', ties: [port] }, 'waits for room there; 1 node has room; host port 80/TCP bars it', 'another host port'],
   [{ kind: 'gang-no-room', size: 8, seated: 3, ties: [apart] }, 'gang of 8; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],

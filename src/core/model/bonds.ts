@@ -95,7 +95,8 @@ export class Bonds {
       const make = (): Pick<Watch, 'peers' | 'census' | 'owners'> => ({
         peers,
         census: new Census(tie, scope),
-        ...(tie.kind === 'anti-affinity' && { owners: new Census({ ...tie, kind: 'repelled' }) }),
+        // No subject: the selector may be another tenant's, and the repelled pod's reason would quote it.
+        ...(tie.kind === 'anti-affinity' && { owners: new Census({ ...tie, kind: 'repelled', subject: '' }) }),
       });
       watches.push(this.watches.acquire(JSON.stringify([tie, peers, variant]), make, selected));
       return watches.at(-1) as Watch;

@@ -145,7 +145,7 @@ function checked(state: State, spec: PodSpec, queue: Queue): Named {
   return { kind: 'leaf', queue };
 }
 
-function admits(queue: Queue, namespace: string): boolean {
+export function admits(queue: Queue, namespace: string): boolean {
   return queue.lineage.every(
     ({ settings }) => settings.namespaces?.some((glob) => matchesGlob(glob, namespace)) ?? true,
   );

@@ -91,7 +91,12 @@ function named(state: State, charges: readonly Charge[]): Prospect {
   );
   const blockedBy = first
     .slice(0, NAMED)
-    .map(({ pod, node }): Blocker => ({ pod: pod.title, node: node.name, ...endOf(state, pod) }));
+    .map(({ pod, node }): Blocker => ({
+      pod: pod.title,
+      node: node.name,
+      queue: pod.app?.queue.path,
+      ...endOf(state, pod),
+    }));
   return { blockedBy, blockers: charges.length };
 }
 

@@ -46,9 +46,11 @@ export interface NodeView {
 export type PodState = 'pending' | 'reserved' | 'granted' | 'assumed' | 'binding' | 'bound';
 
 export interface Blocker {
-  /** `namespace/name`. */
-  readonly pod: string;
+  /** `namespace/name`. A namespace's view has neither this nor the node of another namespace's pod. */
+  readonly pod?: string;
   readonly node?: string;
+  /** Absent for an unmanaged pod. */
+  readonly queue?: string;
   /** The date by which it should have ended, if it has a time limit. */
   readonly endsBy?: number;
   readonly isOverdue?: true;

@@ -9,9 +9,16 @@ export function nameOf({ namespace, name }: PodRef): string {
   return `${namespace}/${name}`;
 }
 
-export function motive({ reason, queue, beneficiary }: Victim, itsQueue?: string): string {
+/** A victim's Events are read in its namespace, so they name no pod of another. */
+function preemptorText({ pod, beneficiary }: Victim): string {
+  if (!beneficiary) return 'another pod';
+  return beneficiary.namespace === pod.namespace ? `pod ${nameOf(beneficiary)}` : "another namespace's pod";
+}
+
+export function motive(victim: Victim, itsQueue?: string): string {
+  const { reason, queue } = victim;
   const where = itsQueue && itsQueue !== queue ? ` of queue ${itsQueue}` : '';
-  const other = beneficiary ? `pod ${nameOf(beneficiary)}${where}` : 'another pod';
+  const other = preemptorText(victim) + where;
   switch (reason) {
     case 'guarantee':
       return `queue ${queue} is over its guarantee, and ${other} needs the borrowed room back`;

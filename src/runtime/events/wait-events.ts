@@ -7,6 +7,7 @@ import { outlookText } from '../../telemetry/outlook-text.js';
 import { timeText } from '../../telemetry/refusal-phrases.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { remedyFor } from '../../telemetry/remedy-text.js';
+import { tenantView } from '../../telemetry/tenant-view.js';
 import type { Clock } from '../clock.js';
 import { Slicer } from '../slicer.js';
 import { FairLine } from './fair-line.js';
@@ -133,7 +134,7 @@ export class WaitEvents {
       type: NEEDS_A_HAND.has(refusal.kind) ? 'Warning' : 'Normal',
       reason: 'Waiting',
       action: 'Scheduling',
-      note: noteOf(pod, refusal),
+      note: noteOf(tenantView(pod), refusal),
     });
   }
 }

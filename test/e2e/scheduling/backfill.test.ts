@@ -56,7 +56,9 @@ it('names the pods in the way, and no time, where those have no limit', async ()
   const { startsBy, blockedBy } = await status();
   expect(startsBy).toBeUndefined();
   expect(blockedBy).toEqual(
-    expect.arrayContaining([0, 1].map((index) => ({ pod: `default/holder-${index}`, node: `node-${index}` }))),
+    expect.arrayContaining(
+      [0, 1].map((index) => ({ pod: `default/holder-${index}`, node: `node-${index}`, queue: 'root.a' })),
+    ),
   );
   expect(await stage.bobbin.metric('bobbin_reserved_idle', { resource: 'cpu' })).toBe(2);
   await eventually(notes).toMatch(/Blocked by default\/holder-\d on node-\d \(no known end\)/);

@@ -26,6 +26,12 @@ it('tells the owner who needed the room, and why this pod went', async () => {
   ]);
 });
 
+it("gives only the queue of another namespace's pod", async () => {
+  const [note] = await notesOnOwners(victim('train-7', { beneficiary: { ...ref('secret'), namespace: 'rival' } }));
+  expect(note).toContain("and another namespace's pod of queue root.b needs the borrowed room back");
+  expect(note).not.toMatch(/rival|secret/);
+});
+
 it('tells the owner of a gang once', async () => {
   const members = Array.from({ length: 50 }, (_, rank) =>
     victim(`r${rank}`, { grounds: { ...grounds, together: 50 } }),

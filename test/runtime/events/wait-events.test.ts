@@ -113,7 +113,7 @@ const NOON = Date.parse('2030-01-01T12:00:00Z');
 it('tells a promise as it is made, moved and withdrawn', async () => {
   const { clock, pods, add, told } = setUp();
   add('p');
-  const blockedBy = [{ pod: 'a/old', node: 'n1', isOverdue: true }];
+  const blockedBy = [{ pod: 'ns/old', node: 'n1', isOverdue: true }];
   for (const outlook of [{}, { startsBy: NOON - 500 }, { startsBy: NOON - 60_000 }, { blockedBy, blockers: 3 }]) {
     Object.assign(pods.get('p'), { startsBy: undefined }, outlook);
     await clock.advance(60_000);
@@ -122,7 +122,7 @@ it('tells a promise as it is made, moved and withdrawn', async () => {
     expect.stringMatching(/^it waits .* within its queue$/),
     expect.stringMatching(/^Starts by 2030-01-01T12:00:00Z\. it waits/),
     expect.stringMatching(/^Starts by 2030-01-01T11:59:00Z\./),
-    expect.stringMatching(/\. Blocked by a\/old on n1 \(past its end\) and 2 more$/),
+    expect.stringMatching(/\. Blocked by ns\/old on n1 \(past its end\) and 2 more$/),
   ]);
 });
 
@@ -146,4 +146,17 @@ it('writes no Event because other pods are in the way', async () => {
     await clock.advance(20_000);
   }
   expect(told('p')).toHaveLength(1);
+});
+
+it("counts other namespaces' pods in the way by their queue, and names none", async () => {
+  const { clock, pods, add, told } = setUp();
+  add('p');
+  const foreign = (pod, queue) => ({ pod: `ns-2/${pod}`, node: `node-of-${pod}`, queue });
+  const blockedBy = [foreign('x', 'root.b'), foreign('y', undefined), foreign('z', 'root.b'), { pod: 'ns/own' }];
+  Object.assign(pods.get('p'), { blockedBy, blockers: 9 });
+  await clock.advance(10_000);
+  expect(told('p')[0].note.split('. ').at(-1)).toBe(
+    'Blocked by 2 pods of other namespaces in queue root.b (no known end), ' +
+      '1 pod of another namespace outside the queues (no known end) and 6 more',
+  );
 });
