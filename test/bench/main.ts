@@ -25,6 +25,8 @@ import { memory } from './service/memory.js';
 import { owners } from './service/owners.js';
 import { start } from './service/start.js';
 import { takeover } from './service/takeover.js';
+import { VARIANTS } from './waits/variants.js';
+import { waits } from './waits/waits.js';
 
 const PARTS: Record<string, Part> = {
   throughput,
@@ -40,6 +42,7 @@ const PARTS: Record<string, Part> = {
   reclaim,
   stalls,
   backfill,
+  waits,
   'stuck-gang': stuckGang,
   blocked,
   churn,
@@ -59,7 +62,11 @@ const wholes = (text: string) => text.split(',').map(whole);
 
 const command = new Command('npm run bench --')
   .description('Measure Bobbin against its targets; see docs/performance.md')
-  .addArgument(new Argument('[parts...]', 'default: all; packing only with --openb').choices(Object.keys(PARTS)))
+  .addArgument(
+    new Argument('[parts...]', 'default: all; packing only with --openb, waits only with --traces').choices(
+      Object.keys(PARTS),
+    ),
+  )
   .option('--rounds <count>', 'how often each figure is taken', whole, 3)
   .option(
     '--nodes <counts>',
@@ -74,6 +81,8 @@ const command = new Command('npm run bench --')
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
   .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')
   .option('--swf <file>', 'backfill: a log in the Standard Workload Format (default: a synthetic one)')
+  .option('--traces <paths...>', 'waits: folders of CSV traces, or FILE=NODES as in my.csv=8:cpu=96')
+  .addOption(new Option('--variant <names...>', 'waits: only these variants').choices(Object.keys(VARIANTS)))
   .option('--log-seed <number>', 'backfill: which synthetic log', whole, 1)
   .option('--skip-jobs <count>', 'backfill: leave out the first jobs', whole)
   .option('--max-jobs <count>', 'backfill: keep only this many jobs', whole)
@@ -86,7 +95,8 @@ const command = new Command('npm run bench --')
 
 const run = new Run(command.opts<Options>());
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`);
-const possible = Object.keys(PARTS).filter((name) => name !== 'packing' || run.options.openb !== undefined);
+const lacksInput: Record<string, boolean> = { packing: !run.options.openb, waits: !run.options.traces };
+const possible = Object.keys(PARTS).filter((name) => !lacksInput[name]);
 for (const name of command.args.length > 0 ? command.args : possible) {
   const began = performance.now();
   try {

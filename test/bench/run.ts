@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { resolve } from 'node:path';
 import type { JobForm } from '../../src/simulator/input/swf-workload.js';
 import type { Figure } from './figures.js';
+import type { Variant } from './waits/variants.js';
 
 export interface Options {
   readonly rounds: number;
@@ -14,6 +15,8 @@ export interface Options {
   readonly minutes: number;
   readonly openb?: string;
   readonly swf?: string;
+  readonly traces?: string[];
+  readonly variant?: Variant[];
   readonly logSeed: number;
   readonly skipJobs?: number;
   readonly maxJobs?: number;

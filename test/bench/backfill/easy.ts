@@ -59,7 +59,7 @@ function shadowOf(first: EasyJob, running: readonly Running[], free: number): { 
 }
 
 /** The mean of max(1, (wait + run) / max(run, 10 s)). */
-export function meanBoundedSlowdown(jobs: readonly EasyJob[], waits: readonly number[]): number {
+export function meanBoundedSlowdown(jobs: readonly Pick<EasyJob, 'duration'>[], waits: readonly number[]): number {
   const each = jobs.map(({ duration }, index) => Math.max(1, (waits[index] + duration) / Math.max(duration, 10_000)));
   return each.reduce((a, b) => a + b) / jobs.length;
 }
