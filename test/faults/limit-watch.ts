@@ -80,7 +80,7 @@ export class LimitWatch {
       .map((each) => each.settings)
       .concat(settings);
     for (const path of lineOf(job.queue)) {
-      compare(`queue ${path} past its max`, job.size, recount.of(classOf(pod, job), path), (resource) =>
+      compare(`queue ${path} past its max`, job.size, recount.againstMax(classOf(pod, job), path), (resource) =>
         Math.max(...configs.map((config) => maxOf(config, path)[resource] ?? Infinity)),
       );
     }

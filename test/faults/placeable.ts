@@ -54,7 +54,7 @@ export function startsTogether(job: Job, pods: readonly Pod[]): number {
 
 export function fits({ store, settings }: World, job: Job, count: number, recount: Recount): boolean {
   const withinMax = lineOf(job.queue).every((path) => {
-    const after = plus(recount.of('guaranteed', path), job.size, count);
+    const after = plus(recount.againstMax('guaranteed', path), job.size, count);
     return Object.entries(maxOf(settings, path)).every(([name, max]) => !job.size[name] || after[name] <= max);
   });
   let seats = 0;

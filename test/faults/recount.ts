@@ -3,7 +3,7 @@ import { NOTHING, plus, type Resources } from '../../src/core/values/resources.j
 import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
-import type { Job } from './plan.js';
+import { GPU, type Job } from './plan.js';
 
 /** The states of a pod that is charged before it is bound. */
 export const CHARGED = ['granted', 'assumed', 'binding'];
@@ -58,6 +58,12 @@ export class Recount {
   /** `holder` is a queue's path or a node's name. */
   of(what: 'guaranteed' | 'opportunistic' | 'pending' | 'requested', holder: string): Resources {
     return this.#totals.get(`${what} ${holder}`) ?? NOTHING;
+  }
+
+  /** What counts against a queue's max for a pod of that class: the use of that class, and the GPUs of both. */
+  againstMax(podClass: 'guaranteed' | 'opportunistic', path: string): Resources {
+    const gpus = (this.of('guaranteed', path)[GPU] ?? 0) + (this.of('opportunistic', path)[GPU] ?? 0);
+    return { ...this.of(podClass, path), [GPU]: gpus };
   }
 
   #charge(state: string, job: Job, size: Resources, node?: string): void {

@@ -10,7 +10,9 @@ const capacity = portion.describe(
 );
 const ceilings = {
   max: portion.describe("The ceiling: amounts, or a percentage of the parent's ceiling. Default: none."),
-  opportunisticMax: portion.describe('The ceiling on opportunistic use, which is counted apart. Default: max.'),
+  opportunisticMax: portion.describe(
+    'The ceiling on opportunistic use. A device that it does not name also counts against max. Default: max.',
+  ),
 };
 
 export const historyHalfLife = duration(0, LIMITS.halfLife);

@@ -136,6 +136,8 @@ const TOTALS = {
   allocated: ({ kind }: Charge) => kind === 'guaranteed',
   reserved: ({ kind }: Charge) => isReservation(kind) || kind === 'vacancy',
   opportunistic: ({ kind, isPromoting }: Charge) => kind === 'opportunistic' || isPromoting,
+  promoting: ({ isPromoting }: Charge) => isPromoting,
+  opportunisticLeaving: ({ kind, isLeaving }: Charge) => kind === 'opportunistic' && isLeaving,
   liens: ({ kind }: Charge) => kind === 'lien',
   leaving: ({ kind, isLeaving }: Charge) => kind === 'guaranteed' && isLeaving,
   drivers: ({ isDriver }: Charge) => isDriver,

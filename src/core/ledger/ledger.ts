@@ -166,7 +166,8 @@ function postToQueues(entry: Charge, leaf: Account, sign: 1 | -1): void {
     if (kind === 'guaranteed') account.allocated.add(size, sign);
     else if (kind === 'opportunistic') account.opportunistic.add(size, sign);
     else account.reserved.add(size, sign);
-    if (entry.isPromoting) account.opportunistic.add(size, sign);
+    if (entry.isPromoting) for (const tally of [account.opportunistic, account.promoting]) tally.add(size, sign);
+    if (kind === 'opportunistic' && entry.isLeaving) account.opportunisticLeaving.add(size, sign);
     if (kind === 'lien') account.liens.add(size, sign);
     if (kind === 'guaranteed' && entry.isLeaving) account.leaving.add(size, sign);
     if (entry.isDriver) account.drivers.add(size, sign);

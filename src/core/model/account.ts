@@ -22,6 +22,10 @@ export class Account {
   readonly allocated = new Tally();
   readonly reserved = new Tally();
   readonly opportunistic = new Tally();
+  /** The pods that are being promoted, which are in both `allocated` and `opportunistic`. */
+  readonly promoting = new Tally();
+  /** The part of `opportunistic` that is terminating or marked for eviction. */
+  readonly opportunisticLeaving = new Tally();
   /** The part of `reserved` that waits for victims to leave. */
   readonly liens = new Tally();
   /** The part of `allocated` that is terminating or marked for eviction. */

@@ -10,6 +10,8 @@ export interface Entitlement {
   /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
   readonly max?: Ceiling;
   readonly opportunisticMax?: Ceiling;
+  /** The amounts in a written `opportunisticMax`. Opportunistic pods' use of any other device counts against `max`. */
+  readonly countedApart?: Resources;
   /** The lowest ceiling on the way to the root. */
   readonly reach: Ceiling;
   /** What percentages of this queue's ceiling divide: `reach`, or the partition where that is unbounded. */

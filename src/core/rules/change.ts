@@ -5,7 +5,7 @@ import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { mayUse, objection, untied } from './eligibility.js';
 import { timedIn } from './headroom-in-time.js';
 import { NOW, type Outlook, Plan } from './plan.js';
-import { basisOf, hasCeiling, overMax } from './quota.js';
+import { countedIn, hasCeiling, overMax, overOnceStarted } from './quota.js';
 
 export interface Seat {
   readonly pod: Pod;
@@ -84,7 +84,7 @@ function mayStart(state: State, seat: Seat, drops: readonly Pod[], plan: Outlook
 
 function isWithinMax({ pod, node, kind }: Seat): boolean {
   const lineage = pod.app?.queue.accountIn(node.partition).lineage ?? [];
-  return lineage.every((account) => !overMax(account, basisOf(kind as PodClass), pod.size));
+  return lineage.every((account) => !overOnceStarted(account, kind as PodClass, pod.size));
 }
 
 /** The seat takes the place of a pod that stands to the others as it does, so no census changes. */
@@ -119,8 +119,9 @@ export function mayShare(a: Seat | Charge, b: Seat | Charge): boolean {
 }
 
 interface Net {
-  allocated: Resources;
-  used: Resources;
+  placed: Resources;
+  held: Resources;
+  occupied: Resources;
   opportunistic: Resources;
 }
 
@@ -130,10 +131,13 @@ function queuesFit({ drops, seats, victims = [], endsBy, startsAt }: Change): bo
     for (const account of leaf?.lineage ?? []) {
       if (!hasCeiling(account)) continue;
       let net = nets.get(account);
-      if (!net) nets.set(account, (net = { allocated: NOTHING, used: NOTHING, opportunistic: NOTHING }));
+      if (!net)
+        nets.set(account, (net = { placed: NOTHING, held: NOTHING, occupied: NOTHING, opportunistic: NOTHING }));
       if (kind === 'opportunistic') net.opportunistic = plus(net.opportunistic, size, sign);
-      else net.used = plus(net.used, size, sign);
-      if (kind === 'guaranteed') net.allocated = plus(net.allocated, size, sign);
+      else net.held = plus(net.held, size, sign);
+      const counted = countedIn(account, kind === 'opportunistic', size);
+      net.occupied = plus(net.occupied, counted, sign);
+      if (kind === 'guaranteed' || kind === 'opportunistic') net.placed = plus(net.placed, counted, sign);
     }
   };
   for (const { pod, node, kind } of seats) note(pod.app?.queue.accountIn(node.partition), kind, pod.spec.size, 1);
@@ -143,13 +147,14 @@ function queuesFit({ drops, seats, victims = [], endsBy, startsAt }: Change): bo
   }
 
   // A lien is charged before its victims have gone.
-  const basis = seats.some(({ kind }) => kind === 'lien') ? 'staying' : 'held';
-  for (const [account, { used, allocated, opportunistic }] of nets) {
+  const isLien = seats.some(({ kind }) => kind === 'lien');
+  for (const [account, { placed, held, occupied, opportunistic }] of nets) {
+    const [basis, used] = isLien ? (['occupiedAfterEvictions', occupied] as const) : (['held', held] as const);
     const short =
       (startsAt === undefined
         ? overMax(account, basis, used, endsBy === undefined ? NOTHING : timedIn(account))
         : undefined) ??
-      overMax(account, 'allocated', allocated) ??
+      overMax(account, 'placed', placed) ??
       overMax(account, 'opportunistic', opportunistic);
     if (short) return false;
   }

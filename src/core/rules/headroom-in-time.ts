@@ -69,14 +69,14 @@ function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: r
   return leaf.lineage.flatMap((account) => {
     if (!hasCeiling(account)) return [];
     const dropped = sizeCharged(drops, (each) => account.covers(each.account));
-    if (!overMax(account, 'held', size, dropped)) return [];
+    if (!overMax(account, 'occupied', size, dropped)) return [];
     const [dues, ending] = [duesIn(account, asker, drops), withEnds(drops)];
     const shortAt = (time: number): Shortfall | undefined => {
       const later = dues.filter(({ at }) => at > Math.max(time, now)).map((due) => due.size);
       const ended = time > -Infinity ? endingsIn(account).freedBy(time) : NOTHING;
       // A vacancy has an end, and frees its headroom only once.
       const twice = sizeCharged(ending, (each) => account.covers(each.account) && each.endsAt <= time);
-      return overMax(account, 'held', size, sum([dropped, ended, ...later]), twice);
+      return overMax(account, 'occupied', size, sum([dropped, ended, ...later]), twice);
     };
     return [{ account, dues, shortAt }];
   });
@@ -109,7 +109,7 @@ export function promisedAway(state: State, bid: Bid): LimitRefusal | undefined {
   if (bid.asker.class !== 'guaranteed' || maxInTimeRefusal(state, bid, [], -Infinity)) return undefined;
   for (const { account, dues } of bindingOf(state, bid, [])) {
     const size = sum(dues.map((due) => due.size));
-    const [short, first] = [overMax(account, 'held', bid.size), dues.toSorted((a, b) => a.at - b.at)[0]];
+    const [short, first] = [overMax(account, 'occupied', bid.size), dues.toSorted((a, b) => a.at - b.at)[0]];
     if (!short || !first) continue;
     const held = size[short.resource] ?? 0;
     return {

@@ -1,10 +1,10 @@
 import type { Account, Hold, Pod } from '../model/read-only.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
 import type { Refusal } from '../values/refusal.js';
-import { dominantShare, fits, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { dominantShare, fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { limitIn, sizeCharged, vacanciesOf } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
-import { basisOf, hasCeiling, overMax, overMaxAlone } from './quota.js';
+import { basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone } from './quota.js';
 import { type Bid, isAhead, outranks } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
@@ -29,7 +29,31 @@ export type LimitRefusal = Extract<
 /** The first limit that refuses the bid. `drops` are the pods whose charges the same proposal releases. */
 export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
   if (bid.parts) return bid.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
-  return leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
+  const refusal = leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
+  return refusal ?? (bid.asker.class === 'opportunistic' ? deviceRefusal(bid, drops) : undefined);
+}
+
+/**
+ * The first `max` that the devices of both classes together would pass if the bid started now. A guaranteed bid may
+ * still reserve, or evict the opportunistic pods, so `limitRefusal` leaves this out for it.
+ */
+export function deviceRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  const isOpportunistic = bid.asker.class === 'opportunistic';
+  // A bid that has reserved waits for no other reservation.
+  const hasReserved = !isOpportunistic && drops.length > 0;
+  for (const { account: leaf, size } of bid.parts ?? [bid]) {
+    for (const account of leaf.lineage) {
+      if (!account.entitlement.max || (!isOpportunistic && account.opportunistic.pods === 0)) continue;
+      const devices = isOpportunistic
+        ? countedIn(account, true, size)
+        : mapAmounts(size, (amount, name) => (lent(account, name) > 0 ? amount : 0));
+      const short = hasReserved
+        ? overMax(account, 'placed', devices)
+        : overMax(account, 'occupied', devices, creditAt(account, drops, false));
+      if (short) return { kind: 'queue-max', ...limitIn(account, short) };
+    }
+  }
+  return undefined;
 }
 
 /**

@@ -2,25 +2,61 @@ import type { Account } from '../model/read-only.js';
 import { type Ceiling, limitOf, shortfall } from '../values/ceiling.js';
 import type { PodClass } from '../values/pod-spec.js';
 import type { Shortfall } from '../values/refusal.js';
-import { mapAmounts, NOTHING, type Resources } from '../values/resources.js';
+import { isDevice, mapAmounts, NOTHING, type Resources } from '../values/resources.js';
 
 /** What counts against a ceiling. Every use of a queue's `max` names one of these. */
 const BASES = {
-  /** Guaranteed pods that are placed. */
-  allocated: (account, name) => account.allocated.of(name),
-  /** Those, and reservations. */
-  held: (account, name) => account.allocated.of(name) + account.reserved.of(name),
+  /** The pods that are placed: guaranteed ones, and the devices of opportunistic ones. */
+  placed: (account, name) => account.allocated.of(name) + lent(account, name),
+  /** Guaranteed pods and reservations. Opportunistic pods keep nobody from reserving, since they can be evicted. */
+  held,
+  /** What is held, and the devices of opportunistic pods. A pod can start only beside all of that. */
+  occupied: (account, name) => held(account, name) + lent(account, name),
   /** What is held, less the pods that are leaving. */
-  staying: (account, name) => account.allocated.of(name) + account.reserved.of(name) - account.leaving.of(name),
-  /** What is allocated, and all that waits. */
-  asked: (account, name) => account.allocated.of(name) + account.pending.of(name),
-  /** What is allocated, and the waiting pods that autoscalers can see. */
+  staying,
+  /** What is occupied, less the pods that are leaving. */
+  occupiedAfterEvictions: (account, name) =>
+    staying(account, name) +
+    (countsBothClasses(account, name) ? lent(account, name) - account.opportunisticLeaving.of(name) : 0),
+  /** What is placed, and all that waits. */
+  asked: (account, name) => account.allocated.of(name) + lent(account, name) + account.pending.of(name),
+  /** Guaranteed pods, and the waiting pods that autoscalers can see. */
   shown: (account, name) => account.allocated.of(name) + account.queue.shown.of(name),
   /** Opportunistic pods, which have a ceiling of their own. */
   opportunistic: (account, name) => account.opportunistic.of(name),
 } satisfies Record<string, (account: Account, name: string) => number>;
 
 export type Basis = keyof typeof BASES;
+
+function held(account: Account, name: string): number {
+  return account.allocated.of(name) + account.reserved.of(name);
+}
+
+function staying(account: Account, name: string): number {
+  return held(account, name) - account.leaving.of(name);
+}
+
+/** What opportunistic pods hold of a resource that counts against the account's `max` in both classes. */
+export function lent(account: Account, name: string): number {
+  return countsBothClasses(account, name) ? account.opportunistic.of(name) - account.promoting.of(name) : 0;
+}
+
+/** A device is never over-allocated, so a second ceiling for opportunistic pods would double what a queue can take. */
+function countsBothClasses({ entitlement }: Account, name: string): boolean {
+  return isDevice(name) && entitlement.countedApart?.[name] === undefined;
+}
+
+/** The part of a pod's size that counts against the account's `max`. */
+export function countedIn(account: Account, isOpportunistic: boolean, size: Resources): Resources {
+  return isOpportunistic ? mapAmounts(size, (amount, name) => (countsBothClasses(account, name) ? amount : 0)) : size;
+}
+
+/** Where a pod of that class would take the account's placed pods past one of its ceilings. */
+export function overOnceStarted(account: Account, podClass: PodClass, size: Resources): Shortfall | undefined {
+  if (!hasCeiling(account)) return undefined;
+  const counted = countedIn(account, podClass === 'opportunistic', size);
+  return overMax(account, basisOf(podClass), size) ?? overMax(account, 'placed', counted);
+}
 
 /** The basis on which a pod of that class starts. */
 export function basisOf(podClass: PodClass): Basis {
@@ -63,7 +99,7 @@ export function overTotal(root: Account, basis: Basis, size: Resources, added = 
 export function headroomOf(account: Account): Resources {
   const root = account.lineage.at(-1) as Account;
   return mapAmounts(account.partition.total.amounts, (total, name) => {
-    let least = total - BASES.held(root, name);
+    let least = total - held(root, name);
     for (const each of account.lineage) least = Math.min(least, headroom(each, 'held', name));
     return Math.max(0, least);
   });

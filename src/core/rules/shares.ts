@@ -92,13 +92,14 @@ function entitle(
     yardstick: { ...contested, ...guarantee },
     max,
     opportunisticMax: quota.opportunisticMax ? portionOf(quota.opportunisticMax, parent.whole) : max,
+    countedApart: amountsOf(quota.opportunisticMax),
     reach,
     whole: max ? { amounts: { ...size.amounts, ...reach.amounts }, rest: size.rest } : parent.whole,
   };
 }
 
-function amountsOf(capacity: Portion | undefined): Resources {
-  return capacity && 'amounts' in capacity ? capacity.amounts : NOTHING;
+function amountsOf(portion: Portion | undefined): Resources {
+  return portion && 'amounts' in portion ? portion.amounts : NOTHING;
 }
 
 /** Amounts first (scaled down if the pot is too small), then percentages of what remains, then weights. */

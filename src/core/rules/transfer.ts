@@ -5,7 +5,7 @@ import { type Resources, sum } from '../values/resources.js';
 import { limitIn } from './charged.js';
 import { driverRefusal } from './drivers.js';
 import { leafRefusal } from './limits.js';
-import { basisOf, overMax } from './quota.js';
+import { countedIn, overMax } from './quota.js';
 import { askerOf } from './standing.js';
 import { overMaxTime } from './time-limits.js';
 
@@ -20,14 +20,16 @@ export function transferRefusal(
 ): Refusal | undefined {
   for (const [partition, own] of groupBy(charges, ({ node }) => node.partition)) {
     const account = app.queue.accountIn(partition);
+    for (const each of account.lineage) {
+      // A queue above both leaves holds what it held.
+      const added = own.filter((charge) => !each.covers(charge.account));
+      const counted = sum(added.map(({ kind, size }) => countedIn(each, kind === 'opportunistic', size)));
+      const short = overMax(each, 'occupied', counted);
+      if (short) return { kind: 'queue-max', ...limitIn(each, short) };
+      const apart = overMax(each, 'opportunistic', sizeOf(added.filter(({ kind }) => kind === 'opportunistic')));
+      if (apart) return { kind: 'opportunistic-max', ...limitIn(each, apart) };
+    }
     for (const [podClass, like] of groupBy(own, ({ kind }) => (kind === 'opportunistic' ? kind : 'guaranteed'))) {
-      for (const each of account.lineage) {
-        // A queue above both leaves holds what it held.
-        const added = like.filter((charge) => !each.covers(charge.account));
-        const short = added.length > 0 && overMax(each, basisOf(podClass), sizeOf(added));
-        if (short)
-          return { kind: podClass === 'guaranteed' ? 'queue-max' : 'opportunistic-max', ...limitIn(each, short) };
-      }
       for (const [user, held] of groupBy(like, ({ pod }) => userOf(pod))) {
         const asker = { app, user, class: podClass, priority: 0, urgency: 0 } as const;
         // As if they had started one by one: only a user who is over the limit before the last pod is refused.

@@ -4,6 +4,7 @@ import { shapeKeyOf } from '../model/shape.js';
 import type { EvictionReason } from '../values/effect.js';
 import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
+import { headroom, lent } from './quota.js';
 import { type Bid, excessOf, owedAgainst } from './standing.js';
 
 /** Pods that go together: one, or all of a gang. */
@@ -40,6 +41,20 @@ export function onTrial({ granted }: State): Map<Account, Resources> {
     for (const each of charge.account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, charge.size));
   }
   return held;
+}
+
+/** The opportunistic pods that hold a device of which a `max` over the leaf leaves too few for `size`. */
+export function opportunistsAtMax(leaf: Account, size: Resources): Set<Charge> {
+  const found = new Set<Charge>();
+  for (const account of leaf.lineage) {
+    for (const name in size) {
+      if (lent(account, name) === 0 || (size[name] ?? 0) <= headroom(account, 'occupiedAfterEvictions', name)) continue;
+      for (const { charge } of leaf.partition.opportunists) {
+        if (charge?.size[name] && !charge.isLeaving && account.covers(charge.account)) found.add(charge);
+      }
+    }
+  }
+  return found;
 }
 
 /** Only a pod that Bobbin bound is ever evicted. */

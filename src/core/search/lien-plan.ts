@@ -1,7 +1,7 @@
 import type { Account, Census, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
 import { Plan } from '../rules/plan.js';
-import { headroom } from '../rules/quota.js';
+import { countedIn, headroom } from '../rules/quota.js';
 import { brokenTie, isInTheWay } from '../rules/ties.js';
 import type { Unit } from '../rules/victims.js';
 import { footprintOf } from '../values/pod-spec.js';
@@ -116,7 +116,7 @@ export class LienPlan extends Plan {
       ? {
           at: node,
           names,
-          isHeldBy: (charge) => charge.node === node && holdsAny(charge, names) && !isLastPeer(charge),
+          isHeldBy: (charge) => charge.node === node && holdsAny(charge.request, names) && !isLastPeer(charge),
         }
       : undefined;
   }
@@ -128,14 +128,14 @@ export class LienPlan extends Plan {
       const freed = this.#freed.get(account) ?? NOTHING;
       const names = lacking(
         size,
-        mapAmounts(size, (_, name) => headroom(account, 'staying', name) + (freed[name] ?? 0)),
+        mapAmounts(size, (_, name) => headroom(account, 'occupiedAfterEvictions', name) + (freed[name] ?? 0)),
       );
       if (names.length === 0) continue;
       return {
         at: account,
         names,
-        isHeldBy: (charge) =>
-          charge.kind !== 'opportunistic' && account.covers(charge.account) && holdsAny(charge, names),
+        isHeldBy: ({ account: leaf, kind, request }) =>
+          account.covers(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', request), names),
       };
     }
     return undefined;
@@ -184,13 +184,14 @@ export class LienPlan extends Plan {
     const { kind, account, size } = (this.gone.get(pod) ?? pod.charge) as Charge;
     if (sign > 0) this.remove(pod);
     else this.restore(pod);
-    for (const each of kind === 'opportunistic' ? [] : (account?.lineage ?? [])) {
-      this.#freed.set(each, plus(this.#freed.get(each) ?? NOTHING, size, sign));
+    for (const each of account?.lineage ?? []) {
+      const counted = countedIn(each, kind === 'opportunistic', size);
+      this.#freed.set(each, plus(this.#freed.get(each) ?? NOTHING, counted, sign));
       if (kind === 'guaranteed') this.#taken.set(each, plus(this.takenFrom(each), size, sign));
     }
   }
 }
 
-function holdsAny({ request }: Charge, names: readonly string[]): boolean {
+function holdsAny(request: Resources, names: readonly string[]): boolean {
   return names.some((name) => (request[name] ?? 0) > 0);
 }

@@ -4,7 +4,7 @@ import { shapeKeyOf } from '../model/shape.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import { maxInTimeRefusal } from '../rules/headroom-in-time.js';
-import { type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import { deviceRefusal, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { isAhead, outranks } from '../rules/standing.js';
@@ -31,9 +31,13 @@ export function proposeStart(state: State, ask: Ask, account: Account): Proposal
   return isProposal(answer) || !ask.gang ? answer : (startUnlike(state, bid) ?? answer);
 }
 
-/** A reservation with a start time may have been made before its headroom was free, or have lent that out. */
+/**
+ * A `max` that keeps a guaranteed bid from starting now, even if it has reserved. Opportunistic pods may hold its
+ * devices, and a reservation with a start time may have been made before its headroom was free, or have lent that out.
+ */
 export function earlyRefusal(state: State, bid: AskBid): LimitRefusal | undefined {
-  return bid.asker.start && maxInTimeRefusal(state, bid, bid.own, endIfStarted(state, bid.pods));
+  if (bid.asker.start) return maxInTimeRefusal(state, bid, bid.own, endIfStarted(state, bid.pods));
+  return bid.asker.class === 'guaranteed' ? deviceRefusal(bid, bid.own) : undefined;
 }
 
 /** A gang's surplus shares one ask, but a member that cannot start holds up none of another shape. */

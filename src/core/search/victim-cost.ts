@@ -3,6 +3,7 @@ import { byVictimOrder } from '../model/charge.js';
 import type { Charge, Pod } from '../model/read-only.js';
 import { byPayment, type Candidate, type Rights, type Unit } from '../rules/victims.js';
 import { dominantShare, NOTHING } from '../values/resources.js';
+import type { Lack } from './lien-plan.js';
 import type { AskBid } from './proposal.js';
 
 export type Units = ReadonlyMap<Unit, readonly string[]>;
@@ -30,6 +31,15 @@ export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['taken
   return (
     (isAlike && x.reason === y.reason && x.charge.isDriver === y.charge.isDriver ? less : 0) || byPayment(rights, x, y)
   );
+}
+
+/**
+ * How many opportunistic victims free none of the headroom that is lacking, so that others must go as well. Infinity if
+ * a guaranteed pod is among the victims: those are weighed by `byCost` alone.
+ */
+export function unhelpful(units: Units, lack: Lack): number {
+  if ([...units.keys()].some(({ reason }) => reason !== 'in-the-way')) return Infinity;
+  return podsOf(units).filter(({ charge }) => !lack.isHeldBy(charge as Charge)).length;
 }
 
 /** The share of the partition that the victims hold. */

@@ -5,7 +5,7 @@ import { reachOf } from '../rules/locality.js';
 import type { Outlook } from '../rules/plan.js';
 import { owedAgainst } from '../rules/standing.js';
 import { repellents } from '../rules/ties.js';
-import { payersOf, type Powers } from '../rules/victims.js';
+import { opportunistsAtMax, payersOf, type Powers } from '../rules/victims.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
 import { nodesFreedBy, nodesWithRoom } from './room.js';
@@ -21,9 +21,12 @@ export function* possibleVictims(
   { reclaims, deadlocked }: Powers,
 ): Generator<Charge> {
   const repelled = new Set(pods.flatMap(({ ties }) => (ties ? repellents(ties) : [])));
+  // These come first, so that a node where one victim frees both room and headroom is among those compared.
+  const atMax = opportunistsAtMax(account, size);
+  yield* atMax;
   for (const { charge } of account.partition.opportunists) {
-    if (charge && !charge.isLeaving && (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))))
-      yield charge;
+    if (!charge || charge.isLeaving || atMax.has(charge)) continue;
+    if (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))) yield charge;
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
   if (!reclaims) return;

@@ -17,7 +17,7 @@ import { type Lack, LienPlan } from './lien-plan.js';
 import type { AskBid } from './proposal.js';
 import { isShunned, yieldingTo } from './reserve.js';
 import { gapOn } from './soonest.js';
-import { byCost, type Units } from './victim-cost.js';
+import { byCost, unhelpful, type Units } from './victim-cost.js';
 import { nodesToSearch } from './victim-pool.js';
 
 /**
@@ -185,8 +185,11 @@ export class VictimSearch {
         if (option && ++found >= compared) break;
       }
     }
+    const lack = this.#plan.lackOfHeadroom();
     const byOption = (a: Option, b: Option): number =>
-      this.#dislike(a.node) - this.#dislike(b.node) || byCost(this.#brief.bid, a.units, b.units, this.#plan.takenFrom);
+      this.#dislike(a.node) - this.#dislike(b.node) ||
+      (lack && unhelpful(a.units, lack) - unhelpful(b.units, lack)) ||
+      byCost(this.#brief.bid, a.units, b.units, this.#plan.takenFrom);
     const [best] = [...options.values()].sort(byOption);
     if (!best) return undefined;
     for (const each of best.drops) this.#plan.drop(each);

@@ -6,7 +6,7 @@ import type { Eviction, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { BudgetCheck } from '../rules/budgets.js';
 import { SOON } from '../rules/plan.js';
-import { headroom } from '../rules/quota.js';
+import { countedIn, headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
 import { isInTheWay, repellents } from '../rules/ties.js';
 import { groupBy } from '../values/group-by.js';
@@ -72,16 +72,17 @@ function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts 
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
   if (eviction.reason === 'broken-gang') return !spareToHeal(state, remaining(eviction));
-  const isShort = (asked: Resources | undefined, staying: readonly Charge[], room: (name: string) => number): boolean =>
-    Object.entries(sum(staying.map(({ request }) => request))).some(
-      ([name, held]) => (asked?.[name] ?? 0) > 0 && held > Math.max(0, room(name)),
-    );
+  const isShort = (asked: Resources | undefined, staying: Resources[], room: (name: string) => number): boolean =>
+    Object.entries(sum(staying)).some(([name, held]) => (asked?.[name] ?? 0) > 0 && held > Math.max(0, room(name)));
   for (const [node, staying] of groupBy(victims, (victim) => victim.node)) {
-    if (isShort(onNodes.get(node), staying, (name) => SOON.roomOn(node)[name] ?? 0)) return true;
+    const requests = staying.map(({ request }) => request);
+    if (isShort(onNodes.get(node), requests, (name) => SOON.roomOn(node)[name] ?? 0)) return true;
   }
   for (const [account, asked] of inAccounts) {
-    const staying = victims.filter((each) => each.kind === 'guaranteed' && account.covers(each.account));
-    if (isShort(asked, staying, (name) => headroom(account, 'staying', name))) return true;
+    const staying = victims
+      .filter((each) => account.covers(each.account))
+      .map(({ kind, request }) => countedIn(account, kind === 'opportunistic', request));
+    if (isShort(asked, staying, (name) => headroom(account, 'occupiedAfterEvictions', name))) return true;
   }
   const counted = victims.filter(({ joins }) => joins?.length);
   const bars = ({ pod: { ties }, node }: Charge): boolean =>

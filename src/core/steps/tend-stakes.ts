@@ -94,9 +94,10 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   if (workerRefusal(ask)) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A lien is charged before its victims have gone, and a reservation with a start time before its headroom is free.
+  const basis = kind === 'lien' ? 'occupiedAfterEvictions' : 'staying';
   const isOver = (each: Account): boolean =>
-    overMax(each, 'staying', size, size) !== undefined &&
-    overMax(each, 'staying', size, plus(size, timedIn(each))) !== undefined;
+    overMax(each, basis, size, size) !== undefined &&
+    overMax(each, basis, size, plus(size, timedIn(each))) !== undefined;
   if (!ask.start && account?.lineage.some(isOver)) return false;
   return kind === 'lien' || mayStake(state, ask);
 }

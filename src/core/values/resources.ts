@@ -114,9 +114,12 @@ export function inBaseUnits(resources: Resources): Resources {
   return mapAmounts(resources, (amount, name) => (name === 'cpu' ? amount / 1000 : amount));
 }
 
+/** Followed by the name of a DeviceClass, this is the extended resource that Kubernetes gives every class. */
+export const CLASS_RESOURCE = 'deviceclass.resource.kubernetes.io/';
+
 /** An extended resource, such as `nvidia.com/gpu`. */
 export function isDevice(name: string): boolean {
-  return name.includes('/') && !name.includes('kubernetes.io/');
+  return name.includes('/') && (!name.includes('kubernetes.io/') || name.startsWith(CLASS_RESOURCE));
 }
 
 /** How many times `room` holds `size`. */

@@ -2,7 +2,7 @@ import type { Account, Ask, Charge, Pod, Shape, State, Ticket } from '../model/r
 import { shapeKeyOf } from '../model/shape.js';
 import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
-import { limitRefusal } from '../rules/limits.js';
+import { deviceRefusal, limitRefusal } from '../rules/limits.js';
 import { requiredOf } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { bidOf } from '../search/proposal.js';
@@ -59,7 +59,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
     };
   }
   if (ask.isWhole) return gangRefusal(state, bid);
-  const limit = limitRefusal(bid);
+  const limit = limitRefusal(bid) ?? deviceRefusal(bid);
   if (limit)
     return limit.kind === 'queue-max'
       ? (promisedAway(state, bid) ?? {
