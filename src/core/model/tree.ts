@@ -36,6 +36,26 @@ export class QueueTree {
     return this.#leavesByName.get(name) ?? [];
   }
 
+  /**
+   * A queue's name or path with each part in the case that the config gives it. YuniKorn ignores case, so pods that
+   * were written for it may not match. A part that matches several queues is left as it is.
+   */
+  respelt(name: string): string {
+    const spelling = (part: string, queues: readonly Queue[]): string => {
+      const [match, other] = queues.filter((each) => !each.isDraining && isSameWord(each.settings.name, part));
+      return match && !other ? match.settings.name : part;
+    };
+    if (!name.includes('.'))
+      return spelling(
+        name,
+        [...this.#byPath.values()].filter(({ isLeaf }) => isLeaf),
+      );
+    let path = 'root';
+    for (const part of name.replace(/^root\./i, '').split('.'))
+      path += `.${spelling(part, this.get(path)?.children ?? [])}`;
+    return path;
+  }
+
   configure(all: Settings): void {
     const { queues, policy, historyHalfLife, nodePolicy, isNodePolicyWritten, devicePolicy, placement } = all;
     const isWritten = isNodePolicyWritten === true || nodePolicy !== DEFAULT_SETTINGS.nodePolicy;
@@ -113,6 +133,10 @@ export class QueueTree {
     this.version += 1;
     this.#leavesByName = undefined;
   }
+}
+
+function isSameWord(a: string, b: string): boolean {
+  return a.length === b.length && a.toLowerCase() === b.toLowerCase();
 }
 
 /** Deeper than any configuration may be. */

@@ -107,6 +107,8 @@ function named(state: State, spec: PodSpec, name: string): Named {
   if (leaf) return refused({ kind: 'ambiguous-queue', queue: name, valid: [leaf, ...others].map((each) => each.path) });
   if (isOwnLeaf) return onDemand(state, spec, parent, rule);
   if (exact) return refused({ kind: 'parent-queue', queue: path, valid: openTo(state, spec.namespace, exact) });
+  const respelt = tree.respelt(name);
+  if (respelt !== name && respelt !== path) return named(state, spec, respelt);
   return refused({ kind: 'unknown-queue', queue: name, valid: openTo(state, spec.namespace) });
 }
 

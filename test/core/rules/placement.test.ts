@@ -20,6 +20,8 @@ const plain = { queue: undefined, schedulerName: 'default-scheduler' };
 describe('a pod', () => {
   it.each([
     [{ queue: 'root.dev.ml' }, 'root.dev.ml'],
+    [{ queue: 'Root.DEV.Ml' }, 'root.dev.ml'],
+    [{ queue: 'AdHoc' }, 'root.adhoc'],
     [{ queue: 'dev.ml' }, 'root.dev.ml'],
     [{ queue: 'etl', namespace: 'prod' }, 'root.prod.etl'],
     [{ ...plain, namespace: 'etl-eu' }, 'root.prod.etl'],
@@ -30,6 +32,8 @@ describe('a pod', () => {
   it.each([
     [{ queue: 'nope' }, 'unknown-queue', ['root.dev.ml', 'root.adhoc']],
     [{ queue: 'ml' }, 'ambiguous-queue', ['root.prod.ml', 'root.dev.ml']],
+    [{ queue: 'ETL' }, 'forbidden-queue', ['root.dev.ml', 'root.adhoc']],
+    [{ queue: 'Dev.nope' }, 'unknown-queue', ['root.dev.ml', 'root.adhoc']],
     [{ queue: 'dev' }, 'parent-queue', ['root.dev.ml']],
     [{ queue: 'etl' }, 'forbidden-queue', ['root.dev.ml', 'root.adhoc']],
     [{ queue: 'old' }, 'stopped-queue', ['root.dev.ml', 'root.adhoc']],
