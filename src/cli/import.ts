@@ -16,7 +16,7 @@ const USERS = 'read each user or group of a rule or ACL as the namespace of that
 
 export function importKueueCommand(): Command {
   return new Command('import-kueue')
-    .description("Print a config made from Kueue's ClusterQueues, Cohorts and LocalQueues")
+    .description("Print a config made from Kueue's ClusterQueues, Cohorts, LocalQueues and Configuration")
     .argument('<files...>', FILES)
     .addHelpText(
       'after',
@@ -35,11 +35,13 @@ export function importVolcanoCommand(): Command {
 
 export function importYuniKornCommand(): Command {
   return new Command('import-yunikorn')
-    .description("Print a config made from YuniKorn's queues.yaml, or the ConfigMap or Helm values that hold it")
+    .description(
+      "Print a config made from YuniKorn's queues.yaml, or the ConfigMap or Helm values that hold it, and Namespaces",
+    )
     .argument('<files...>', FILES)
     .option('--users-as-namespaces', USERS)
     .option('--old-units', 'read bare numbers as YuniKorn did before 1.0: memory in megabytes, vcore in thousandths')
-    .addHelpText('after', example('kubectl get configmaps -n yunikorn -o yaml | bobbin import-yunikorn -'))
+    .addHelpText('after', example('kubectl get configmaps,namespaces -n yunikorn -o yaml | bobbin import-yunikorn -'))
     .action((files: string[], options: YuniKornOptions) => print(() => importYuniKorn(read(files), options)));
 }
 
@@ -61,7 +63,7 @@ export function importYarnCommand(): Command {
 }
 
 function example(command: string): string {
-  return `\nThe output ends with every key that was not carried over.\n\nExample:\n  ${command} > bobbin.yaml`;
+  return `\nThe output ends with all that was not carried over.\n\nExample:\n  ${command} > bobbin.yaml`;
 }
 
 function read(files: readonly string[]): Source[] {
@@ -74,13 +76,17 @@ function read(files: readonly string[]): Source[] {
 
 function print(convert: () => Imported): void {
   try {
-    const { yaml, notes, overflow } = convert();
+    const { yaml, notes, overflow, unseen = [] } = convert();
     process.stdout.write(yaml);
     const keys = new Set(notes.map(({ name }) => name)).size;
     const where = overflow
       ? `They would not fit a ConfigMap, so here is why.${overflow}`
       : 'The end of the output says why.';
     if (keys > 0) console.error(`Keys not carried over, or not whole: ${keys}. ${where}`);
+    if (unseen.length > 0)
+      console.error(
+        'The end of the output lists what the input did not hold, and whom reclaim would evict that is spared today.',
+      );
   } catch (error) {
     if (!(error instanceof ConfigError)) throw error;
     console.error(error.message);

@@ -15,6 +15,11 @@ export interface Quota {
 
 export const STILL_BORROWS = new Remarked('100%', 'without a max, a queue that is not preemptible does not borrow');
 
+/** A template's `max` and `preemptible`. */
+export function sparedIf(isSpared: boolean, max: unknown): object {
+  return isSpared ? { max: max ?? STILL_BORROWS, preemptible: false } : { max };
+}
+
 /** A queue of the config being written. */
 export class Draft {
   readonly children: Draft[] = [];
@@ -61,7 +66,10 @@ export class Draft {
     if (this.children.length >= LIMITS.queues) field.fail(exceeds('queues', LIMITS.queues));
     const isFree = (name: string): boolean => isValidName(name, !this.parent) && !this.#byName.has(name);
     const name = isFree(typed) ? typed : substituteName(typed, (each) => !isFree(each));
-    if (name !== typed) field.note(`no queue can be named ${shown(typed)} here, so it became ${name}`);
+    if (name !== typed)
+      field.note(
+        `no queue can be named ${shown(typed)} here, so it became ${name}; a pod that names it must use that name`,
+      );
     const child = new Draft(field, settings, name, this);
     this.children.push(child);
     this.#byName.set(name, child);

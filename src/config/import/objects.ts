@@ -36,3 +36,7 @@ export function objectsOf(documents: readonly Field[], group: RegExp, kind: stri
   }
   return [...byName.values()];
 }
+
+export function annotationsOf({ field }: KubeObject): Field {
+  return field.get('metadata').get('annotations');
+}

@@ -16,8 +16,22 @@ export interface Note {
   readonly why: string;
 }
 
-export interface Imported {
-  /** A config that passes validation. It ends with the notes, as comments. */
+/** Something that bears on scheduling in the old system, and that the input did not hold. */
+export interface Unseen {
+  readonly name: string;
+  /** What Bobbin does without it. */
+  readonly effect: string;
+}
+
+/** What an import must say that is about no one key of its input. */
+export interface Caveats {
+  /** Each way in which reclaim, once it is on, would evict a pod that the old system spares. */
+  readonly evictions?: readonly string[];
+  readonly unseen?: readonly Unseen[];
+}
+
+export interface Imported extends Caveats {
+  /** A config that passes validation. It ends with the notes and the caveats, as comments. */
   readonly yaml: string;
   readonly notes: readonly Note[];
   /** The notes as text, if they are too many for `yaml` to hold. */
@@ -38,6 +52,7 @@ export function writeConfig(
   files: readonly string[],
   config: object,
   notes: readonly Note[],
+  caveats: Caveats = {},
 ): Imported {
   const names = files.map((file) => printable(basename(file))).join(', ');
   const body = `# Imported from ${names} by bobbin ${command}.\n${toYaml({ apiVersion: API_VERSION, ...config })}`;
@@ -48,9 +63,11 @@ export function writeConfig(
     const causes = error.message.replace(/^config[:\d]*: /gm, '  ');
     throw new ConfigError(files.join(', '), `does not give a valid config:\n${causes}`);
   }
-  const list = listed(notes);
-  if (notes.length === 0 || Buffer.byteLength(body + list) <= LIMITS.bytes / 2) return { yaml: body + list, notes };
-  return { yaml: body, notes, overflow: list };
+  const [list, rest] = [listed(notes), caveatsText(caveats)];
+  const fits = notes.length === 0 || Buffer.byteLength(body + list) <= LIMITS.bytes / 2;
+  return fits
+    ? { yaml: body + list + rest, notes, ...caveats }
+    : { yaml: body + rest, notes, overflow: list, ...caveats };
 }
 
 function toYaml(config: object): string {
@@ -78,7 +95,7 @@ function toYaml(config: object): string {
 }
 
 function listed(notes: readonly Note[]): string {
-  if (notes.length === 0) return '\n# Every key was carried over.\n';
+  if (notes.length === 0) return '\n# Each key of the input was carried over.\n';
   const headings = notes.map(({ file, line, name, value }) => {
     const typed = value === undefined ? '' : ` = ${shown(value.trim().replace(/\s+/g, ' ') || value.slice(0, 1))}`;
     return `${file ? `${basename(file)}, ` : ''}line ${line}: ${name}${typed}`;
@@ -88,4 +105,18 @@ function listed(notes: readonly Note[]): string {
     `    ${why}`,
   ]);
   return `\n# Not carried over, or not whole:\n${entries.map((entry = '') => `# ${printable(entry)}\n`).join('')}`;
+}
+
+function caveatsText({ evictions = [], unseen = [] }: Caveats): string {
+  const sections = [
+    [
+      'Evictions: with reclaim.enabled and no observeOnly, these would be new:',
+      ...evictions.map((each) => `- ${each}`),
+    ],
+    ['Not in the input, and so not carried over:', ...unseen.flatMap(({ name, effect }) => [name, `    ${effect}`])],
+  ];
+  return sections
+    .filter((lines) => lines.length > 1)
+    .map((lines) => `\n${lines.map((line) => `# ${printable(line)}\n`).join('')}`)
+    .join('');
 }

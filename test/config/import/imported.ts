@@ -10,7 +10,7 @@ export const file = (...documents) => [
 ];
 
 /** The config as written, its queues by path, and its notes as `key: why`. It throws unless the whole text is valid. */
-export function opened({ yaml, notes }) {
+export function opened({ yaml, notes }: any) {
   const { warnings } = parseConfig(yaml, 'out.yaml');
   const config = parse(yaml);
   const queues: Record<string, any> = {};
@@ -21,5 +21,6 @@ export function opened({ yaml, notes }) {
     }
   };
   visit(config.queues, '');
-  return { config, queues, warnings, notes: notes.map(({ name, why }) => `${name}: ${why}`) };
+  const unseen = yaml.split('# Not in the input')[1] ?? '';
+  return { unseen, config, queues, warnings, notes: notes.map(({ name, why }) => `${name}: ${why}`) };
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseAllDocuments } from 'yaml';
+import { parseAllDocuments, stringify } from 'yaml';
 import { importKueue } from '../../../src/config/import/kueue/import.js';
 import { file, fixture, opened } from './imported.js';
 
@@ -106,11 +106,59 @@ describe('namespaces', () => {
 it('adopts the pods of each LocalQueue, and keeps the topology and reclaim', () => {
   expect(whole.config).toMatchObject({
     topology: { levels: ['example.com/block', 'example.com/rack'] },
-    reclaim: { enabled: true },
+    reclaim: { enabled: true, observeOnly: true },
   });
   expect(whole.config.adopt).toEqual({
     from: ['kueue'],
     localQueues: { 'vision/main': 'root.company.research.vision', 'speech/main': 'root.company.research.speech_v2' },
+  });
+});
+
+describe("Kueue's Configuration", () => {
+  const configuration = (keys) => ({ apiVersion: 'config.kueue.x-k8s.io/v1beta2', kind: 'Configuration', ...keys });
+  const mapping = (name, ...deviceClassNames) => ({ name, deviceClassNames });
+  const deviceClass = (name, driver) => ({
+    apiVersion: 'resource.k8s.io/v1',
+    kind: 'DeviceClass',
+    metadata: { name },
+    spec: { selectors: [{ cel: { expression: `device.driver == '${driver}'` } }] },
+  });
+  const mapped = configuration({
+    health: { healthProbeBindAddress: ':8081' },
+    manageJobsWithoutQueueName: false,
+    resources: { deviceClassMappings: [mapping('example.com/gpu', 'big')] },
+  });
+  const inConfigMap = {
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'kueue-manager-config' },
+    data: { 'controller_manager_config.yaml': stringify(mapped) },
+  };
+
+  it.each([
+    ['by itself', mapped],
+    ['in its ConfigMap', inConfigMap],
+  ])('gives the devices, %s', (_, given) => {
+    const { config, notes, unseen } = run(clusterQueue('a'), given, deviceClass('big', 'gpu.example.com'));
+    expect(config.devices).toEqual([{ deviceClass: 'big', driver: 'gpu.example.com', resource: 'example.com/gpu' }]);
+    expect(notes).toEqual([]);
+    expect(unseen).not.toContain('deviceClassMappings');
+  });
+
+  it('has its other keys listed, with their effects', () => {
+    const resources = { deviceClassMappings: [mapping('whole-gpus', 'big')], transformations: [{ input: 'a/b' }] };
+    const { notes } = run(clusterQueue('a'), configuration({ waitForPodsReady: { timeout: '5m' }, resources }));
+    expect(notes).toEqual(
+      [/waitForPodsReady: .* not queued again/, /whole-gpus.*NO LIMIT/, /transformations: .* limits nothing/].map(
+        (note) => expect.stringMatching(note),
+      ),
+    );
+  });
+
+  it('is listed when it is not given, as are the other kinds', () => {
+    const { unseen } = run(clusterQueue('a', { cohortName: 'all' }));
+    expect(unseen).toMatch(/deviceClassMappings.*LocalQueues.*ResourceFlavors.*Cohorts/s);
+    expect(whole.unseen).not.toMatch(/LocalQueues|Cohorts/);
   });
 });
 

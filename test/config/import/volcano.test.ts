@@ -16,7 +16,7 @@ it('carries a tree of deserved amounts, and what the scheduler does with them', 
   expect(config).toMatchObject({
     adopt: { from: ['volcano'], schedulerNames: ['volcano'] },
     defaultQueue: 'root.default',
-    reclaim: { enabled: true },
+    reclaim: { enabled: true, observeOnly: true },
   });
   expect(queues).toEqual({
     science: { capacity: { cpu: 48, memory: '16Gi', 'nvidia.com/gpu': 8 }, max: { cpu: 100 } },
@@ -36,6 +36,11 @@ it('carries a tree of deserved amounts, and what the scheduler does with them', 
     default: { policy: 'fair' },
   });
   expect(notes.map(({ line }) => line)).toEqual([10, 12, 22, 24, 41, 47]);
+});
+
+it('lists the default queue that it adds, and the scheduler conf that it was not given', () => {
+  expect(run(queue('a', {})).unseen).toMatch(/volcano-scheduler.conf.*\n#\s+reclaim is off.*The Queue default/s);
+  expect(run(queue('default', {}), { actions: 'allocate' }).unseen).not.toMatch(/scheduler.conf|Queue default/);
 });
 
 it('shares by weight where no queue deserves an amount', () => {

@@ -1,5 +1,5 @@
 import { gzipSync } from 'node:zlib';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { importYuniKorn } from '../../../src/config/import/yunikorn/import.js';
 import { file, fixture, opened } from './imported.js';
 
@@ -17,7 +17,7 @@ it('carries the tree, its limits and its rules', () => {
       { namespace: '*', queue: 'root.tenants', perNamespace: { template: { max: { cpu: 8 }, maxRunningApps: 3 } } },
     ],
     nodePolicy: 'most-allocated',
-    reclaim: { enabled: true },
+    reclaim: { enabled: true, observeOnly: true },
   });
   expect(whole.queues).toEqual({
     batch: { capacity: { cpu: '30500m', memory: '64G', 'nvidia.com/gpu': 4 }, max: { cpu: 100, memory: '400Gi' } },
@@ -76,6 +76,66 @@ it('makes a leaf for each namespace below root, as YuniKorn does out of the box'
     queues: [],
     reclaim: { enabled: false },
   });
+});
+
+describe('quotas on Namespaces', () => {
+  const namespace = (name, keys) => ({
+    apiVersion: 'v1',
+    kind: 'Namespace',
+    metadata: {
+      name,
+      annotations: Object.fromEntries(
+        Object.entries(keys).map(([key, text]) => [`yunikorn.apache.org/namespace.${key}`, text]),
+      ),
+    },
+    spec: { finalizers: ['kubernetes'] },
+  });
+  const beside = (...documents) => opened(importYuniKorn([...plain, { ...file(...documents)[0], file: 'ns.yaml' }]));
+  const notesOn = ({ notes }) => notes.filter((note) => note.startsWith('Namespace'));
+
+  it('become leaves, with what the template gives where they are silent', () => {
+    const imported = beside(
+      namespace('ml', { quota: '{"cpu": "64", "nvidia.com/gpu": "2"}', guaranteed: '{"cpu": "4"}', maxApps: '7' }),
+      namespace('old', { 'max.cpu': '500m', 'max.memory': '1Gi' }),
+      namespace('floor', { guaranteed: '{"cpu": "1"}' }),
+      namespace('plain', {}),
+    );
+    expect(Object.entries(imported.queues).filter(([path]) => path.startsWith('tenants'))).toEqual([
+      ['tenants', { capacity: { cpu: 5 } }],
+      [
+        'tenants.ml',
+        { capacity: { cpu: 4 }, max: { cpu: 64, 'nvidia.com/gpu': 2 }, maxRunningApps: 7, namespaces: ['ml'] },
+      ],
+      ['tenants.old', { max: { cpu: '500m', memory: '1Gi' }, maxRunningApps: 3, namespaces: ['old'] }],
+      ['tenants.floor', { capacity: { cpu: 1 }, max: { cpu: 8 }, maxRunningApps: 3, namespaces: ['floor'] }],
+    ]);
+    expect(notesOn(imported)).toEqual([]);
+    expect(imported.unseen).not.toContain('namespace.quota');
+  });
+
+  it('are listed where they have no effect', () => {
+    expect(notesOn(beside(namespace('a', { quota: '{"cpu": 4}', parentqueue: 'root.batch' })))).toEqual([
+      expect.stringMatching(/namespace.quota: not a JSON map/),
+      expect.stringMatching(/namespace.parentqueue: .* placement rule/),
+    ]);
+    const noRule = file({ partitions: [{ queues: [{ name: 'a' }] }] }, namespace('a', { maxApps: '1' }));
+    expect(notesOn(opened(importYuniKorn(noRule)))).toEqual([expect.stringContaining('it limits nothing')]);
+  });
+
+  it('are listed when no Namespace is given', () => {
+    expect(whole.unseen).toMatch(/namespace.quota.*\n#\s+no namespace has a quota/);
+  });
+});
+
+it.each([
+  ['root', { properties: { 'preemption.policy': 'disabled' } }],
+  ['the child template', { childtemplate: { properties: { 'preemption.policy': 'Disabled' } } }],
+])('spares the leaves that a rule makes, where %s disables preemption', (_, keys) => {
+  const { config, notes } = run({
+    placementrules: [{ name: 'provided' }, { name: 'tag', value: 'namespace', create: true }],
+    queues: [{ name: 'root', ...keys }],
+  });
+  expect([config.placement[0].perNamespace.template, notes]).toEqual([{ preemptible: false, max: '100%' }, []]);
 });
 
 it('sends namespaces to the leaves of their names, and the rest to a fixed queue', () => {

@@ -4,9 +4,10 @@ import { carryAccess } from '../access.js';
 import type { Draft } from '../draft.js';
 import { Field, notesOf, type Reasons } from '../field.js';
 import { fitGuarantees } from '../guarantees.js';
-import { type Imported, Remarked, writeConfig } from '../output.js';
+import { type Imported, writeConfig } from '../output.js';
 import { NAMED_QUEUE_WINS, NOT_MADE_BY_NAME, Placement } from '../placement.js';
 import { NOT_NAMESPACES } from '../principals.js';
+import { FAIR_CAVEATS, RECLAIM } from '../yarn/caveats.js';
 import type { XmlFile } from '../yarn/xml.js';
 import { carryQueue, readTree, templateOf } from './queues.js';
 
@@ -41,10 +42,10 @@ export function importFair(xml: XmlFile, usersAsNamespaces: boolean): Imported {
   const config = {
     ...placement.written(),
     policy: 'fair',
-    reclaim: { enabled: new Remarked(false, "YARN's switch is in yarn-site.xml; set this if preemption was on") },
+    reclaim: RECLAIM,
     queues: root.written(),
   };
-  return writeConfig('import-yarn', [xml.file], config, notesOf([allocations], REASONS));
+  return writeConfig('import-yarn', [xml.file], config, notesOf([allocations], REASONS), FAIR_CAVEATS);
 }
 
 /** Attributes and elements alike become keys. Text between elements counts for nothing, as in Hadoop. */

@@ -1,7 +1,7 @@
 import type { Resources } from '../../../core/values/resources.js';
 import { shown } from '../../problem.js';
 import { amountsText } from '../amounts.js';
-import { Draft } from '../draft.js';
+import { Draft, sparedIf } from '../draft.js';
 import type { Field } from '../field.js';
 import { Remarked } from '../output.js';
 import { percentText } from '../yarn/capacity.js';
@@ -64,9 +64,10 @@ export function templateOf({ settings, lineage }: Draft, allocations: Field): ob
   const field = orDefault(settings.get('maxChildResources'), allocations, 'queueMaxResourcesDefault');
   const max = readMax(field, isCapped ? undefined : 100);
   const apps = allocations.get('queueMaxAppsDefault').integer(0) ?? Infinity;
+  const isSpared = lineage.some((queue) => queue.settings.get('allowPreemptionFrom').flag() === false);
   return {
     maxRunningApps: apps <= 1e9 ? apps : undefined,
-    max: max && ('amounts' in max ? amountsText(max.amounts) : percentText(max.percent)),
+    ...sparedIf(isSpared, max && ('amounts' in max ? amountsText(max.amounts) : percentText(max.percent))),
     ...leafKeys(allocations),
   };
 }

@@ -2,19 +2,24 @@ import { LABEL_KEY } from '../../../kube/name-forms.js';
 import { LIMITS } from '../../limits.js';
 import { ConfigError } from '../../problem.js';
 import { readDocuments } from '../documents.js';
+import { observedReclaim } from '../evictions.js';
 import { type Field, notesOf, type Reasons, type Source } from '../field.js';
 import { nameObjects, objectsOf } from '../objects.js';
-import { type Imported, Remarked, writeConfig } from '../output.js';
+import { type Imported, writeConfig } from '../output.js';
+import { EVICTIONS, unseenIn } from './caveats.js';
+import { carryDevices, CONFIGURATION_REASONS, embeddedConfigurations } from './configuration.js';
 import { carryLocalQueues } from './local-queues.js';
 import { carryPolicies } from './policies.js';
 import { carryQuotas } from './quotas.js';
 import { KUEUE, readTree } from './tree.js';
 
 const REASONS: Reasons = [
+  ...CONFIGURATION_REASONS,
   [
     /admissionChecks|^(AdmissionCheck|ProvisioningRequestConfig) /,
     'there are no admission checks; an autoscaler sees the pods that lack only node room',
   ],
+  [/^DeviceClass /, 'no deviceClassMappings in the input name it'],
   [/^MultiKueue/, 'Bobbin schedules one cluster'],
   [/^WorkloadPriorityClass /, "priority comes from a pod's PriorityClass"],
   [/^ResourceFlavor .*(nodeTaints|tolerations)/, 'Bobbin adds no tolerations to pods; put them in the pod templates'],
@@ -30,6 +35,7 @@ export function importKueue(sources: readonly Source[]): Imported {
   const files = sources.map(({ file }) => file);
   const documents = sources.flatMap(readDocuments);
   nameObjects(documents);
+  documents.push(...embeddedConfigurations(documents, sources));
   const clusterQueues = objectsOf(documents, KUEUE, 'ClusterQueue');
   if (clusterQueues.length === 0)
     throw new ConfigError(
@@ -44,11 +50,15 @@ export function importKueue(sources: readonly Source[]): Imported {
   const config = {
     adopt: { from: ['kueue'], localQueues: localQueues.size > 0 ? localQueues : undefined },
     partitionLabel,
+    devices: carryDevices(documents),
     topology: readTopology(documents),
-    reclaim: reclaim ? { enabled: new Remarked(true, 'for guarantees, and by priority inside a queue') } : undefined,
+    reclaim: reclaim ? observedReclaim('Kueue') : undefined,
     queues: tree.root.written(),
   };
-  return writeConfig('import-kueue', files, config, notesOf(documents, REASONS));
+  return writeConfig('import-kueue', files, config, notesOf(documents, REASONS), {
+    evictions: EVICTIONS,
+    unseen: unseenIn(documents, tree),
+  });
 }
 
 function readTopology(documents: readonly Field[]): object | undefined {

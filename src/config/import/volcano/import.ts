@@ -2,10 +2,12 @@ import { ConfigError } from '../../problem.js';
 import { readAmounts } from '../amounts.js';
 import { readDocuments } from '../documents.js';
 import type { Draft } from '../draft.js';
+import { observedReclaim } from '../evictions.js';
 import { notesOf, type Reasons, type Source } from '../field.js';
 import { fillGuarantees, fitGuarantees } from '../guarantees.js';
 import { type KubeObject, nameObjects, objectsOf } from '../objects.js';
 import { type Imported, Remarked, writeConfig } from '../output.js';
+import { DEFAULT_QUEUE, EVICTIONS, ON_WORKLOADS, SCHEDULER_CONF } from './caveats.js';
 import { readSchedulerConf } from './scheduler-conf.js';
 import { readTree } from './tree.js';
 
@@ -35,7 +37,8 @@ export function importVolcano(sources: readonly Source[]): Imported {
     carryQuota(queue, object, byAmounts);
     carryPolicies(queue, object);
   }
-  const fallback = [...queues].find(([, { name }]) => name === 'default')?.[0] ?? root.add('default', root.field);
+  const given = [...queues].find(([, { name }]) => name === 'default')?.[0];
+  const fallback = given ?? root.add('default', root.field);
   const ordersByShare = conf?.plugins.has('drf') ?? true;
   for (const { isLeaf, keys } of root.subtree) if (isLeaf ? ordersByShare : !byAmounts) keys.policy = 'fair';
   if (byAmounts) fillGuarantees(root);
@@ -45,10 +48,14 @@ export function importVolcano(sources: readonly Source[]): Imported {
     adopt: { from: ['volcano'], schedulerNames: ['volcano'] },
     defaultQueue: fallback.isLeaf ? fallback.fullName : undefined,
     policy: root.keys.policy,
-    reclaim: { enabled: conf?.reclaims ?? new Remarked(false, "set this if Volcano's actions include reclaim") },
+    reclaim: conf?.reclaims
+      ? observedReclaim('Volcano')
+      : { enabled: !conf && new Remarked(false, "Volcano's actions are not in the input") },
     queues: root.written(),
   };
-  return writeConfig('import-volcano', files, config, notesOf([...documents, ...(conf?.documents ?? [])], REASONS));
+  const notes = notesOf([...documents, ...(conf?.documents ?? [])], REASONS);
+  const unseen = [...(conf ? [] : [SCHEDULER_CONF]), ...(given ? [] : [DEFAULT_QUEUE]), ...ON_WORKLOADS];
+  return writeConfig('import-volcano', files, config, notes, { evictions: EVICTIONS, unseen });
 }
 
 /** Volcano divides the cluster by weights or by deserved amounts, as its scheduler's plugins say. */

@@ -1,7 +1,7 @@
 import { exceeds, LIMITS } from '../../limits.js';
 import { Draft } from '../draft.js';
 import type { Field } from '../field.js';
-import type { KubeObject } from '../objects.js';
+import { annotationsOf, type KubeObject } from '../objects.js';
 
 const HIERARCHY = 'volcano.sh/hierarchy';
 const WEIGHTS = 'volcano.sh/hierarchy-weights';
@@ -28,7 +28,7 @@ export function readTree(
     if (!above && parentName !== 'root') reference.note('that queue is not in the input, so this one is below root');
     const parent = above ? place(above, [...below, name]) : root;
 
-    const annotations = field.get('metadata').get('annotations');
+    const annotations = annotationsOf(object);
     const queue =
       (parent === root && !byAmounts && byAnnotations(root, object, annotations)) || parent.add(name, field);
     for (const each of annotations.all().filter(({ key }) => /(^|\.)volcano\.sh\//.test(key))) {

@@ -2,6 +2,7 @@ import { ConfigError } from '../../problem.js';
 import { importFair } from '../fair/import.js';
 import { type Imported, Remarked, writeConfig } from '../output.js';
 import { carryAccess } from './access.js';
+import { CAPACITY_CAVEATS, RECLAIM } from './caveats.js';
 import { readHierarchy } from './hierarchy.js';
 import { PREFIX, YarnKeys } from './keys.js';
 import { carryLabels } from './labels.js';
@@ -45,9 +46,9 @@ export function importYarn(text: string, file: string, options: ImportOptions = 
     partitionLabel:
       labels.length > 0 ? new Remarked(partitionLabel, `label your nodes with it: ${labels.join(', ')}`) : undefined,
     locality: localityOff ? { nodeDelay: '0s', rackDelay: '0s' } : undefined,
-    reclaim: { enabled: new Remarked(false, "YARN's switch is in yarn-site.xml; set this if preemption was on") },
+    reclaim: RECLAIM,
     queues: queues[0].out.queues,
   };
 
-  return writeConfig('import-yarn', [file], config, keys.settle(file, reasonsFor(queues)));
+  return writeConfig('import-yarn', [file], config, keys.settle(file, reasonsFor(queues)), CAPACITY_CAVEATS);
 }

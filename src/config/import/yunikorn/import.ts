@@ -1,10 +1,14 @@
 import { ConfigError } from '../../problem.js';
 import { carryAccess } from '../access.js';
+import { observedReclaim } from '../evictions.js';
 import { type Field, notesOf, type Reasons, type Source } from '../field.js';
 import { fillGuarantees, fitGuarantees } from '../guarantees.js';
+import { objectsOf } from '../objects.js';
 import { type Imported, Remarked, writeConfig } from '../output.js';
+import { EVICTIONS, NAMESPACES, OPT_OUTS } from './caveats.js';
 import { findQueues } from './documents.js';
-import { carryQueue, readTree, type YuniKornOptions } from './queues.js';
+import { carryNamespaces } from './namespaces.js';
+import { carryQueue, readTree, templateOf, type YuniKornOptions } from './queues.js';
 import { carryRules } from './rules.js';
 
 const REASONS: Reasons = [
@@ -21,6 +25,7 @@ const REASONS: Reasons = [
     'Bobbin takes the pods that name a queue or the scheduler, and those that a placement rule matches',
   ],
   [/(: data|yunikornDefaults)\./, "a setting of YuniKorn's own"],
+  [/^PriorityClass /, 'it gives pods their priority as before, but its annotation allow-preemption is not read'],
   [/properties\./, 'Bobbin has nothing like it'],
   [/^[^:.]*$/, 'not part of the queues'],
 ];
@@ -44,29 +49,33 @@ export function importYuniKorn(sources: readonly Source[], options: YuniKornOpti
     root.add('default', partition.get('name'));
   }
   for (const queue of root.subtree) carryQueue(queue, options);
-  const isGuaranteed = root.subtree.some(({ quota }) => Object.values(quota.capacity ?? {}).some(Boolean));
-  fillGuarantees(root);
-  fitGuarantees(root);
   carryAccess(root, {
     ...options,
     lists: ({ settings }) => [settings.get('submitacl'), settings.get('adminacl')],
     rootIsOpen: false,
   });
+  const namespaces = objectsOf(documents, /^v1$/, 'Namespace');
+  const maker = root.subtree.find(({ makesLeaves }) => makesLeaves);
+  carryNamespaces(namespaces, maker, maker ? templateOf(maker, options) : {});
+  const isGuaranteed = root.subtree.some(({ quota }) => Object.values(quota.capacity ?? {}).some(Boolean));
+  fillGuarantees(root);
+  fitGuarantees(root);
 
   const preempts = partition.get('preemption').get('enabled').flag() ?? true;
   const config = {
     adopt: { from: ['yunikorn'], schedulerNames: ['yunikorn'] },
     ...placement.written(),
     nodePolicy: readNodePolicy(partition.get('nodesortpolicy')),
-    reclaim: {
-      enabled:
-        preempts && !isGuaranteed
-          ? new Remarked(false, 'YuniKorn preempts only for a guarantee, and no queue has one')
-          : preempts,
-    },
+    reclaim:
+      preempts && isGuaranteed
+        ? observedReclaim('YuniKorn')
+        : { enabled: preempts && new Remarked(false, 'YuniKorn preempts only for a guarantee, and no queue has one') },
     queues: root.written(),
   };
-  return writeConfig('import-yunikorn', files, config, notesOf(documents, REASONS));
+  return writeConfig('import-yunikorn', files, config, notesOf(documents, REASONS), {
+    evictions: EVICTIONS,
+    unseen: namespaces.length > 0 ? [OPT_OUTS] : [NAMESPACES, OPT_OUTS],
+  });
 }
 
 function choosePartition(list: Field): Field {

@@ -1,7 +1,7 @@
 import type { Resources } from '../../../core/values/resources.js';
 import { shown } from '../../problem.js';
 import { amountsText, readAmount } from '../amounts.js';
-import { Draft } from '../draft.js';
+import { Draft, sparedIf } from '../draft.js';
 import type { Field } from '../field.js';
 
 export interface YuniKornOptions {
@@ -12,6 +12,7 @@ export interface YuniKornOptions {
 }
 
 const SORT_POLICY = 'application.sort.policy';
+const PREEMPTION_POLICY = 'preemption.policy';
 
 /** The file may leave root out. */
 export function readTree(partition: Field): Draft {
@@ -42,6 +43,12 @@ export function carryQueue(queue: Draft, options: YuniKornOptions): void {
   const limit = apps.integer(0, Number.MAX_SAFE_INTEGER);
   if (limit) queue.limitApps(apps, limit);
 
+  const preemption = settings.get('properties').get(PREEMPTION_POLICY);
+  const policy = choiceOf(preemption, 'default', 'fence', 'disabled');
+  if (policy === 'fence' && queue.parent) preemption.note('reclaim may evict outside this queue too');
+  // Root has no keys of its own in the config.
+  if (policy === 'disabled') for (const each of queue.parent ? [queue] : queue.children) each.keys.preemptible = false;
+
   const resources = settings.get('resources');
   if (!queue.parent) return resources.leave('root is always the whole cluster');
   const guaranteed = resources.get('guaranteed');
@@ -54,14 +61,10 @@ export function carryQueue(queue: Draft, options: YuniKornOptions): void {
   const properties = settings.get('properties');
   if (queue.isLeaf) keys.policy = policyOf(queue.lineage.map((each) => each.settings));
   const offset = properties.get('priority.offset');
-  const preemption = properties.get('preemption.policy');
   keys.priority = offset.integer() || undefined;
   if (keys.priority) offset.note('priority only breaks ties; policy: fifo on the parent makes it strict');
   // Bobbin fences every queue: a pod's priority counts inside its leaf.
   choiceOf(properties.get('priority.policy'), 'default', 'fence');
-  const policy = choiceOf(preemption, 'default', 'fence', 'disabled');
-  if (policy === 'fence') preemption.note('reclaim may evict outside this queue too');
-  if (policy === 'disabled') queue.keys.preemptible = false;
 }
 
 /** The keys of the leaves that are made below a parent, from the nearest child template. */
@@ -71,9 +74,13 @@ export function templateOf(parent: Draft, options: YuniKornOptions): object {
   const template = owner.get('childtemplate');
   const resources = template.get('resources');
   resources.get('guaranteed').leave('leaves made per namespace share their parent equally');
+  const policies = [template, ...branch].map((settings) => settings.get('properties').get(PREEMPTION_POLICY));
+  const isSpared = policies.some((field) => /^disabled$/i.test(field.raw?.trim() ?? '') && field.text());
+  const limits = [template, ...branch].map((each) => each.get('maxapplications').integer(0, Number.MAX_SAFE_INTEGER));
+  const apps = Math.min(...limits.map((limit) => limit || Infinity));
   return {
-    max: amountsText(readResources(resources.get('max'), options)),
-    maxRunningApps: template.get('maxapplications').integer(0, 1e9) || undefined,
+    ...sparedIf(isSpared, amountsText(readResources(resources.get('max'), options))),
+    maxRunningApps: apps <= 1e9 ? apps : undefined,
     policy: policyOf([template, ...branch]),
   };
 }
