@@ -46,6 +46,10 @@ export function queueText({ queue, partition }: { queue: string; partition: stri
   return partition === '' ? `queue ${queue}` : `queue ${queue} (partition ${partition})`;
 }
 
+export function holderText({ holder }: { readonly holder?: string }): string {
+  return holder ?? "another namespace's pod";
+}
+
 export function shortfallText(
   { resource, asked, used, limit, isGang }: Shortfall & { isGang?: true },
   asker = isGang ? 'this gang' : 'this pod',

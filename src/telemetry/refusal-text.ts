@@ -7,6 +7,7 @@ import {
   barringText,
   cut,
   durationText,
+  holderText,
   listed,
   quantity,
   queueText,
@@ -99,7 +100,7 @@ export function describeRefusal(r: Refusal): string {
     case 'opportunistic-max':
       return maxText(r, 'opportunistic max');
     case 'headroom-held':
-      return `${queueText(r)} holds ${r.resource} ${quantity(r.resource, r.held)} under its max for ${r.holder}, whose turn it is: ${shortfallText(r)}`;
+      return `${queueText(r)} holds ${r.resource} ${quantity(r.resource, r.held)} under its max for ${holderText(r)}, whose turn it is: ${shortfallText(r)}`;
     case 'user-limit':
       return `user ${quoted(r.user)} is at the user limit of ${queueText(r)}: ${shortfallText(r)}`;
     case 'app-max':

@@ -1,7 +1,7 @@
 import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
-import { cut, durationText, quantity } from './refusal-phrases.js';
+import { cut, durationText, holderText, quantity } from './refusal-phrases.js';
 
 const AGAINST_STARVATION: Record<Starvation, string> = {
   'reclaim-off': 'set reclaim.enabled: true to take borrowed room back',
@@ -101,7 +101,7 @@ export function remedyFor(r: Refusal): string {
         ? askLess(r, `the opportunisticMax of ${r.queue}`)
         : `wait for opportunistic pods in ${r.queue} to free ${excess(r)}, or raise its opportunisticMax`;
     case 'headroom-held':
-      return `wait for ${r.holder} to start, or raise the max of ${r.queue}`;
+      return `wait for ${holderText(r)} to start, or raise the max of ${r.queue}`;
     case 'user-limit':
       return `wait for this user's pods to finish, or raise minUserLimitPercent or userLimitFactor in ${r.queue}`;
     case 'app-max':

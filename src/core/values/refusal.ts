@@ -102,7 +102,13 @@ export type Refusal =
   // A limit holds it. With `asked > limit` it can never start as things are configured.
   | (Limit & { readonly kind: 'queue-max'; readonly starved?: Starvation })
   | (Limit & { readonly kind: 'opportunistic-max' })
-  | (Limit & { readonly kind: 'headroom-held'; readonly holder: string; readonly held: number })
+  /** A holder of another namespace is a `foreignHolder`, which only the operators' view of the status reads. */
+  | (Limit & {
+      readonly kind: 'headroom-held';
+      readonly holder?: string;
+      readonly foreignHolder?: string;
+      readonly held: number;
+    })
   | (Limit & { readonly kind: 'user-limit'; readonly user: string })
   | (Limit & { readonly kind: 'app-max'; readonly app: string })
   /** With `ofUsableNodes`, the limit is a share of the nodes that the driver may use. */

@@ -21,6 +21,8 @@ type Surveyor = typeof surveyOf;
 /** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
   const refusal = undatedRefusal(state, pod, survey);
+  if (refusal.kind === 'headroom-held' && !refusal.holder?.startsWith(`${pod.spec.namespace}/`))
+    return { ...refusal, holder: undefined, foreignHolder: refusal.holder };
   if ('until' in refusal) return { ...refusal, until: state.time.toDate(refusal.until) };
   if (!('deadline' in refusal) || refusal.deadline === undefined) return refusal;
   return { ...refusal, deadline: state.time.toDate(refusal.deadline) };

@@ -43,7 +43,15 @@ function details(fields: object, isTimeLimit = false): Record<string, unknown> {
   return converted;
 }
 
-export function toReason(refusal: Refusal): Reason {
+/** Only the whole view still has a `foreignHolder`. */
+function withHolder(refusal: Refusal): Refusal {
+  if (refusal.kind !== 'headroom-held') return refusal;
+  const { holder, foreignHolder, ...rest } = refusal;
+  return { ...rest, holder: holder ?? foreignHolder };
+}
+
+export function toReason(given: Refusal): Reason {
+  const refusal = withHolder(given);
   const { kind, ...fields } = refusal;
   const isTimeLimit = kind === 'max-time-limit' || kind === 'time-limit-unwritten';
   return { kind, message: describeRefusal(refusal), remedy: remedyFor(refusal), details: details(fields, isTimeLimit) };

@@ -31,3 +31,12 @@ it("another's promise is not told as use", () => {
       .reason('second'),
   ).toMatchObject({ kind: 'queue-max', used: 4000 });
 });
+
+it("a reason keeps another namespace's holder out of the field that texts read", () => {
+  const rig = new Rig(AT_MOST_8, [64])
+    .running('service', 1, 'n0')
+    .add('big', 8, { namespace: 'ns-2' })
+    .run(5 * SECOND);
+  rig.add('small', 1).run(5 * SECOND);
+  expect(rig.reason('small')).toMatchObject({ kind: 'headroom-held', holder: undefined, foreignHolder: 'ns-2/big' });
+});
