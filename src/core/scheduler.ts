@@ -29,7 +29,7 @@ import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
 import { bind, type BindAnswer, bindSettled } from './verbs/bind.js';
 import { filter, type FilterAnswer, manages, prioritize } from './verbs/filter.js';
 import { mayPreempt } from './verbs/preempt.js';
-import { idleRoomOf, nodeViews, queuesOf, queueViews, summaryOf } from './views/cluster.js';
+import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
 import { nodesToProtect } from './views/hidden-use.js';
 import { briefView, explain, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
 import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
@@ -224,9 +224,9 @@ export class Scheduler {
     return queueViews(this.#current());
   }
 
-  /** The paths of root, of the leaves that are open to the namespace or hold its pods, and of their ancestors. */
-  queuesOf(namespace: string): Set<string> {
-    return queuesOf(this.#state, namespace);
+  /** The paths of the leaves whose `namespaces` allow that one. */
+  leavesOpenTo(namespace: string): string[] {
+    return leavesOpenTo(this.#state, namespace);
   }
 
   /** The full path of a queue that is given by its path, with or without `root.`, or by a name that one leaf has. */

@@ -1,6 +1,6 @@
-import type { Account, Node, Queue, State } from '../model/read-only.js';
+import type { Account, Node, State } from '../model/read-only.js';
 import { idleOf } from '../rules/idleness.js';
-import { admits, appIdOf } from '../rules/placement.js';
+import { admits } from '../rules/placement.js';
 import { headroomOf } from '../rules/quota.js';
 import { labelOf } from '../values/relations.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
@@ -19,12 +19,9 @@ export function queueViews(state: State): QueueView[] {
   return shown.flatMap((partition) => queues.map((queue) => queueView(queue.accountIn(partition), resting)));
 }
 
-export function queuesOf({ tree }: State, namespace: string): Set<string> {
-  const prefix = appIdOf(namespace, '');
-  const hasOwnApp = ({ apps }: Queue): boolean => [...apps.keys()].some((id) => id.startsWith(prefix));
-  const isOpen = (queue: Queue): boolean => queue.isLeaf && !queue.isDraining && admits(queue, namespace);
-  const own = tree.all().filter((queue) => isOpen(queue) || hasOwnApp(queue));
-  return new Set([tree.root, ...own.flatMap(({ lineage }) => lineage)].map(({ path }) => path));
+export function leavesOpenTo({ tree }: State, namespace: string): string[] {
+  const leaves = tree.all().filter((queue) => queue.isLeaf && !queue.isDraining && admits(queue, namespace));
+  return leaves.map(({ path }) => path);
 }
 
 /** Pods that back off are in no ask, but wait all the same. Each counts in the partition where it was first tried. */
