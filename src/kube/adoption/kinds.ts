@@ -10,6 +10,7 @@ import {
   ofLeaderWorkerSet,
   ofRayCluster,
   ofReplicas,
+  ofReplicaSet,
   ofReplicaSpecs,
   ofStatefulSet,
   type Roster,
@@ -65,7 +66,7 @@ export const OWNER_KINDS: readonly Kind[] = [
   kind('Job', 'batch/v1', { isFinite: true, isCommon: true, roster: ofJob }),
   kind('CronJob', 'batch/v1'),
   DEPLOYMENT,
-  kind('ReplicaSet', 'apps/v1', { isLoose: true, roster: ofReplicas }),
+  kind('ReplicaSet', 'apps/v1', { isLoose: true, roster: ofReplicaSet }),
   kind('StatefulSet', 'apps/v1', { isCommon: true, roster: ofStatefulSet }),
   kind('JobSet', 'jobset.x-k8s.io/v1alpha2', {
     isFinite: true,

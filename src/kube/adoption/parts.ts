@@ -1,4 +1,10 @@
-import type { V1JobSpec, V1JobStatus, V1ObjectMeta, V1PodTemplateSpec } from '@kubernetes/client-node';
+import type {
+  V1DeploymentStatus,
+  V1JobSpec,
+  V1JobStatus,
+  V1ObjectMeta,
+  V1PodTemplateSpec,
+} from '@kubernetes/client-node';
 import { AUTO, GANG, GANG_SIZE } from '../names.js';
 
 /** The pods that an owner makes from one template. */
@@ -16,7 +22,7 @@ export interface Roster {
   readonly parts: readonly Part[];
   /** It can start with this many. */
   readonly minimum?: number;
-  /** How many have ended and will not be replaced, up to the size of the gang. */
+  /** How many count towards the gang without being in it, such as those that have ended for good. Up to its size. */
   readonly done?: number;
   /** The field that gives the size, for `explain`. */
   readonly basis: string;
@@ -45,7 +51,7 @@ interface WorkerGroup extends Templated {
 /** The fields that are read, of all the kinds together. */
 export interface Workload {
   readonly metadata?: V1ObjectMeta;
-  readonly status?: V1JobStatus;
+  readonly status?: V1JobStatus & Pick<V1DeploymentStatus, 'replicas' | 'updatedReplicas' | 'readyReplicas'>;
   readonly spec?: Templated &
     Partial<Record<ReplicaSpecs, Readonly<Record<string, Templated | null>>>> & {
       readonly parallelism?: number;
@@ -86,8 +92,20 @@ export function ofJob({ spec, status }: Workload): Roster {
   };
 }
 
-export function ofReplicas({ spec }: Workload): Roster {
-  return { parts: [{ name: '', count: whole(spec?.replicas) }], basis: 'replicas' };
+/**
+ * A rollout makes a few new pods, and more only once those are ready. So the old pods that still serve count towards
+ * the gang, or the rollout that first asks for one would never finish.
+ */
+export function ofReplicas({ spec, status }: Workload): Roster {
+  const count = whole(spec?.replicas);
+  const old = whole(status?.replicas, 0) - whole(status?.updatedReplicas, 0);
+  const done = Math.max(0, Math.min(count, old, whole(status?.readyReplicas, 0)));
+  return { parts: [{ name: '', count }], done, basis: 'replicas' };
+}
+
+/** Its status does not tell old pods from new. */
+export function ofReplicaSet({ spec }: Workload): Roster {
+  return ofReplicas({ spec });
 }
 
 /** Otherwise it makes each pod once the last is ready. */

@@ -222,6 +222,16 @@ describe('gang-size: auto', () => {
     expect(read(pods[0], owners).spec).toMatchObject({ gangSize: 8, gangDone: 6 });
   });
 
+  it.each([
+    ['StatefulSet', { replicas: 4, updatedReplicas: 1, readyReplicas: 3 }, 3],
+    ['StatefulSet', { replicas: 4, updatedReplicas: 1 }, 0],
+    ['StatefulSet', { replicas: 4, updatedReplicas: 4, readyReplicas: 3 }, 0],
+    ['ReplicaSet', { replicas: 4, readyReplicas: 3 }, 0],
+  ])("counts a %s's old pods that are ready, given %o", (kind, status, gangDone) => {
+    const { owners, pods } = one('apps/v1', kind, { replicas: 4, podManagementPolicy: 'Parallel' }, status);
+    expect(read(pods[0], owners).spec).toMatchObject({ gangSize: 4, gangDone });
+  });
+
   it('waits for an owner that is unseen, and does not take another Job of its name', () => {
     const { owners, pods } = one('batch/v1', 'Job', { parallelism: 4 });
     const later = { ...owners[0], metadata: { ...owners[0].metadata, uid: 'other' } };
