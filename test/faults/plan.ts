@@ -119,7 +119,7 @@ export function drawPlan(dice: Dice): Plan {
 function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
   const shape = dice.pick(['small', 'small', 'small', 'big', 'gang', 'opportunistic'] as const);
   const cpus = shape === 'big' ? dice.pick([3, 4, 8]) : dice.pick([1, 1, 2]);
-  const gpus = dice.chance(shape === 'opportunistic' ? 0.4 : 0.15) ? { [GPU]: 1 } : {};
+  const gpus = shape !== 'opportunistic' && dice.chance(0.1) ? { [GPU]: 1 } : {};
   const pods = shape === 'big' ? 1 : dice.between(2, shape === 'opportunistic' ? 4 : 6);
   return {
     name,
@@ -147,7 +147,7 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
 /** Each reload draws these anew. Ceilings are amounts, so that the model knows them without Bobbin's arithmetic. */
 export function drawSettings(dice: Dice): Settings {
   const max = (chance: number, least: number, most: number) => {
-    const gpus = dice.chance(0.4) ? { [GPU]: dice.between(1, 2) } : {};
+    const gpus = dice.chance(0.2) ? { [GPU]: dice.between(1, 2) } : {};
     return dice.chance(chance) ? { max: { amounts: { cpu: dice.between(least, most) * 1000, ...gpus } } } : {};
   };
   const leaf = (name: string, percent: number) => ({

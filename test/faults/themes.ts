@@ -1,6 +1,7 @@
 // What only a share of the seeds have, so that the mean seed stays cheap and each theme's jobs meet often.
+import type { QueueSettings } from '../../src/core/values/settings.js';
 import type { Dice } from './dice.js';
-import { GI, HOST, STORM, ZONE, type Job, type Plan, type Tie } from './plan.js';
+import { GI, GPU, HOST, STORM, ZONE, type Job, type Plan, type Tie } from './plan.js';
 
 type Theme = (dice: Dice, plan: Plan) => Plan;
 
@@ -145,6 +146,26 @@ const limits: Theme = (dice, plan) => {
   return { ...plan, nodes: plan.nodes.slice(0, 3), jobs: plan.jobs.map(limited) };
 };
 
+/** Pods of both classes compete for GPUs under a parent's max and a leaf's. */
+const gpus: Theme = (dice, plan) => {
+  const capped = (queue: QueueSettings): QueueSettings => ({
+    ...queue,
+    max: { amounts: { [GPU]: dice.between(1, 3) } },
+    queues: queue.queues?.map(capped),
+  });
+  const withGpu = (job: Job): Job => {
+    if (job.drives || job.driver) return job;
+    const kind = job.kind === 'plain' && job.size.cpu <= 2000 && dice.chance(0.6) ? 'opportunistic' : job.kind;
+    return { ...job, kind, size: { ...job.size, [GPU]: 1 } };
+  };
+  return {
+    ...plan,
+    nodes: plan.nodes.map((node) => ({ ...node, size: { ...node.size, [GPU]: 2 } })),
+    settings: { ...plan.settings, queues: plan.settings.queues.map(capped) },
+    jobs: plan.jobs.map(withGpu),
+  };
+};
+
 const asDrawn: Theme = (_, plan) => plan;
 
 /** A seed has at most one theme of each layer, by these shares. */
@@ -160,6 +181,7 @@ const LAYERS: readonly (readonly (readonly [Theme, number])[])[] = [
   [[ties, 0.3]],
   [[refusals, 0.12]],
   [[limits, 0.25]],
+  [[gpus, 0.1]],
 ];
 
 export function withThemes(dice: Dice, plan: Plan): Plan {
