@@ -16,6 +16,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction]
     verbs: [create]
+  # Before an eviction, for the Job's podReplacementPolicy and podFailurePolicy.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]

@@ -1,7 +1,8 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
-import type { PodSpec } from '../core/values/pod-spec.js';
+import type { PodRef, PodSpec } from '../core/values/pod-spec.js';
 import type { Store } from '../kube/api/mirror.js';
 import { claimRefsOf } from '../kube/devices/claim.js';
+import { isMarkedUntracked } from '../kube/objects/job-tracking.js';
 import { toConstraints } from '../kube/objects/pod-constraints.js';
 import { withoutNamespaceLabels } from '../kube/objects/pod-relations.js';
 import { toPodSpec } from '../kube/objects/pod.js';
@@ -19,6 +20,8 @@ interface Claimant {
 export class PodStore implements Store<V1Pod> {
   readonly volumes = new VolumeIndex();
   readonly devices: DeviceStore;
+  /** By UID: Bobbin's pods that their Jobs have stopped counting, for an eviction that has not been made. */
+  readonly untracked = new Map<string, PodRef>();
   readonly #adopter: Adopter;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();
@@ -54,6 +57,7 @@ export class PodStore implements Store<V1Pod> {
     const spec = this.#adopter.follow(pod, (translated) => this.#plainSpecOf(translated));
     this.#untrack(spec.uid);
     if (!spec.nodeName && !spec.daemon) this.#track(spec.uid, pod);
+    if (spec.nodeName && isMarkedUntracked(pod.metadata ?? {})) this.untracked.set(spec.uid, spec);
     this.devices.setPod({ spec, refs: claimRefsOf(pod) }, listed);
     return spec.uid;
   }
@@ -91,6 +95,7 @@ export class PodStore implements Store<V1Pod> {
   }
 
   #untrack(uid: string): void {
+    this.untracked.delete(uid);
     for (const { claim } of this.#claimants.get(uid)?.mounts ?? []) {
       const uids = this.#uidsByClaim.get(claim);
       if (uids?.delete(uid) && uids.size === 0) this.#uidsByClaim.delete(claim);

@@ -15,6 +15,7 @@ import { NodeProtector } from './node-protector.js';
 import type { PodStore } from './pod-store.js';
 import { isReport, publish } from './reports.js';
 import { Restamper } from './restamper.js';
+import { retrack } from './retracker.js';
 import { supervise } from './supervision.js';
 import type { Surroundings } from './surroundings.js';
 import { countedWrites } from './writes.js';
@@ -68,6 +69,7 @@ export class Term {
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
     const limits = new LimitWriter(core, writes, surroundings);
     void supervise('writing time limits', () => limits.run(), surroundings);
+    void supervise('giving pods back to their Jobs', () => retrack(pods.untracked, writes, surroundings), surroundings);
     const restamper = new Restamper({ core, writes, recorder, held: stillHeld, changed }, surroundings);
     void supervise('moving applications', () => restamper.run(), surroundings);
     this.claims = new ClaimSweep(core, pods.devices, stillHeld, surroundings);

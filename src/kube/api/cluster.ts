@@ -2,6 +2,7 @@ import type {
   NodeMetric,
   ResourceV1ResourceClaim,
   V1DeviceClass,
+  V1Job,
   V1Lease,
   V1LimitRange,
   V1Namespace,
@@ -104,6 +105,7 @@ export interface Cluster {
     watcher: Watcher<Objects[R]>,
   ): Cancel;
   getPod(pod: ObjectName): Promise<V1Pod>;
+  getJob(job: ObjectName): Promise<V1Job>;
   /** 404 or 503 where metrics.k8s.io is not served. */
   nodeMetrics(): Promise<readonly NodeMetric[]>;
 
@@ -119,8 +121,16 @@ export interface Cluster {
   annotate(pod: PodRef, annotations: Readonly<Record<string, string | null>>, version?: string): Promise<void>;
   /** The annotations land on the pod in the same write. 409 if it is bound, gated or being deleted. */
   bind(pod: PodRef, node: string, annotations: Readonly<Record<string, string>>): Promise<void>;
-  /** 429 with the cause `DisruptionBudget` if a budget forbids it. */
-  evict(pod: PodRef, dryRun: boolean): Promise<void>;
+  /** 429 with the cause `DisruptionBudget` if a budget forbids it. 409 if the pod is no longer at a given version. */
+  evict(pod: PodRef, dryRun: boolean, version?: string): Promise<void>;
+  /**
+   * Removes the Job controller's finalizer. The Job with the UID `detachFrom` stays an owner but is no longer the
+   * controller; without one, the pod is marked as untracked. Gives the pod's new resourceVersion, or 409 if it is no
+   * longer at the given one.
+   */
+  untrack(pod: PodRef, version: string, detachFrom?: string): Promise<string>;
+  /** Undoes either. 409 if the pod is no longer at that resourceVersion. */
+  track(pod: PodRef, version: string, jobUid: string): Promise<void>;
   /** A strategic merge patch of pods/resize. 404 also where the cluster lacks that subresource. */
   resize(pod: PodRef, patch: object): Promise<void>;
   /** Clears a ResourceClaim's allocation and reservations. 409 if it is no longer at that resourceVersion. */

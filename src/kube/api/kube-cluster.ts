@@ -11,13 +11,15 @@ import {
   SelfDecodingBody,
   ServerConfiguration,
   type V1ConfigMap,
+  type V1Job,
   type V1ListMeta,
   V1MicroTime,
   type V1Pod,
   wrapHttpLibrary,
 } from '@kubernetes/client-node';
 import type { PodRef } from '../../core/values/pod-spec.js';
-import { GATE, MANAGER } from '../names.js';
+import { GATE, MANAGER, UNTRACKED } from '../names.js';
+import { JOB_TRACKING } from '../objects/job-tracking.js';
 import { ApiError, NO_REPLY } from './api-error.js';
 import type { Cancel } from './clock.js';
 import { WRITE_DEADLINE } from './cluster.js';
@@ -122,9 +124,12 @@ export class KubeCluster implements Cluster {
     return openWatch(this.#transport, call, watcher);
   }
 
-  getPod({ namespace, name }: ObjectName): Promise<V1Pod> {
-    const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/pods/${encodeURIComponent(name)}`;
-    return this.#read(path, this.#deadlines.get);
+  getPod(pod: ObjectName): Promise<V1Pod> {
+    return this.#read(pathOfObject('pods', pod), this.#deadlines.get);
+  }
+
+  getJob(job: ObjectName): Promise<V1Job> {
+    return this.#read(pathOfObject('jobs', job, '/apis/batch/v1'), this.#deadlines.get);
   }
 
   async nodeMetrics(): Promise<readonly NodeMetric[]> {
@@ -174,10 +179,44 @@ export class KubeCluster implements Cluster {
     await this.#core.createNamespacedPodBinding({ namespace, name, body });
   }
 
-  async evict({ namespace, name, uid }: PodRef, dryRun: boolean): Promise<void> {
-    const deleteOptions = { preconditions: { uid }, ...(dryRun && { dryRun: ['All'] }) };
+  async evict({ namespace, name, uid }: PodRef, dryRun: boolean, resourceVersion?: string): Promise<void> {
+    const deleteOptions = { preconditions: { uid, resourceVersion }, ...(dryRun && { dryRun: ['All'] }) };
     const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
     await this.#core.createNamespacedPodEviction({ namespace, name, body, dryRun: dryRun ? 'All' : undefined });
+  }
+
+  /** Not through the generated API, whose replies are left unread. */
+  async untrack(pod: PodRef, resourceVersion: string, detachFrom?: string): Promise<string> {
+    const deadline = this.#deadlines.write;
+    const metadata = {
+      uid: pod.uid,
+      resourceVersion,
+      ...(detachFrom
+        ? { ownerReferences: [{ uid: detachFrom, controller: false }] }
+        : { annotations: { [UNTRACKED]: 'true' } }),
+      '$deleteFromPrimitiveList/finalizers': [JOB_TRACKING],
+    };
+    const reply = await this.#transport.send({
+      method: 'PATCH',
+      url: `${this.server}${pathOfObject('pods', pod)}?timeout=${deadline}ms`,
+      headers: PATCH_HEADERS,
+      body: JSON.stringify({ metadata }),
+      deadline,
+    });
+    const version = jsonOf<V1Pod>(reply, `PATCH of pod ${pod.name}`).metadata?.resourceVersion;
+    if (!version) throw new ApiError(NO_REPLY, `the reply to PATCH of pod ${pod.name} has no resourceVersion`);
+    return version;
+  }
+
+  async track({ namespace, name, uid }: PodRef, resourceVersion: string, jobUid: string): Promise<void> {
+    const metadata = {
+      uid,
+      resourceVersion,
+      ownerReferences: [{ uid: jobUid, controller: true }],
+      annotations: { [UNTRACKED]: null },
+      finalizers: [JOB_TRACKING],
+    };
+    await this.#core.patchNamespacedPod({ namespace, name, body: { metadata } });
   }
 
   async resize({ namespace, name, uid }: PodRef, patch: { metadata?: object }): Promise<void> {
@@ -221,7 +260,7 @@ export class KubeCluster implements Cluster {
   }
 
   async binaryData(configMap: ObjectName): Promise<BinaryData> {
-    const path = pathOfConfigMap(configMap);
+    const path = pathOfObject('configmaps', configMap);
     const { kind, binaryData } = await this.#read<V1ConfigMap>(path, this.#deadlines.get);
     if (kind !== 'ConfigMap') throw new ApiError(NO_REPLY, `the reply to GET ${path} is not a ConfigMap`);
     return binaryData ?? {};
@@ -233,7 +272,7 @@ export class KubeCluster implements Cluster {
     const query = new URLSearchParams({ fieldManager: MANAGER, force: 'true', timeout: `${deadline}ms` });
     await this.#transport.send({
       method: 'PATCH',
-      url: `${this.server}${pathOfConfigMap({ namespace, name })}?${query.toString()}`,
+      url: `${this.server}${pathOfObject('configmaps', { namespace, name })}?${query.toString()}`,
       headers: { ...PATCH_HEADERS, 'Content-Type': 'application/apply-patch+yaml' },
       body: JSON.stringify({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name }, binaryData }),
       deadline,
@@ -245,12 +284,7 @@ export class KubeCluster implements Cluster {
   }
 
   async #read<T>(path: string, deadline: number): Promise<T> {
-    const body = await this.#transport.send({ method: 'GET', url: this.server + path, deadline });
-    try {
-      return JSON.parse(body.toString()) as T;
-    } catch {
-      throw new ApiError(NO_REPLY, `the reply to GET ${path} is not JSON`);
-    }
+    return jsonOf(await this.#transport.send({ method: 'GET', url: this.server + path, deadline }), `GET ${path}`);
   }
 
   /** The API server is told the deadline too, so that it drops a write that Bobbin has stopped waiting for. */
@@ -269,8 +303,16 @@ interface Paged {
   readonly continue?: string;
 }
 
-function pathOfConfigMap({ namespace, name }: ObjectName): string {
-  return `/api/v1/namespaces/${encodeURIComponent(namespace)}/configmaps/${encodeURIComponent(name)}`;
+function jsonOf<T>(reply: Buffer, call: string): T {
+  try {
+    return JSON.parse(reply.toString()) as T;
+  } catch {
+    throw new ApiError(NO_REPLY, `the reply to ${call} is not JSON`);
+  }
+}
+
+function pathOfObject(plural: string, { namespace, name }: ObjectName, group = '/api/v1'): string {
+  return `${group}/namespaces/${encodeURIComponent(namespace)}/${plural}/${encodeURIComponent(name)}`;
 }
 
 function pathOf(

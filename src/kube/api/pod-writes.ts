@@ -8,6 +8,7 @@ import { stampAnnotations } from '../objects/stamp.js';
 import { promotionPatch } from '../shaping/promotion.js';
 import type { Clock } from './clock.js';
 import type { Cluster, PodEvent } from './cluster.js';
+import { Eviction } from './eviction.js';
 import { type Settled, type Write, Writer, type WriterContext } from './writer.js';
 
 /**
@@ -23,6 +24,7 @@ export class PodWrites {
   readonly #cluster: Cluster;
   readonly #clock: Clock;
   readonly #writer: Writer;
+  readonly #mayWrite: () => boolean;
   /** By UID: the last of the writes that must keep their order. */
   readonly #chains = new Map<string, Promise<Settled>>();
   #wakes = 0;
@@ -31,6 +33,7 @@ export class PodWrites {
     this.#cluster = context.cluster;
     this.#clock = context.clock;
     this.#writer = new Writer(context);
+    this.#mayWrite = () => context.mayWrite();
   }
 
   /** Only a hint, and a release waits for it, so it is tried twice at most. */
@@ -104,14 +107,25 @@ export class PodWrites {
     return this.#inOrder({ kind: 'spare', pod, attempts: SPARE_ATTEMPTS, send });
   }
 
+  /**
+   * `gone` for a pod that has finished, which is left with its result. An attempt's calls share one turn in the write
+   * queue: if they waited behind other victims', the Job controller would adopt each detached pod before its eviction.
+   */
   evict(pod: PodRef): Promise<Settled> {
+    const eviction = new Eviction(this.#cluster, pod, this.#mayWrite);
     return this.#inOrder({
       kind: 'evict',
       pod,
       attempts: ATTEMPTS,
-      send: () => this.#cluster.evict(pod, false),
+      send: () => eviction.send(),
       shows: (current) => Boolean(current.metadata?.deletionTimestamp),
     });
+  }
+
+  /** It waits for any eviction of the pod that is under way, and then finds nothing to do if that was made. */
+  retrack(pod: PodRef): Promise<Settled> {
+    const send = (): Promise<void> => new Eviction(this.#cluster, pod, this.#mayWrite).undo();
+    return this.#inOrder({ kind: 'retrack', pod, attempts: SPARE_ATTEMPTS, send });
   }
 
   /** Refused with a 404 where the cluster has no resize subresource. */

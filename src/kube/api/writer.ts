@@ -17,6 +17,7 @@ export type WriteKind =
   | 'bind'
   | 'check-eviction'
   | 'evict'
+  | 'retrack'
   | 'warn'
   | 'spare'
   | 'resize'

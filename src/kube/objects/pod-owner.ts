@@ -1,11 +1,13 @@
 import type { V1ObjectMeta, V1OwnerReference } from '@kubernetes/client-node';
 import type { Owner } from '../../core/values/pod-spec.js';
 import { intern, Memo } from '../memo.js';
+import { isDetachedJob } from './job-tracking.js';
 
 const owners = new Memo<Owner>(16_384);
 
+/** A Job that Bobbin has detached the pod from still counts, so that the pod stays in its gang until it is gone. */
 export function controllerOf({ ownerReferences }: V1ObjectMeta): V1OwnerReference | undefined {
-  return ownerReferences?.find(({ controller }) => controller);
+  return ownerReferences?.find(({ controller }) => controller) ?? ownerReferences?.find(isDetachedJob);
 }
 
 /** Its controller, or else a pod that owns it, as Spark's driver does. */

@@ -63,7 +63,6 @@ export class Tenants {
       ml: { cpu: 4, gangSize: count },
       adhoc: { user: `user-${between(1, 5)}` },
     };
-    // An evicted pod counts as failed.
-    return job(`${queue}-${this.#made++}`, count, { queue, life, ...own[queue] }, { backoffLimit: 1000 });
+    return job(`${queue}-${this.#made++}`, count, { queue, life, ...own[queue] });
   }
 }

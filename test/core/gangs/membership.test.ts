@@ -78,6 +78,15 @@ describe("a gang's members", () => {
     expect(rig.run(600_000).bound()).toEqual(['p']);
   });
 
+  it('an evicted gang runs again without a member that succeeded before its eviction was made', () => {
+    const g = { app: 'g', gangSize: 4, queue: 'a', controller: 'Job' };
+    const rig = new Rig(HALVES, [4]).addMany('g', 4, 1, g).run(1000);
+    for (const name of rig.bound()) rig.stuck.add(name);
+    rig.add('p', 2).run(20_000).addMany('new', 3, 1, g);
+    rig.patch('g-0', { finished: 'succeeded', terminatesAt: undefined }).remove('g-1', 'g-2', 'g-3').run(1000);
+    expect(rig.remove('p').run(60_000).bound('new')).toHaveLength(3);
+  });
+
   it('a rollout whose old pods exit with 0 keeps the minimum together', () => {
     const g = { ...G, queue: 'a', controller: 'ReplicaSet' };
     const rig = new Rig(HALVES, [3]).addMany('g', 2, 1, g).run(1000);

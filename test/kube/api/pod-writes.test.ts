@@ -70,7 +70,7 @@ describe.each(WRITES)('%s', (name, call, write) => {
 
   it.each([404, 409, 422])('finds the pod gone when a %i hides a namesake', async (code) => {
     const { writes } = setUp();
-    if (name === 'promote') api().get(POD).reply(200, pod());
+    if (name === 'promote' || name === 'evict') api().get(POD).reply(200, pod());
     showPod(pod({ uid: 'u2' }));
     const scope = call().reply(code, status(code));
     expect((await write(writes)).outcome).toBe('gone');
@@ -80,7 +80,7 @@ describe.each(WRITES)('%s', (name, call, write) => {
   it('is refused by a 409 that is about the pod itself', async () => {
     const { writes } = setUp();
     showPod(pod());
-    call().reply(409, status(409));
+    call().times(9).reply(409, status(409));
     expect((await write(writes)).outcome).toBe('refused');
   });
 
@@ -143,16 +143,82 @@ it.each([
   ['refused', undefined],
 ])('reads the pod to find that an eviction which never got a reply is %s', async (outcome, deletionTimestamp) => {
   post(`${POD}/eviction`).times(9).reply(504, status(504));
+  api().get(POD).times(5).reply(200, pod());
   showPod(pod({ deletionTimestamp }));
   expect((await setUp().writes.evict(ref)).outcome).toBe(outcome);
 });
 
 it("does not retry a disruption budget's 429", async () => {
   const { writes, attempts } = setUp();
+  showPod(pod());
   const details = { causes: [{ reason: 'DisruptionBudget' }] };
   post(`${POD}/eviction`).reply(429, status(429, { details }), { 'Retry-After': '10' });
   expect((await writes.evict(ref)).outcome).toBe('refused');
   expect(attempts).toEqual([['evict', 429]]);
+});
+
+describe("the eviction of a Job's pod", () => {
+  const JOB = '/apis/batch/v1/namespaces/ns/jobs/j';
+  const ofJob = ({ controller = true, deletionTimestamp = undefined } = {}) => ({
+    metadata: {
+      ...ref,
+      resourceVersion: controller ? '7' : '8',
+      deletionTimestamp,
+      finalizers: controller ? ['batch.kubernetes.io/job-tracking'] : [],
+      ownerReferences: [
+        { apiVersion: 'batch/v1', kind: 'Job', name: 'j', uid: 'j1', controller, blockOwnerDeletion: true },
+      ],
+    },
+  });
+  const ownerPatch = (controller) =>
+    patch(POD, (body) => bodyOf(body).metadata.ownerReferences[0].controller === controller);
+  const bodyOf = (body) => (typeof body === 'string' ? JSON.parse(body) : body);
+  const evictionAt = (version) =>
+    post(`${POD}/eviction`, ({ deleteOptions }) => deleteOptions.preconditions.resourceVersion === version);
+  const job = { metadata: { uid: 'j1' }, spec: {} };
+
+  it('is not made if the pod cannot be detached', async () => {
+    showPod(ofJob());
+    api().get(JOB).reply(200, job);
+    ownerPatch(false).reply(403, status(403));
+    const eviction = post(`${POD}/eviction`).reply(201, {});
+    expect((await setUp().writes.evict(ref)).outcome).toBe('refused');
+    expect(eviction.isDone()).toBe(false);
+  });
+
+  it('gives the Job its pod back if that finishes after it was detached', async () => {
+    api().get(POD).reply(200, ofJob());
+    api().get(JOB).reply(200, job);
+    ownerPatch(false).reply(200, ofJob({ controller: false }));
+    evictionAt('8').reply(409, status(409));
+    showPod({ ...ofJob({ controller: false }), status: { phase: 'Succeeded' } });
+    let sent;
+    ownerPatch(true).reply(200, (_, body) => ((sent = bodyOf(body)), {}));
+    expect((await setUp().writes.evict(ref)).outcome).toBe('gone');
+    expect(sent.metadata).toMatchObject({ resourceVersion: '8', finalizers: ['batch.kubernetes.io/job-tracking'] });
+  });
+
+  it('is made if the Job cannot be read', async () => {
+    showPod(ofJob());
+    api().get(JOB).reply(403, status(403));
+    ownerPatch(false).reply(200, ofJob({ controller: false }));
+    evictionAt('8').reply(201, {});
+    expect((await setUp().writes.evict(ref)).outcome).toBe('done');
+  });
+
+  it('goes on from where it was after each lost reply', async () => {
+    api().get(POD).reply(200, ofJob());
+    api().get(JOB).reply(200, job);
+    PASSING_FAULTS['a lost reply'](ownerPatch(false));
+    api()
+      .get(POD)
+      .reply(200, ofJob({ controller: false }));
+    PASSING_FAULTS['a lost reply'](evictionAt('8'));
+    showPod(ofJob({ controller: false, deletionTimestamp: '2030-01-01T00:00:00Z' }));
+    const { writes, attempts } = setUp();
+    expect((await writes.evict(ref)).outcome).toBe('done');
+    expect(attempts).toHaveLength(3);
+  });
 });
 
 it('tells a missing resize subresource from a missing pod', async () => {
