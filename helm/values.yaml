@@ -12,6 +12,9 @@ config: {}
 # Or the file's own text, as in `--set-file configFile=queues.yaml`.
 configFile: ""
 
+# Runs `bobbin validate` in a pod before `helm install` and `helm upgrade`, which fail if it does.
+validateConfig: true
+
 # The image that you build from the Dockerfile and push.
 image:
   repository: bobbin

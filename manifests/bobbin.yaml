@@ -77,6 +77,9 @@ metadata:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
     app.kubernetes.io/version: "0.1.0"
+  # The webhook checks an edit of this config only while that image runs.
+  annotations:
+    bobbin.io/image: "bobbin:0.1.0"
 data:
   config.yaml: |
     apiVersion: bobbin.io/v1
@@ -154,6 +157,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction]
     verbs: [create]
+  # Before an eviction, for the Job's podReplacementPolicy and podFailurePolicy.
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [get]
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
@@ -495,6 +502,27 @@ metadata:
     app.kubernetes.io/instance: "bobbin"
     app.kubernetes.io/version: "0.1.0"
 webhooks:
+  # Refuses a config that a replica could not start on, for those who change it without Helm's hooks.
+  - name: config.bobbin.io
+    failurePolicy: Ignore
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service: { name: bobbin-webhook, namespace: "bobbin-system", path: /config, port: 443 }
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps] }
+    namespaceSelector:
+      matchLabels: { kubernetes.io/metadata.name: "bobbin-system" }
+    matchConditions:
+      - name: a-new-config
+        expression: >-
+          object.metadata.?name.orValue('') == 'bobbin'
+          && (oldObject == null || object.?data != oldObject.?data)
+      # A config that comes with another image may have keys that the running one does not know.
+      - name: for-this-image
+        expression: >-
+          object.metadata.?annotations[?'bobbin.io/image'].orValue('') in ['', "bobbin:0.1.0"]
   - name: warnings.bobbin.io
     rules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }

@@ -15,23 +15,29 @@
 && !object.metadata.?annotations.orValue({}).exists(key, {{ include "bobbin.isStamp" . }} || key == 'bobbin.io/requests')
 {{- end }}
 
-{{- define "bobbin.slipEntry" -}}
+{{/* The call of an entry that never blocks while Bobbin is down. Takes `root`, `caBundle` and `path`. */}}
+{{- define "bobbin.optionalCall" -}}
 failurePolicy: Ignore
 admissionReviewVersions: [v1]
 sideEffects: None
 timeoutSeconds: 2
 clientConfig:
-  service: { name: {{ include "bobbin.name" .root }}-webhook, namespace: {{ quote .root.Release.Namespace }}, path: /warn, port: 443 }
+  service: { name: {{ include "bobbin.name" .root }}-webhook, namespace: {{ quote .root.Release.Namespace }}, path: {{ .path }}, port: 443 }
   {{- with .caBundle }}
   caBundle: {{ . }}
   {{- end }}
+{{- end }}
+
+{{- define "bobbin.slipEntry" -}}
+{{ include "bobbin.optionalCall" (merge (dict "path" "/warn") .) }}
 matchConditions:
   - name: written-by-hand
     expression: >-
       {{ include "bobbin.isWrittenByHand" . }}
 {{- end }}
 
-{{/* The entries that warn of misplaced and misspelt keys on workloads. They change and refuse nothing. Takes `root` and `caBundle`. */}}
+{{/* The entries that warn of misplaced and misspelt keys on workloads, and of queues that will refuse their pods.
+They change and refuse nothing. Takes `root` and `caBundle`. */}}
 {{- define "bobbin.slipEntries" -}}
 - name: warnings.bobbin.io
   rules:
@@ -44,6 +50,13 @@ matchConditions:
         {{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
         {{- range list "template" "spec.?template" "spec.?jobTemplate" "spec.?jobTemplate.?spec.?template" }}
         || {{ include "bobbin.hasKeyLikeOurs" (printf "object.?%s.?metadata" .) }}
+        {{- end }}
+        {{- range $key := (include "bobbin.adopt" .root | fromJson).keys }}
+        {{- if eq $key.field "queue" }}
+        {{- range list "" "spec.?template.?" "spec.?jobTemplate.?" "spec.?jobTemplate.?spec.?template.?" }}
+        || '{{ $key.name }}' in object.?{{ . }}metadata.?{{ $key.in }}.orValue({})
+        {{- end }}
+        {{- end }}
         {{- end }}
 # Operators keep their templates in many places, so no condition looks for them.
 - name: operator-warnings.bobbin.io

@@ -73,6 +73,22 @@ metadata:
     cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ $name }}
   {{- end }}
 webhooks:
+  # Refuses a config that a replica could not start on, for those who change it without Helm's hooks.
+  - name: config.bobbin.io
+    {{- include "bobbin.optionalCall" (merge (dict "path" "/config") $create) | nindent 4 }}
+    rules:
+      - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps] }
+    namespaceSelector:
+      matchLabels: { kubernetes.io/metadata.name: {{ quote .Release.Namespace }} }
+    matchConditions:
+      - name: a-new-config
+        expression: >-
+          object.metadata.?name.orValue('') == '{{ include "bobbin.name" . }}'
+          && (oldObject == null || object.?data != oldObject.?data)
+      # A config that comes with another image may have keys that the running one does not know.
+      - name: for-this-image
+        expression: >-
+          object.metadata.?annotations[?'bobbin.io/image'].orValue('') in ['', {{ include "bobbin.image" . | toJson }}]
   {{- include "bobbin.slipEntries" $create | nindent 2 }}
   # A worker that names no queue may inherit its driver's. It may as well be none of Bobbin's, so it is never blocked.
   # These come first: a worker that one has made managed then meets pods.bobbin.io, which is called again for sidecars.

@@ -31,7 +31,7 @@ export function serveCommand(): Command {
       listenOption('--extender-listen', '/filter, /prioritize, /bind, /preempt; loopback only', 8888, loopback),
     )
     .addOption(listenOption('--status-listen', '/healthz, /readyz, /metrics, /api/v1 and the dashboard', 9080))
-    .option('--webhook-listen <host:port>', '/mutate and /warn, over TLS; off unless given', address)
+    .option('--webhook-listen <host:port>', '/mutate, /warn and /config, over TLS; off unless given', address)
     .option('--tls-cert <file>', "the webhook's certificate; reloaded when the file changes")
     .option('--tls-key <file>', "the webhook's private key")
     .option('--lease <namespace/name>', "act only while this host's kube-scheduler holds this Lease", objectName)

@@ -18,6 +18,8 @@ const envelope = z.object({
   }),
 });
 
+export type AdmissionRequest = z.output<typeof envelope>['request'];
+
 export type Review = { readonly uid: string; readonly dryRun: boolean } & (
   | { readonly kind: 'create'; readonly pod: V1Pod }
   | { readonly kind: 'resize'; readonly pod: V1Pod; readonly old: V1Pod }
@@ -27,7 +29,7 @@ export type Review = { readonly uid: string; readonly dryRun: boolean } & (
 export class MalformedReview extends Error {}
 
 /** The request for an object of any kind. Throws `MalformedReview`, naming the field at fault. */
-export function readRequest(body: unknown): z.output<typeof envelope>['request'] {
+export function readRequest(body: unknown): AdmissionRequest {
   const { data, error } = envelope.safeParse(body);
   if (error) throw new MalformedReview(describeFault(error, []));
   return data.request;

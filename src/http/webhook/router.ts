@@ -3,10 +3,12 @@ import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { describeResizeRefusal } from '../../telemetry/resize-text.js';
 import { jsonBody } from '../json-body.js';
 import type { Admitter, Decision } from './admission.js';
+import { checkConfigMap } from './config-map.js';
 import { decideCreation } from './creation.js';
 import { decideResize } from './resize.js';
 import { MalformedReview, readRequest, readReview, type Review } from './review.js';
 import { slipsIn } from './slips.js';
+import { templateRefusals } from './template-refusals.js';
 
 /** A review holds two pods at most, and the API server takes no request over 3 MiB. */
 export const MAX_REVIEW_BYTES = 8 * 2 ** 20;
@@ -21,7 +23,7 @@ export interface WebhookDeps extends Admitter {
   onResult?(result: AdmissionResult): void;
 }
 
-/** Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, and POST /warn for workloads. */
+/** Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, /warn for workloads, /config for its ConfigMap. */
 export function webhookRouter(deps: WebhookDeps): Router {
   const router = express.Router();
   const body = jsonBody({ bytes: MAX_REVIEW_BYTES, values: MAX_REVIEW_VALUES }, { inflate: true });
@@ -34,10 +36,16 @@ export function webhookRouter(deps: WebhookDeps): Router {
     response.json(answer(review.uid, { ...toResponse(decision), ...(warnings.length > 0 && { warnings }) }));
   });
   router.post('/warn', ...body, (request, response) => {
-    const { uid, object } = readRequest(request.body);
-    response.json(answer(uid, { allowed: true, warnings: slipsIn(object) }));
+    const review = readRequest(request.body);
+    const warnings = [...slipsIn(review.object), ...templateRefusals(review, deps.scheduler)];
+    response.json(answer(review.uid, { allowed: true, warnings }));
   });
-  router.use(['/mutate', '/warn'], refuseMalformed(deps));
+  router.post('/config', ...body, (request, response) => {
+    const { uid, object } = readRequest(request.body);
+    const { fault, warnings } = checkConfigMap(object);
+    response.json(answer(uid, fault === undefined ? { allowed: true, warnings } : denial(fault)));
+  });
+  router.use(['/mutate', '/warn', '/config'], refuseMalformed(deps));
   return router;
 }
 
@@ -56,11 +64,14 @@ async function decide(review: Review, admitter: Admitter): Promise<Decision> {
   }
 }
 
+function denial(cause: string): object {
+  return { allowed: false, status: { code: 403, reason: 'Forbidden', message: cause.slice(0, MAX_REFUSAL_LENGTH) } };
+}
+
 function toResponse(decision: Decision): object {
   if ('refusal' in decision) {
     const text = decision.result === 'resize-refused' ? describeResizeRefusal : describeRefusal;
-    const message = text(decision.refusal).slice(0, MAX_REFUSAL_LENGTH);
-    return { allowed: false, status: { code: 403, reason: 'Forbidden', message } };
+    return denial(text(decision.refusal));
   }
   const { patch = [] } = decision;
   return {

@@ -10,6 +10,7 @@ import {
   REQUESTS,
   STAMPS,
   TOOK_OVER,
+  UNTRACKED,
   WOKEN,
 } from '../../kube/names.js';
 import { USER_ANNOTATIONS } from '../../kube/objects/annotations.js';
@@ -26,6 +27,7 @@ const WRITTEN_BY_BOBBIN = new Set<string>([
   EVICT_AT,
   QUEUE_TIME_LIMIT,
   TOOK_OVER,
+  UNTRACKED,
   ADOPTED,
 ]);
 const MOST_WARNINGS = 10;
@@ -35,9 +37,10 @@ const MAX_DEPTH = 8;
 type Fields = Readonly<Record<string, unknown>>;
 
 /** Metadata inside an object. The path is empty for the object's own, and otherwise ends with a dot. */
-interface Site {
+export interface Site {
   readonly path: string;
   readonly metadata: Fields;
+  readonly spec: unknown;
 }
 
 interface Key {
@@ -54,25 +57,33 @@ interface Key {
  */
 export function slipsIn(object: unknown): string[] {
   const warnings: string[] = [];
-  /** Gives the pods and pod templates at or below the value. */
-  const visit = (value: unknown, path: string, depth: number): Site[] => {
-    if (depth > MAX_DEPTH || warnings.length >= MOST_WARNINGS) return [];
-    if (Array.isArray(value))
-      return value.flatMap((item, at) => visit(item, `${path.slice(0, -1)}[${at}].`, depth + 1));
-    const { metadata, ...rest } = fieldsOf(value);
-    const site = { path, metadata: fieldsOf(metadata) };
-    if (Array.isArray(fieldsOf(rest.spec).containers)) {
-      warnings.push(...slipsOfPod(site));
-      return [site];
-    }
-    const templates = Object.entries(rest).flatMap(([key, child]) =>
-      typeof child === 'object' && key !== 'status' ? visit(child, `${path}${key}.`, depth + 1) : [],
-    );
-    warnings.push(...slipsOfOwner(site, templates));
-    return templates;
-  };
-  visit(object, '', 0);
+  walk(object, '', 0, (site, templates) => {
+    if (warnings.length < MOST_WARNINGS)
+      warnings.push(...(templates ? slipsOfOwner(site, templates) : slipsOfPod(site)));
+  });
   return warnings.slice(0, MOST_WARNINGS).map(printable);
+}
+
+export function templatesIn(object: unknown): Site[] {
+  return walk(object, '', 0, () => undefined);
+}
+
+/** Gives the pods and pod templates at or below the value. `see` gets each, and each object around them with those it holds. */
+function walk(value: unknown, path: string, depth: number, see: (site: Site, templates?: Site[]) => void): Site[] {
+  if (depth > MAX_DEPTH) return [];
+  if (Array.isArray(value))
+    return value.flatMap((item, at) => walk(item, `${path.slice(0, -1)}[${at}].`, depth + 1, see));
+  const { metadata, ...rest } = fieldsOf(value);
+  const site = { path, metadata: fieldsOf(metadata), spec: rest.spec };
+  if (Array.isArray(fieldsOf(rest.spec).containers)) {
+    see(site);
+    return [site];
+  }
+  const templates = Object.entries(rest).flatMap(([key, child]) =>
+    typeof child === 'object' && key !== 'status' ? walk(child, `${path}${key}.`, depth + 1, see) : [],
+  );
+  see(site, templates);
+  return templates;
 }
 
 function slipsOfPod({ path, metadata }: Site): string[] {
@@ -130,6 +141,6 @@ function meaningOf(typed: string): string | undefined {
   return meant && PREFIX + meant;
 }
 
-function fieldsOf(value: unknown): Fields {
+export function fieldsOf(value: unknown): Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Fields) : {};
 }

@@ -70,12 +70,10 @@ describe('what the chart renders', () => {
     for (const object of await render(values, cluster.plane.version)) {
       const path = `${collectionOf(object)}?dryRun=All&fieldValidation=Strict`;
       expect(pathOf(await cluster.api.request('POST', path, object))).toBe(pathOf(object));
-      if (!object.spec?.template) continue;
-      const metadata = { ...object.spec.template.metadata, name: 'own', namespace: 'restricted' };
-      await cluster.api.create(
-        { apiVersion: 'v1', kind: 'Pod', metadata, spec: object.spec.template.spec },
-        { dryRun: true },
-      );
+      const template = object.kind === 'Pod' ? object : object.spec?.template;
+      if (!template) continue;
+      const metadata = { ...template.metadata, name: 'own', namespace: 'restricted' };
+      await cluster.api.create({ apiVersion: 'v1', kind: 'Pod', metadata, spec: template.spec }, { dryRun: true });
     }
   });
 

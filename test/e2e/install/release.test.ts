@@ -1,8 +1,10 @@
 import { X509Certificate } from 'node:crypto';
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { useCluster } from '../cluster-fixture.js';
 import { HAS } from '../harness/features.js';
 import { bobbinMain, CHART, isGated, NAMESPACE, pathOf, pod, RELEASE, REPO, run, until } from '../harness/index.js';
+import { runValidateHooks } from '../harness/validate-hook.js';
 
 const cluster = await useCluster({ reset: false });
 const { api, plane } = cluster;
@@ -40,7 +42,29 @@ async function runHook() {
 }
 
 describe('a Helm release', () => {
+  it('is neither installed nor upgraded with a config that bobbin validate refuses', async () => {
+    await runValidateHooks(plane, { withLogs: true });
+    const queues = ['60%', '50%'].map((capacity, index) => ({ name: `q${index}`, capacity }));
+    const file = plane.write('over.yaml', stringify({ apiVersion: 'bobbin.io/v1', queues }));
+    const { stderr } = await run(process.execPath, [bobbinMain(), 'validate', file]).catch((error) => error);
+    const cause = stderr.trim().replace(/^\S+ /, '');
+    expect(cause).toContain('110%');
+    const [asFile, asValues] = [`--set-file=configFile=${file}`, `--set-json=config=${JSON.stringify({ queues })}`];
+
+    await expect(helm('install', RELEASE, CHART, asFile)).rejects.toThrow(cause);
+    expect(await api.list(WEBHOOKS)).toEqual([]);
+    expect(await api.list(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments`)).toEqual([]);
+
+    await helm('upgrade', '--install', RELEASE, CHART, '--set-json=config={"queues":[{"name":"good"}]}');
+    const good = await installed();
+    expect(good.config).toContain('good');
+    await expect(helm('upgrade', RELEASE, CHART, asValues)).rejects.toThrow(cause);
+    expect(await installed()).toEqual(good);
+    await helm('uninstall', RELEASE, '--no-hooks');
+  });
+
   it('keeps its certificate and its replicas through an upgrade of the queues and a rollback', async () => {
+    await runValidateHooks(plane);
     await helm('install', RELEASE, CHART);
     const first = await installed();
     const [leaf, ca] = ['tls.crt', 'ca.crt'].map((key) => new X509Certificate(Buffer.from(first.tls[key], 'base64')));

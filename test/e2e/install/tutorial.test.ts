@@ -11,6 +11,7 @@ import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { useCluster } from '../cluster-fixture.js';
 import { bobbinMain, CHART, NAMESPACE, node, program, REPO, run } from '../harness/index.js';
+import { runValidateHooks } from '../harness/validate-hook.js';
 
 const STAND_INS = `
   kind() { :; }
@@ -39,7 +40,7 @@ it('goes as the tutorial says', { timeout: 400_000 }, async () => {
   mkdirSync(cwd);
   symlinkSync(CHART, join(cwd, 'helm'));
   await cluster.create(node('bobbin-control-plane', { cpu: 4 }));
-  await Promise.all([cluster.runStockScheduler(), cluster.runKubelet()]);
+  await Promise.all([cluster.runStockScheduler(), cluster.runKubelet(), runValidateHooks(cluster.plane)]);
 
   let bobbin;
   const bash = (script) =>

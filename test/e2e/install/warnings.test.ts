@@ -2,11 +2,18 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { useCluster } from '../cluster-fixture.js';
-import { looseDefinition, pod, program, until } from '../harness/index.js';
+import { looseDefinition, NAMESPACE, pod, program, RELEASE, until } from '../harness/index.js';
 import { Metrics } from '../harness/metrics.js';
 
 const cluster = await useCluster({ controllerManager: true, reset: false });
 const QUEUE = { 'bobbin.io/queue': 'a' };
+const CONFIG = {
+  queues: [
+    { name: 'a', maxTimeLimit: '1h' },
+    { name: 'closed', state: 'stopped' },
+    { name: 'private', namespaces: ['other'] },
+  ],
+};
 let bobbin;
 
 /** Applies the objects, and gives the warnings that kubectl prints. It throws if any is refused. */
@@ -40,7 +47,7 @@ const misplaced = (map, from, to) =>
 
 beforeAll(async () => {
   await cluster.create(looseDefinition('jobset.x-k8s.io/v1alpha2', 'JobSet', 'jobsets'));
-  bobbin = await cluster.install({ config: { queues: [{ name: 'a' }] } });
+  bobbin = await cluster.install({ config: CONFIG });
 });
 
 describe('kubectl apply', () => {
@@ -126,9 +133,83 @@ describe('kubectl apply', () => {
     expect(await apply(...workloads, pod('r4', { queue: 'a' }), job('r5', {}))).toEqual([]);
   });
 
+  it('warns of a queue that will refuse the pods, and creates the workload', async () => {
+    const naming = (queue, more = {}) => ({ annotations: { 'bobbin.io/queue': queue, ...more } });
+    const refusal = (path, cause) => `Warning: Bobbin will refuse the pods of ${path}: ${cause}; valid queues: root.a`;
+    const jobSet = object(
+      'jobset.x-k8s.io/v1alpha2',
+      'JobSet',
+      'q5',
+      {},
+      {
+        replicatedJobs: ['a', 'nope'].map((name) => ({ name, template: { spec: job(name, {}, naming(name)).spec } })),
+      },
+    );
+    const closed = job('q2', {}, naming('closed'));
+    const warnings = await apply(
+      job('q1', {}, naming('nope')),
+      closed,
+      cronJob('q3', {}, {}, { labels: naming('nope').annotations }),
+      replicated('Deployment', 'q4', {}, naming('private')),
+      jobSet,
+      job('q6', {}, naming('a', { 'bobbin.io/time-limit': '2h' })),
+      job('q7', {}, naming('a', { 'bobbin.io/class': 'cheap' })),
+      cronJob('q8', {}, {}, naming('a', { 'bobbin.io/gang-size': 'auto' })),
+    );
+    expect(warnings).toEqual([
+      refusal('spec.template', 'queue "nope" does not exist'),
+      refusal('spec.template', 'queue root.closed is stopped'),
+      refusal('spec.jobTemplate.spec.template', 'queue "nope" does not exist'),
+      refusal('spec.template', 'namespace default may not submit to queue root.private'),
+      refusal('spec.replicatedJobs[1].template.spec.template', 'queue "nope" does not exist'),
+      expect.stringContaining('is over the maxTimeLimit of queue root.a'),
+      expect.stringContaining('annotation bobbin.io/class cannot be "cheap"'),
+    ]);
+    expect(await apply({ ...closed, metadata: { name: 'q2', labels: { edited: 'yes' } } })).toEqual([]);
+  });
+
+  it('calls the webhook for no Job that has none of its keys', async () => {
+    const calls = async () =>
+      new Metrics(await cluster.api.get('/metrics')).sum('apiserver_admission_webhook_request_total', {
+        name: 'warnings.bobbin.io',
+      });
+    const before = await calls();
+    await apply(job('plain', {}), cronJob('plain', {}), job('ours', {}, { annotations: QUEUE }));
+    expect((await calls()) - before).toBe(1);
+  });
+
+  it("refuses an edit of Bobbin's ConfigMap that a replica could not start on", async () => {
+    const configMap = (data, metadata = {}) => ({
+      apiVersion: 'v1',
+      kind: 'ConfigMap',
+      metadata: { name: RELEASE, namespace: NAMESPACE, ...metadata },
+      data,
+    });
+    const over = 'apiVersion: bobbin.io/v1\nqueues: [{ name: a, capacity: 60% }, { name: b, capacity: 50% }]\n';
+    await expect(apply(configMap({ 'config.yaml': over }))).rejects.toThrow(/config\.yaml:2:\d+: .*110%/);
+    await expect(cluster.api.patch(configMap({}), { data: null })).rejects.toThrow('has no key config.yaml');
+    await apply(
+      configMap({ 'config.yaml': over }, { name: 'another' }),
+      configMap({ 'config.yaml': over.replace('50%', '40%') }),
+      configMap({ 'config.yaml': 'newKey: 1' }, { annotations: { 'bobbin.io/image': 'bobbin:9.0.0' } }),
+    );
+  });
+
+  it("warns of an unknown queue in another scheduler's key on the Job", async () => {
+    await bobbin.configure({ ...CONFIG, adopt: { from: ['kueue'] } });
+    const naming = (queue) => ({ labels: { 'kueue.x-k8s.io/queue-name': queue } });
+    let made = 0;
+    await expect
+      .poll(() => apply(job(`kueue-${made++}`, naming('nope'))), { timeout: 30_000 })
+      .toEqual([expect.stringContaining('queue "nope" does not exist')]);
+    expect(await apply(job('kueue-right', naming('a')))).toEqual([]);
+  });
+
   it('blocks nothing while the webhook is down', async () => {
     await bobbin.kill();
     const misspelt = pod('late', { annotations: { 'bobbin.io/qeue': 'a' } });
     expect(await apply(job('late', { annotations: QUEUE }), misspelt)).toEqual([]);
+    expect(await apply(job('late-queue', {}, { annotations: { 'bobbin.io/queue': 'nope' } }))).toEqual([]);
+    await cluster.api.patch(`/api/v1/namespaces/${NAMESPACE}/configmaps/${RELEASE}`, { data: { more: 'x' } });
   });
 });
