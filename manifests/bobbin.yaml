@@ -197,6 +197,13 @@ rules:
   - apiGroups: [ray.io]
     resources: [rayclusters]
     verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceslices]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    # From Kubernetes 1.36, clearing a claim's allocation needs both.
+    resources: [resourceclaims/status, resourceclaims/binding]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -43,14 +43,13 @@ rules:
     resources: [{{ join ", " $plurals }}]
     verbs: [list, watch]
   {{- end }}
-  {{- if (include "bobbin.config" . | fromYaml).devices }}
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceclaims, resourceslices]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
-    resources: [resourceclaims/status]
+    # From Kubernetes 1.36, clearing a claim's allocation needs both.
+    resources: [resourceclaims/status, resourceclaims/binding]
     verbs: [patch]
-  {{- end }}
   {{- if include "bobbin.protectsNodes" . }}
   - apiGroups: [""]
     resources: [nodes]

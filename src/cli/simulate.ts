@@ -6,6 +6,7 @@ import { ConfigError } from '../config/problem.js';
 import { factor, integer, percent } from '../config/schema/scalars.js';
 import { formatDuration } from '../core/values/duration.js';
 import { QUEUE_POLICIES, type QueuePolicy, type Settings } from '../core/values/settings.js';
+import { type DeviceSettings, deviceSettingsOf } from '../kube/devices/device-settings.js';
 import type { History } from '../simulator/engine/history.js';
 import { simulate, SimulationBreach } from '../simulator/engine/simulation.js';
 import { addCondition, addNodeGroup, flagOf } from '../simulator/input/flags.js';
@@ -133,9 +134,11 @@ function configsOf(file: string, options: SimulateOptions): { config: string; se
 }
 
 /** Both runs are of one cluster, so a config that maps no devices takes the other's. */
-function devicesOf(file: string, options: SimulateOptions, configs: { settings: Settings }[]): Settings['devices'] {
-  const [first, second = first] = configs.map(({ settings }) => settings.devices).filter((each) => each?.length);
-  if (kindOf(file, options) !== 'snapshot' || isDeepStrictEqual(new Set(first), new Set(second))) return first;
+function devicesOf(file: string, options: SimulateOptions, configs: { settings: Settings }[]): DeviceSettings {
+  const all = configs.map(({ settings }) => deviceSettingsOf(settings));
+  const [first = [], second = first] = all.map(({ mappings }) => mappings).filter((each) => each.length > 0);
+  if (kindOf(file, options) !== 'snapshot' || isDeepStrictEqual(new Set(first), new Set(second)))
+    return { mappings: first, limited: [...new Set(all.flatMap(({ limited }) => limited))] };
   throw new ConfigError(
     file,
     'is one cluster, but the two configs map its devices differently; give both the same devices',

@@ -17,8 +17,6 @@ interface Ending {
 /** Stands between the feeds and the core, and keeps the devices of the core's pods and nodes in step with the index. */
 export class DeviceStore {
   readonly index = new DeviceIndex();
-  /** Called for a managed pod that `lacksPlugin`. */
-  onLack?: () => void;
   readonly #core: Scheduler;
   readonly #clock: Clock;
   readonly #changed: () => void;
@@ -56,7 +54,6 @@ export class DeviceStore {
     };
     if (finished) this.#end(uid, tell);
     else tell();
-    if (this.onLack && this.index.lacksPlugin(pod.spec) && this.#core.manages(pod.spec)) this.onLack();
     this.flush();
   }
 

@@ -109,9 +109,13 @@ export class Feeds {
     await this.relistPods();
   }
 
+  get countsClaims(): boolean {
+    return this.#devices.countsClaims;
+  }
+
   /** Follows the core's settings. */
   configure(): Promise<void> {
-    return this.#devices.configure(this.#core.settings.devices);
+    return this.#devices.configure(this.#core.settings);
   }
 
   /** Resolves when the core holds a list of the pods that was begun after this call. */

@@ -1,9 +1,14 @@
 import type { Objects, Resource } from '../kube/api/cluster.js';
-import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
+import { Mirror, type MirrorContext, type MirrorOptions, type Store } from '../kube/api/mirror.js';
 import type { Surroundings } from './surroundings.js';
 
 /** Not permitted, or not served. */
 export const DENIED = [403, 404];
+
+interface Options extends MirrorOptions {
+  /** Whether a cluster that does not serve the resource is nothing to warn of. */
+  readonly mayBeMissing?: () => boolean;
+}
 
 /** A mirror that Bobbin can schedule without. If it is denied, that is logged once and it goes on trying. */
 export class OptionalFeed<R extends Resource> {
@@ -18,6 +23,7 @@ export class OptionalFeed<R extends Resource> {
     context: MirrorContext,
     log: Pick<Surroundings['log'], 'info' | 'warn'>,
     loss: string,
+    options: Options = {},
   ) {
     const noting: Store<Objects[R]> = {
       ...store,
@@ -27,20 +33,27 @@ export class OptionalFeed<R extends Resource> {
         store.keep(keys, version);
       },
     };
-    this.#mirror = new Mirror(resource, noting, {
-      ...context,
-      onFault: (_, error) => {
-        if (!DENIED.includes(error.status)) return context.onFault(resource, error);
-        if (!this.#isDenied) {
-          const advice =
-            error.status === 404 ? 'this cluster does not serve them' : "let Bobbin's ClusterRole list and watch them";
-          const message = `cannot read ${resource}, so ${loss}; ${advice}`;
-          log.warn({ resource, cause: error.message }, message);
-        }
-        this.#isDenied = true;
-        this.#giveUp?.();
+    this.#mirror = new Mirror(
+      resource,
+      noting,
+      {
+        ...context,
+        onFault: (_, error) => {
+          if (!DENIED.includes(error.status)) return context.onFault(resource, error);
+          if (!this.#isDenied && !(error.status === 404 && options.mayBeMissing?.())) {
+            const advice =
+              error.status === 404
+                ? 'this cluster does not serve them'
+                : "let Bobbin's ClusterRole list and watch them";
+            const message = `cannot read ${resource}, so ${loss}; ${advice}`;
+            log.warn({ resource, cause: error.message }, message);
+          }
+          this.#isDenied = true;
+          this.#giveUp?.();
+        },
       },
-    });
+      options,
+    );
   }
 
   get isDenied(): boolean {

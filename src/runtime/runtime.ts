@@ -92,6 +92,11 @@ export class Runtime {
     return this.#ready && !this.#stopped;
   }
 
+  /** The cluster's ResourceClaims can be read. */
+  get countsClaims(): boolean {
+    return this.#feeds.countsClaims;
+  }
+
   get leading(): boolean {
     return this.#term?.held ?? false;
   }

@@ -25,7 +25,8 @@ export class FaultyCluster implements Cluster {
   }
 
   list(resource: Resource, { next }: { next?: string }): Promise<any> {
-    if (resource === 'deviceclasses') return Promise.reject(new ApiError(404, '404 page not found'));
+    if (['deviceclasses', 'resourceclaims', 'resourceslices'].includes(resource))
+      return Promise.reject(new ApiError(404, '404 page not found'));
     return this.#call(`list ${resource}`, () => {
       const { items, metadata } = this.#store[resource].list(this.#weather.dice.pick([3, 10, 500]), next);
       return { items, version: metadata.resourceVersion, next: metadata.continue };

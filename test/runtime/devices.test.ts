@@ -54,46 +54,29 @@ async function start({ claims = [], pods = [], missing = new Set(), config = set
 describe('the API of devices', () => {
   const waiting = { claims: [claimOf('p', some(2))], pods: [user('p')] };
 
-  it('is read only while the config maps some', async () => {
-    const { listed, runtime, time, allocated } = await start({ ...waiting, config: settings({}) });
-    expect([KINDS.filter((kind) => listed.has(kind)), await allocated(), await allocated(GPU)]).toEqual([
-      [],
-      1,
-      undefined,
-    ]);
-    runtime.configure(settings());
+  it('follows a change of the mapping', async () => {
+    const { runtime, time, allocated } = await start({ ...waiting, config: settings({}) });
+    expect(await allocated(GPU)).toBe(2);
+    runtime.configure(settings({ devices: [{ ...devices[0], resource: 'acme.io/chip' }] }));
     await time.advance(100);
-    expect(runtime.core.podSpec('uid-p').size[GPU]).toBe(2);
-    runtime.configure(settings({}));
-    await time.advance(60_000);
-    expect(runtime.core.podSpec('uid-p').size[GPU]).toBeUndefined();
+    expect(runtime.core.podSpec('uid-p').size).toEqual({ cpu: 1000, 'acme.io/chip': 2, pods: 1 });
   });
 
-  describe('with no mapping, and a pod that asks for an extended resource', () => {
+  it('tells that a class backs an extended resource', async () => {
     const asking = pod('p', { requests: { [GPU]: '2' } });
+    const { put, runtime } = await start({ config: settings({}), pods: [asking] });
+    expect(runtime.core.pod('uid-p').state).toBe('pending');
+    await put('deviceclasses', deviceClass(GPUS, { extendedResourceName: GPU }));
+    expect(runtime.core.pod('uid-p')).toMatchObject({ state: 'granted', node: 'n1' });
+  });
 
-    it('is not read if a plugin has that', async () => {
-      const { listed, put, stateOf } = await start({ config: settings({}) });
-      await put('nodes', node('plugin', { [GPU]: '2' }));
-      await put('pods', asking);
-      expect([stateOf('p'), listed.has('deviceclasses')]).toEqual(['granted', false]);
-    });
-
-    it('tells that a class backs it, which leaves it to kube-scheduler until a plugin comes', async () => {
-      const { listed, put, runtime } = await start({ config: settings({}), pods: [asking] });
-      expect(runtime.core.pod('uid-p').refusal.kind).toBe('no-node');
-      await put('deviceclasses', deviceClass(GPUS, { extendedResourceName: GPU }));
-      expect(runtime.core.pod('uid-p')).toMatchObject({ state: 'granted', node: 'n1' });
-      await put('nodes', node('plugin', { [GPU]: '2' }));
-      expect(runtime.core.pod('uid-p')).toMatchObject({ state: 'granted', node: 'plugin' });
-      expect(KINDS.filter((kind) => listed.has(kind))).toEqual(['deviceclasses']);
-    });
-
-    it('is not missed', async () => {
-      const { logs, listed } = await start({ config: settings({}), pods: [asking], missing: new Set(KINDS) });
-      expect(listed).toContain('deviceclasses');
-      expect(logs.filter(({ message }) => message.startsWith('cannot read'))).toEqual([]);
-    });
+  it('is not missed without a mapping, and is asked for once a minute', async () => {
+    const { logs, listed, time, stateOf } = await start({ ...waiting, config: settings({}), missing: new Set(KINDS) });
+    expect(stateOf('p')).toBe('granted');
+    listed.clear();
+    await time.advance(59_000);
+    expect(KINDS.filter((kind) => listed.has(kind))).toEqual([]);
+    expect(logs.filter(({ resource }) => KINDS.includes(resource))).toEqual([]);
   });
 
   it('may be missing, which is said once, and may come later', async () => {
@@ -104,7 +87,7 @@ describe('the API of devices', () => {
     expect([runtime.ready, call.reply, await allocated(GPU)]).toEqual([true, '', undefined]);
     expect(logs.filter(({ message }) => message.startsWith('cannot read'))).toHaveLength(3);
     missing.clear();
-    await time.advance(10_000);
+    await time.advance(60_000);
     expect(await allocated(GPU)).toBe(2);
   });
 });
@@ -128,16 +111,6 @@ describe("a node's devices", () => {
   ])('that are held by %s are free: %#', async (_, claims, pods, isFree) => {
     const { stateOf } = await start({ claims: [...claims, claimOf('p', some(2))], pods: [...pods, user('p')] });
     expect(stateOf('p') === 'granted').toBe(isFree);
-  });
-
-  it('are not counted if several claims may hold one, though queues are charged', async () => {
-    const { put, stateOf, allocated } = await start();
-    const shareable = slice('n1', 1);
-    shareable.spec.devices[0].allowMultipleAllocations = true;
-    await put('resourceslices', shareable);
-    await put('resourceclaims', claimOf('p', some(1)), claimOf('q', some(1)));
-    await put('pods', user('p'), user('q'));
-    expect([stateOf('p'), stateOf('q'), await allocated(GPU)]).toEqual(['granted', 'granted', 2]);
   });
 
   it('are handed on when the claim is freed, not when its pod ends', async () => {

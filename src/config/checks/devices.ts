@@ -4,7 +4,7 @@ import type { Problem } from '../problem.js';
 
 const WHY = {
   deviceClass: 'a claim is charged before its driver is known',
-  driver: "Bobbin does not evaluate the selectors that tell a driver's devices apart",
+  driver: 'give a class an extendedResourceName to count some of its devices apart',
 };
 
 /** Each class and each driver stands for one extended resource. */

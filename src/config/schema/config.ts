@@ -75,7 +75,7 @@ export const configSchema = z
     devices: z
       .array(deviceMapping)
       .optional()
-      .describe('Counts devices that are taken through ResourceClaims as resources, such as nvidia.com/gpu.'),
+      .describe('Overrides the resource, such as nvidia.com/gpu, that the devices of a DeviceClass count as.'),
     schedulerName: setting(schedulerName, DEFAULTS.schedulerName, 'The kube-scheduler profile that calls Bobbin.'),
     adopt,
     partitionLabel: labelKey

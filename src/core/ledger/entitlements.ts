@@ -15,7 +15,7 @@ export function refreshShares(state: State): void {
     const planned = Object.hasOwn(settings.clusterSize, partition.name)
       ? settings.clusterSize[partition.name]
       : undefined;
-    partition.size = larger(partition.total.amounts, planned ?? NOTHING);
+    partition.size = larger(partition.whole.amounts, planned ?? NOTHING);
     // A partition that may grow can come to have a resource that it has none of yet.
     const amounts = Object.fromEntries(Object.entries(partition.size).filter(([, amount]) => !planned || amount > 0));
     const size = { amounts, rest: planned ? Infinity : 0 };

@@ -1,7 +1,7 @@
 import { barrier, type Constraints } from '../values/constraints.js';
 import type { NodeSpec, Sample } from '../values/node-spec.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import { mapAmounts, fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import { Endings } from './endings.js';
 import type { Partition } from './partition.js';
@@ -40,6 +40,8 @@ export class Node {
   capacity: Resources = NOTHING;
   /** What it adds to its partition's total. */
   contribution: Resources = NOTHING;
+  /** The same in whole devices. */
+  wholeContribution: Resources = NOTHING;
 
   /** Nobody is evicted here for a lien before this time. */
   coolsUntil = 0;
@@ -119,6 +121,10 @@ export class Node {
       contribution[name] = this.spec?.closed ? Math.min(capacity, running) : capacity;
     }
     this.contribution = contribution;
+    const whole = this.spec?.wholeDevices;
+    this.wholeContribution = whole
+      ? mapAmounts(contribution, (amount, name) => Math.min(amount, whole[name] ?? amount))
+      : contribution;
   }
 
   #less(from: Resources, taken: Tally): Resources {

@@ -16,6 +16,8 @@ export class Partition {
   readonly sorter = new SortingService();
   /** What its nodes offer to managed pods. */
   readonly total = new Tally();
+  /** As `total`, but a device counts once, however many pods could share it. */
+  readonly whole = new Tally();
   /** What percentages divide: the total, or the configured cluster size where that is larger. */
   size: Resources = NOTHING;
   turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns(false);
@@ -78,9 +80,9 @@ export class Partition {
     this.version += 1;
     node.refresh();
     if (change.capacity || node.spec?.closed) {
-      this.total.add(node.contribution, -1);
+      this.#count(node, -1);
       node.refreshCapacity();
-      this.total.add(node.contribution, 1);
+      this.#count(node, 1);
       this.topology += 1;
       this.sharesFor = -1;
     }
@@ -90,6 +92,11 @@ export class Partition {
     include(this.emptying, node, node.spec !== undefined && node.leaving.pods > 0);
     if (change.gained) node.gainedAt = this.version;
     if (change.gained || !node.spec) include(this.gained, node, node.spec !== undefined);
+  }
+
+  #count({ contribution, wholeContribution }: Node, sign: 1 | -1): void {
+    this.total.add(contribution, sign);
+    this.whole.add(wholeContribution, sign);
   }
 
   #newTurns(reclaims: boolean): Record<PodClass, TurnOrder> {

@@ -98,7 +98,7 @@ export function overTotal(root: Account, basis: Basis, size: Resources, added = 
 /** What a queue could still be given: the least that its ceiling, any above it, or the partition leaves. */
 export function headroomOf(account: Account): Resources {
   const root = account.lineage.at(-1) as Account;
-  return mapAmounts(account.partition.total.amounts, (total, name) => {
+  return mapAmounts(account.partition.whole.amounts, (total, name) => {
     let least = total - held(root, name);
     for (const each of account.lineage) least = Math.min(least, headroom(each, 'held', name));
     return Math.max(0, least);

@@ -10,6 +10,8 @@ export interface Taint {
 export interface NodeSpec {
   readonly name: string;
   readonly allocatable: Resources;
+  /** Where `allocatable` counts shares or partitions of devices, or devices that other nodes reach too: how many it has. */
+  readonly wholeDevices?: Resources;
   readonly labels: Readonly<Record<string, string>>;
   /** Those that keep pods off. A cordon is given as its taint, so that pods which tolerate it may still land. */
   readonly taints: readonly Taint[];

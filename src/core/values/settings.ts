@@ -24,7 +24,7 @@ export interface Quota {
   readonly capacity?: Portion;
   /** The ceiling. A percentage is of the parent's ceiling, or of the partition where the parent has none. */
   readonly max?: Portion;
-  /** The ceiling on opportunistic use, which is counted apart. Default: `max`. */
+  /** The ceiling on opportunistic use. A device that it does not name also counts against `max`. Default: `max`. */
   readonly opportunisticMax?: Portion;
 }
 

@@ -9,6 +9,8 @@ export interface Admitter {
   readonly scheduler: Pick<Scheduler, 'admit' | 'admitResize' | 'manages' | 'settings'>;
   /** Whether the first full list is in. A standby is ready too. */
   ready(): boolean;
+  /** Whether the cluster's ResourceClaims can be read. Default: they can. */
+  countsClaims?(): boolean;
   limitRanges(namespace: string): Iterable<V1LimitRange>;
   /** What other schedulers' keys and the owners say of a new pod. Default: nothing. */
   translate?(pod: V1Pod): Promise<Translation | undefined>;

@@ -11,8 +11,9 @@ import { warningsFor } from './warnings.js';
 
 /** Called again on its own result when a later webhook changes the pod, so every step is repeatable. */
 export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter, translation?: Translation): Decision {
-  const { schedulerName, devices } = admitter.scheduler.settings;
-  const countsClaims = Boolean(devices?.length && given.spec?.resourceClaims?.length);
+  const { schedulerName } = admitter.scheduler.settings;
+  const countsClaims =
+    Boolean(given.spec?.resourceClaims?.length) && (!admitter.ready() || admitter.countsClaims?.() !== false);
   // The creator may have copied these from another pod. Only `bobbin.io/requests` can be this webhook's own work.
   const unstamped = without(withoutQueueLimit(given), [...STAMPS, CHARGED_RULING, WOKEN, EVICT_AT]);
   const plain = without(unstamped, [REQUESTS]);

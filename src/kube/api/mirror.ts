@@ -29,6 +29,8 @@ export interface MirrorOptions {
   /** A watch that is silent for this long is opened anew. */
   readonly stallAfter?: number;
   readonly longestBackoff?: number;
+  /** The wait after a 404, in place of the back-off. */
+  readonly retryMissingAfter?: number;
 }
 
 /** A watch that ends sooner than this without an event counts as a failure, so that it is not reopened in a spin. */
@@ -92,7 +94,9 @@ export class Mirror<R extends Resource> {
       // The server's history starts after this version or, restored from a backup, ends before it.
       if (fault.status === 410 || fault.causes.includes('ResourceVersionTooLarge')) position.version = undefined;
       this.#context.onFault(this.#resource, fault);
-      await sleep(clock, backoff(++failures, this.#options.longestBackoff ?? 5000, random, fault));
+      const { longestBackoff = 5000, retryMissingAfter } = this.#options;
+      const wait = fault.status === 404 ? retryMissingAfter : undefined;
+      await sleep(clock, wait ?? backoff(++failures, longestBackoff, random, fault));
     }
   }
 

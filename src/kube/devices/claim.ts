@@ -12,8 +12,8 @@ export interface Option {
 }
 
 export interface Allocation {
-  /** The driver of each device. */
-  readonly drivers: readonly string[];
+  /** The driver of each device, and the class through which it was asked for. */
+  readonly devices: readonly { readonly driver: string; readonly deviceClass: string | undefined }[];
   /** Where they can be used. Undefined for any node. */
   readonly selector?: Selector;
   /** The node that they are in, if they are in one. */
@@ -62,7 +62,7 @@ export function toDeviceClaim({ metadata = {}, spec, status }: ResourceV1Resourc
     uid: metadata.uid ?? '',
     version: metadata.resourceVersion ?? '',
     requests: (spec?.devices?.requests ?? []).map(optionsOf).filter((options) => options.length > 0),
-    allocation: status?.allocation && toAllocation(status.allocation),
+    allocation: status?.allocation && toAllocation(status.allocation, spec?.devices?.requests ?? []),
     reservedFor: (status?.reservedFor ?? []).map(({ uid }) => uid),
     isScheduled: metadata.finalizers?.includes(SCHEDULER_FINALIZER) ?? false,
     isLeaving: Boolean(metadata.deletionTimestamp),
@@ -92,11 +92,20 @@ function optionsOf({ exactly, firstAvailable = [] }: V1DeviceRequest): Option[] 
   }));
 }
 
-function toAllocation({ devices, nodeSelector }: V1AllocationResult): Allocation {
+function toAllocation({ devices, nodeSelector }: V1AllocationResult, requests: readonly V1DeviceRequest[]): Allocation {
   const selector = nodeSelector && shareSelector(toSelector(nodeSelector));
   return {
-    drivers: (devices?.results ?? []).filter(({ adminAccess }) => !adminAccess).map(({ driver }) => intern(driver)),
+    devices: (devices?.results ?? [])
+      .filter(({ adminAccess }) => !adminAccess)
+      .map(({ driver, request }) => ({ driver: intern(driver), deviceClass: classOf(request, requests) })),
     selector,
     node: selector?.[0]?.find(({ field, operator }) => field && operator === 'In')?.values[0],
   };
+}
+
+/** A result names its request, or `request/option` for one of `firstAvailable`. */
+function classOf(path: string | undefined, requests: readonly V1DeviceRequest[]): string | undefined {
+  const [main, option] = path?.split('/') ?? [];
+  const { exactly, firstAvailable } = requests.find(({ name }) => name === main) ?? {};
+  return (exactly ?? firstAvailable?.find(({ name }) => name === option))?.deviceClassName;
 }

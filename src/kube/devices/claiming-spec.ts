@@ -6,7 +6,7 @@ import { Memo } from '../memo.js';
 import type { ClaimRef, DeviceClaim } from './claim.js';
 import { both, type Cost, estimate, FREE, smaller, takenWhole } from './cost.js';
 import { isBound } from './payers.js';
-import { avoiding, type Supply } from './supply.js';
+import { avoiding, needing, type Supply } from './supply.js';
 
 /** One of a pod's claims, as it stands to that pod. */
 export interface Use {
@@ -35,14 +35,10 @@ export function claimingSpec(plain: PodSpec, uses: readonly Use[], supply: Suppl
   const costs = uses.map((use) => costOf(use, plain, supply));
   const { most, least } = costs.filter((_, index) => !uses[index]?.rides).reduce(both, FREE);
   const given = isBound(plain) && extended?.allocation ? catalog.amountsIn(extended.allocation) : NOTHING;
-  const own = (amounts: Resources): Resources => larger(catalog.renamed(amounts), given);
-  // What only the slices of an unmapped class could give is left to kube-scheduler.
-  const unmapped = names.filter(
-    (name) => !catalog.resources.has(catalog.nameOf(name)) && !supply.hasPlugin(name, plain),
-  );
-  const onNode = (amounts: Resources): Resources =>
-    share(plus(own(amounts), least), [...unmapped, ...supply.uncountable]);
-  const [size, footprint] = [share(plus(own(plain.size), most)), onNode(plain.size)];
+  const own = (amounts: Resources): Resources => larger(catalog.renamed(amounts, 'least'), given);
+  const onNode = (amounts: Resources): Resources => share(plus(own(amounts), least));
+  const size = share(plus(isBound(plain) ? own(plain.size) : catalog.renamed(plain.size, 'most'), most));
+  const footprint = onNode(plain.size);
   const held = Object.keys(footprint).filter((name) => catalog.resources.has(name));
   const spec = {
     ...plain,
@@ -52,20 +48,25 @@ export function claimingSpec(plain: PodSpec, uses: readonly Use[], supply: Suppl
     ...(held.length > 0 && { labels: marked(plain.labels, held.map(holderKey)) }),
   };
 
-  const counted = costs.map((cost) => Object.keys(share(cost.least, supply.uncountable)));
+  const counted = costs.map((cost) => Object.keys(share(cost.least)));
+  const isInNode = (resource: string): boolean => !supply.attached.includes(resource);
   const shared = uses.flatMap(({ claim, isShared }, index) =>
-    claim && isShared && counted[index]?.length ? claim : [],
+    claim && isShared && counted[index]?.some(isInNode) ? claim : [],
   );
   if (isBound(plain)) return together(spec, shared);
   const selectors = [
     ...uses.flatMap(({ claim }) => (claim?.allocation?.selector ? [claim.allocation.selector] : [])),
     ...[...new Set(counted.flat())].map((resource) => avoiding(resource, 'plugin')),
     ...names.filter((name) => !catalog.isBacked(name)).map((resource) => avoiding(resource, 'slices')),
+    ...names.flatMap((name) => catalog.backerOf(name) ?? []).map((backer) => needing([backer])),
+    ...uses
+      .flatMap(({ claim }) => claim?.requests ?? [])
+      .map((options) => needing(options.map(({ deviceClass }) => deviceClass))),
   ];
   const whole = uses.flatMap(({ claim, isShared }) => (claim && !isShared ? takenWhole(claim, supply) : []));
   const varying = held.filter((name) => whole.includes(name) && size[name] !== footprint[name]);
   const missing = uses.find(({ claim }) => !claim || claim.isLeaving)?.ref;
-  const isCounted = counted.flat().length > 0 || unmapped.length < names.length;
+  const isCounted = held.length > 0 || counted.flat().length > 0;
   return {
     ...together(alone(spec, varying), shared),
     constraints: narrowed(plain.constraints, selectors),
@@ -124,9 +125,9 @@ function narrowed(constraints: Constraints, more: readonly Selector[]): Constrai
   return sharedConstraints.get(JSON.stringify(more) + key, make);
 }
 
-/** One object for equal amounts, with no zeros and none of `omitted`. */
-function share(amounts: Resources, omitted: readonly string[] = []): Resources {
-  const kept = Object.entries(amounts).filter(([name, amount]) => amount > 0 && !omitted.includes(name));
+/** One object for equal amounts, with no zeros. */
+function share(amounts: Resources): Resources {
+  const kept = Object.entries(amounts).filter(([, amount]) => amount > 0);
   const resources = Object.fromEntries(kept.map(([name, amount]) => [name, Math.min(amount, MAX_AMOUNT)]));
   return sharedAmounts.get(keyOf(resources), () => Object.freeze(resources));
 }

@@ -1,7 +1,8 @@
 import type { Constraints } from '../../core/values/constraints.js';
 import { larger, mapAmounts, NOTHING, plus, type Resources } from '../../core/values/resources.js';
+import { eachOf } from './catalog.js';
 import type { DeviceClaim, Option } from './claim.js';
-import type { Supply } from './supply.js';
+import type { Span, Supply } from './supply.js';
 
 /** What a claim may come to: `most` is charged to queues, and no node with less than `least` free will do. */
 export interface Cost {
@@ -18,15 +19,16 @@ export function both(a: Cost, b: Cost): Cost {
 /** Before it is allocated, for a pod with those constraints. */
 export function estimate({ requests }: DeviceClaim, constraints: Constraints, supply: Supply): Cost {
   const costOf = ({ deviceClass, count }: Option): Cost => {
-    const resource = supply.catalog.ofClass(deviceClass);
-    if (resource === undefined) return FREE;
-    const { fewest, most } = count === 'all' ? supply.spanOf(resource, constraints) : { fewest: count, most: count };
-    return { most: { [resource]: most || 1 }, least: { [resource]: fewest || 1 } };
+    const { most, least } = supply.catalog.ofClass(deviceClass);
+    const amountsOf = (resources: readonly string[], end: keyof Span): Resources =>
+      mapAmounts(
+        eachOf(resources, 1),
+        (_, name) => (count === 'all' ? supply.spanOf(name, constraints)[end] : count) || 1,
+      );
+    return { most: amountsOf(most, 'most'), least: amountsOf(least, 'fewest') };
   };
   const isPossible = ({ least }: Cost): boolean =>
-    Object.entries(least).every(
-      ([name, count]) => supply.uncountable.includes(name) || count <= supply.spanOf(name, constraints).most,
-    );
+    Object.entries(least).every(([name, count]) => count <= supply.spanOf(name, constraints).most);
   return requests
     .map((options) => {
       const costs = options.map(costOf);
@@ -39,7 +41,7 @@ export function estimate({ requests }: DeviceClaim, constraints: Constraints, su
 /** The resources of which it takes all that a node has, whichever option is chosen. */
 export function takenWhole({ requests }: DeviceClaim, { catalog }: Supply): string[] {
   return requests.flatMap(([option, other]) =>
-    option?.count === 'all' && !other ? (catalog.ofClass(option.deviceClass) ?? []) : [],
+    option?.count === 'all' && !other ? catalog.ofClass(option.deviceClass).least : [],
   );
 }
 

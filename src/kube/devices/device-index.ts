@@ -2,12 +2,13 @@ import type { V1ResourceSlice } from '@kubernetes/client-node';
 import { include } from '../../core/values/include.js';
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
-import { isDevice, sum } from '../../core/values/resources.js';
-import type { DeviceMapping } from '../../core/values/settings.js';
+import { sum } from '../../core/values/resources.js';
 import { Catalog } from './catalog.js';
 import type { Allocation, ClaimRef, DeviceClaim } from './claim.js';
 import { claimingSpec } from './claiming-spec.js';
 import { dependsOnNodes } from './cost.js';
+import type { DeviceClass } from './device-class.js';
+import type { DeviceSettings } from './device-settings.js';
 import { isBound, ridersOf } from './payers.js';
 import { Supply } from './supply.js';
 
@@ -34,7 +35,7 @@ export class DeviceIndex {
   /** The keys of the claims that hold devices for pods of which none is bound. */
   readonly unused = new Set<string>();
   readonly #supply = new Supply();
-  readonly #extendedNames = new Map<string, string>();
+  readonly #classes = new Map<string, DeviceClass>();
   /** Those that have not ended, and have a claim or an extended resource. */
   readonly #pods = new Map<string, PlainPod>();
   readonly #entries = new Map<string, Entry>();
@@ -42,54 +43,43 @@ export class DeviceIndex {
   readonly #elastic = new Set<string>();
   /** By node. */
   readonly #strays = new Map<string, Set<Allocation>>();
-  #mappings: readonly DeviceMapping[] = [];
+  #settings?: DeviceSettings;
+  /** The drivers and plugins that the catalog was made for. */
+  #suppliers = '';
   #stale = { pods: new Set<string>(), nodes: new Set<string>() };
 
-  /** With no mapping, claims are left to kube-scheduler. */
-  configure(mappings: readonly DeviceMapping[]): void {
-    this.#mappings = mappings;
-    this.#supply.catalog = new Catalog(mappings, this.#extendedNames);
-    for (const name of this.#supply.nodeNames) this.#stale.nodes.add(name);
-    this.#touch(this.#pods.keys());
+  get catalog(): Catalog {
+    return this.#supply.catalog;
+  }
+
+  /** Without settings, claims are left to kube-scheduler. */
+  configure(settings: DeviceSettings | undefined): void {
+    if (!settings !== !this.#settings) this.#touch(this.#pods.keys());
+    this.#settings = settings;
+    this.#recatalog();
   }
 
   keysOf(kind: 'pods' | 'nodes' | 'claims' | 'slices' | 'classes'): string[] {
     if (kind === 'nodes') return this.#supply.nodeNames;
     if (kind === 'slices') return this.#supply.sliceNames;
-    return [...{ pods: this.#pods, claims: this.#entries, classes: this.#extendedNames }[kind].keys()];
+    return [...{ pods: this.#pods, claims: this.#entries, classes: this.#classes }[kind].keys()];
   }
 
-  putClass(name: string, extendedName: string | undefined): void {
-    if (this.#extendedNames.get(name) === extendedName) return;
-    if (extendedName === undefined) this.#extendedNames.delete(name);
-    else this.#extendedNames.set(name, extendedName);
-    this.configure(this.#mappings);
+  putClass(name: string, deviceClass: DeviceClass | undefined): void {
+    if (deviceClass) this.#classes.set(name, deviceClass);
+    else this.#classes.delete(name);
+    this.#recatalog();
   }
 
   putNode(name: string, spec: NodeSpec | undefined): void {
     this.#stale.nodes.add(name);
-    if (!this.#supply.putNode(name, spec)) return;
-    this.#touchElastic();
-    const { catalog } = this.#supply;
-    const unmapped = [...this.#extendedNames.values()].filter((each) => !catalog.resources.has(catalog.nameOf(each)));
-    if (unmapped.length === 0) return;
-    for (const [uid, { spec: pod }] of this.#pods)
-      if ((pod.nodeName ?? name) === name && unmapped.some((each) => pod.size[each])) this.#stale.pods.add(uid);
-  }
-
-  /** Whether the pod waits for an extended resource that only a class could back. */
-  lacksPlugin(pod: PodSpec): boolean {
-    if (isBound(pod) || pod.finished) return false;
-    for (const name in pod.size) if (isDevice(name) && !this.#supply.hasPlugin(name, pod)) return true;
-    return false;
+    this.#supplyChanged(this.#supply.putNode(name, spec));
   }
 
   putSlice(name: string, slice: V1ResourceSlice | undefined): void {
-    const uncountable = this.#supply.uncountable.sort().join();
-    const nodes = this.#supply.putSlice(name, slice);
-    for (const node of nodes) this.#stale.nodes.add(node);
-    if (uncountable !== this.#supply.uncountable.sort().join()) this.#touch(this.#pods.keys());
-    else if (nodes.length > 0) this.#touchElastic();
+    const attached = this.#supply.attached.join();
+    this.#supplyChanged(this.#supply.putSlice(name, slice));
+    if (attached !== this.#supply.attached.join()) this.#touch(this.#pods.keys());
   }
 
   putClaim(key: string, claim: DeviceClaim | undefined): void {
@@ -149,7 +139,7 @@ export class DeviceIndex {
   podSpec(pod: PlainPod): PodSpec {
     const { spec, refs } = pod;
     if (!mayUseDevices(pod)) return spec;
-    const uses = (this.#mappings.length > 0 ? refs : []).map((ref) => {
+    const uses = (this.#settings ? refs : []).map((ref) => {
       const { claim, users, riders } = (ref.key === undefined ? undefined : this.#entries.get(ref.key)) ?? {};
       return { ref, claim, isShared: (users?.size ?? 0) > 1, rides: riders?.has(spec.uid) ?? false };
     });
@@ -197,8 +187,22 @@ export class DeviceIndex {
     this.#stale.nodes.add(allocation.node);
   }
 
-  #touchElastic(): void {
+  #supplyChanged(nodes: readonly string[]): void {
+    if (nodes.length === 0) return;
+    for (const node of nodes) this.#stale.nodes.add(node);
     for (const key of this.#elastic) this.#touch(this.#entries.get(key)?.users ?? []);
+    const suppliers = JSON.stringify([this.#supply.drivers, this.#supply.plugins]);
+    if (suppliers !== this.#suppliers) this.#recatalog();
+    this.#suppliers = suppliers;
+  }
+
+  #recatalog(): void {
+    const { drivers, plugins } = this.#supply;
+    const catalog = new Catalog(this.#settings && { ...this.#settings, classes: this.#classes, drivers, plugins });
+    if (catalog.key === this.catalog.key) return;
+    this.#supply.catalog = catalog;
+    for (const name of this.#supply.nodeNames) this.#stale.nodes.add(name);
+    this.#touch(this.#pods.keys());
   }
 
   #touch(uids: Iterable<string>): void {

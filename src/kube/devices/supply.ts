@@ -1,11 +1,11 @@
 import type { V1ResourceSlice } from '@kubernetes/client-node';
-import { barrier, type Constraints, type Selector } from '../../core/values/constraints.js';
+import { barrier, type Constraints, type Selector, selects } from '../../core/values/constraints.js';
 import type { NodeSpec } from '../../core/values/node-spec.js';
-import type { PodSpec } from '../../core/values/pod-spec.js';
 import { isDevice, type Resources } from '../../core/values/resources.js';
 import { Memo } from '../memo.js';
 import { Catalog } from './catalog.js';
-import { NO_NODE, Pools } from './pools.js';
+import { Pools } from './pools.js';
+import { type Stock, stocksOf } from './stock.js';
 
 /** How a node gives a device. A claim cannot take one from a plugin, nor an ordinary request one from a slice. */
 export type Source = 'plugin' | 'slices';
@@ -18,6 +18,12 @@ export interface Span {
 
 /** Only the core sees these labels. */
 const sourceLabel = (resource: string): string => `bobbin.io/source-of:${resource}`;
+const lackLabel = (deviceClass: string): string => `bobbin.io/lacks-class:${deviceClass}`;
+
+/** Keeps a pod off the nodes whose devices are of none of these classes, as a node of MIG slices has no whole GPU. */
+export function needing(classes: readonly string[]): Selector {
+  return classes.map((name) => [{ key: lackLabel(name), operator: 'DoesNotExist', values: [] }]);
+}
 
 /** Keeps a pod off the nodes that have the resource from that source alone. */
 export function avoiding(resource: string, source: Source): Selector {
@@ -28,9 +34,14 @@ export function avoiding(resource: string, source: Source): Selector {
 export class Supply {
   readonly #pools = new Pools();
   readonly #nodes = new Map<string, NodeSpec>();
-  #catalog = new Catalog([], new Map());
+  /** By extended resource, how many nodes have it from a device plugin. */
+  readonly #plugins = new Map<string, number>();
+  /** By place. */
+  readonly #stocks = new Map<string, ReadonlyMap<string, Stock>>();
+  /** For each place of network-attached devices, the one node that adds them to its partition's size. */
+  #homes = new Map<string, string | undefined>();
+  #catalog = new Catalog();
   #spans?: Memo<Span>;
-  #plugins?: Memo<boolean>;
 
   get catalog(): Catalog {
     return this.#catalog;
@@ -38,6 +49,7 @@ export class Supply {
 
   set catalog(catalog: Catalog) {
     this.#catalog = catalog;
+    this.#stocks.clear();
     this.#spans = undefined;
   }
 
@@ -49,28 +61,42 @@ export class Supply {
     return this.#pools.names;
   }
 
-  /** `undefined` forgets the node. Returns whether `spanOf` or `hasPlugin` may have changed. */
-  putNode(name: string, spec: NodeSpec | undefined): boolean {
+  get drivers(): string[] {
+    return this.#pools.drivers;
+  }
+
+  get plugins(): string[] {
+    return [...this.#plugins.keys()].sort();
+  }
+
+  /** The resources of which some device is network-attached. */
+  get attached(): string[] {
+    return [...new Set([...this.#pools.attached.keys()].flatMap((place) => [...this.#stocksAt(place).keys()]))].sort();
+  }
+
+  /** `undefined` forgets the node. Returns the nodes whose devices, or whose place in a `spanOf`, may have changed. */
+  putNode(name: string, spec: NodeSpec | undefined): string[] {
     const old = this.#nodes.get(name);
-    const hasDevices =
-      this.#pools.on(name) !== undefined || Object.keys({ ...old?.allocatable, ...spec?.allocatable }).some(isDevice);
-    const isNews = hasDevices && JSON.stringify(old) !== JSON.stringify(spec);
     if (spec) this.#nodes.set(name, spec);
     else this.#nodes.delete(name);
-    if (isNews) this.#spans = this.#plugins = undefined;
-    return isNews;
+    const [before, after] = [pluginsOf(old), pluginsOf(spec)];
+    const hasDevices = before.length + after.length + this.#pools.at(name).length + this.#pools.attached.size > 0;
+    if (!hasDevices || JSON.stringify(old) === JSON.stringify(spec)) return [];
+    for (const resource of before) this.#countPlugin(resource, -1);
+    for (const resource of after) this.#countPlugin(resource, 1);
+    this.#spans = undefined;
+    return [name, ...this.#findHomes()];
   }
 
   /** Returns the nodes whose devices may have changed. */
   putSlice(name: string, slice: V1ResourceSlice | undefined): string[] {
-    const nodes = this.#pools.put(name, slice);
-    if (nodes.length > 0) this.#spans = undefined;
-    return nodes;
-  }
-
-  /** The resources of which some device cannot be counted. They are charged to queues, and to no node. */
-  get uncountable(): string[] {
-    return Object.keys(this.#on(NO_NODE));
+    const devices = this.#pools.put(name, slice);
+    const places = new Set(devices.map(({ place }) => place));
+    for (const place of places) this.#stocks.delete(place);
+    if (places.size > 0) this.#spans = undefined;
+    if (!devices.some(({ reach }) => reach)) return [...places];
+    this.#findHomes();
+    return this.nodeNames;
   }
 
   /** Over the nodes that meet the constraints. */
@@ -78,7 +104,7 @@ export class Supply {
     return (this.#spans ??= new Memo(1024)).get(resource + constraints.key, () => {
       let [fewest, most] = [0, 0];
       for (const node of this.#nodes.values()) {
-        const count = this.#on(node.name)[resource];
+        const count = this.#stockOn(node, resource).published;
         if (count && !barrier(constraints, node))
           [fewest, most] = [Math.min(fewest || count, count), Math.max(most, count)];
       }
@@ -86,32 +112,81 @@ export class Supply {
     });
   }
 
-  /** Whether the pod's node, or else some node that it may use, has the extended resource in its own allocatable. */
-  hasPlugin(resource: string, { nodeName, constraints }: PodSpec): boolean {
-    if (nodeName !== undefined) return Boolean(this.#nodes.get(nodeName)?.allocatable[resource]);
-    return (this.#plugins ??= new Memo(1024)).get(resource + constraints.key, () => {
-      for (const node of this.#nodes.values())
-        if (node.allocatable[resource] && !barrier(constraints, node)) return true;
-      return false;
-    });
-  }
-
-  /** The node with its devices, less those `taken`. A plugin and a slice on one node describe the same devices. */
+  /**
+   * The node with its devices, less those `taken`. A plugin and a slice on one node describe the same devices. Only
+   * kube-scheduler knows how many claims a shareable device can hold, so a node with one has room for each of its pods.
+   */
   specOf(name: string, taken: Resources): NodeSpec | undefined {
     const node = this.#nodes.get(name);
     if (!node || this.#catalog.resources.size === 0) return node;
-    const [allocatable, labels] = [{ ...this.#catalog.renamed(node.allocatable) }, { ...node.labels }];
-    const published = this.#on(name);
-    for (const resource of this.#catalog.resources) {
-      const [plugin, slices] = [allocatable[resource] ?? 0, published[resource] ?? 0];
-      if (slices > 0) allocatable[resource] = Math.max(0, Math.max(plugin, slices) - (taken[resource] ?? 0));
-      if (plugin > 0 !== slices > 0)
-        labels[sourceLabel(resource)] = (plugin > 0 ? 'plugin' : 'slices') satisfies Source;
+    const [allocatable, labels] = [{ ...this.#catalog.renamed(node.allocatable, 'least') }, { ...node.labels }];
+    for (const deviceClass of this.#catalog.classesWithout(this.#pools.at(name))) {
+      const isMetOtherwise = (resource: string): boolean =>
+        Boolean(allocatable[resource]) || this.attached.includes(resource);
+      if (!this.#catalog.ofClass(deviceClass).least.some(isMetOtherwise)) labels[lackLabel(deviceClass)] = '';
     }
-    return { ...node, allocatable, labels };
+    const wholeDevices: Record<string, number> = {};
+    for (const resource of this.#catalog.resources) {
+      const plugin = allocatable[resource] ?? 0;
+      const { published, whole, hasShareable } = this.#stockOn(node, resource);
+      if (plugin > 0 !== published > 0)
+        labels[sourceLabel(resource)] = (plugin > 0 ? 'plugin' : 'slices') satisfies Source;
+      if (published === 0) continue;
+      const offered = Math.max(plugin, published + (hasShareable ? (allocatable.pods ?? 0) : 0));
+      allocatable[resource] = Math.max(0, offered - (taken[resource] ?? 0));
+      if (Math.max(plugin, whole) < offered) wholeDevices[resource] = Math.max(plugin, whole);
+    }
+    return { ...node, allocatable, labels, ...(Object.keys(wholeDevices).length > 0 && { wholeDevices }) };
   }
 
-  #on(node: string): Resources {
-    return this.#catalog.amountsOf(this.#pools.on(node));
+  /** The node's own devices, and the network-attached ones that it reaches. */
+  #stockOn(node: NodeSpec, resource: string): Stock {
+    let total = this.#stocksAt(node.name).get(resource) ?? { published: 0, whole: 0, hasShareable: false };
+    for (const [place, reach] of this.#pools.attached) {
+      const stock = this.#stocksAt(place).get(resource);
+      if (!stock || !reaches(reach, node)) continue;
+      total = {
+        published: total.published + stock.published,
+        whole: total.whole + (this.#homes.get(place) === node.name ? stock.whole : 0),
+        hasShareable: total.hasShareable || stock.hasShareable,
+      };
+    }
+    return total;
   }
+
+  #stocksAt(place: string): ReadonlyMap<string, Stock> {
+    let stocks = this.#stocks.get(place);
+    if (stocks) return stocks;
+    stocks = stocksOf(this.#pools.at(place), this.#catalog, this.#pools.counters);
+    if (stocks.size > 0) this.#stocks.set(place, stocks);
+    return stocks;
+  }
+
+  /** Returns the nodes that have become a home, or have ceased to be one. */
+  #findHomes(): string[] {
+    const before = this.#homes;
+    this.#homes = new Map([...this.#pools.attached].map(([place, reach]) => [place, this.#firstReached(reach)]));
+    return [...this.#homes]
+      .flatMap(([place, home]) => (home === before.get(place) ? [] : [home, before.get(place)]))
+      .filter((name) => name !== undefined);
+  }
+
+  #firstReached(reach: Selector | 'all'): string | undefined {
+    for (const node of this.#nodes.values()) if (!node.closed && reaches(reach, node)) return node.name;
+    return undefined;
+  }
+
+  #countPlugin(resource: string, change: number): void {
+    const count = (this.#plugins.get(resource) ?? 0) + change;
+    if (count > 0) this.#plugins.set(resource, count);
+    else this.#plugins.delete(resource);
+  }
+}
+
+function reaches(reach: Selector | 'all', node: NodeSpec): boolean {
+  return reach === 'all' || selects(reach, node);
+}
+
+function pluginsOf(node: NodeSpec | undefined): string[] {
+  return Object.keys(node?.allocatable ?? {}).filter((name) => isDevice(name) && node?.allocatable[name] !== 0);
 }

@@ -1,9 +1,10 @@
 import type { ResourceV1ResourceClaim, V1DeviceClass, V1Pod, V1ResourceSlice } from '@kubernetes/client-node';
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
-import type { DeviceMapping } from '../../core/values/settings.js';
 import { claimRefsOf, type DeviceClaim, deviceClaimKey, toDeviceClaim } from '../../kube/devices/claim.js';
+import { toDeviceClass } from '../../kube/devices/device-class.js';
 import { DeviceIndex, type PlainPod } from '../../kube/devices/device-index.js';
+import type { DeviceSettings } from '../../kube/devices/device-settings.js';
 import { counted } from '../../telemetry/amount-text.js';
 
 export const DEVICE_KINDS = ['ResourceClaim', 'ResourceSlice', 'DeviceClass'];
@@ -13,13 +14,13 @@ const COMMAND = 'kubectl get nodes,namespaces,pods,resourceclaims,resourceslices
 /** The devices of a snapshot, counted as the scheduler counts them at that moment. */
 export class SnapshotDevices {
   readonly #index = new DeviceIndex();
-  readonly #mappings: readonly DeviceMapping[];
+  readonly #settings: DeviceSettings;
   /** By namespace and name. */
   readonly #pods = new Map<string, PlainPod>();
   readonly #kinds = new Set<string>();
 
-  constructor(mappings: readonly DeviceMapping[]) {
-    this.#mappings = mappings;
+  constructor(settings: DeviceSettings) {
+    this.#settings = settings;
   }
 
   /** An object of one of `DEVICE_KINDS`. Throws if it is malformed. */
@@ -28,7 +29,7 @@ export class SnapshotDevices {
     if (version !== 'resource.k8s.io/v1') throw new Error('its apiVersion is not resource.k8s.io/v1');
     this.#kinds.add(kind);
     if (kind === 'ResourceSlice') return this.#index.putSlice(name, object as V1ResourceSlice);
-    if (kind === 'DeviceClass') return this.#index.putClass(name, (object as V1DeviceClass).spec.extendedResourceName);
+    if (kind === 'DeviceClass') return this.#index.putClass(name, toDeviceClass(object as V1DeviceClass));
     const claim = object as ResourceV1ResourceClaim;
     this.#index.putClaim(deviceClaimKey(claim), checked(toDeviceClaim(claim)));
   }
@@ -48,7 +49,7 @@ export class SnapshotDevices {
     const index = this.#index;
     const claiming = [...this.#pods.values()].filter(({ spec, refs }) => refs.length > 0 && !spec.finished).length;
     const isWhole = this.#kinds.has('ResourceSlice') && (claiming === 0 || this.#kinds.has('ResourceClaim'));
-    index.configure(isWhole ? this.#mappings : []);
+    index.configure(isWhole ? this.#settings : undefined);
     return {
       nodes: index.keysOf('nodes').map((name) => index.nodeSpec(name) as NodeSpec),
       pods: new Map([...this.#pods].map(([key, pod]) => [key, index.podSpec(pod)])),
@@ -58,7 +59,6 @@ export class SnapshotDevices {
 
   #assumption(pods: string, isWhole: boolean): string {
     const leftOut = `Left out: the devices that ${pods} would take through ResourceClaims, as`;
-    if (this.#mappings.length === 0) return `${leftOut} no config has devices.`;
     if (!isWhole) return `${leftOut} the snapshot lacks claims or slices; make it with: ${COMMAND}`;
     return `The ResourceClaims of ${pods} count as they do at the moment of the snapshot, in every run. A pod that waits is charged the most that its claims may come to, and takes the least from its node.`;
   }

@@ -5,7 +5,8 @@ import { cleanText } from '../../config/text-file.js';
 import { formatDuration } from '../../core/values/duration.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import type { Labels } from '../../core/values/relations.js';
-import { DEFAULT_SETTINGS, type DeviceMapping } from '../../core/values/settings.js';
+import { DEFAULT_SETTINGS } from '../../core/values/settings.js';
+import { type DeviceSettings, NO_DEVICE_SETTINGS } from '../../kube/devices/device-settings.js';
 import type { AdoptSettings } from '../../kube/adoption/translation.js';
 import { checkBounds, UnfitJson } from '../../kube/bounded-json.js';
 import { toNodeSpec } from '../../kube/objects/node.js';
@@ -24,7 +25,7 @@ export interface SnapshotOptions {
   readonly usage: Usage;
   /** Of every pod that ends by itself. */
   readonly duration: number;
-  readonly devices?: readonly DeviceMapping[];
+  readonly devices?: DeviceSettings;
   readonly adoption?: AdoptSettings;
 }
 
@@ -32,7 +33,7 @@ const COMMAND = 'kubectl get nodes,namespaces,pods -A -o json';
 
 /** The start is the latest time at which a pod of the snapshot was created or started. */
 export function parseSnapshot(text: string, file: string, options: SnapshotOptions): Workload {
-  const devices = new SnapshotDevices(options.devices ?? []);
+  const devices = new SnapshotDevices(options.devices ?? NO_DEVICE_SETTINGS);
   const raws = new Map<string, V1Pod>();
   const seen = new Set<string>();
   const namespaces = new Map<string, Labels>();

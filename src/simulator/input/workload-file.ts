@@ -3,7 +3,7 @@ import { exceeds, LIMITS } from '../../config/limits.js';
 import { ConfigError } from '../../config/problem.js';
 import { readText } from '../../config/text-file.js';
 import { formatDuration } from '../../core/values/duration.js';
-import type { DeviceMapping } from '../../core/values/settings.js';
+import type { DeviceSettings } from '../../kube/devices/device-settings.js';
 import type { AdoptSettings } from '../../kube/adoption/translation.js';
 import { counted } from '../../telemetry/amount-text.js';
 import { SIMULATION_LIMITS } from '../limits.js';
@@ -38,7 +38,7 @@ export interface WorkloadOptions extends SwfSelection {
   readonly cpuUsage?: number;
   readonly memoryUsage?: number;
   /** From the configs. */
-  readonly devices?: readonly DeviceMapping[];
+  readonly devices?: DeviceSettings;
   readonly adoption?: AdoptSettings;
 }
 

@@ -3,7 +3,6 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { parseConfig } from '../../../src/config/load.js';
 import { DEFAULT_SETTINGS } from '../../../src/core/values/settings.js';
-import { devices } from '../harness/devices.js';
 import { CHART, find, render, REPO, run } from '../harness/index.js';
 
 const EXAMPLE = readFileSync(`${REPO}/manifests/examples/queues.yaml`, 'utf8');
@@ -27,15 +26,12 @@ describe("the chart's values", () => {
     );
   });
 
-  it('give rights over devices only to a config that maps some', async () => {
-    const config = { queues: [{ name: 'a' }], devices };
-    const rightsFor = async (values) =>
-      find(await render(values), 'ClusterRole', 'bobbin')
-        .rules.filter(({ apiGroups }) => apiGroups.includes('resource.k8s.io'))
-        .flatMap(({ verbs }) => verbs);
-    const all = [{}, { config: { ...config, devices: [] } }, { config }, { configFile: JSON.stringify(config) }];
-    const granted = ['list', 'watch', 'patch'];
-    expect(await Promise.all(all.map(rightsFor))).toEqual([[], [], granted, granted]);
+  it('give rights over devices by default, with the one that 1.36 asks for', async () => {
+    const { rules } = find(await render({}), 'ClusterRole', 'bobbin');
+    expect(rules.filter(({ apiGroups }) => apiGroups.includes('resource.k8s.io'))).toMatchObject([
+      { resources: ['deviceclasses', 'resourceclaims', 'resourceslices'], verbs: ['list', 'watch'] },
+      { resources: ['resourceclaims/status', 'resourceclaims/binding'], verbs: ['patch'] },
+    ]);
   });
 
   it('refuse a cluster too old for gates and policies', async () => {

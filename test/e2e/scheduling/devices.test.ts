@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { claim, deviceClass, devices, from, GPU, GPUS, slice, some, template, using } from '../harness/devices.js';
+import { claim, deviceClass, from, GPU, GPUS, slice, some, template, using } from '../harness/devices.js';
 import { HAS } from '../harness/features.js';
 import { node, pod, pods, until } from '../harness/index.js';
 import { eventually, type Scene, useStage } from './stage.js';
@@ -28,7 +28,7 @@ async function open(gpus: number[], config: object, { nodes = [], ...scene }: Sc
       ...gpus.flatMap((count, index) => [node(`node-${index}`, { cpu: 64 }), slice(`node-${index}`, count)]),
       ...nodes,
     ],
-    config: { devices, ...config },
+    config,
     ...scene,
   });
 }
@@ -40,7 +40,7 @@ const lapses = () => stage.bobbin.metric('bobbin_grants_lapsed_total');
 
 it('takes back the devices that kube-scheduler leaves with a lapsed gang', async () => {
   const config = { queues: [{ name: 'a' }], grants: { lapseAfter: '2s', backoff: '2m' } };
-  await open([2], { ...config, devices: undefined });
+  await open([2], config);
   const members = pods('gang', 2, { queue: 'a', app: 'g', gangSize: 2, ...from('gpus-1') });
   members[1].spec.schedulingGates = [{ name: 'example.com/hold' }];
   members[1].spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'missing' } }];
@@ -48,9 +48,8 @@ it('takes back the devices that kube-scheduler leaves with a lapsed gang', async
   await eventually(async () => (await api.get(members[0])).status.resourceClaimStatuses).toHaveLength(1);
   await api.patch(members[1], [{ op: 'remove', path: '/spec/schedulingGates/0' }], 'json');
   await stage.waitsFor(members[0], 'backoff');
-  await eventually(async () => (await allocated()).map(({ status }) => status.reservedFor)).toEqual([undefined]);
-
-  await stage.bobbin.configure({ ...config, devices });
+  const takenBack = () => stage.bobbin.metric('bobbin_api_writes_total', { kind: 'deallocate', outcome: 'done' });
+  await eventually(takenBack).toBe(1);
   await eventually(allocated).toEqual([]);
   await stage.place(pod('other', { queue: 'a', ...from('gpus-2') }));
 });
@@ -79,6 +78,19 @@ it('holds a queue and a user to their limits, packs, and hands devices on with n
 
   await stage.bobbin.replica.restart();
   expect([await charged('a'), await charged('b')]).toEqual([3, 2]);
+});
+
+it('holds one max for every class of a driver, and for opportunistic pods, which give way at it', async () => {
+  const second = { ...deviceClass(), metadata: { name: 'second' } };
+  const config = { queues: [{ name: 'a', max: '50%' }], opportunistic: { promote: false } };
+  await open([4], config, { nodes: [second] });
+  await cluster.create(template('second', some(1, 'second')));
+  const annotations = { 'bobbin.io/class': 'opportunistic' };
+  await cluster.create(pods('spare', 3, { queue: 'a', annotations, ...from('second') }));
+  await stage.settlesAt('spare', 2);
+  await cluster.create(pods('main', 3, { queue: 'a', ...from('gpus-1') }));
+  await stage.settlesAt('main', 2);
+  expect([stage.history.removals('spare').length, stage.history.peak(''), await lapses()]).toEqual([2, 2, 0]);
 });
 
 it('shares devices fairly, gathers them for a large pod, and starts a gang whole', async () => {
@@ -177,12 +189,12 @@ it('admits All and firstAvailable at their worst, and then charges what they got
   await eventually(() => charged('b')).toBe(6);
 
   await cluster.create(pod('either', { queue: 'b', ...from('either') }));
-  await stage.bobbin.configure({ devices, queues: [queues[0], { name: 'b', max: { [GPU]: 10 } }] });
+  await stage.bobbin.configure({ queues: [queues[0], { name: 'b', max: { [GPU]: 10 } }] });
   await cluster.bound('either');
   await eventually(() => charged('b')).toBe(7);
 });
 
-it('counts extended resources that a class backs, and leaves other classes to kube-scheduler', async () => {
+it('counts extended resources that a class backs, each under its own name', async () => {
   const NICS = 'nic.example.com';
   const nodes = [deviceClass(NICS, { extendedResourceName: 'example.com/nic' }), slice('node-0', 2, { driver: NICS })];
   await open(

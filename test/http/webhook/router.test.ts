@@ -10,14 +10,16 @@ import { UNFIT_PODS } from '../unfit-pods.js';
 
 const GATE = { name: 'bobbin.io/turn' };
 const admitted = { kind: 'admitted', queue: 'root.a', gate: true, inherited: false };
-const [admit, admitResize, ready, onResult] = [vi.fn(), vi.fn(), vi.fn(), vi.fn()];
+const [admit, admitResize, ready, countsClaims, onResult] = [vi.fn(), vi.fn(), vi.fn(), vi.fn(), vi.fn()];
 const scheduler = { admit, admitResize, manages: (spec) => Boolean(spec.queue), settings: DEFAULT_SETTINGS };
 const limitRanges = (namespace) =>
   namespace === 'team' ? [{ spec: { limits: [{ type: 'Container', min: { cpu: '100m' } }] } }] : [];
 let server;
 
 beforeAll(async () => {
-  server = express().use(webhookRouter({ scheduler, ready, limitRanges, onResult })).listen(0, '127.0.0.1');
+  server = express()
+    .use(webhookRouter({ scheduler, ready, countsClaims, limitRanges, onResult }))
+    .listen(0, '127.0.0.1');
   await once(server, 'listening');
 });
 afterAll(() => server.close());
@@ -127,8 +129,15 @@ describe('a new pod', () => {
     expect(toPodSpec(pod)).toMatchObject({ class: 'opportunistic', size: { cpu: 1000 } });
   });
 
+  it('is gated if it has a claim, since only the claim tells its size', async () => {
+    admit.mockReturnValue({ ...admitted, gate: false });
+    const { pod, warnings = [] } = await review(queued({}, { resourceClaims: [{ name: 'gpu' }] }));
+    expect([pod.spec.schedulingGates, warnings]).toEqual([[GATE], []]);
+  });
+
   it('is warned of what will not work as written', async () => {
     const labels = { 'spark-app-selector': 's', 'spark-role': 'driver', 'bobbin.io/app': 'x' };
+    countsClaims.mockReturnValue(false);
     const spec = { metadata: { labels }, resourceClaims: [{ name: 'gpu' }] };
     const { warnings } = await review(queued({ gangsize: '2', class: 'opportunistic' }, spec));
     const expected = [

@@ -100,10 +100,15 @@ describe("a snapshot's devices", () => {
   const user = (name) => pod(name, '1', using(name).spec, { 'bobbin.io/queue': 'a' });
   const plain = [node, user('p'), user('q')];
   const whole = [claimOf('p', 2), ...plain, claimOf('q', 'All'), slice('n', 3), deviceClass()];
-  const read = (items, mappings = devices) =>
-    parseSnapshot(JSON.stringify({ items }), 'c.json', { seed: 1, usage, duration: 600_000, devices: mappings });
+  const read = (items, mappings = []) =>
+    parseSnapshot(JSON.stringify({ items }), 'c.json', {
+      seed: 1,
+      usage,
+      duration: 600_000,
+      devices: { mappings, limited: [] },
+    });
 
-  it('make pods take turns', () => {
+  it('make pods take turns, with no config', () => {
     const workload = read(whole);
     expect([workload.nodes[0].allocatable[GPU], ...workload.tasks.map(({ pod }) => pod.size[GPU])]).toEqual([3, 2, 3]);
     expect(report(workload).runs[0].seconds).toBeCloseTo(1200);
@@ -112,7 +117,6 @@ describe("a snapshot's devices", () => {
   it.each([
     ['the snapshot lacks claims or slices', plain, devices],
     ['the snapshot lacks claims or slices', [...plain, slice('n', 3)], devices],
-    ['no config has devices', whole, []],
   ])('are left out if %s', (cause, items, mappings) => {
     const workload = read(items, mappings);
     expect(workload.assumptions.at(-1)).toContain(`that 2 pods would take through ResourceClaims, as ${cause}`);
