@@ -42,3 +42,9 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Bobbin refused its new config and runs on the last good one. A replica that restarts will not come back.
+      - alert: BobbinSchedulerVersionSkew
+        expr: max(bobbin_kube_scheduler_version_skew) > 1 or min(bobbin_kube_scheduler_version_skew) < 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Bobbin's kube-scheduler is newer than the API server, or over one minor version older. Run helm upgrade.

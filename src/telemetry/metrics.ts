@@ -68,12 +68,20 @@ export class Metrics {
       'persistentvolumes',
       'storageclasses',
       'poddisruptionbudgets',
+      'resourceclaims',
+      'resourceslices',
+      'deviceclasses',
       'leases',
     ],
   });
 
   readonly reloadOk = this.#gauge('config_last_reload_successful', '0 while the config file is bad.', 1);
   readonly drift = this.#gauge('audit_drift', 'Breaches found by the last audit.', 0);
+  readonly versionSkew = this.#gauge(
+    'kube_scheduler_version_skew',
+    'Minor versions by which kube-scheduler is behind the API server. Supported: 0 and 1.',
+    0,
+  );
 
   constructor() {
     this.registry.registerMetric(waitHistogram());

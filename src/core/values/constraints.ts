@@ -15,6 +15,8 @@ export type Selector = readonly (readonly Requirement[])[];
 export interface Toleration {
   readonly key: string;
   readonly value?: string;
+  /** The taint's value must be an integer that is greater, or less, than `value`. Default: it must equal it. */
+  readonly operator?: 'Gt' | 'Lt';
   readonly effect: string;
 }
 
@@ -92,10 +94,16 @@ export function toleratesAll(tolerations: readonly Toleration[], taints: readonl
   return true;
 }
 
-function tolerates({ key, value, effect }: Toleration, taint: Taint): boolean {
+function tolerates({ key, value, operator, effect }: Toleration, taint: Taint): boolean {
   return (
     (effect === '' || effect === taint.effect) &&
     (key === '' || key === taint.key) &&
-    (value === undefined || value === taint.value)
+    (value === undefined || (operator ? compares(operator, taint.value, value) : value === taint.value))
   );
+}
+
+/** Unlike a selector, a toleration takes no integer with a plus sign or a leading zero. */
+function compares(operator: 'Gt' | 'Lt', actual: string, bound: string): boolean {
+  const isCanonical = (text: string): boolean => String(int64(text)) === text;
+  return isCanonical(actual) && isCanonical(bound) && meets({ key: '', operator, values: [bound] }, actual);
 }

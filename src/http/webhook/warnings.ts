@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { PodSpec } from '../../core/values/pod-spec.js';
-import { APP_MINIMUM, CLASS, TIME_LIMIT } from '../../kube/names.js';
+import { APP_MINIMUM, CLASS, GANG_SIZE, TIME_LIMIT } from '../../kube/names.js';
 
 /** What the author of a managed pod may believe that is not so. kubectl prints these. */
 export function warningsFor(pod: V1Pod, spec: PodSpec, countsClaims: boolean): string[] {
@@ -18,7 +18,13 @@ export function warningsFor(pod: V1Pod, spec: PodSpec, countsClaims: boolean): s
     warnings.push(`${APP_MINIMUM} is heeded only on the driver of a Spark, Ray or Flink application`);
   }
   if (pod.spec?.resourceClaims?.length && !countsClaims) {
-    warnings.push('devices taken through ResourceClaims are not counted against any queue: the config has no devices');
+    warnings.push(
+      'devices taken through ResourceClaims are not counted against any queue: Bobbin cannot read resource.k8s.io/v1',
+    );
+  }
+  // The field is from 1.37, and newer than the client's types.
+  if ((pod.spec as { schedulingGroup?: unknown } | undefined)?.schedulingGroup) {
+    warnings.push(`Bobbin does not read spec.schedulingGroup; to start the pods together, give them ${GANG_SIZE}`);
   }
   return warnings;
 }

@@ -132,6 +132,11 @@ export class KubeCluster implements Cluster {
     return this.#read(pathOfObject('jobs', job, '/apis/batch/v1'), this.#deadlines.get);
   }
 
+  /** Such as `v1.34.1-eks-113cf36`. */
+  async serverVersion(): Promise<string> {
+    return (await this.#read<{ gitVersion?: string }>('/version', this.#deadlines.get)).gitVersion ?? '';
+  }
+
   async nodeMetrics(): Promise<readonly NodeMetric[]> {
     const list = await this.#read<{ items?: NodeMetric[] }>('/apis/metrics.k8s.io/v1beta1/nodes', this.#deadlines.list);
     return list.items ?? [];

@@ -44,8 +44,9 @@ export function hasSoftPreferences(spec: V1PodSpec | undefined): boolean {
   );
 }
 
-/** An operator of a later Kubernetes is read as `Exists`, which leaves the verdict to kube-scheduler. */
+/** An operator that Bobbin does not know is read as `Exists`, which leaves the verdict to kube-scheduler. */
 function toToleration({ key, operator, value, effect }: V1Toleration): Toleration {
   const any = { key: key ?? '', effect: effect ?? '' };
+  if (operator === 'Gt' || operator === 'Lt') return { ...any, operator, value: value ?? '' };
   return operator && operator !== 'Equal' ? any : { ...any, value: value ?? '' };
 }

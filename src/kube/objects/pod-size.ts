@@ -1,4 +1,4 @@
-import type { V1Container, V1ContainerStatus, V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Container, V1ContainerStatus, V1Pod, V1PodSpec, V1ResourceRequirements } from '@kubernetes/client-node';
 import { addTo, raiseTo, type ResourceList, rounded, type Rounded, type Tally, tallyOf } from './resource-list.js';
 
 /** Requests by container name, and under `POD_LEVEL` those of `spec.resources`. */
@@ -18,13 +18,18 @@ const ONE_POD = 10n ** 9n;
  */
 export function podSize(pod: V1Pod, originals?: RequestsByName): Rounded {
   const total = overContainers(pod.spec, (container, statuses) => {
-    const status = statuses && pod.status?.[statuses]?.find(({ name }) => name === container.name);
+    const status = pod.status?.[statuses]?.find(({ name }) => name === container.name);
     return requestsOf(pod, container, status, originals?.get(container.name));
   });
-  const podLevel = pod.spec?.resources?.requests;
+  const podLevel = podLevelRequests(pod.spec);
   if (podLevel) {
     // From 1.36 these can be resized too, and the pod's status is then as a container's.
-    const amounts = requestsOf(pod, pod.spec, pod.status as Resizable, originals?.get(POD_LEVEL));
+    const amounts = requestsOf(
+      pod,
+      { resources: { requests: podLevel } },
+      pod.status as Resizable,
+      originals?.get(POD_LEVEL),
+    );
     // A pod-level request replaces the containers' sum. Validation keeps it above that sum, but not above the originals'.
     if (originals) raiseTo(amounts, total);
     for (const name of Object.keys(podLevel).filter(isPodLevelResource)) {
@@ -38,18 +43,37 @@ export function podSize(pod: V1Pod, originals?: RequestsByName): Rounded {
 }
 
 /**
+ * The requests in `spec.resources`, with each that the API server will copy from a limit. From 1.37 it does that only
+ * after the webhooks. CPU and memory that a container requests are not copied: the containers' sum stands for those.
+ */
+export function podLevelRequests(spec: V1PodSpec | undefined): V1ResourceRequirements['requests'] {
+  const { requests, limits } = spec?.resources ?? {};
+  const containers = spec?.resources ? [...(spec.containers ?? []), ...(spec.initContainers ?? [])] : [];
+  const isCopied = (name: string): boolean =>
+    requests?.[name] === undefined &&
+    isPodLevelResource(name) &&
+    (name.startsWith('hugepages-') || containers.every(({ resources }) => resources?.requests?.[name] === undefined));
+  const copied = Object.entries(limits ?? {}).filter(([name]) => isCopied(name));
+  return copied.length > 0 ? { ...requests, ...Object.fromEntries(copied) } : requests;
+}
+
+/**
  * The most that the containers need at any one time: all that keep running, or one init container beside the
- * sidecars that start before it. `amounts` is told where a resizable container's status is kept.
+ * sidecars that start before it. `amounts` is told where the container's status is kept.
  */
 export function overContainers(
   spec: V1PodSpec | undefined,
-  amounts: (container: V1Container, statuses?: 'containerStatuses' | 'initContainerStatuses') => Tally,
+  amounts: (container: V1Container, statuses: 'containerStatuses' | 'initContainerStatuses') => Tally,
 ): Tally {
   const running: Tally = new Map();
   let starting: Tally | undefined;
   for (const container of spec?.initContainers ?? []) {
     if (isSidecar(container)) addTo(running, amounts(container, 'initContainerStatuses'));
-    else starting = raiseTo(starting ?? new Map<string, bigint>(), addTo(amounts(container), running));
+    else
+      starting = raiseTo(
+        starting ?? new Map<string, bigint>(),
+        addTo(amounts(container, 'initContainerStatuses'), running),
+      );
   }
   for (const container of spec?.containers ?? []) addTo(running, amounts(container, 'containerStatuses'));
   return starting ? raiseTo(running, starting) : running;

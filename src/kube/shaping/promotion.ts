@@ -16,7 +16,7 @@ export interface PromotionPatch {
 }
 
 /**
- * Gives containers and sidecars their requests back. Other init containers cannot be resized, and stay as shaped.
+ * Gives containers and sidecars their requests back. Other init containers have ended by then, and stay as shaped.
  * Undefined where nothing is left to restore, the pod has pod-level resources, or a container would restart.
  */
 export function promotionPatch(pod: V1Pod): PromotionPatch | undefined {

@@ -2,7 +2,7 @@ import type { V1Container, V1LimitRange, V1Pod, V1PodSpec } from '@kubernetes/cl
 import { MEASURED } from '../../core/values/resources.js';
 import { REQUESTS } from '../names.js';
 import { amountOf, hasPodLevelResources, type Measured, originalRequests } from '../objects/original-requests.js';
-import { overContainers, POD_LEVEL, type RequestsByName } from '../objects/pod-size.js';
+import { overContainers, POD_LEVEL, podLevelRequests, type RequestsByName } from '../objects/pod-size.js';
 import { formatQuantity, parseQuantity } from '../quantity.js';
 import { Bounds } from './bounds.js';
 import { containerLimits, containersOf, ensureMemoryLimits } from './memory-limits.js';
@@ -24,6 +24,8 @@ export function shape(given: V1Pod, ranges: readonly V1LimitRange[]): { pod: V1P
   if (!given.spec || [given.spec, ...containersOf(given.spec)].some(isInvalid)) return { pod: given, warnings: [] };
   const spec = { ...given.spec, containers: given.spec.containers.map((each) => ({ ...each })) };
   if (spec.initContainers) spec.initContainers = spec.initContainers.map((each) => ({ ...each }));
+  const requests = podLevelRequests(spec);
+  if (requests !== spec.resources?.requests) spec.resources = { ...spec.resources, requests };
   const annotations = { ...given.metadata?.annotations };
   const pod = { ...given, metadata: { ...given.metadata, annotations }, spec };
 
