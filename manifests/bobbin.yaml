@@ -165,7 +165,7 @@ rules:
     resources: [pods/resize]
     verbs: [patch]
   - apiGroups: [""]
-    resources: [nodes, namespaces, limitranges, persistentvolumeclaims, persistentvolumes]
+    resources: [nodes, namespaces, limitranges, resourcequotas, persistentvolumeclaims, persistentvolumes]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]

@@ -29,6 +29,7 @@ export function webhookApp(runtime: Runtime, metrics: Metrics, log: Log): Expres
     ready: () => runtime.ready,
     countsClaims: () => runtime.countsClaims,
     limitRanges: (namespace) => runtime.limitRanges(namespace),
+    resourceQuotas: (namespace) => runtime.resourceQuotas(namespace),
     translate: (pod) => runtime.translate(pod),
     onResult: (result) => metrics.admissions.inc({ result }),
   });

@@ -1,3 +1,4 @@
+import type { V1LimitRangeSpec, V1ResourceQuota, V1ResourceQuotaSpec } from '@kubernetes/client-node';
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodSpec } from '../core/values/pod-spec.js';
 import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
@@ -9,7 +10,7 @@ import { claimKey } from '../kube/objects/storage.js';
 import { Adopter } from './adopter.js';
 import { DeviceFeeds } from './device-feeds.js';
 import { DeviceStore } from './device-store.js';
-import { LimitRangeStore } from './limit-range-store.js';
+import { namespacedSpecs } from './namespaced-specs.js';
 import { OptionalFeed } from './optional-feed.js';
 import { PodStore } from './pod-store.js';
 import type { Surroundings } from './surroundings.js';
@@ -32,12 +33,13 @@ export function mirrorContext({ cluster, clock, random, log, metrics }: Surround
   };
 }
 
-/** Keeps the core, and the webhook's view of LimitRanges, equal to the cluster. */
+/** Keeps the core, and the webhook's view of LimitRanges and ResourceQuotas, equal to the cluster. */
 export class Feeds {
   readonly pods: PodStore;
   readonly adopter: Adopter;
-  readonly limitRanges = new LimitRangeStore();
+  readonly limitRanges = namespacedSpecs<V1LimitRangeSpec>();
   readonly protections = new Map<string, NodeProtection>();
+  readonly #quotas = namespacedSpecs<V1ResourceQuotaSpec>();
   readonly #core: Scheduler;
   readonly #log: Surroundings['log'];
   readonly #marker: WatchMarker;
@@ -71,6 +73,7 @@ export class Feeds {
       pods: mirror('pods', { ...markedStore(pods, this.#marker), pause: () => this.adopter.settle() }),
       nodes: mirror('nodes', nodeStore(this.#devices.nodes, this.protections)),
       limitRanges: mirror('limitranges', this.limitRanges),
+      quotas: optional('resourcequotas', this.#quotas, 'opportunistic pods are shaped only under an opportunisticMax'),
       claims: mirror('persistentvolumeclaims', claimStore(pods)),
       volumes: mirror('persistentvolumes', volumeStore(pods)),
       classes: optional(
@@ -101,6 +104,11 @@ export class Feeds {
     await Promise.all([settled, this.adopter.start(), this.configure(), ...lists]);
     await pods.sync();
     await this.adopter.settle();
+  }
+
+  /** Undefined if Bobbin may not read them. */
+  resourceQuotas(namespace: string): V1ResourceQuota[] | undefined {
+    return this.#mirrors.quotas.isDenied ? undefined : this.#quotas.in(namespace);
   }
 
   /** The settings that say how pods are read have changed. */

@@ -1,4 +1,4 @@
-import type { V1LimitRange, V1Pod } from '@kubernetes/client-node';
+import type { V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
 import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Refusal } from '../core/values/refusal.js';
 import { type AdmissionAnswer, Scheduler } from '../core/scheduler.js';
@@ -157,6 +157,11 @@ export class Runtime {
 
   limitRanges(namespace: string): V1LimitRange[] {
     return this.#feeds.limitRanges.in(namespace);
+  }
+
+  /** Undefined while they are not known. */
+  resourceQuotas(namespace: string): V1ResourceQuota[] | undefined {
+    return this.ready ? this.#feeds.resourceQuotas(namespace) : undefined;
   }
 
   async #warmUp(): Promise<void> {

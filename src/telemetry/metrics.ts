@@ -64,6 +64,7 @@ export class Metrics {
       'nodes',
       'namespaces',
       'limitranges',
+      'resourcequotas',
       'persistentvolumeclaims',
       'persistentvolumes',
       'storageclasses',

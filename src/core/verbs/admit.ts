@@ -16,7 +16,7 @@ import { mayFit } from '../search/room.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { DueLimit, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
-import { mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
@@ -30,7 +30,7 @@ export type AdmissionAnswer =
       readonly gate: boolean;
       readonly inherited: boolean;
       readonly due?: DueLimit;
-      /** The pod is opportunistic, and the config gives its queue, or one above, an `opportunisticMax`. */
+      /** The pod is opportunistic, and the config gives its queue, or one above, an `opportunisticMax` on CPU or memory. */
       readonly hasOpportunisticMax?: true;
     }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
@@ -62,7 +62,8 @@ function writesOpportunisticMax(home: Home): boolean {
   const template = home.kind === 'leaf' ? undefined : home.rule.perNamespace?.template;
   return [template, ...lineage.map(({ settings }) => settings)]
     .flatMap((settings) => [settings, ...Object.values(settings?.partitions ?? {})])
-    .some((quota) => quota?.opportunisticMax !== undefined);
+    .map((quota) => quota?.opportunisticMax)
+    .some((max) => max !== undefined && ('percent' in max || MEASURED.some((name) => name in max.amounts)));
 }
 
 /** A wrong yes costs only a refusal at `/filter`, and shows an autoscaler a pod too many. So in doubt it says no. */

@@ -36,6 +36,7 @@ export class ApiStore {
   readonly leases = new Collection<ApiObject & { readonly spec: object }>('leases', this.revision);
   readonly namespaces = new Collection<ApiObject>('namespaces', this.revision);
   readonly limitranges = new Collection<ApiObject>('limitranges', this.revision);
+  readonly resourcequotas = new Collection<ApiObject>('resourcequotas', this.revision);
   readonly persistentvolumeclaims = new Collection<ApiObject>('persistentvolumeclaims', this.revision);
   readonly persistentvolumes = new Collection<ApiObject>('persistentvolumes', this.revision);
   readonly storageclasses = new Collection<ApiObject>('storageclasses', this.revision);

@@ -14,6 +14,7 @@ const GROUPS = {
   nodes: '/api/v1',
   namespaces: '/api/v1',
   limitranges: '/api/v1',
+  resourcequotas: '/api/v1',
   persistentvolumeclaims: '/api/v1',
   persistentvolumes: '/api/v1',
   storageclasses: '/apis/storage.k8s.io/v1',

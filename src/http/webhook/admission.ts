@@ -1,4 +1,4 @@
-import type { V1LimitRange, V1Pod } from '@kubernetes/client-node';
+import type { V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
 import type { Refusal } from '../../core/values/refusal.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { Translation } from '../../kube/adoption/translation.js';
@@ -12,6 +12,8 @@ export interface Admitter {
   /** Whether the cluster's ResourceClaims can be read. Default: they can. */
   countsClaims?(): boolean;
   limitRanges(namespace: string): Iterable<V1LimitRange>;
+  /** Undefined while they are not known. Default: none. */
+  resourceQuotas?(namespace: string): Iterable<V1ResourceQuota> | undefined;
   /** What other schedulers' keys and the owners say of a new pod. Default: nothing. */
   translate?(pod: V1Pod): Promise<Translation | undefined>;
   /** Epoch milliseconds. Default: the system's clock. */

@@ -1,7 +1,8 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { DEFAULT_SCHEDULER, type PodSpec } from '../../core/values/pod-spec.js';
+import { DEFAULT_SCHEDULER, type DueLimit, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Translation } from '../../kube/adoption/translation.js';
 import { CHARGED_RULING, EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
+import { quotaAgainstShaping, unshape } from '../../kube/shaping/resource-quotas.js';
 import { shape } from '../../kube/shaping/shape.js';
 import type { Admitter, Decision } from './admission.js';
 import { awaitsQueue, newSpecOf, waitsInForeignQueue } from './adoption.js';
@@ -39,8 +40,10 @@ export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter
 
   const gate = held || answer.kind !== 'admitted' || answer.gate;
   const due = answer.kind === 'admitted' ? answer.due : undefined;
+  const isCapped = answer.kind === 'admitted' && answer.hasOpportunisticMax && !isOpen;
+  const sized = shaped && ((!isCapped && unshapedForQuota(unstamped, due, admitter)) || shaped);
   // The queue's limit depends on the pod's driver or owner too. If those are unknown yet, the leader writes it later.
-  const pod = withLimit(withGate(shaped?.pod ?? plain, gate), (ready && !isOpen) || !due?.ofQueue ? due : undefined);
+  const pod = withLimit(withGate(sized?.pod ?? plain, gate), (ready && !isOpen) || !due?.ofQueue ? due : undefined);
   const inherited: Record<string, string> =
     answer.kind === 'admitted' && answer.inherited && !isOpen ? { [QUEUE]: answer.queue } : {};
   const admitted: V1Pod = {
@@ -50,8 +53,22 @@ export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter
   return {
     result: gate ? 'gated' : 'ungated',
     patch: patchBetween(given, admitted),
-    warnings: [...warningsFor(given, spec, countsClaims), ...(shaped?.warnings ?? [])],
+    warnings: [...warningsFor(given, spec, countsClaims), ...(sized?.warnings ?? [])],
   };
+}
+
+/** The pod with its own requests, if lowering them would get it past a ResourceQuota. */
+function unshapedForQuota(
+  given: V1Pod,
+  due: DueLimit | undefined,
+  admitter: Admitter,
+): ReturnType<typeof shape> | undefined {
+  const pod = unshape(given);
+  const quotas = admitter.resourceQuotas ? admitter.resourceQuotas(pod.metadata?.namespace ?? '') : [];
+  const cause = quotaAgainstShaping(withLimit(pod, due), quotas);
+  if (cause === undefined) return undefined;
+  const effect = 'so this opportunistic pod keeps its requests, and needs room that nobody has requested';
+  return { pod, warnings: [`${cause}, ${effect}; an opportunisticMax on its queue would let it use idle room`] };
 }
 
 function isPlaceable(spec: PodSpec, ours: string): boolean {

@@ -6,10 +6,10 @@ import { watchingCore } from './watching-core.js';
 
 const cluster = await useCluster();
 const { api, plane } = cluster;
-const OPTIONAL = ['namespaces', 'poddisruptionbudgets', 'storageclasses'];
+const OPTIONAL = ['namespaces', 'poddisruptionbudgets', 'resourcequotas', 'storageclasses'];
 
 // kube-scheduler's roles would allow them, so the account here has Bobbin's own role alone.
-it("starts without the right to read namespaces, disruption budgets and StorageClasses, and reads them under the chart's role", async () => {
+it("starts without the right to read namespaces, disruption budgets, quotas and StorageClasses, and reads them under the chart's role", async () => {
   const objects = await render({}, plane.version);
   const [account, role, binding] = ['ServiceAccount', 'ClusterRole', 'ClusterRoleBinding'].map((kind) =>
     find(objects, kind, RELEASE),

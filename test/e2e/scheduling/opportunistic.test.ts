@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
+import { pathOf } from '../harness/api-client.js';
 import { HAS } from '../harness/features.js';
 import { node, pod, pods, startPod } from '../harness/index.js';
 import type { KubeletOptions } from '../harness/kubelet.js';
@@ -70,6 +71,28 @@ describe('a node that is fully requested but idle', () => {
     await use(0);
     await stage.settlesAt('spare', 1);
   });
+});
+
+it('keeps opportunistic pods within a ResourceQuota, unless their queue has an opportunisticMax', async () => {
+  await stage.open({
+    nodes: [node('node', { cpu: 32, memory: '32Gi' })],
+    config: { queues: [{ name: 'batch' }, { name: 'capped', opportunisticMax: { cpu: 6 } }] },
+  });
+  const hard = { 'requests.cpu': '4' };
+  const metadata = { name: 'team', namespace: 'default' };
+  const quota = await cluster.api.create({ apiVersion: 'v1', kind: 'ResourceQuota', metadata, spec: { hard } });
+  // No controller runs here. Quota admission enforces the status, and keeps its count from then on.
+  await cluster.api.patch(`${pathOf(quota)}/status`, { status: { hard, used: { 'requests.cpu': '0' } } });
+  const attempt = (one, options?) => cluster.api.create(one, options).then(() => 'created', String);
+  await eventually(() => attempt(pod('probe', { ...spare, cpu: 5 }), { dryRun: true })).toContain('exceeded quota');
+
+  const outcomes: string[] = [];
+  for (const one of pods('spare', 6, { ...spare, cpu: 2 })) outcomes.push(await attempt(one));
+  expect(outcomes).toEqual(['created', 'created', ...Array(4).fill(expect.stringContaining('exceeded quota'))]);
+  await cluster.create(pods('capped', 6, { ...spare, queue: 'capped', cpu: 2 }));
+  await stage.settlesAt('capped', 3);
+  expect(await stage.running('spare')).toHaveLength(2);
+  expect(await opportunisticUse()).toBe(4);
 });
 
 describe('a reserved node', () => {
