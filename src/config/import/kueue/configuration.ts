@@ -1,5 +1,6 @@
 import { isDevice } from '../../../core/values/resources.js';
 import type { DeviceMapping } from '../../../core/values/settings.js';
+import { toDeviceClass } from '../../../kube/devices/device-class.js';
 import { RESOURCE_NAME } from '../../../kube/name-forms.js';
 import { readEmbedded } from '../documents.js';
 import type { Field, Reasons, Source } from '../field.js';
@@ -86,12 +87,12 @@ export function carryDevices(documents: readonly Field[]): DeviceMapping[] | und
 function driversOf(documents: readonly Field[]): Map<string, string | undefined> {
   return new Map(
     objectsOf(documents, /^resource\.k8s\.io\//, 'DeviceClass').map(({ name, spec }) => {
-      const expressions = spec
+      const selectors = spec
         .get('selectors')
         .all()
-        .map((each) => each.get('cel').get('expression').text());
+        .map((each) => ({ cel: { expression: each.get('cel').get('expression').text() ?? '' } }));
       spec.skip();
-      return [name, /device\.driver\s*==\s*["']([^"']+)/.exec(expressions.join(' '))?.[1]];
+      return [name, toDeviceClass({ spec: { selectors } }).driver];
     }),
   );
 }
