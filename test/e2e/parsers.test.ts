@@ -213,9 +213,15 @@ describe("a pod's size", () => {
   // Only a kubelet that can resize reports these.
   const reported = HAS.resize ? maybe(requests) : fc.constant(undefined);
   const container = fc.record({ requests, sidecar: fc.boolean(), actual: reported, allocated: reported });
+  // Until a plain init container can be resized, its status can only repeat its requests.
+  const initContainer = container.map((one) =>
+    one.sidecar || HAS.initContainerResize
+      ? one
+      : { ...one, actual: one.actual && one.requests, allocated: one.allocated && one.requests },
+  );
   const shape = fc.record({
     containers: fc.array(container, { minLength: 1, maxLength: 3 }),
-    initContainers: fc.array(container, { maxLength: 3 }),
+    initContainers: fc.array(initContainer, { maxLength: 3 }),
     podLevel: fc.oneof(fc.constant(undefined), fc.constantFrom(undefined, { cpu: '20' }, { memory: '20.5Gi' })),
     overhead: fc.boolean(),
     resize: fc.constantFrom(undefined, 'Deferred', 'Infeasible'),

@@ -7,6 +7,7 @@ const minor = parseInt(JSON.parse(version).clientVersion.minor);
 /** What the version of Kubernetes under test has by default.  test/e2e/versions.test.ts checks what the API server shows of it. */
 export const HAS = {
   resize: minor >= 33,
+  initContainerResize: minor >= 36,
   podLevelResources: minor >= 34,
   devices: minor >= 34,
   affinityValueChecks: minor >= 33,
