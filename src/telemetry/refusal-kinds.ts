@@ -44,3 +44,13 @@ const KINDS: Record<Refusal['kind'], true> = {
 
 /** Every kind of refusal. The compiler keeps the list whole. */
 export const REFUSAL_KINDS = Object.keys(KINDS) as Refusal['kind'][];
+
+/** The queue that the pod names will not take it. */
+export const QUEUE_REFUSALS: readonly Refusal['kind'][] = [
+  'unknown-queue',
+  'ambiguous-queue',
+  'parent-queue',
+  'stopped-queue',
+  'forbidden-queue',
+  'too-many-queues',
+];

@@ -3,6 +3,7 @@ import { printable } from '../../config/problem.js';
 import type { Refusal } from '../../core/values/refusal.js';
 import { type Lookup, toOwner } from '../../kube/adoption/owner.js';
 import { translate } from '../../kube/adoption/translation.js';
+import { QUEUE_REFUSALS } from '../../telemetry/refusal-kinds.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { faultOfNewPod } from '../pod-schema.js';
 import type { Admitter } from './admission.js';
@@ -11,18 +12,9 @@ import type { AdmissionRequest } from './review.js';
 import { fieldsOf, type Site, templatesIn } from './slips.js';
 
 /**
- * The refusals that a workload's author is told of. Each follows from the template and the config, so none can name
- * another tenant's pod or user.
+ * What a Job's author is told of, beside `QUEUE_REFUSALS`. Other workloads are not, since an operator may change its pods.
+ * Each kind in both lists follows from the template and the config, so none can name another tenant's pod or user.
  */
-const OF_QUEUE: readonly Refusal['kind'][] = [
-  'unknown-queue',
-  'ambiguous-queue',
-  'parent-queue',
-  'stopped-queue',
-  'forbidden-queue',
-  'too-many-queues',
-];
-/** These may depend on what an operator adds to its pods. The Job controller adds nothing that bears on them. */
 const OF_JOB: readonly Refusal['kind'][] = ['no-queue', 'bad-annotation', 'too-large', 'max-time-limit'];
 const MOST_TEMPLATES = 20;
 
@@ -70,7 +62,7 @@ function refusalOf(
   const answer = scheduler.admit(isJob ? podSpec : { ...podSpec, flaw: undefined }, true);
   if (answer.kind !== 'refused' || waitsInForeignQueue(translation, answer.refusal)) return undefined;
   const { kind } = answer.refusal;
-  return OF_QUEUE.includes(kind) || (isJob && OF_JOB.includes(kind)) ? answer.refusal : undefined;
+  return QUEUE_REFUSALS.includes(kind) || (isJob && OF_JOB.includes(kind)) ? answer.refusal : undefined;
 }
 
 /** The labels and annotations of both. The inner ones win. */

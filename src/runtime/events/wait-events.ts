@@ -4,6 +4,7 @@ import type { PodView } from '../../core/views/view.js';
 import { sleep } from '../../kube/api/clock.js';
 import { outlookOf } from '../../telemetry/outlook.js';
 import { outlookText } from '../../telemetry/outlook-text.js';
+import { QUEUE_REFUSALS } from '../../telemetry/refusal-kinds.js';
 import { timeText } from '../../telemetry/refusal-phrases.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { remedyFor } from '../../telemetry/remedy-text.js';
@@ -27,12 +28,7 @@ const NEEDS_A_HAND: ReadonlySet<Refusal['kind']> = new Set([
   'bad-annotation',
   'too-large',
   'no-queue',
-  'unknown-queue',
-  'ambiguous-queue',
-  'parent-queue',
-  'stopped-queue',
-  'forbidden-queue',
-  'too-many-queues',
+  ...QUEUE_REFUSALS,
   'max-time-limit',
   'gang-too-large',
   'no-node',

@@ -48,9 +48,12 @@ async function expectUnharmed(jobs) {
   }
 }
 
+const completes = (one) =>
+  eventually(async () => (await statusOf(one)).conditions?.map(({ type }) => type)).toContain('Complete');
+
 async function expectToComplete(jobs) {
   for (const each of jobs) {
-    await eventually(async () => (await statusOf(each)).conditions?.map(({ type }) => type)).toContain('Complete');
+    await completes(each);
     expect((await statusOf(each)).failed).toBeUndefined();
   }
 }
@@ -190,7 +193,8 @@ describe("an eviction of a Job's pod that is cut short", () => {
     const [left, victim] = await start(`left-${kind}`, more);
     expect((await evict(victim, 'untrack', (stop) => stop())).outcome).toBe('abandoned');
     await exit(victim, 0);
-    await expectToComplete([left]);
+    // The Job may have begun a replacement. Kubernetes 1.30 counts that as failed when it completes the Job.
+    await completes(left);
     expect((await statusOf(left)).succeeded).toBe(1);
   }
 
