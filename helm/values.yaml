@@ -25,7 +25,7 @@ imagePullSecrets: []
 # One replica leads. The others serve the webhook and stand by.
 replicas: 2
 logLevel: info
-# Where the status port and the webhook listen. "[::]" on an IPv6 cluster.
+# Where the webhook's port listens, and with status.open the status port. "[::]" on an IPv6 cluster.
 listenAddress: 0.0.0.0
 # Enough for 5,000 nodes and 150,000 pods; see docs/performance.md.
 resources:
@@ -59,6 +59,7 @@ scheduler:
 webhook:
   # Without it, pods must name the scheduler themselves, and none is gated or shaped.
   enabled: true
+  # The APIService and the standbys use this port and this certificate too, also without the webhook.
   port: 9443
   timeoutSeconds: 10
   certificate:
@@ -68,6 +69,13 @@ webhook:
     source: helm
     issuerRef: {}
     caBundle: "" # PEM
+
+# Who can read queues, pods and usage; see docs/security.md.
+status:
+  # Serves them through the API server, to each user as RBAC allows. While no replica is ready, deleting a namespace waits.
+  apiService: true
+  # Serves every tenant's work on port 9080 to whoever reaches it. Only for a site with its own login in front.
+  open: false
 
 guards:
   # Admission policies that keep tenants from editing what quota depends on; see docs/security.md.
@@ -79,10 +87,9 @@ guards:
 
 networkPolicy:
   enabled: true
-  # NetworkPolicy peers that may reach the status port, beside Bobbin's own pods. Empty admits all.
-  # Prometheus needs it, and so does the API server for `bobbin queues`.
+  # NetworkPolicy peers that may reach port 9080: Prometheus, and with status.open your login proxy. Empty admits all.
   statusFrom: []
-  # Peers that may reach the webhook: the API server's addresses. Empty admits all.
+  # Peers that may reach the webhook and the APIService, beside Bobbin's own pods: the API server's addresses. Empty admits all.
   webhookFrom: []
 
 # Has the API server serve Bobbin's Lease with the cluster's own elections, apart from other requests.

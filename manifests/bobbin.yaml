@@ -205,6 +205,39 @@ rules:
     resources: [resourceclaims/status, resourceclaims/binding]
     verbs: [patch]
 ---
+# Bobbin learns from this ConfigMap in kube-system how to recognize the API server. A ClusterRole grants it, since some
+# GitOps projects may make nothing in that namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-authn
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [extension-apiserver-authentication]
+    verbs: [list, watch]
+---
+# A ClusterRoleBinding to this gives the whole view, and a RoleBinding one namespace's. It is part of the built-in roles.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: bobbin-viewer
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [status.bobbin.io]
+    resources: ["*"]
+    verbs: [get, list]
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
@@ -241,6 +274,18 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
 ---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: bobbin-authn
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bobbin-authn }
+subjects:
+  - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
+---
 # Bobbin makes the ConfigMap itself, so that no upgrade or rollback touches it. Its server-side apply needs `create`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -274,25 +319,6 @@ rules:
     resources: [leases]
     resourceNames: [bobbin]
     verbs: [get, list, watch, update]
----
-# Bound to nobody. Bind it to those who may run `bobbin queues`, `nodes`, `apps`, `usage` and `explain`.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  namespace: "bobbin-system"
-  name: bobbin-viewer
-  labels:
-    app.kubernetes.io/name: bobbin
-    app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
-rules:
-  - apiGroups: [""]
-    resources: [services]
-    verbs: [list]
-  - apiGroups: [""]
-    resources: [services/proxy]
-    resourceNames: ["bobbin:status", "bobbin:9080"]
-    verbs: [get]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -420,10 +446,16 @@ spec:
             - --history=bobbin-system/bobbin-history
             - --log-level=info
             - --extender-listen=127.0.0.1:8888
-            - --status-listen=0.0.0.0:9080
+            # Two listeners on one port. Only `kubectl port-forward` reaches the first, which shows every tenant's work.
+            - --status-listen=127.0.0.1:9080
+            - --metrics-listen=[$(POD_IP)]:9080
             - --webhook-listen=0.0.0.0:9443
+            - --api-listen=0.0.0.0:9443
             - --tls-cert=/etc/bobbin/tls/tls.crt
             - --tls-key=/etc/bobbin/tls/tls.key
+          env:
+            - name: POD_IP
+              valueFrom: { fieldRef: { fieldPath: status.podIP } }
           ports:
             - { name: status, containerPort: 9080 }
             - { name: webhook, containerPort: 9443 }
@@ -499,6 +531,22 @@ spec:
           configMap: { name: bobbin-scheduler }
         - name: tls
           secret: { secretName: bobbin-webhook }
+---
+apiVersion: apiregistration.k8s.io/v1
+kind: APIService
+metadata:
+  name: v1.status.bobbin.io
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  group: status.bobbin.io
+  version: v1
+  # Below every other group's, so that kubectl never takes `pods`, `jobs` or `queues` to mean these.
+  groupPriorityMinimum: 10
+  versionPriority: 10
+  service: { name: bobbin-webhook, namespace: "bobbin-system", port: 443 }
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

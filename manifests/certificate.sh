@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run after `kubectl apply -f bobbin.yaml`. Gives the webhook a self-signed certificate for ten years, unless it has
+# Run after `kubectl apply -f bobbin.yaml`. Gives Bobbin a self-signed certificate for ten years, unless it has
 # one, and tells the API server to trust it. Safe to run again. Needs kubectl and openssl.
 set -euo pipefail
 
@@ -19,3 +19,6 @@ for webhook in $(kubectl get mutatingwebhookconfiguration bobbin -o 'jsonpath={.
   kubectl patch mutatingwebhookconfiguration bobbin \
     -p "{\"webhooks\": [{\"name\": \"$webhook\", \"clientConfig\": {\"caBundle\": \"$certificate\"}}]}"
 done
+if [[ -n $(kubectl get apiservice v1.status.bobbin.io --ignore-not-found -o name) ]]; then
+  kubectl patch apiservice v1.status.bobbin.io -p "{\"spec\": {\"caBundle\": \"$certificate\"}}"
+fi

@@ -1,9 +1,9 @@
-{{- if and .Values.webhook.enabled (eq .Values.webhook.certificate.source "cert-manager") }}
+{{- if eq .Values.webhook.certificate.source "cert-manager" }}
 {{- $name := include "bobbin.name" . }}
 {{- $issuerRef := .Values.webhook.certificate.issuerRef }}
 {{- if not $issuerRef }}
 {{- $issuerRef = dict "kind" "Issuer" "name" (printf "%s-ca" $name) }}
-# A long-lived authority signs the certificate, so that a renewal never changes the webhook's caBundle.
+# A long-lived authority signs the certificate, so that a renewal never changes a caBundle.
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:

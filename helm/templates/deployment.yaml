@@ -60,17 +60,25 @@ spec:
             {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --extender-listen=127.0.0.1:8888
+            {{- if include "bobbin.isStatusOpen" . }}
             - --status-listen={{ .Values.listenAddress }}:9080
+            {{- else }}
+            # Two listeners on one port. Only `kubectl port-forward` reaches the first, which shows every tenant's work.
+            - --status-listen=127.0.0.1:9080
+            - --metrics-listen=[$(POD_IP)]:9080
+            {{- end }}
             {{- if .Values.webhook.enabled }}
             - --webhook-listen={{ .Values.listenAddress }}:{{ .Values.webhook.port }}
+            {{- end }}
+            - --api-listen={{ .Values.listenAddress }}:{{ .Values.webhook.port }}
             - --tls-cert=/etc/bobbin/tls/tls.crt
             - --tls-key=/etc/bobbin/tls/tls.key
-            {{- end }}
+          env:
+            - name: POD_IP
+              valueFrom: { fieldRef: { fieldPath: status.podIP } }
           ports:
             - { name: status, containerPort: 9080 }
-            {{- if .Values.webhook.enabled }}
             - { name: webhook, containerPort: {{ .Values.webhook.port }} }
-            {{- end }}
           startupProbe:
             httpGet: { path: /healthz, port: 9080 }
             periodSeconds: {{ dig "probes" "startup" "periodSeconds" 2 $values | int }}
@@ -97,9 +105,7 @@ spec:
           # Whole folders: the kubelet never updates a subPath mount.
           volumeMounts:
             - { name: config, mountPath: /etc/bobbin/config, readOnly: true }
-            {{- if .Values.webhook.enabled }}
             - { name: tls, mountPath: /etc/bobbin/tls, readOnly: true }
-            {{- end }}
         - name: kube-scheduler
           image: {{ include "bobbin.schedulerImage" . | quote }}
           imagePullPolicy: {{ .Values.scheduler.image.pullPolicy }}
@@ -132,10 +138,8 @@ spec:
           configMap: { name: {{ $name }} }
         - name: scheduler
           configMap: { name: {{ $name }}-scheduler }
-        {{- if .Values.webhook.enabled }}
         - name: tls
           secret: { secretName: {{ $name }}-webhook }
-        {{- end }}
 {{- if gt (int .Values.replicas) 1 }}
 ---
 apiVersion: policy/v1

@@ -12,17 +12,15 @@ spec:
     - ports: [{ port: 9080 }]
       {{- with .Values.networkPolicy.statusFrom }}
       from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    - ports: [{ port: {{ .Values.webhook.port }} }]
+      {{- with .Values.networkPolicy.webhookFrom }}
+      from:
         # A standby forwards status requests to the leader.
         - podSelector:
             matchLabels:
               {{- include "bobbin.selector" $ | nindent 14 }}
         {{- toYaml . | nindent 8 }}
       {{- end }}
-    {{- if .Values.webhook.enabled }}
-    - ports: [{ port: {{ .Values.webhook.port }} }]
-      {{- with .Values.networkPolicy.webhookFrom }}
-      from:
-        {{- toYaml . | nindent 8 }}
-      {{- end }}
-    {{- end }}
 {{- end }}

@@ -32,37 +32,7 @@ matchConditions:
 {{- if .Values.webhook.enabled }}
 {{- $name := printf "%s-webhook" (include "bobbin.name" .) }}
 {{- $source := .Values.webhook.certificate.source }}
-{{- $caBundle := "" }}
-{{- if eq $source "secret" }}
-{{- $caBundle = b64enc .Values.webhook.certificate.caBundle }}
-{{- else if eq $source "helm" }}
-{{- $tls := (lookup "v1" "Secret" .Release.Namespace $name).data | default dict }}
-{{- if not (get $tls "ca.crt") }}
-{{- $host := printf "%s.%s.svc" $name .Release.Namespace }}
-{{- $ca := genCA "bobbin-ca" 3650 }}
-{{- $leaf := genSignedCert "bobbin-webhook" nil (list $host) 3650 $ca }}
-{{- $tls = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) }}
-{{- end }}
-{{- $caBundle = get $tls "ca.crt" }}
-apiVersion: v1
-kind: Secret
-metadata:
-  {{- include "bobbin.metadata" (list . "-webhook") | nindent 2 }}
-type: kubernetes.io/tls
-data:
-  {{- toYaml $tls | nindent 2 }}
----
-{{- end }}
-apiVersion: v1
-kind: Service
-metadata:
-  {{- include "bobbin.metadata" (list . "-webhook") | nindent 2 }}
-spec:
-  selector:
-    {{- include "bobbin.selector" . | nindent 4 }}
-  ports:
-    - { name: webhook, port: 443, targetPort: webhook }
----
+{{- $caBundle := include "bobbin.caBundle" . }}
 {{- $create := dict "root" . "caBundle" $caBundle "operation" "CREATE" "resource" "pods" }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

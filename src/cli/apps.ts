@@ -2,8 +2,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { APP_SORTS, MAX_APPS } from '../telemetry/app-lists.js';
 import type { AppStatus, Page, UserStatus } from '../telemetry/status-documents.js';
 import { appTable, userTable } from './status/app-table.js';
-import { queryText, show } from './status/command.js';
-import { inNamespace, namespacedCommand, type NamespacedOptions } from './status/namespaced.js';
+import { queryText, reportingFailure, show } from './status/command.js';
+import { namespacedCommand, type NamespacedOptions, namespaceOf, pathIn } from './status/namespaced.js';
 import { type Paint, printable } from './status/terminal.js';
 
 interface AppsOptions extends NamespacedOptions {
@@ -23,10 +23,10 @@ function countOf(text: string): number {
   throw new InvalidArgumentError(`Give a whole number from 1 to ${MAX_APPS}.`);
 }
 
-function queryOf(words: readonly string[], namespace: string | undefined, options: AppsOptions): string {
+function queryOf(words: readonly string[], options: AppsOptions): string {
   const { queue, user, state, sort, resource, reverse, limit, page } = options;
   const [search, offset] = [words.join(' '), (page - 1) * limit];
-  return queryText({ search, namespace, queue, user, state, sort, resource, reverse, limit, offset });
+  return queryText({ search, queue, user, state, sort, resource, reverse, limit, offset });
 }
 
 function emptyText(total: number, namespace: string | undefined, { by, limit, page }: AppsOptions): string {
@@ -36,7 +36,8 @@ function emptyText(total: number, namespace: string | undefined, { by, limit, pa
 }
 
 function showApps(words: readonly string[], options: AppsOptions): Promise<void> {
-  return inNamespace(options, (namespace, reach) => {
+  return reportingFailure(async () => {
+    const namespace = await namespaceOf(options);
     const toText = (list: Page<AppStatus | UserStatus>, paint: Paint): string => {
       const { total, items } = list;
       if (items.length === 0) return emptyText(total, namespace, options);
@@ -48,7 +49,8 @@ function showApps(words: readonly string[], options: AppsOptions): Promise<void>
         ? userTable(list as Page<UserStatus>)
         : appTable(list as Page<AppStatus>, namespace === undefined, paint);
     };
-    return show(`${options.by}s?${queryOf(words, namespace, options)}`, 'total', reach, toText);
+    const path = pathIn(namespace, `${options.by}s?${queryOf(words, options)}`);
+    return show((get) => get(path), 'total', options, toText);
   });
 }
 

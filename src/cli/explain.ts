@@ -2,18 +2,54 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { explanationFacts } from '../telemetry/explanation-text.js';
 import { jobFacts } from '../telemetry/job-text.js';
 import type { ExplanationStatus, JobStatus } from '../telemetry/status-documents.js';
-import { show, statusCommand, type StatusCommandOptions } from './status/command.js';
+import { reportingFailure, show } from './status/command.js';
+import { namespacedCommand, type NamespacedOptions, namespaceOf, pathIn } from './status/namespaced.js';
+import { type Get, hasStatus } from './status/request.js';
 import { type Paint, printable } from './status/terminal.js';
 
-/** With a kind as kubectl takes or prints it. A part made of dots would be resolved as a step in the URL's path. */
-const SUBJECT = /^([^/.][^/]*)\/(?:(jobs?(?:\.batch)?)\/|pods?\/)?([^/.][^/]*)$/i;
+/** A part made of dots would be resolved as a step in the URL's path. Kinds are as kubectl takes or prints them. */
+const IN_FULL = /^([^/.][^/]*)\/(?:(jobs?(?:\.batch)?)\/|pods?\/)?([^/.][^/]*)$/i;
+const BY_NAME = /^(?:(jobs?(?:\.batch)?)\/|pods?\/)?([^/.][^/]*)$/i;
+const FORMS = 'POD, job/NAME, NAMESPACE/POD or NAMESPACE/job/NAME';
 
-function pathOf(text: string): string {
-  const [, namespace, job, name] = SUBJECT.exec(text) ?? [];
-  if (namespace && name) return [job ? 'jobs' : 'pods', namespace, name].map(encodeURIComponent).join('/');
-  throw new InvalidArgumentError(
-    "Write it as NAMESPACE/POD or NAMESPACE/job/NAME; -n names Bobbin's own namespace, not the pod's.",
-  );
+interface Subject {
+  readonly namespace: string;
+  readonly kind: 'pods' | 'jobs';
+  readonly name: string;
+}
+
+function checked(text: string): string {
+  if (IN_FULL.test(text) || BY_NAME.test(text)) return text;
+  throw new InvalidArgumentError(`Write it as ${FORMS}.`);
+}
+
+/** What the text may mean. `jobs/x` is the pod x of the namespace `jobs` if there is one, unless `-n` names another. */
+async function subjectsOf(text: string, options: NamespacedOptions): Promise<Subject[]> {
+  const subject = (namespace?: string, job?: string, name?: string): Subject[] =>
+    namespace && name ? [{ namespace, kind: job ? 'jobs' : 'pods', name }] : [];
+  const inFull = subject(...(IN_FULL.exec(text)?.slice(1) ?? []));
+  const [, job, name] = BY_NAME.exec(text) ?? [];
+  const byName = name ? subject(await namespaceOf(options), job, name) : [];
+  return options.namespace && byName.length > 0 ? byName : [...inFull, ...byName];
+}
+
+/** From the whole view, which names every pod in the way, or for a user who may not see that from the namespace's. */
+async function explanationOf(get: Get, { namespace, kind, name }: Subject): Promise<object> {
+  try {
+    return await get([kind, namespace, name].map(encodeURIComponent).join('/'));
+  } catch (error) {
+    if (!hasStatus(error, 403)) throw error;
+    return get(pathIn(namespace, `${kind}/${encodeURIComponent(name)}`));
+  }
+}
+
+async function firstExplanation(get: Get, [subject, ...others]: readonly Subject[]): Promise<object> {
+  try {
+    return await explanationOf(get, subject as Subject);
+  } catch (error) {
+    if (others.length > 0 && (hasStatus(error, 403) || hasStatus(error, 404))) return firstExplanation(get, others);
+    throw error;
+  }
 }
 
 const asIs = (time: string): string => time;
@@ -32,11 +68,25 @@ function jobText(job: JobStatus, paint: Paint): string {
     .join('\n\n');
 }
 
+function explanationText(document: ExplanationStatus | JobStatus, paint: Paint): string {
+  return 'ahead' in document ? podText(document, paint) : jobText(document, paint);
+}
+
+function explain(text: string, options: NamespacedOptions, command: Command): Promise<void> {
+  return reportingFailure(async () => {
+    const subjects = await subjectsOf(text, options);
+    if (subjects.length === 0) {
+      command.error(`error: with -A or --server, write NAMESPACE/POD or NAMESPACE/job/NAME, or give -n`, {
+        exitCode: 2,
+      });
+    }
+    return show((get) => firstExplanation(get, subjects), 'createdAt', options, explanationText);
+  });
+}
+
 export function explainCommand(): Command {
-  return statusCommand('explain')
+  return namespacedCommand('explain', "the context's")
     .description('Say why a pod or a Job waits, when it will start or who is in its way, and what would change that')
-    .argument('<subject>', 'NAMESPACE/POD or NAMESPACE/job/NAME', pathOf)
-    .action((path: string, options: StatusCommandOptions) =>
-      path.startsWith('jobs/') ? show(path, 'waiting', options, jobText) : show(path, 'ahead', options, podText),
-    );
+    .argument('<subject>', FORMS, checked)
+    .action(explain);
 }

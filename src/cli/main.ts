@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { appsCommand } from './apps.js';
+import { dashboardCommand } from './dashboard.js';
 import { demoCommand } from './demo.js';
 import { explainCommand } from './explain.js';
 import { importKueueCommand, importVolcanoCommand, importYarnCommand, importYuniKornCommand } from './import.js';
@@ -23,6 +24,7 @@ const program = new Command('bobbin')
   .addCommand(usageCommand())
   .addCommand(nodesCommand())
   .addCommand(explainCommand())
+  .addCommand(dashboardCommand())
   .addCommand(moveCommand())
   .addCommand(prioritizeCommand())
   .addCommand(validateCommand())

@@ -9,7 +9,9 @@ interface ServeOptions {
   readonly kubeconfig?: string;
   readonly extenderListen: Address;
   readonly statusListen: Address;
+  readonly metricsListen?: Address;
   readonly webhookListen?: Address;
+  readonly apiListen?: Address;
   readonly tlsCert?: string;
   readonly tlsKey?: string;
   readonly lease?: ObjectName;
@@ -30,10 +32,18 @@ export function serveCommand(): Command {
     .addOption(
       listenOption('--extender-listen', '/filter, /prioritize, /bind, /preempt; loopback only', 8888, loopback),
     )
-    .addOption(listenOption('--status-listen', '/healthz, /readyz, /metrics, /api/v1 and the dashboard', 9080))
+    .addOption(
+      listenOption('--status-listen', '/healthz, /readyz, /metrics, /api/v1 and the dashboard, with no login', 9080),
+    )
+    .option('--metrics-listen <host:port>', 'only /healthz, /readyz and /metrics; off unless given', address)
     .option('--webhook-listen <host:port>', '/mutate, /warn and /config, over TLS; off unless given', address)
-    .option('--tls-cert <file>', "the webhook's certificate; reloaded when the file changes")
-    .option('--tls-key <file>', "the webhook's private key")
+    .option(
+      '--api-listen <host:port>',
+      "status for the API server and other replicas, over TLS; may be the webhook's",
+      address,
+    )
+    .option('--tls-cert <file>', 'the certificate of those two; reloaded when the file changes')
+    .option('--tls-key <file>', 'its private key, which all replicas share')
     .option('--lease <namespace/name>', "act only while this host's kube-scheduler holds this Lease", objectName)
     .option('--history <namespace/name>', 'the ConfigMap in which past use is saved; off unless given', objectName)
     .addOption(
@@ -46,10 +56,11 @@ export function serveCommand(): Command {
 }
 
 async function serve(options: ServeOptions, command: Command): Promise<void> {
-  const { webhookListen, tlsCert: certFile, tlsKey: keyFile } = options;
-  const webhook = webhookListen && certFile && keyFile ? { ...webhookListen, certFile, keyFile } : undefined;
-  if (!webhook && (webhookListen || certFile || keyFile)) {
-    command.error('error: --webhook-listen, --tls-cert and --tls-key go together', { exitCode: 2 });
+  const { webhookListen: webhook, apiListen: api, tlsCert: certFile, tlsKey: keyFile } = options;
+  const tls = (webhook ?? api) && certFile && keyFile ? { certFile, keyFile } : undefined;
+  if (!tls && (webhook || api || certFile || keyFile)) {
+    const listener = api && !webhook ? '--api-listen' : '--webhook-listen';
+    command.error(`error: ${listener}, --tls-cert and --tls-key go together`, { exitCode: 2 });
   }
   // Left alone, V8 lets the heap grow to four times what is live, and a busy watch fills that with garbage.
   // With much less slack than this it collects without pause, and `/filter` waits.
@@ -65,7 +76,10 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
     kubeconfig: options.kubeconfig,
     extender: options.extenderListen,
     status: options.statusListen,
+    metrics: options.metricsListen,
     webhook,
+    api,
+    tls,
     lease: options.lease,
     history: options.history,
     namespace: options.namespace || undefined,

@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { parseUsageKeys, USAGE_KEYS, type UsageReport } from '../telemetry/usage-documents.js';
 import { DAY_FORMS, parseDay } from '../telemetry/usage-period.js';
-import { queryText, show } from './status/command.js';
-import { inNamespace, namespacedCommand, type NamespacedOptions } from './status/namespaced.js';
+import { queryText, reportingFailure, show } from './status/command.js';
+import { namespacedCommand, type NamespacedOptions, namespaceOf, pathIn } from './status/namespaced.js';
 import { printable } from './status/terminal.js';
 import { periodText, usageCsv, usageNotes, usageTable } from './status/usage-table.js';
 
@@ -37,10 +37,16 @@ function usageText(report: UsageReport, namespace: string | undefined, { output 
 }
 
 function showUsage(options: UsageOptions): Promise<void> {
-  return inNamespace(options, (namespace, reach) => {
+  return reportingFailure(async () => {
+    const namespace = await namespaceOf(options);
     const { since, until, queue, user, by = `${namespace === undefined ? 'namespace,' : ''}queue,user` } = options;
-    const query = queryText({ since, until, by, namespace, queue, user });
-    return show<UsageReport>(`usage?${query}`, 'keptSince', reach, (report) => usageText(report, namespace, options));
+    const path = pathIn(namespace, `usage?${queryText({ since, until, by, queue, user })}`);
+    return show<UsageReport>(
+      (get) => get(path),
+      'keptSince',
+      options,
+      (report) => usageText(report, namespace, options),
+    );
   });
 }
 

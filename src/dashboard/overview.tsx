@@ -22,7 +22,12 @@ export function Overview({ queues, partition, resource }: Props): JSX.Element {
   const nodes = useMemo(() => all?.filter((node) => node.partition === partition) ?? [], [all, partition]);
   return (
     <div class={nodes.length > MANY_NODES ? 'overview stacked' : 'overview'}>
-      <Tiles waits={pods.waits} nodes={all && nodes} resource={resource} />
+      <Tiles
+        waits={pods.waits}
+        nodes={all && nodes}
+        resource={resource}
+        isOwn={nodeList.data?.namespace !== undefined}
+      />
       <QueuePanel source={queues} partition={partition} resource={resource} waits={pods.waits} />
       <NodePanel source={nodeList} nodes={nodes} resource={resource} />
       <PodPanel queues={queues.data?.items ?? []} pods={pods} />

@@ -40,6 +40,7 @@ export function Page(): JSX.Element {
   const view = useAddressBar();
   const polled = usePolled<List<QueueStatus>>('queues');
   const queues = polled.data?.items ?? [];
+  const namespace = polled.data?.namespace;
   const tab = TABS.find(([name]) => name === view.tab)?.[0] ?? '';
   const resource = view.resource || 'cpu';
   const partitions = partitionsOf(queues);
@@ -56,6 +57,11 @@ export function Page(): JSX.Element {
         <span class={`state ${polled.state}`} role="status">
           {STATES[polled.state]}
         </span>
+        {namespace !== undefined && (
+          <span class="tag" title="Pods and applications are this namespace's. Queues and nodes count everyone's use.">
+            Namespace {namespace}
+          </span>
+        )}
         <nav class="tabs" aria-label="Views">
           {TABS.map(([name, title]) => (
             <Link key={name} to={{ tab: name }} aria-current={name === tab ? 'page' : undefined}>

@@ -24,7 +24,7 @@ export interface Polled<Document> {
 async function read<Document>(path: string, signal: AbortSignal): Promise<Polled<Document>> {
   const failed = (failure: Failure): Polled<Document> => ({ state: 'failed', failure });
   try {
-    // Relative, since the page may be served below the API server's proxy path.
+    // Relative, since the page may be served below a path, as `bobbin dashboard` does.
     const response = await fetch(`api/v1/${path}`, {
       signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
     });

@@ -27,7 +27,7 @@ function waitingByQueue(waits: readonly WaitStatus[]): Map<string, number> {
   return counts;
 }
 
-function figureColumns(resource: string, waits: readonly WaitStatus[] | undefined): Column<Row>[] {
+function figureColumns(resource: string, waits: readonly WaitStatus[] | undefined, namespace?: string): Column<Row>[] {
   const waiting = waitingByQueue(waits ?? []);
   const text = (amount: number | undefined): string => (amount === undefined ? '–' : amountText(resource, amount));
   return [
@@ -49,7 +49,7 @@ function figureColumns(resource: string, waits: readonly WaitStatus[] | undefine
     { title: 'Guarantee', class: 'number quiet', cell: ({ usage }) => text(usage.guaranteed) },
     { title: 'Max', class: 'number quiet', cell: ({ usage }) => text(usage.max) },
     {
-      title: 'Waiting',
+      title: namespace === undefined ? 'Waiting' : 'Yours waiting',
       class: 'number',
       cell: ({ queue: { path } }) =>
         waits && (
@@ -106,7 +106,10 @@ export function QueuePanel({ source, partition, resource, waits }: Props): JSX.E
     <Panel id="queues" title="Queues" source={source} controls={<Search label="Find a queue" name="findQueue" />}>
       <div class="scroll">
         <Table
-          columns={[{ title: 'Queue', class: 'text', cell: nameCell }, ...figureColumns(resource, waits)]}
+          columns={[
+            { title: 'Queue', class: 'text', cell: nameCell },
+            ...figureColumns(resource, waits, source.data?.namespace),
+          ]}
           rows={rows.map((row) => ({ ...row, usage: usageOf(row.queue, resource) }))}
           keyOf={({ queue }) => queue.path}
         />

@@ -28,14 +28,14 @@ export function Remedy({ pod, most }: { pod: PodStatus; most?: number }): JSX.El
   const named = first.slice(0, most);
   return (
     <>
-      {counted(count, 'pod')} in its queue {count === 1 ? 'goes' : 'go'} first (
+      {counted(count, 'pod')} in its queue {count === 1 ? 'goes' : 'go'} first{named.length > 0 && ' ('}
       {named.map((name, index) => (
         <Fragment key={name}>
           {index > 0 && ', '}
           <PodLink pod={name} />
         </Fragment>
       ))}
-      {count > named.length && (
+      {named.length > 0 && count > named.length && (
         <>
           {' and '}
           <Link to={{ tab: 'pods', queue: pod.queue, partition: pod.partition }} title="Show the queue's waiting pods">
@@ -43,7 +43,7 @@ export function Remedy({ pod, most }: { pod: PodStatus; most?: number }): JSX.El
           </Link>
         </>
       )}
-      ); {pod.reason?.remedy.replace(/^wait for/, 'then wait for').replace(/^wait; /, '')}
+      {named.length > 0 && ')'}; {pod.reason?.remedy.replace(/^wait for/, 'then wait for').replace(/^wait; /, '')}
     </>
   );
 }

@@ -7,6 +7,8 @@ interface Props {
   readonly waits: readonly WaitStatus[] | undefined;
   readonly nodes: readonly NodeStatus[] | undefined;
   readonly resource: string;
+  /** The nodes are only those that hold one namespace's pods. */
+  readonly isOwn: boolean;
 }
 
 const UNKNOWN = ['–', 'not read yet'];
@@ -26,7 +28,7 @@ function waitCounts(waits: readonly WaitStatus[]): [string, string] {
   return [total(waits, (wait) => wait.pods).toLocaleString('en'), `${counted(starved, 'pod')} starved`];
 }
 
-export function Tiles({ waits, nodes, resource }: Props): JSX.Element {
+export function Tiles({ waits, nodes, resource, isOwn }: Props): JSX.Element {
   function share(of: readonly NodeStatus[], measure: 'requested' | 'measured' | 'opportunistic'): [string, string] {
     const used = total(of, (node) => node[measure]?.[resource]);
     const whole = total(of, (node) => node.allocatable[resource]);
@@ -40,7 +42,7 @@ export function Tiles({ waits, nodes, resource }: Props): JSX.Element {
 
   const sampled = nodes?.filter((node) => node.measured?.[resource] !== undefined);
   const tiles = [
-    ['', 'Nodes', ...(nodes ? nodeCounts(nodes) : UNKNOWN)],
+    ['', isOwn ? 'Nodes with your pods' : 'Nodes', ...(nodes ? nodeCounts(nodes) : UNKNOWN)],
     ['requested', 'Requested', ...(nodes ? share(nodes, 'requested') : UNKNOWN)],
     ['measured', 'Measured', ...(sampled ? share(sampled, 'measured') : UNKNOWN)],
     ['opportunistic', 'Opportunistic', ...(nodes ? share(nodes, 'opportunistic') : UNKNOWN)],

@@ -11,10 +11,10 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet('127.0.0.0', 8);
 LOOPBACK.addAddress('::1', 'ipv6');
 
-/** Reads `HOST:PORT`, `[IPV6]:PORT` or `:PORT`. */
+/** Reads `HOST:PORT`, `[IP]:PORT` or `:PORT`. The chart brackets the pod's address, not knowing its family. */
 export function parseAddress(text: string): Address | undefined {
   const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([\w.-]*)):(\d{1,5})$/.exec(text) ?? [];
-  if (port === undefined || Number(port) > 65_535 || (bracketed && !isIPv6(bracketed))) return undefined;
+  if (port === undefined || Number(port) > 65_535 || (bracketed && !isIP(bracketed))) return undefined;
   return { host: bracketed ?? (plain || undefined), port: Number(port) };
 }
 

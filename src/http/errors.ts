@@ -1,4 +1,5 @@
-import type { ErrorRequestHandler } from 'express';
+import type { ErrorRequestHandler, Response } from 'express';
+import { API_PATH } from '../telemetry/api-group.js';
 import type { Log } from '../telemetry/log.js';
 
 /** A request that is turned down. The message names the cause, and is sent to the caller. */
@@ -18,15 +19,20 @@ interface HttpError extends Error {
   readonly limit?: number;
 }
 
+/** Answers with `{ error }`. Below the APIService it is a Kubernetes Status too, so that kubectl prints the cause. */
+export function fail(response: Response, code: number, error: string): void {
+  const status = { kind: 'Status', apiVersion: 'v1', status: 'Failure', message: error, code };
+  response.status(code).json({ error, ...(response.req.originalUrl.startsWith(API_PATH) && status) });
+}
+
 /** Answers every error as `{ error }`. One that is not the caller's fault is logged, and its text is not sent. */
 export function answerErrors(log: Log): ErrorRequestHandler {
   return (error: HttpError, request, response, next) => {
     if (response.headersSent) return next(error);
     const { status = 500 } = error;
-    if (status < 500 || error instanceof RequestError)
-      return void response.status(status).json({ error: cause(error) });
+    if (status < 500 || error instanceof RequestError) return fail(response, status, cause(error));
     log.error({ err: error, path: request.path }, 'a request failed');
-    response.status(500).json({ error: "internal error; Bobbin's log has the cause" });
+    fail(response, 500, "internal error; Bobbin's log has the cause");
   };
 }
 

@@ -1,60 +1,55 @@
-import { readFile } from 'node:fs/promises';
-import type { RequestListener, ServerOptions } from 'node:http';
-import { createServer, type Server } from 'node:https';
-import { createSecureContext } from 'node:tls';
-import type { Log } from '../telemetry/log.js';
+import type { RequestListener } from 'node:http';
+import { createServer, type Server, type ServerOptions } from 'node:https';
+import { createSecureContext, type SecureContext, type SecureContextOptions, type TLSSocket } from 'node:tls';
+import type { Express } from 'express';
+import type { FrontProxy } from '../runtime/front-proxy.js';
+import { serverOptionsFor } from './app.js';
+import type { ServingCertificate } from './serving-certificate.js';
 
-export interface TlsFiles {
-  readonly certFile: string;
-  readonly keyFile: string;
-  /** Milliseconds between two reads of the files. */
-  readonly rereadEvery?: number;
+export interface ApiService {
+  readonly app: Express;
+  readonly frontProxy: FrontProxy;
 }
 
-interface KeyPair {
-  readonly cert: string;
-  readonly key: string;
-}
-
-/** An HTTPS server that takes up a new certificate when the files change. A bad pair leaves the last good one in use. */
-export async function createTlsServer(
-  files: TlsFiles,
-  handler: RequestListener,
-  log: Log,
-  options?: ServerOptions,
-): Promise<Server> {
-  let inUse = await readPair(files);
-  const server = createServer({ ...options, ...inUse }, handler);
-  let lastFault: string | undefined;
-  const reread = async (): Promise<void> => {
-    try {
-      const pair = await readPair(files, inUse);
-      lastFault = undefined;
-      if (pair === inUse) return;
-      server.setSecureContext((inUse = pair));
-      log.info({ file: files.certFile }, 'the webhook serves a new certificate');
-    } catch (error) {
-      const cause = (error as Error).message;
-      if (cause !== lastFault) log.warn({ cause }, 'the webhook keeps its last certificate');
-      lastFault = cause;
-    }
-  };
-  return server.once('listening', () => {
-    const timer = setInterval(() => void reread(), files.rereadEvery ?? 2000).unref();
-    server.once('close', () => clearInterval(timer));
+/**
+ * An HTTPS server that follows its certificate. An `apiService` shares it, so that one certificate and one firewall rule
+ * serve both. The server then verifies client certificates, but leaves refusing to that app, since the API server calls
+ * the webhook with none.
+ */
+export function createTlsServer(app: Express, certificate: ServingCertificate, apiService?: ApiService): Server {
+  const frontProxy = apiService?.frontProxy;
+  const route: RequestListener = (request, response) =>
+    void (apiService && /^\/(apis|openapi)\b/.test(request.url ?? '') ? apiService.app : app)(request, response);
+  const context = (): SecureContextOptions => ({
+    cert: certificate.current.cert,
+    key: certificate.current.key,
+    // With no `ca` at all, Node would trust the public authorities.
+    ca: frontProxy?.trust?.ca ?? [],
   });
-}
+  // As in Kubernetes, the authority may be an intermediate one. A server's own context has no option for that.
+  const ofNamedHost = (): SecureContext => createSecureContext({ ...context(), allowPartialTrustChain: true });
+  let usual = ofNamedHost();
+  const ofClients: ServerOptions = {
+    requestCert: true,
+    rejectUnauthorized: false,
+    // A standby asks by name for the key that it has, which during a renewal may be this replica's last.
+    SNICallback: (name, use) => use(null, certificate.recent.find(({ id }) => id === name)?.context ?? usual),
+  };
+  const server = createServer({ ...serverOptionsFor(app), ...context(), ...(frontProxy && ofClients) }, route);
+  const renew = (): void => {
+    server.setSecureContext(context());
+    usual = ofNamedHost();
+  };
+  certificate.on('change', renew);
 
-async function readPair({ certFile, keyFile }: TlsFiles, known?: KeyPair): Promise<KeyPair> {
-  try {
-    const [cert, key] = await Promise.all([readFile(certFile, 'utf8'), readFile(keyFile, 'utf8')]);
-    if (cert === known?.cert && key === known.key) return known;
-    // TLS takes an empty file for "none given", and would then fail every handshake.
-    if (cert === '' || key === '') throw new Error('a file is empty');
-    createSecureContext({ cert, key });
-    return { cert, key };
-  } catch (error) {
-    const cause = (error as Error).message;
-    throw new Error(`cannot use the certificate ${certFile} with the key ${keyFile}: ${cause}`, { cause: error });
-  }
+  // A client certificate is verified once, in the handshake, so its connection must not outlive the authority.
+  const verified = new Set<TLSSocket>();
+  server.on('secureConnection', (socket) => {
+    if (socket.authorized) verified.add(socket.once('close', () => verified.delete(socket)));
+  });
+  frontProxy?.on('change', () => {
+    renew();
+    for (const socket of verified) socket.destroy();
+  });
+  return server;
 }

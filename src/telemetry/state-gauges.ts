@@ -102,7 +102,8 @@ export class StateGauges {
 
     const counts = new Map(queues.filter(({ leaf }) => leaf).map(({ path }): [string, WaitCount[]] => [path, []]));
     const leaves = new Set(counts.keys());
-    for (const count of await waitCountsOf(core)) counts.set(count.queue, [...(counts.get(count.queue) ?? []), count]);
+    for (const count of await waitCountsOf(core.waitGroups()))
+      counts.set(count.queue, [...(counts.get(count.queue) ?? []), count]);
     await write([...counts], [waiting, starved], ([queue, own]) => {
       if (leaves.has(queue)) starved.set({ queue }, 0);
       for (const count of own) this.#addWaiting(count);

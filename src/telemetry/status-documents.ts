@@ -58,6 +58,8 @@ export interface ExplanationStatus extends PodStatus, Pick<Explanation, 'sources
 export interface List<Item> {
   /** When it was read from the scheduler. */
   readonly asOf: string;
+  /** On the queues and the nodes of a namespace's view. */
+  readonly namespace?: string;
   readonly items: readonly Item[];
 }
 

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { extenderApp } from '../../src/http/extender/app.js';
-import { statusApp } from '../../src/http/status-app.js';
+import { statusApp, statusRoutes } from '../../src/http/status-app.js';
 import { webhookApp } from '../../src/http/webhook-app.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../http/status/fixture.js';
@@ -64,7 +64,7 @@ it('every route is still served', async () => {
     onTestFinished(close);
     return Promise.all(paths.map(async (path) => (await fetch(url + path, { method })).status));
   };
-  const status = statusApp(runtime, new Metrics(), log);
+  const status = statusApp(statusRoutes(runtime, new Metrics()), log);
   expect(await statuses(status, 'GET', ['/', '/healthz', '/readyz', '/metrics', '/api/v1/queues'])).toEqual(
     Array(5).fill(200),
   );

@@ -8,6 +8,7 @@ import { ControlPlane } from './harness/control-plane.js';
 import { until } from './harness/polling.js';
 import { REPO, run } from './harness/programs.js';
 
+// The plugin against an install with no APIService and an open status port; tenants/views.test.ts has the usual one.
 // The API server allows no Endpoints on loopback. So finding the Service and being allowed to proxy to it are tested on
 // the real one, whose answer is then that the Service has no endpoints, and the last hop is tested on a mock.
 const REACHED = 'no endpoints available for service';
@@ -61,6 +62,7 @@ beforeAll(async () => {
     NAMESPACE,
     '--kube-version',
     plane.version,
+    '--set=status.apiService=false,status.open=true',
     '-s',
     'templates/status.yaml',
   ]);
@@ -107,7 +109,7 @@ it('names the right that a user lacks', async () => {
 });
 
 it('exits with 2 on a usage error', async () => {
-  expect(await kubectlBobbin(plane.kubeconfig, 'explain', 'train-1')).toMatchObject({ code: 2, stdout: '' });
+  expect(await kubectlBobbin(plane.kubeconfig, 'explain', 'a/b/c/d')).toMatchObject({ code: 2, stdout: '' });
 });
 
 it('prints what Bobbin answers through a mock of the proxy', async () => {

@@ -8,6 +8,7 @@ it.each([
   ['[::1]:80', true],
   ['0.0.0.0:80', false],
   ['[::]:80', false],
+  ['[fd00::7]:9080', false],
   [':80', false],
   ['127.example.com:80', false],
 ])('reads %s, which is loopback: %s', (text, loopback) => {
@@ -21,3 +22,7 @@ it.each(['8888', 'localhost', 'localhost:65536', '::1:80', '[nope]:80', 'http://
     expect(parseAddress(text)).toBeUndefined();
   },
 );
+
+it("reads a pod's IPv4 address in brackets, as the chart writes it", () => {
+  expect(parseAddress('[10.244.0.7]:9080')).toEqual({ host: '10.244.0.7', port: 9080 });
+});

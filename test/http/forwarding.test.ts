@@ -1,14 +1,14 @@
 import compression from 'compression';
 import { expect, it } from 'vitest';
 import { createApp } from '../../src/http/app.js';
-import { forwardToLeader } from '../../src/http/forwarding.js';
+import { forwardToLeader, plainRoute } from '../../src/http/forwarding.js';
 import { createLog } from '../../src/telemetry/log.js';
 import { listening } from './listening.js';
 
 function replica(name, { leading = false, port = undefined, leaderAddress = async () => '127.0.0.1' }: any) {
   return listening(
     createApp(createLog('silent'), '', (app) => {
-      app.use('/api', forwardToLeader({ ready: true, leading, leaderAddress }, port));
+      app.use('/api/v1', forwardToLeader({ ready: true, leading, leaderAddress }, plainRoute(port)));
       app.use(compression({ threshold: 0 }), ({ url }, response) => response.status(404).json({ name, url }));
     }),
   );

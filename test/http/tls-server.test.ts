@@ -1,24 +1,13 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { connect } from 'node:tls';
-import { generate } from 'selfsigned';
-import { expect, it, onTestFinished, vi } from 'vitest';
+import express from 'express';
+import { expect, it, vi } from 'vitest';
 import { createTlsServer } from '../../src/http/tls-server.js';
+import { serverPair } from '../certificates.js';
 import { listening } from './listening.js';
+import { followed } from './tls-files.js';
 
-const pairOf = (value) => generate([{ name: 'commonName', value }], { keyType: 'ec', algorithm: 'sha256' });
-const [first, second] = [await pairOf('first'), await pairOf('second')];
-
-function filesWith(cert, key) {
-  const folder = mkdtempSync(join(tmpdir(), 'bobbin-tls-'));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const files = { certFile: join(folder, 'tls.crt'), keyFile: join(folder, 'tls.key'), rereadEvery: 10 };
-  writeFileSync(files.certFile, cert);
-  writeFileSync(files.keyFile, key);
-  return files;
-}
+const [first, second] = [await serverPair('first'), await serverPair('second')];
 
 async function servedName(port) {
   const socket = connect({ host: '127.0.0.1', port, rejectUnauthorized: false });
@@ -29,18 +18,19 @@ async function servedName(port) {
 }
 
 it('serves a rotated certificate, and the old one while only half the pair has changed', async () => {
-  const [files, log] = [filesWith(first.cert, first.private), { info() {}, warn: vi.fn() }];
-  const { port } = await listening(undefined, await createTlsServer(files, () => {}, log));
-  writeFileSync(files.certFile, second.cert);
+  const log = { info() {}, warn: vi.fn() };
+  const { certificate, write } = await followed(first, log);
+  const { port } = await listening(undefined, createTlsServer(express(), certificate));
+  write({ cert: second.cert });
   await vi.waitFor(() => expect(log.warn).toHaveBeenCalled(), { timeout: 30_000 });
   expect(await servedName(port)).toBe('first');
-  writeFileSync(files.keyFile, second.private);
+  write({ key: second.key });
   await vi.waitFor(async () => expect(await servedName(port)).toBe('second'), { timeout: 30_000 });
 });
 
 it.each([
-  ["another certificate's key", first.cert, second.private, /mismatch/],
-  ['an empty file', '', first.private, /a file is empty/],
+  ["another certificate's key", first.cert, second.key, /mismatch/],
+  ['an empty file', '', first.key, /a file is empty/],
 ])('does not start with %s', async (_, cert, key, cause) => {
-  await expect(createTlsServer(filesWith(cert, key), () => {}, {})).rejects.toThrow(cause);
+  await expect(followed({ cert, key })).rejects.toThrow(cause);
 });

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { parseDuration } from '../../core/values/duration.js';
-import { getJson, StatusError } from './request.js';
-import type { ClusterOptions } from './service-proxy.js';
+import type { ClusterOptions } from './api-server.js';
+import { type Get, getJson, StatusError } from './request.js';
 import { jsonText, type Paint, paintFor, printable } from './terminal.js';
 
 export interface StatusCommandOptions extends ClusterOptions {
@@ -22,15 +22,10 @@ export function timeoutOf(text: string): number {
   throw new InvalidArgumentError('Give a duration such as 30s, of at most 1h.');
 }
 
-/** A command with the options that say where Bobbin is and how to print. `installFlags` name Bobbin's namespace. */
-export function statusCommand(name: string, installFlags = '-n, --namespace'): Command {
-  const install = new Option(
-    `${installFlags} <name>`,
-    'the namespace that Bobbin is installed in (default: found by label)',
-  );
-  const cluster = ['kubeconfig', 'context', install.attributeName(), 'service'];
+/** A command with the options that say where Bobbin is. */
+export function reachingCommand(name: string): Command {
+  const cluster = ['kubeconfig', 'context', 'bobbinNamespace', 'service'];
   return new Command(name)
-    .addOption(new Option('-o, --output <format>', 'how to print').choices(['text', 'json']).default('text'))
     .addOption(
       new Option('--server <url>', "Bobbin's status address, to ask it directly")
         .argParser(serverUrl)
@@ -38,8 +33,8 @@ export function statusCommand(name: string, installFlags = '-n, --namespace'): C
     )
     .option('--kubeconfig <file>', 'the kubeconfig (default: $KUBECONFIG, else ~/.kube/config)')
     .option('--context <name>', "the kubeconfig's context")
-    .addOption(install)
-    .option('--service <name>', "Bobbin's Service (default: found by label)")
+    .option('--bobbin-namespace <name>', "with no APIService: Bobbin's own namespace (default: found by label)")
+    .option('--service <name>', "with no APIService: Bobbin's Service (default: found by label)")
     .addOption(
       new Option('--request-timeout <duration>', 'how long to wait for an answer')
         .argParser(timeoutOf)
@@ -47,9 +42,15 @@ export function statusCommand(name: string, installFlags = '-n, --namespace'): C
     )
     .addHelpText(
       'after',
-      "\nWithout --server, Bobbin is reached through the API server's service proxy.\n" +
+      '\nWithout --server, Bobbin is reached through the API server, with your own rights.\n' +
         'Exits with 0 on an answer, 1 on a failure, and 2 on a usage error.',
     );
+}
+
+/** A command that prints a document of the status API. */
+export function statusCommand(name: string): Command {
+  const output = new Option('-o, --output <format>', 'how to print').choices(['text', 'json']).default('text');
+  return reachingCommand(name).addOption(output);
 }
 
 /** Parameters that are absent, empty, false or zero are left out. */
@@ -59,23 +60,24 @@ export function queryText(parameters: Record<string, string | number | boolean |
   return query.toString();
 }
 
-async function fetchDocument(path: string, options: StatusCommandOptions): Promise<object> {
+/** Gives a function that reads the status API, by paths such as `queues`. */
+export async function connect(options: StatusCommandOptions): Promise<Get> {
   const { server, requestTimeout } = options;
-  if (server) return getJson(new URL(server.pathname.replace(/\/*$/, '') + path, server), {}, requestTimeout);
   // The Kubernetes client takes most of a second to load.
-  const { throughServiceProxy } = await import('./service-proxy.js');
-  return (await throughServiceProxy(options, requestTimeout))(path);
+  if (!server) return (await import('./api-server.js')).throughApiServer(options, requestTimeout);
+  return (path) =>
+    getJson(new URL(`${server.pathname.replace(/\/*$/, '')}/api/v1/${path}`, server), {}, requestTimeout);
 }
 
-/** Prints the document at `/api/v1/PATH`, which must have the field `expected`. A failure is one line on stderr. */
+/** Prints the document that `read` gives, which must have the field `expected`. A failure is one line on stderr. */
 export async function show<Document extends object>(
-  path: string,
+  read: (get: Get) => Promise<object>,
   expected: keyof Document,
   options: StatusCommandOptions,
   toText: (document: Document, paint: Paint) => string,
 ): Promise<void> {
   await reportingFailure(async () => {
-    const document = (await fetchDocument(`/api/v1/${path}`, options)) as Document;
+    const document = (await read(await connect(options))) as Document;
     if (!(expected in document)) throw new StatusError("the answer is not from Bobbin's status API");
     console.log(options.output === 'json' ? jsonText(document) : toText(document, paintFor(process.stdout)));
   });

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
-import { text } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
 
 /** A failure that the user can act on: it is shown as one line, without a stack. */
 export class StatusError extends Error {
@@ -12,6 +13,12 @@ export class StatusError extends Error {
     this.status = status;
   }
 }
+
+export function hasStatus(error: unknown, status: number): error is StatusError {
+  return error instanceof StatusError && error.status === status;
+}
+
+export type Get = (path: string) => Promise<object>;
 
 function causeOf(error: unknown): string {
   if (error instanceof AggregateError) return causeOf(error.errors[0]);
@@ -30,13 +37,15 @@ function parseObject(body: string): Record<string, unknown> | undefined {
 /** GETs a JSON object from Bobbin or from the API server. `timeout`, in milliseconds, covers the body too. */
 export async function getJson(url: URL, options: https.RequestOptions, timeout: number): Promise<object> {
   const signal = AbortSignal.timeout(timeout);
+  const headers = { ...(options.headers as http.OutgoingHttpHeaders), 'accept-encoding': 'gzip' };
   let response: http.IncomingMessage;
   let body: string;
   try {
     response = await new Promise((resolve, reject) => {
-      (url.protocol === 'https:' ? https : http).get(url, { ...options, signal }, resolve).on('error', reject);
+      (url.protocol === 'https:' ? https : http).get(url, { ...options, headers, signal }, resolve).on('error', reject);
     });
-    body = await text(response);
+    const bytes = await buffer(response);
+    body = (response.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
   } catch (error) {
     const cause = signal.aborted ? `no answer in ${timeout / 1000}s` : causeOf(error);
     throw new StatusError(`cannot reach ${url.origin}: ${cause}`);
@@ -48,7 +57,10 @@ export async function getJson(url: URL, options: https.RequestOptions, timeout: 
   // Bobbin names the cause in `error`, and the API server in `message`.
   const cause = document?.error ?? document?.message;
   if (typeof cause === 'string') {
-    throw new StatusError(status === 401 ? `${url.origin} refused the credentials: ${cause}` : cause, status);
+    throw new StatusError(
+      status === 401 && !document?.error ? `${url.origin} refused the credentials: ${cause}` : cause,
+      status,
+    );
   }
   throw new StatusError(`${url.origin}${url.pathname} is not Bobbin's status API: it answered ${status}`, status);
 }

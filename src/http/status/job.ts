@@ -8,7 +8,7 @@ import { Workload } from './totals.js';
 export async function jobStatus(source: StatusSource, namespace: string, name: string): Promise<JobStatus | undefined> {
   let job: Workload | undefined;
   const [queues, nodes] = [new Set<string>(), new Set<string>()];
-  await visitInSlices(source.uids(), (uid) => {
+  await visitInSlices(await source.uids(), (uid) => {
     const spec = source.podSpec(uid);
     const isOwn = spec?.namespace === namespace && spec.owner?.kind === 'Job' && spec.owner.name === name;
     const pod = isOwn && source.brief(uid);

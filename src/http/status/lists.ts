@@ -6,20 +6,22 @@ import { type AppQuery, appQuery, searchApps, searchUsers, userQuery } from './a
 import { toPodStatus } from './documents.js';
 import { BadQuery, parseQuery } from './parameters.js';
 import { podQuery, searchPods } from './pod-search.js';
-import { listJson, type Readings, type StatusSource } from './readings.js';
+import { listJson, type StatusSource } from './readings.js';
 import { reservationQuery, searchReservations, toReservationStatus } from './reservations.js';
+import type { View } from './views.js';
+
+function knownQueue(source: StatusSource, name: string | undefined): string | undefined {
+  const path = name && source.queuePath(name);
+  if (!name || path) return path;
+  throw new BadQuery(`no queue is named ${quoted(name)}, or several are: give a path that bobbin queues shows`);
+}
 
 /** Serves the lists that are filtered and paged. */
-export function listRouter(source: StatusSource, readings: Readings): express.Router {
-  const lists = express.Router();
-
-  function knownQueue(name: string | undefined): string | undefined {
-    const path = name && source.queuePath(name);
-    if (!name || path) return path;
-    throw new BadQuery(`no queue is named ${quoted(name)}, or several are: give a path that bobbin queues shows`);
-  }
+export function listRouter(viewOf: (request: express.Request) => View): express.Router {
+  const lists = express.Router({ mergeParams: true });
 
   lists.get('/pods', async (request, response) => {
+    const { source, readings } = viewOf(request);
     const query = parseQuery(podQuery, request.query);
     const { state = 'waiting', queue: name } = query;
     // A page that polls for a queue's pods finds none, and no error, once the queue is gone.
@@ -34,6 +36,7 @@ export function listRouter(source: StatusSource, readings: Readings): express.Ro
   });
 
   lists.get('/reservations', async (request, response) => {
+    const { readings } = viewOf(request);
     const query = parseQuery(reservationQuery, request.query);
     const { asOf, pods } = await readings.waiting.get();
     const { total, page } = await searchReservations(pods, query);
@@ -46,8 +49,9 @@ export function listRouter(source: StatusSource, readings: Readings): express.Ro
     ['/users', userQuery, searchUsers],
   ] as const) {
     lists.get(path, async (request, response) => {
+      const { source, readings } = viewOf(request);
       const query = parseQuery<AppQuery>(schema, request.query);
-      const queue = knownQueue(query.queue);
+      const queue = knownQueue(source, query.queue);
       const { asOf, apps } = await readings.managed.get();
       const { total, page } = await search(apps, { ...query, queue });
       response.type('json').send(await listJson<{ status: object }>({ asOf, total }, page, ({ status }) => status));

@@ -1,7 +1,8 @@
 import type { Scheduler } from '../../core/scheduler.js';
 import type { SavedHistory } from '../../core/values/history.js';
-import type { PodView } from '../../core/views/view.js';
-import type { Ahead, SummaryStatus, WaitStatus } from '../../telemetry/status-documents.js';
+import type { PodRef } from '../../core/values/pod-spec.js';
+import type { NodeView, PodView, QueueView, Summary, WaitCount } from '../../core/views/view.js';
+import type { Ahead, List, SummaryStatus, WaitStatus } from '../../telemetry/status-documents.js';
 import { waitCountsOf } from '../../telemetry/wait-counts.js';
 import { type App, appsOf } from './apps.js';
 import { timestamp, toAhead, toNodeStatus, toQueueStatus } from './documents.js';
@@ -9,22 +10,19 @@ import { visitInSlices } from '../../telemetry/slices.js';
 import { Snapshot } from './snapshot.js';
 import { WaitTally } from './wait-tally.js';
 
-export type StatusSource = Pick<
-  Scheduler,
-  | 'queues'
-  | 'queuePath'
-  | 'nodes'
-  | 'waiting'
-  | 'uids'
-  | 'podSpec'
-  | 'brief'
-  | 'pod'
-  | 'ahead'
-  | 'explain'
-  | 'waitGroups'
-  | 'summary'
-  | 'history'
->;
+type Awaitable<Value> = Value | Promise<Value>;
+
+/** What the documents are made from: the scheduler itself, or the part of it that one namespace may see. */
+export interface StatusSource extends Pick<Scheduler, 'queuePath' | 'podSpec' | 'brief' | 'pod' | 'ahead' | 'explain'> {
+  queues(): Awaitable<readonly QueueView[]>;
+  nodes(): Awaitable<readonly NodeView[]>;
+  uids(): Awaitable<readonly string[]>;
+  /** Every pod that waits, and perhaps some that do not. */
+  waiting(): Awaitable<Iterable<PodRef>>;
+  waitGroups(): Awaitable<Iterable<WaitCount>>;
+  summary(): Awaitable<Summary>;
+  history(): Awaitable<SavedHistory>;
+}
 
 interface Pods {
   readonly asOf: string;
@@ -48,7 +46,7 @@ export interface Readings {
 
 /** The fields and the items as one JSON object, built in slices. */
 export async function listJson<View>(
-  fields: { readonly asOf: string; readonly total?: number; readonly waiting?: readonly WaitStatus[] },
+  fields: Omit<List<View>, 'items'> & { readonly total?: number; readonly waiting?: readonly WaitStatus[] },
   views: readonly View[],
   toStatus: (view: View) => object,
 ): Promise<Buffer> {
@@ -57,12 +55,17 @@ export async function listJson<View>(
   return Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"items":[${items.join()}]}`);
 }
 
-export function readingsOf(source: StatusSource, now: () => number, monotonic: () => number): Readings {
+export function readingsOf(
+  source: StatusSource,
+  now: () => number,
+  monotonic: () => number,
+  namespace?: string,
+): Readings {
   const detailed = new WeakMap<PodView, PodView>();
   const aheads = new WeakMap<PodView, Ahead | undefined>();
 
-  function list<View>(views: readonly View[], toStatus: (view: View) => object): Promise<Buffer> {
-    return listJson({ asOf: timestamp(now()) }, views, toStatus);
+  async function list<View>(views: Awaitable<readonly View[]>, toStatus: (view: View) => object): Promise<Buffer> {
+    return listJson({ asOf: timestamp(now()), namespace }, await views, toStatus);
   }
 
   async function read(uids: readonly string[], keeps: (pod: PodView) => boolean): Promise<Pods> {
@@ -79,13 +82,13 @@ export function readingsOf(source: StatusSource, now: () => number, monotonic: (
     return { asOf, pods, waiting: tally.counts };
   }
 
-  function waiting(): Promise<Pods> {
-    const uids = Array.from(source.waiting(), ({ uid }) => uid);
+  async function waiting(): Promise<Pods> {
+    const uids = Array.from(await source.waiting(), ({ uid }) => uid);
     return read(uids, (pod) => pod.refusal !== undefined);
   }
 
   async function managed(): Promise<Pods & { apps: App[] }> {
-    const reading = await read(source.uids(), () => true);
+    const reading = await read(await source.uids(), () => true);
     return { ...reading, apps: await appsOf(reading.pods) };
   }
 
@@ -110,7 +113,11 @@ export function readingsOf(source: StatusSource, now: () => number, monotonic: (
     queues: new Snapshot(() => list(source.queues(), toQueueStatus), monotonic),
     nodes: new Snapshot(() => list(source.nodes(), toNodeStatus), monotonic),
     summary: new Snapshot(
-      async () => ({ asOf: timestamp(now()), ...source.summary(), waiting: await waitCountsOf(source) }),
+      async () => ({
+        asOf: timestamp(now()),
+        ...(await source.summary()),
+        waiting: await waitCountsOf(await source.waitGroups()),
+      }),
       monotonic,
     ),
     history: new Snapshot(() => source.history(), monotonic),

@@ -1,16 +1,15 @@
-import { fileURLToPath } from 'node:url';
 import compression from 'compression';
 import express from 'express';
-import type { ErrorStatus } from '../../telemetry/status-documents.js';
+import type { Scheduler } from '../../core/scheduler.js';
 import type { HistoryStorage, UsageReport } from '../../telemetry/usage-documents.js';
+import { dashboardFiles, pageHeaders } from '../dashboard-files.js';
+import { fail } from '../errors.js';
 import { toExplanationStatus } from './documents.js';
 import { jobStatus } from './job.js';
 import { listRouter } from './lists.js';
 import { BadQuery, parseQuery } from './parameters.js';
-import { readingsOf, type StatusSource } from './readings.js';
 import { usageQuery, usageReport } from './usage.js';
-
-export type { StatusSource };
+import { type View, viewsOf } from './views.js';
 
 export interface StatusOptions {
   /** While it is false the API answers 503. The dashboard is served regardless, and shows that. */
@@ -21,26 +20,61 @@ export interface StatusOptions {
   readonly monotonic?: () => number;
 }
 
-/** Where `npm run build` puts the dashboard. The path holds from src and from dist alike. */
-const ASSETS = fileURLToPath(new URL('../../../dist/dashboard', import.meta.url));
+type PodRequest = express.Request<{ namespace: string; name: string }>;
 
-const HEADERS = {
-  'Content-Security-Policy':
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
-  'X-Content-Type-Options': 'nosniff',
-  'Referrer-Policy': 'no-referrer',
-  'Cache-Control': 'no-cache',
-};
+/** The documents of one view. `named` is the end of a pod's or a Job's path. */
+function viewRouter(viewOf: (request: express.Request) => View, named: string, options: StatusOptions): express.Router {
+  const api = express.Router({ mergeParams: true });
 
-function fail(response: express.Response, status: number, error: string): void {
-  response.status(status).json({ error } satisfies ErrorStatus);
+  api.get('/summary', async (request, response) => response.json(await viewOf(request).readings.summary.get()));
+  for (const list of ['queues', 'nodes'] as const) {
+    api.get(`/${list}`, async (request, response) => {
+      response.type('json').send(await viewOf(request).readings[list].get());
+    });
+  }
+
+  api.use(listRouter(viewOf));
+
+  api.get('/usage', async (request, response) => {
+    const { namespace, readings, source, paced } = viewOf(request);
+    const query = parseQuery(usageQuery, request.query);
+    const history = await readings.history.get();
+    const report = await paced(() =>
+      usageReport(history, { ...query, namespace: query.namespace || namespace }, source),
+    );
+    response.json({ storage: options.historyStorage?.() ?? 'off', ...report } satisfies UsageReport);
+  });
+
+  api.get(`/jobs/${named}`, async (request: PodRequest, response) => {
+    const [{ source, paced }, { namespace, name }] = [viewOf(request), request.params];
+    const job = await paced(() => jobStatus(source, namespace, name));
+    const causes = 'it does not exist, has finished, is suspended, is not managed, or its pods were refused';
+    if (job) response.json(job);
+    else fail(response, 404, `job ${namespace}/${name} has no pod that waits or runs under Bobbin: ${causes}`);
+  });
+
+  api.get(`/pods/${named}`, async (request: PodRequest, response) => {
+    const [{ source, paced }, { namespace, name }] = [viewOf(request), request.params];
+    const explanation = await paced(() => source.explain(namespace, name));
+    if (explanation) response.json(toExplanationStatus(explanation));
+    else fail(response, 404, `pod ${namespace}/${name} does not exist, has finished, or is not managed by Bobbin`);
+  });
+
+  return api.use((_, response) => {
+    const end = named.replaceAll(':', '').toUpperCase();
+    const paths = `summary, queues, nodes, apps, users, usage, reservations, pods, pods/${end} and jobs/${end}`;
+    fail(response, 404, `no such path; this view has ${paths}`);
+  });
 }
 
-function apiRouter(source: StatusSource, options: StatusOptions): express.Router {
+/**
+ * The status API, below its version. The path alone decides the view, since that is what the API server has checked
+ * the caller's rights to: whatever starts with /namespaces/NAME is answered from that namespace's.
+ */
+export function statusApi(core: Scheduler, options: StatusOptions = {}): express.Router {
   const { ready = () => true, now = Date.now, monotonic = options.now ?? (() => performance.now()) } = options;
-  const readings = readingsOf(source, now, monotonic);
-  const api = express.Router();
+  const viewOf = viewsOf(core, now, monotonic);
+  const api = express.Router().use(compression({ level: 1 }), pageHeaders);
 
   api.use((request, response, next) => {
     if (request.method !== 'GET' && request.method !== 'HEAD') {
@@ -50,52 +84,18 @@ function apiRouter(source: StatusSource, options: StatusOptions): express.Router
     } else next();
   });
 
-  api.get('/v1/summary', async (_, response) => response.json(await readings.summary.get()));
-  api.get('/v1/queues', async (_, response) => response.type('json').send(await readings.queues.get()));
-  api.get('/v1/nodes', async (_, response) => response.type('json').send(await readings.nodes.get()));
+  const namespaced = viewRouter(({ params }) => viewOf(String(params.namespace)), ':name', options);
+  api.use('/namespaces/:namespace', namespaced);
+  api.use(viewRouter(() => viewOf(), ':namespace/:name', options));
 
-  api.use('/v1', listRouter(source, readings));
-
-  api.get('/v1/usage', async (request, response) => {
-    const query = parseQuery(usageQuery, request.query);
-    const report = await usageReport(await readings.history.get(), query, source);
-    response.json({ storage: options.historyStorage?.() ?? 'off', ...report } satisfies UsageReport);
-  });
-
-  api.get('/v1/jobs/:namespace/:name', async ({ params: { namespace, name } }, response) => {
-    const job = await jobStatus(source, namespace, name);
-    const causes = 'it does not exist, has finished, is suspended, is not managed, or its pods were refused';
-    if (job) response.json(job);
-    else fail(response, 404, `job ${namespace}/${name} has no pod that waits or runs under Bobbin: ${causes}`);
-  });
-
-  api.get('/v1/pods/:namespace/:name', ({ params: { namespace, name } }, response) => {
-    const explanation = source.explain(namespace, name);
-    if (explanation) response.json(toExplanationStatus(explanation));
-    else fail(response, 404, `pod ${namespace}/${name} does not exist, has finished, or is not managed by Bobbin`);
-  });
-
-  api.use((_, response) => {
-    const paths =
-      'summary, queues, nodes, apps, users, usage, reservations, pods, pods/NAMESPACE/NAME and jobs/NAMESPACE/NAME';
-    fail(response, 404, `no such path; /api/v1 has ${paths}`);
-  });
-  api.use(((error, _, response, next) => {
+  return api.use(((error, _, response, next) => {
     if (error instanceof URIError) fail(response, 400, 'the path holds a malformed percent-escape');
     else if (error instanceof BadQuery) fail(response, 400, error.message);
     else next(error);
   }) satisfies express.ErrorRequestHandler);
-  return api;
 }
 
 /** Serves /api/v1, and the dashboard at /. Other paths are passed on. */
-export function statusRouter(source: StatusSource, options: StatusOptions = {}): express.Router {
-  return express
-    .Router()
-    .use(compression({ level: 1 }), (_, response, next) => {
-      response.set(HEADERS);
-      next();
-    })
-    .use('/api', apiRouter(source, options))
-    .use(express.static(ASSETS, { cacheControl: false }));
+export function statusRouter(core: Scheduler, options: StatusOptions = {}): express.Router {
+  return express.Router().use('/api/v1', statusApi(core, options)).use(dashboardFiles());
 }

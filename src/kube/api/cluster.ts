@@ -1,6 +1,7 @@
 import type {
   NodeMetric,
   ResourceV1ResourceClaim,
+  V1ConfigMap,
   V1DeviceClass,
   V1Job,
   V1Lease,
@@ -39,6 +40,7 @@ export interface Objects {
   resourceslices: V1ResourceSlice;
   deviceclasses: V1DeviceClass;
   leases: V1Lease;
+  configmaps: V1ConfigMap;
   [other: GroupResource]: { readonly metadata?: V1ObjectMeta };
 }
 export type Resource = keyof Objects;

@@ -12,11 +12,13 @@ export interface Rights {
   readonly services?: ReturnType<typeof service>[];
   /** Where the user may list Services: in these namespaces, or by default in all. */
   readonly listIn?: string[];
+  /** Serves the APIService, of which the user may read the paths that match. */
+  readonly mayRead?: RegExp;
 }
 
-/** A mock of the API server's Service list and service proxy, below a path prefix, with a kubeconfig for it. */
+/** A mock of the API server's Service list, service proxy and APIService, below a path prefix, with a kubeconfig for it. */
 export async function mockApiServer(status: express.RequestHandler, rights: Rights = {}) {
-  const { services = [service('bobbin-system', 'bobbin')], listIn } = rights;
+  const { services = [service('bobbin-system', 'bobbin')], listIn, mayRead } = rights;
   const proxied: string[] = [];
   const api = express.Router();
   api.use((request, response, next) => {
@@ -36,7 +38,17 @@ export async function mockApiServer(status: express.RequestHandler, rights: Righ
     proxied.push(`${namespace}/${target}`);
     status(request, response, next);
   });
-  const server = await listen(express.Router().use('/clusters/one/api/v1', api));
+  const apiService: express.RequestHandler = (request, response, next) => {
+    if (!mayRead) return next();
+    if (request.url === '/') return void response.json({ kind: 'APIResourceList' });
+    if (!mayRead.test(request.url)) return void response.status(403).json({ message: `${request.path} is forbidden` });
+    proxied.push(request.path);
+    request.url = `/api/v1${request.url}`;
+    status(request, response, next);
+  };
+  const server = await listen(
+    express.Router().use('/clusters/one/api/v1', api).use('/clusters/one/apis/status.bobbin.io/v1', apiService),
+  );
 
   const folder = mkdtempSync(join(tmpdir(), 'bobbin-kubeconfig-'));
   const kubeconfig = join(folder, 'config');

@@ -1,13 +1,13 @@
 import { writeFileSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
-import { type ClusterOptions, throughServiceProxy } from '../../../src/cli/status/service-proxy.js';
+import { type ClusterOptions, throughApiServer } from '../../../src/cli/status/api-server.js';
 import { mockApiServer, type Rights, service } from './api-server.js';
 
 async function reach(rights: Rights, options: ClusterOptions) {
   const { kubeconfig, proxied, close } = await mockApiServer(({ url }, response) => response.json({ url }), rights);
   onTestFinished(close);
-  const get = await throughServiceProxy({ kubeconfig, ...options }, 30_000);
-  expect(await get('/api/v1/queues')).toEqual({ url: '/api/v1/queues' });
+  const get = await throughApiServer({ kubeconfig, ...options }, 30_000);
+  expect(await get('queues')).toEqual({ url: '/api/v1/queues' });
   return proxied.join();
 }
 
@@ -16,12 +16,12 @@ const twice = [service('a', 'one'), service('b', 'two')];
 
 it.each<[string, Rights, ClusterOptions, string]>([
   ['by label and port name', { services: elsewhere }, {}, 'batch/x:status'],
-  ['in the namespace named', { services: twice }, { namespace: 'b' }, 'b/two:status'],
+  ['in the namespace named', { services: twice }, { bobbinNamespace: 'b' }, 'b/two:status'],
   ['by the name given', { services: twice }, { service: 'one' }, 'a/one:status'],
   [
     'for a user who may list in one namespace',
     { services: elsewhere, listIn: ['batch'] },
-    { namespace: 'batch' },
+    { bobbinNamespace: 'batch' },
     'batch/x:status',
   ],
   [
@@ -34,17 +34,21 @@ it.each<[string, Rights, ClusterOptions, string]>([
   [
     'for one who may only proxy, and names it',
     { services: elsewhere, listIn: [] },
-    { namespace: 'batch', service: 'x' },
+    { bobbinNamespace: 'batch', service: 'x' },
     'batch/x:status',
   ],
-])('finds the Service %s', async (_, rights, options, target) => {
+])('with no APIService, finds the Service %s', async (_, rights, options, target) => {
   expect(await reach(rights, options)).toBe(target);
 });
 
 it.each<[Rights, ClusterOptions, string]>([
-  [{ services: twice }, {}, 'choose with -n a --service one, or -n b --service two'],
-  [{ services: [] }, { namespace: 'x' }, 'no Service in namespace x has the label app.kubernetes.io/name=bobbin'],
-  [{ services: elsewhere, listIn: [] }, {}, 'bobbin-system/bobbin was assumed; name another with -n and --service'],
+  [{ services: twice }, {}, 'choose with --bobbin-namespace a --service one, or --bobbin-namespace b --service two'],
+  [{ services: [] }, { bobbinNamespace: 'x' }, 'no Service in namespace x has the label app.kubernetes.io/name=bobbin'],
+  [
+    { services: elsewhere, listIn: [] },
+    {},
+    'bobbin-system/bobbin was assumed; name another with --bobbin-namespace and --service',
+  ],
   [{}, { context: 'expired' }, 'refused the credentials'],
   [{}, { context: 'prod' }, 'no context prod; it has test, expired'],
   [{}, { kubeconfig: 'no-such-kubeconfig' }, 'cannot read the kubeconfig no-such-kubeconfig: ENOENT'],
@@ -56,7 +60,7 @@ it('does not quote a malformed kubeconfig, which holds credentials', async () =>
   const { kubeconfig, close } = await mockApiServer(() => {});
   onTestFinished(close);
   writeFileSync(kubeconfig, 'users:\n  - token: hunter2\n   bad: [');
-  const error = await throughServiceProxy({ kubeconfig }, 1000).catch((error) => error);
+  const error = await throughApiServer({ kubeconfig }, 1000).catch((error) => error);
   expect(error.message).toMatch(/^cannot read the kubeconfig/);
   expect(error.message).not.toContain('hunter2');
 });

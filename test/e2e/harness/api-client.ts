@@ -20,7 +20,7 @@ export interface Credentials {
 }
 
 const CLUSTER_WIDE =
-  /^(Node|NodeMetrics|FlowSchema|Namespace|PersistentVolume|ClusterRole.*|CustomResourceDefinition|ResourceSlice|(Device|Priority|Runtime|Storage)Class|.*WebhookConfiguration|ValidatingAdmissionPolicy.*)$/;
+  /^(APIService|Node|NodeMetrics|FlowSchema|Namespace|PersistentVolume|ClusterRole.*|CustomResourceDefinition|ResourceSlice|(Device|Priority|Runtime|Storage)Class|.*WebhookConfiguration|ValidatingAdmissionPolicy.*)$/;
 
 /** The path of an object's collection. A namespaced object that names no namespace is in `default`. */
 export function collectionOf({ apiVersion, kind, metadata }: any): string {

@@ -2,6 +2,7 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { authority, clientPair } from '../../certificates.js';
 import { ApiClient } from './api-client.js';
 import { Daemon } from './daemon.js';
 import { freePort } from './ports.js';
@@ -64,14 +65,14 @@ export class ControlPlane {
   }
 
   /** Writes a kubeconfig file with a client's credentials and any other keys of its user, and gives its path. */
-  kubeconfigFor({ credentials: { server, ca, token } }: ApiClient, user: object = {}): string {
+  kubeconfigFor({ credentials: { server, ca, token } }: ApiClient, user: object = {}, namespace?: string): string {
     const cluster = { server, 'certificate-authority-data': Buffer.from(ca).toString('base64') };
     const config = {
       apiVersion: 'v1',
       kind: 'Config',
       clusters: [{ name: 'test', cluster }],
       users: [{ name: 'test', user: { token, ...user } }],
-      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test', namespace } }],
       'current-context': 'test',
     };
     return this.write(`${randomUUID()}.kubeconfig`, JSON.stringify(config));
@@ -129,6 +130,7 @@ export class ControlPlane {
       '--service-account-issuer=https://kubernetes.default.svc',
       `--service-account-key-file=${key}`,
       `--service-account-signing-key-file=${key}`,
+      ...(await this.#aggregationArgs()),
       ...(nodesReachAt ? [] : WITH_NO_NODES),
       ...apiServerArgs,
     ]);
@@ -140,6 +142,21 @@ export class ControlPlane {
     });
     this.kubeconfig = this.kubeconfigFor(this.api);
     this.version = (await this.api.get('/version')).gitVersion;
+  }
+
+  /** As kubeadm sets it up: the client certificate with which the API server calls an APIService. */
+  async #aggregationArgs(): Promise<string[]> {
+    const ca = await authority('front-proxy-ca');
+    const { cert, key } = await clientPair('front-proxy-client', ca);
+    return [
+      `--requestheader-client-ca-file=${this.write('front-proxy-ca.crt', ca.cert)}`,
+      '--requestheader-allowed-names=front-proxy-client',
+      '--requestheader-username-headers=X-Remote-User',
+      '--requestheader-group-headers=X-Remote-Group',
+      '--requestheader-extra-headers-prefix=X-Remote-Extra-',
+      `--proxy-client-cert-file=${this.write('front-proxy-client.crt', cert)}`,
+      `--proxy-client-key-file=${this.write('front-proxy-client.key', key)}`,
+    ];
   }
 
   async #startControllerManager(more: string[] = []): Promise<void> {

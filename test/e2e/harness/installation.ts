@@ -142,7 +142,8 @@ export class Installation {
     if (object.kind === 'Service' && object.metadata.name.endsWith('-webhook')) {
       return { ...object, spec: { type: 'ExternalName', externalName: '127.0.0.1' } };
     }
-    for (const { clientConfig } of object.webhooks ?? []) {
+    const clientConfigs = object.webhooks?.map(({ clientConfig }: any) => clientConfig) ?? [];
+    for (const clientConfig of object.kind === 'APIService' ? [object.spec] : clientConfigs) {
       clientConfig.service.port = this.#ports.webhook;
       clientConfig.caBundle = secret.data['ca.crt'];
     }

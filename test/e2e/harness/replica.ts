@@ -33,7 +33,10 @@ export class Replica {
   readonly bobbin: Daemon;
   readonly scheduler: Daemon;
   readonly site: ReplicaSite;
+  /** Stands for the pod's loopback, which `kubectl port-forward` reaches. */
   readonly statusUrl: string;
+  /** Stands for the same port on the pod's address. */
+  readonly metricsUrl: string;
   readonly extenderUrl: string;
   readonly #folder: string;
 
@@ -43,6 +46,7 @@ export class Replica {
     const { hostname } = site;
     this.site = site;
     this.statusUrl = `http://${site.address}:${site.ports.status}`;
+    this.metricsUrl = this.statusUrl.replace('127.0.0.', '127.0.1.');
     this.extenderUrl = `http://${site.address}:${site.ports.extender}`;
     this.#folder = mkdtempSync(join(site.folder, 'replica-'));
 
@@ -132,8 +136,9 @@ export class Replica {
 
   #argsOf({ args, volumeMounts }: any): string[] {
     return args.map((arg: string) => {
-      const listener = /^--(extender|status|webhook)-listen=/.exec(arg);
-      if (listener) return `${listener[0]}${this.site.address}:${this.site.ports[listener[1]]}`;
+      if (arg.startsWith('--metrics-listen=')) return `--metrics-listen=${new URL(this.metricsUrl).host}`;
+      const [flag, name] = /^--(extender|status|webhook|api)-listen=/.exec(arg) ?? [];
+      if (flag) return `${flag}${this.site.address}:${this.site.ports[name === 'api' ? 'webhook' : name]}`;
       const mount = volumeMounts.find(({ mountPath }: any) => arg.includes(`=${mountPath}/`));
       return mount ? arg.replace(mount.mountPath, join(this.#folder, mount.name)) : arg;
     });

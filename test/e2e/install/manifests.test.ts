@@ -45,6 +45,7 @@ describe('the plain manifests', () => {
       new Set((await api.get(webhook)).webhooks.map(({ clientConfig }) => clientConfig.caBundle));
     await kubectl('apply', '-f', 'manifests/bobbin.yaml');
     expect(await trusted()).toEqual(new Set([data['tls.crt']]));
+    expect((await api.get(find(objects, 'APIService'))).spec.caBundle).toBe(data['tls.crt']);
     await install();
     expect((await secret()).data).toEqual(data);
   });

@@ -31,6 +31,7 @@ const VARIANTS = {
     webhook: { certificate: { source: 'cert-manager' } },
     guards: { strictNamespaces: ['team-*', 'etl'] },
     networkPolicy: { statusFrom: [peer], webhookFrom: [peer] },
+    status: { open: true },
     serviceMonitor: monitor,
     prometheusRule: monitor,
     grafanaDashboard: monitor,
@@ -47,6 +48,7 @@ const VARIANTS = {
     guards: { enabled: false },
     networkPolicy: { enabled: false },
     flowSchema: { enabled: false },
+    status: { apiService: false },
     releaseOnDelete: false,
     priorityClassName: '',
   },
@@ -131,7 +133,7 @@ describe("the chart's roles", () => {
   }
 
   beforeAll(async () => {
-    await cluster.applyChart();
+    await cluster.applyChart({ values: { status: { open: true } } });
     await cluster.create({
       apiVersion: 'rbac.authorization.k8s.io/v1',
       kind: 'RoleBinding',
@@ -163,7 +165,7 @@ describe("the chart's roles", () => {
     expect(await may(account, verb, 'configmaps', NAMESPACE, 'bobbin')).toBe(false);
   });
 
-  it('let a viewer read the status port, and no more', async () => {
+  it('let a viewer read an open status port, and no more', async () => {
     expect(await may('viewer', 'get', 'services/proxy', NAMESPACE, 'bobbin:status')).toBe(true);
     expect(await may('viewer', 'create', 'services/proxy', NAMESPACE, 'bobbin:status')).toBe(false);
     expect(await may('viewer', 'get', 'services/proxy', NAMESPACE, 'bobbin-webhook:webhook')).toBe(false);

@@ -16,7 +16,10 @@ const gated = (name) =>
 async function installed() {
   return {
     tls: (await api.get(`/api/v1/namespaces/${NAMESPACE}/secrets/bobbin-webhook`)).data,
-    caBundles: (await api.get(`${WEBHOOKS}/bobbin`)).webhooks.map(({ clientConfig }) => clientConfig.caBundle),
+    caBundles: [
+      ...(await api.get(`${WEBHOOKS}/bobbin`)).webhooks.map(({ clientConfig }) => clientConfig.caBundle),
+      (await api.get('/apis/apiregistration.k8s.io/v1/apiservices/v1.status.bobbin.io')).spec.caBundle,
+    ],
     template: (await api.get(`/apis/apps/v1/namespaces/${NAMESPACE}/deployments/bobbin`)).spec.template,
     config: (await api.get(`/api/v1/namespaces/${NAMESPACE}/configmaps/bobbin`)).data['config.yaml'],
   };
@@ -104,7 +107,7 @@ describe('a Helm release', () => {
     const foreignOnly = [{ name: 'other.example/gate' }];
     expect((await cluster.pods()).map(({ spec }) => spec.schedulingGates)).toEqual([foreignOnly, foreignOnly]);
     const kinds =
-      'all,cm,secret,sa,role,rolebinding,clusterrole,clusterrolebinding,validatingadmissionpolicy,flowschema';
+      'all,cm,secret,sa,role,rolebinding,clusterrole,clusterrolebinding,validatingadmissionpolicy,flowschema,apiservice';
     const args = [
       'get',
       kinds,

@@ -21,9 +21,13 @@ describe.each(RELEASES)('the chart, with what release %s was given,', (release) 
       expect.arrayContaining([
         'Deployment bobbin',
         'MutatingWebhookConfiguration bobbin',
-        'Role bobbin-viewer',
+        'APIService v1.status.bobbin.io',
+        'ClusterRole bobbin-viewer',
         'FlowSchema bobbin-lease',
       ]),
+    );
+    expect(find(objects, 'Deployment').spec.template.spec.containers[0].args).toContain(
+      '--status-listen=127.0.0.1:9080',
     );
   });
 
