@@ -18,6 +18,6 @@ it('uninstalls with running pods untouched, no pod gated, and new pods left to t
   expect(containerOf(await api.get(running))).toEqual(containerOf(running));
   expect((await start(scriptPod('later', IDLE, { queue: 'small' }))).spec.schedulerName).toBe('default-scheduler');
   // The hooks have cleared up after themselves.
-  const kinds = 'jobs,serviceaccounts,clusterroles,clusterrolebindings,mutatingwebhookconfigurations';
+  const kinds = 'jobs,serviceaccounts,clusterroles,clusterrolebindings,mutatingwebhookconfigurations,apiservices';
   expect(await kubectl('get', kinds, '-n', NAMESPACE, '-o', 'name')).not.toContain('bobbin');
 });

@@ -19,7 +19,7 @@ buildah() {
 # build NAME ARGUMENTS...
 build() {
   echo "test:live: building $1" >&2
-  buildah build --quiet --layers --pull-never --isolation chroot --tag "$@" >/dev/null
+  buildah build --quiet --layers --force-rm --pull-never --isolation chroot --tag "$@" >/dev/null
 }
 
 # ship NAME ARGUMENTS...: builds it for the guest, with zstd, since gzip is slow under emulation.

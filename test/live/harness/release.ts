@@ -77,12 +77,16 @@ export async function metric(name: string, labels?: Record<string, string>): Pro
   return (await scrapeLeader()).metrics.sum(name, labels);
 }
 
-/** Waits until there are just two replicas, both are ready, one leads, and the webhook answers. */
+/** Waits until there are just two replicas, both are ready, one leads, and the APIService and the webhook answer. */
 export async function settled(): Promise<void> {
   await eventually('two ready replicas', async () => {
     const all = await replicas();
     return all.length === 2 && all.every((replica) => isReady(replica) && !replica.metadata.deletionTimestamp);
   });
   await leader();
+  await eventually('the APIService, if the chart has one', async () => {
+    const services = await api.list('/apis/apiregistration.k8s.io/v1/apiservices');
+    return services.every(({ status }) => status.conditions?.[0].status === 'True');
+  });
   await eventually('the webhook', () => refusedFor(api, pod('probe', { queue: 'typo' }), 'denied the request'));
 }
