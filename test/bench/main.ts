@@ -8,6 +8,7 @@ import { gangRate } from './cluster/gang-rate.js';
 import { handOff } from './cluster/hand-off.js';
 import { mixed } from './cluster/mixed.js';
 import { pieces } from './cluster/pieces.js';
+import { status } from './cluster/status.js';
 import { throughput } from './cluster/throughput.js';
 import { allocation } from './core/allocation.js';
 import { blocked } from './core/blocked.js';
@@ -34,6 +35,7 @@ const PARTS: Record<string, Part> = {
   'gang-rate': gangRate,
   'hand-off': handOff,
   mixed,
+  status,
   allocation,
   constraints,
   packing,
