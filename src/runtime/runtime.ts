@@ -22,6 +22,7 @@ import type { Surroundings } from './surroundings.js';
 import { Term } from './term.js';
 import { UsagePoll } from './usage-poll.js';
 import { Verbs } from './verbs.js';
+import { watchVersionSkew } from './version-skew.js';
 import { countedWrites } from './writes.js';
 
 export interface RuntimeOptions extends Surroundings {
@@ -55,6 +56,8 @@ export class Runtime {
     readonly mirror: Mirror<'leases'>;
     readonly finder: LeaderFinder;
   };
+  /** This replica's pod, where it runs beside a kube-scheduler. */
+  readonly #own?: ObjectName;
   #listed?: Promise<void>;
   #term?: Term;
   #ready = false;
@@ -76,7 +79,7 @@ export class Runtime {
       term: () => (this.leading ? this.#term : undefined),
     });
     if (lease) {
-      const own = { namespace: lease.namespace, name: lease.identity };
+      const own = (this.#own = { namespace: lease.namespace, name: lease.identity });
       const follower = new LeaseFollower(lease.identity, clock, {
         won: (held, unsettledFor) => void this.#takeOver(own, held, unsettledFor),
         lost: (why) => this.#standDown(why),
@@ -176,6 +179,8 @@ export class Runtime {
     const { nodes, pods } = this.core.summary();
     log.info({ nodes, pods, seconds: Math.round(clock.monotonic() - began) / 1000 }, 'ready');
     void supervise('the audit', () => keepAuditing(this.core, this.#surroundings), this.#surroundings);
+    const own = this.#own;
+    if (own) void supervise('the version check', () => watchVersionSkew(own, this.#surroundings), this.#surroundings);
     if (!this.#lease) this.#beginTerm(() => true);
   }
 

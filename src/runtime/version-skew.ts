@@ -9,26 +9,24 @@ export const SKEW_INTERVAL = 5 * 60_000;
 /** The minor version in a `gitVersion` or an image's tag, such as `v1.34.1-eks-113cf36`. */
 const MINOR = /^v?1\.(\d+)\b/;
 
-export interface VersionSource {
-  getPod(pod: ObjectName): Promise<V1Pod>;
-  serverVersion(): Promise<string>;
-}
-
 /**
  * Compares the kube-scheduler in Bobbin's own pod with the API server, for as long as the clock runs. Kubernetes
  * supports the same minor version or the one before, and upgrading a cluster does not upgrade Bobbin's kube-scheduler.
  */
 export async function watchVersionSkew(
   own: ObjectName,
-  source: VersionSource,
-  { clock, log, metrics }: Omit<Surroundings, 'cluster' | 'random'>,
+  { cluster, clock, log, metrics }: Surroundings,
 ): Promise<never> {
+  const read = async (): Promise<(string | undefined)[]> => [
+    await cluster.serverVersion(),
+    schedulerTagOf(await cluster.getPod(own)),
+  ];
   let logged: string | undefined;
   for (; ; await sleep(clock, SKEW_INTERVAL)) {
-    const versions = await Promise.all([source.getPod(own).then(schedulerTagOf), source.serverVersion()]).catch(
-      (error: unknown) => log.debug({ cause: ApiError.from(error).message }, 'cannot compare versions'),
-    );
-    const [kubeScheduler = '', apiServer = ''] = versions ?? [];
+    const [apiServer = '', kubeScheduler = ''] = await read().catch((error: unknown) => {
+      log.debug({ cause: ApiError.from(error).message }, 'cannot compare versions');
+      return [];
+    });
     const behind = minorOf(apiServer) - minorOf(kubeScheduler);
     if (Number.isNaN(behind)) continue;
     metrics.versionSkew.set(behind);

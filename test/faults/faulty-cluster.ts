@@ -41,6 +41,10 @@ export class FaultyCluster implements Cluster {
     return this.#call(`get ${pod.name}`, () => this.#store.pods.get(keyOf(pod)));
   }
 
+  serverVersion(): Promise<string> {
+    return Promise.reject(new ApiError(404, '404 page not found'));
+  }
+
   nodeMetrics(): Promise<any> {
     return this.#call('list metrics', () => this.#store.nodeMetrics.all());
   }

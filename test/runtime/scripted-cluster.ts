@@ -82,6 +82,8 @@ export class ScriptedCluster {
     return this.#pod({ name });
   }
 
+  serverVersion = async () => 'v1.34.3';
+
   async nodeMetrics() {
     if (!this.usage) throw new ApiError(404, '404 the server could not find the requested resource');
     return this.usage;

@@ -10,12 +10,12 @@ async function watching(image, version) {
     { name: 'bobbin', image: 'bobbin:1.0.0' },
     { name: 'kube-scheduler', image },
   ];
-  const source = {
+  const cluster = {
     getPod: async () => ({ spec: { containers } }),
     serverVersion: async () => server.version ?? Promise.reject(new ApiError(503, 'unavailable')),
   };
   const log = { debug() {}, warn: (_, message) => warnings.push(message) };
-  void watchVersionSkew({ namespace: 'ns', name: 'own' }, source, { clock: new ProcessClock(time), log, metrics });
+  void watchVersionSkew({ namespace: 'ns', name: 'own' }, { cluster, clock: new ProcessClock(time), log, metrics });
   await time.advance(1);
   const skew = async () => (await metrics.versionSkew.get()).values[0].value;
   return { time, warnings, server, skew };

@@ -108,6 +108,8 @@ export interface Cluster {
   ): Cancel;
   getPod(pod: ObjectName): Promise<V1Pod>;
   getJob(job: ObjectName): Promise<V1Job>;
+  /** The API server's `gitVersion`. */
+  serverVersion(): Promise<string>;
   /** 404 or 503 where metrics.k8s.io is not served. */
   nodeMetrics(): Promise<readonly NodeMetric[]>;
 
