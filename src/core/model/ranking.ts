@@ -10,6 +10,7 @@ import type { Read } from './read-only.js';
 const SOFT_TAINT = 1e7;
 const DEVICES = 1e4;
 const STRANDING = 1e3;
+const CPU_LEFT = 20;
 const MAX_TASTES = 256;
 
 /** An order of nodes: untolerated `PreferNoSchedule` taints last, then by devices, then by a node policy. */
@@ -31,7 +32,12 @@ export class Ranking {
     this.spares = packs && devices.length === 0;
     this.#tolerations = tolerations;
     const byPolicy = NODE_SCORES[policy];
-    this.score = (node) => this.tierOf(node) + byPolicy(node);
+    // Among nodes with as many devices free, the least CPU left goes first: large nodes stay whole for the pods that need them.
+    const byCpu: NodeScore = ({ room }) => CPU_LEFT * Math.log2(1 + Math.max(0, room.cpu ?? 0) / 1000);
+    this.score =
+      this.devices.length > 0
+        ? (node) => this.tierOf(node) + byCpu(node) + byPolicy(node)
+        : (node) => this.tierOf(node) + byPolicy(node);
   }
 
   /** kube-scheduler's own scores decide. */
