@@ -229,6 +229,10 @@ describe('warnings', () => {
     [top('historyHalfLife: 7d'), 'historyHalfLife of root has no effect: it needs policy: fair'],
     [top('policy: fair\nhistoryHalfLife: 7d'), 'only one child'],
     [
+      'policy: fair\nhistoryHalfLife: 7d\nreclaim: { enabled: true }\nqueues: [{ name: a }, { name: b }]',
+      'with reclaim on, each queue under root gets its share by weight first',
+    ],
+    [
       'placement: [{ namespace: "*", queue: a, perNamespace: { template: { historyHalfLife: 1d } } }]\nqueues: [{ name: a }]',
       'historyHalfLife of the leaves made under root.a has no effect',
     ],

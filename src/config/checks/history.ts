@@ -2,11 +2,19 @@ import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import type { Path, Problem } from '../problem.js';
 import type { QueueTree } from '../queue-tree.js';
 
-/** Half-lives that change nothing. */
-export function* checkHistory(tree: QueueTree, { placement }: Settings): Generator<Problem> {
+/** Half-lives that change nothing, or little. */
+export function* checkHistory(tree: QueueTree, { placement, reclaim }: Settings): Generator<Problem> {
   for (const entry of tree.entries) {
     const hasOneChild = entry.children.length === 1 && !tree.makesLeaves(entry);
     yield* check(entry.settings, entry.path, entry.fullName, hasOneChild);
+    const { policy, historyHalfLife } = entry.settings;
+    if (policy !== 'fair' || !historyHalfLife || hasOneChild || tree.isLeaf(entry)) continue;
+    if (!reclaim.enabled && !reclaim.observeOnly) continue;
+    yield {
+      path: [...entry.path, 'historyHalfLife'],
+      cause: `with reclaim on, each queue under ${entry.fullName} gets its share by weight first, so history orders only the room that some of them leave unused`,
+      warning: true,
+    };
   }
   for (const [index, { perNamespace, queue }] of placement.entries()) {
     if (!perNamespace) continue;

@@ -9,6 +9,7 @@ import { refreshRanks } from './history-ranks.js';
 /** Brings every partition's shares, limits and ranks up to date. Whoever reads one calls this first. */
 export function refreshShares(state: State): void {
   const { tree, settings } = state;
+  const reclaims = settings.reclaim.enabled || settings.reclaim.observeOnly;
   for (const partition of state.partitions.values()) {
     if (partition.sharesFor === tree.version) continue;
     partition.sharesFor = tree.version;
@@ -19,7 +20,13 @@ export function refreshShares(state: State): void {
     // A partition that may grow can come to have a resource that it has none of yet.
     const amounts = Object.fromEntries(Object.entries(partition.size).filter(([, amount]) => !planned || amount > 0));
     const size = { amounts, rest: planned ? Infinity : 0 };
-    const computed = computeShares(tree.root, partition.name, size, (queue) => queue.accountIn(partition).isActive);
+    const computed = computeShares(
+      tree.root,
+      partition.name,
+      size,
+      (queue) => queue.accountIn(partition).isActive,
+      reclaims,
+    );
     const shares = writable<ReadonlyMap<Queue, Entitlement>>(computed);
     for (const [queue, entitlement] of shares) queue.accountIn(partition).entitlement = entitlement;
     for (const turns of Object.values(partition.turns)) turns.rerankAll(partition.size);

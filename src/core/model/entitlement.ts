@@ -7,6 +7,11 @@ export interface Entitlement {
   readonly guarantee: Resources;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
+  /**
+   * Set where history orders the queue and reclaim is off: its written `capacity`. Only that then goes before others'
+   * turns, since shares by weight add up to everything and would leave history nothing to order.
+   */
+  readonly floor?: Resources;
   /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
   readonly max?: Ceiling;
   readonly opportunisticMax?: Ceiling;

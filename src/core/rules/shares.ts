@@ -14,6 +14,7 @@ export function computeShares(
   partition: string,
   size: Ceiling,
   isActive: (queue: Queue) => boolean,
+  reclaims = false,
 ): Map<Queue, Entitlement> {
   const shares = new Map<Queue, Entitlement>();
   const visit = (parent: Queue, own: Entitlement): void => {
@@ -26,7 +27,11 @@ export function computeShares(
     const guarantees = guaranteesOf(parent, own.guarantee, children, isActive);
     const contested: Record<string, number> = {};
     for (const guarantee of guarantees.values()) for (const name in guarantee) contested[name] = 0;
-    for (const [child, guarantee] of guarantees) visit(child.queue, entitle(child, guarantee, contested, own, size));
+    const floors = parent.historyHalfLife && !reclaims ? floorsOf(own.guarantee, children) : [];
+    for (const [index, [child, guarantee]] of [...guarantees].entries()) {
+      const [entitlement, floor] = [entitle(child, guarantee, contested, own, size), floors[index]];
+      visit(child.queue, floor ? { ...entitlement, floor } : entitlement);
+    }
   };
   const everything = { ...size.amounts };
   delete everything.pods;
@@ -65,6 +70,16 @@ function guaranteesOf(
     }
   }
   return guarantees;
+}
+
+/** What each child's written `capacity` comes to. */
+function floorsOf(pots: Resources, children: readonly Child[]): Resources[] {
+  const parts = Object.entries(pots).map(([name, pot]) => [name, divide(pot, name, children)] as const);
+  return children.map(({ quota }, index) =>
+    Object.fromEntries(
+      parts.flatMap(([name, amounts]) => (quota.capacity && amounts[index] ? [[name, amounts[index]]] : [])),
+    ),
+  );
 }
 
 function describe(queue: Queue, partition: string, parent: Entitlement): Child {
