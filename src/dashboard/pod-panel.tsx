@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { resourcesText } from '../telemetry/amount-text.js';
-import { outlookText } from '../telemetry/outlook-text.js';
+import { expectedStartText, outlookText } from '../telemetry/outlook-text.js';
 import { REFUSAL_KINDS } from '../telemetry/refusal-kinds.js';
 import type { PodStatus, QueueStatus } from '../telemetry/status-documents.js';
 import { go, oneOf, useView } from './address.js';
@@ -30,6 +30,7 @@ function Account({ pod }: { pod: PodStatus }): JSX.Element {
   return (
     <>
       {outlook && <p>{pod.startsBy ? <strong>{outlook}</strong> : outlook}</p>}
+      {pod.expectedStart && <p>{expectedStartText(pod, localText)}</p>}
       {withLocalTimes(pod.reason.message)}
       <p class="quiet">
         <Remedy pod={pod} most={2} />

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { counted, firstOf, resourcesText } from '../telemetry/amount-text.js';
-import { outlookText } from '../telemetry/outlook-text.js';
+import { expectedStartText, outlookText } from '../telemetry/outlook-text.js';
 import type { Page, ReservationStatus } from '../telemetry/status-documents.js';
 import { queryOf, useView } from './address.js';
 import { PodLink } from './links.js';
@@ -42,6 +42,7 @@ function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf:
         ) : (
           <p>No promised start: {outlook.replace(/^B/, 'b') || withLocalTimes(reason?.message ?? '')}</p>
         )}
+        {oldest.expectedStart && <p class="quiet">{expectedStartText(oldest, localText)}</p>}
       </div>
     </li>
   );

@@ -54,6 +54,7 @@ export function stated(facts: readonly [label: string, text: string | undefined]
 export function waitFacts(pod: ExplanationStatus, words: TimeWords): Fact[] {
   return stated([
     ['Starts by', pod.startsBy && words(pod.startsBy)],
+    ['Expected start', pod.expectedStart && `${words(pod.expectedStart)} (a guess, from past run times)`],
     ['Reason', pod.reason?.kind],
     ['Why', pod.reason?.message],
     ['Blocked by', blockersText(pod, words)],

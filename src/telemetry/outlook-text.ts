@@ -23,6 +23,11 @@ export function blockersText({ blockedBy = [], blockers }: Outlook, words: TimeW
   return texts.length === 0 ? '' : firstOf(texts, texts.length + rest);
 }
 
+/** Empty if there is no guess. */
+export function expectedStartText({ expectedStart }: Outlook, words: TimeWords): string {
+  return expectedStart === undefined ? '' : `Expected start: ${words(expectedStart)}, at a guess`;
+}
+
 /** One short sentence: the promise, or else who is in the way. Empty if there is neither. */
 export function outlookText(outlook: Outlook, words: TimeWords): string {
   if (outlook.startsBy !== undefined) return `Starts by ${words(outlook.startsBy)}`;

@@ -6,9 +6,10 @@ export function byTime(time: number | undefined): string | undefined {
   return time === undefined ? undefined : new Date(Math.ceil(time / 1000) * 1000).toISOString();
 }
 
-export function outlookOf({ startsBy, blockedBy, blockers }: Pick<PodView, keyof Outlook>): Outlook {
+export function outlookOf({ startsBy, expectedStart, blockedBy, blockers }: Pick<PodView, keyof Outlook>): Outlook {
   return {
     startsBy: byTime(startsBy),
+    expectedStart: byTime(expectedStart),
     blockedBy: blockedBy?.map((blocker) => ({ ...blocker, endsBy: byTime(blocker.endsBy) })),
     blockers,
   };

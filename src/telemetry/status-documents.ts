@@ -30,6 +30,8 @@ export interface BlockerStatus {
 /** When a waiting pod will start, or who is in its way: the first few, of `blockers` in all. */
 export interface Outlook {
   readonly startsBy?: string;
+  /** A guess, where there is no promise. */
+  readonly expectedStart?: string;
   readonly blockedBy?: readonly BlockerStatus[];
   readonly blockers?: number;
 }

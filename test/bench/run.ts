@@ -17,6 +17,7 @@ export interface Options {
   readonly swf?: string;
   readonly traces?: string[];
   readonly variant?: Variant[];
+  readonly guesses?: boolean;
   readonly logSeed: number;
   readonly skipJobs?: number;
   readonly maxJobs?: number;

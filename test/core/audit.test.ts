@@ -32,7 +32,10 @@ describe('the audit', () => {
   it.each<[string, (books: Books) => unknown]>([
     ['pod ns/big is reserved, but node n disagrees', ({ node, big }) => node.reservations.delete(big)],
     ['node n holds pod ns/big, which disagrees', ({ big }) => (big.charge = undefined)],
-    ['node n holds several reservations', ({ state, small, node }) => charge(state, small, node, 'wait')],
+    [
+      'node n holds reservations that may not share a node',
+      ({ state, node }) => charge(state, setPod(state, podOf('next', 4), 'watch')!, node, 'lien'),
+    ],
     ['node n: requested is cpu=2000,pods=1, but', ({ node }) => node.requested.add(ONE_CPU, 1)],
     ['queue root.q: allocated is pods=1, but', ({ leaf }) => leaf.allocated.add(ONE_CPU, -1)],
     ['queue root: reserved is cpu=5000,pods=1, but', ({ leaf }) => leaf.parent!.reserved.add(ONE_CPU, 1)],

@@ -10,6 +10,8 @@ function needing(count: number, rest = {}) {
   return { footprint, request: footprint, ...rest };
 }
 
+const SERVICE = { service: 'bare' } as const;
+
 describe('a pod that is charged more than a node must hold', () => {
   it('takes its footprint from the node, and its size from the queue', () => {
     const rig = new Rig({ queues: [{ name: 'q', max: { amounts: { [GPU]: 8 } } }] }, [machine(3)]);
@@ -28,10 +30,10 @@ describe('a pod that is charged more than a node must hold', () => {
   });
 
   it.each([{}, { gangSize: 2 }])('gathers its footprint, and no more: %o', (rest) => {
-    const rig = new Rig({}, [machine(3)]).addMany('old', 3, gpus(1)).run();
+    const rig = new Rig({}, [machine(3)]).addMany('old', 2, gpus(1)).add('old-2', gpus(1), SERVICE).run();
     const count = rest.gangSize ?? 1;
     rig.addMany('big', count, gpus(8), needing(2 / count, rest)).run(5000);
-    rig.add('late', gpus(1)).remove('old-0').run();
+    rig.add('late', gpus(1), SERVICE).remove('old-0').run();
     expect(rig.bound()).toEqual(['old-1', 'old-2']);
     expect(rig.remove('old-1').run().bound('big')).toHaveLength(count);
   });

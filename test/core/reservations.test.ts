@@ -49,12 +49,11 @@ describe('a reservation', () => {
     expect([rig.remove('b').run().nodeOf('big'), changes(rig)]).toEqual(['n1', ['big made', 'big fulfilled']]);
   });
 
-  it('moves when it gains no room, so that scheduling never stalls', () => {
+  it('lends its room when it gains none, so that scheduling never stalls', () => {
     const rig = new Rig({ reservations: { maxNodes: 100 } }, [4, 4]).running('a', 1, 'n0').running('b', 1, 'n1');
     rig.add('big-0', 4).add('big-1', 4).run(3000).add('small', 1).run(1000);
     expect(rig.nodeOf('small')).toBeUndefined();
-    expect(rig.run(60_000).nodeOf('small')).toBeDefined();
-    expect(changes(rig)).toContain('big-0 moved');
+    expect([rig.run(15 * 60_000).bound('small'), changes(rig)]).toEqual([['small'], ['big-0 made', 'big-1 made']]);
   });
 
   it('leaves its room usable when its pod fails to bind and is deleted', () => {

@@ -72,7 +72,7 @@ export const tuning = {
     after: time(reservations.after, 'How long a pod waits before it reserves.'),
     moveAfter: time(
       reservations.moveAfter,
-      'A reservation that gains no room for this long moves. The time doubles with each move.',
+      'A reservation with no promise moves only to room that should free this much sooner. One whose room has been free, and unused, for this long is given up.',
       TICK,
     ),
     maxNodes: share(
@@ -86,12 +86,16 @@ export const tuning = {
         'must be 1% or more, or large pods would starve; to reserve nothing, set enabled to false',
       ),
       reservations.maxIdle,
-      'The percentage of a partition that may, on average, be idle for reservations that have no start time. At least 1%.',
+      'The percentage of a partition that may, on average, be left idle by a reservation that has stopped trusting estimates, or by a far-off promise. At least 1%.',
       `${reservations.maxIdle}%`,
     ),
   }),
   gangs: section('Pods that start together or not at all.', {
-    timeout: time(gangs.timeout, "As reservations.moveAfter, for a gang's reservations.", TICK),
+    timeout: time(
+      gangs.timeout,
+      'How long a gang may run below its minimum before it is reported and, with reclaim on, evicted.',
+      TICK,
+    ),
     bindTimeout: time(
       gangs.bindTimeout,
       "How long members wait for each other at /bind. Keep it under the extender's httpTimeout.",

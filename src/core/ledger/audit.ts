@@ -6,7 +6,6 @@ import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { mayShare } from '../rules/change.js';
 import { vacanciesOf } from '../rules/charged.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
@@ -78,12 +77,18 @@ function auditNode(node: Node): string[] {
   const name = `node ${node.name}`;
   const strays = [...node.pods, ...node.reservations].filter(({ charge }) => charge?.node !== node);
   const [placed, reserved] = [chargesOf(node.pods), chargesOf(node.reservations)];
-  const [first, ...others] = reserved;
   const requests = (counts: (charge: Charge) => boolean): Resources[] =>
     placed.filter(counts).map((each) => each.request);
   return [
     ...strays.map((pod) => `${name} holds pod ${pod.title}, which disagrees`),
-    ...(first && others.some((other) => !mayShare(first, other)) ? [`${name} holds several reservations`] : []),
+    ...(isShareable(reserved) ? [] : [`${name} holds reservations that may not share a node`]),
+    ...[...node.reservedBy].flatMap(([ask, total]) =>
+      compare(
+        `${name}: reserved for ${ask.app.id}`,
+        total,
+        reserved.filter(({ pod }) => pod.ask === ask).map((each) => each.request),
+      ),
+    ),
     ...compare(
       `${name}: requested`,
       node.requested,
@@ -115,6 +120,13 @@ function auditNode(node: Node): string[] {
       sizes(placed, (each) => !each.isCovered),
     ),
   ];
+}
+
+/** Liens share a node only with each other, and at most one reservation on a node has a promise. */
+function isShareable(reserved: readonly Charge[]): boolean {
+  const liens = reserved.filter(({ kind }) => kind === 'lien').length;
+  if (liens > 0) return liens === reserved.length;
+  return new Set(reserved.flatMap(({ pod: { ask } }) => (ask?.promise ? [ask] : []))).size <= 1;
 }
 
 /** A queue's totals are those of its own pods plus those of its children, which are checked in their turn. */

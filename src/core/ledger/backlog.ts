@@ -1,13 +1,14 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
 import { type Ask, PendingAsk } from '../model/ask.js';
-import { Ticket } from '../model/lane.js';
+import { type Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
 import { AGED_AFTER } from '../model/policies.js';
 import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
+import { estimateOf } from '../rules/forecast.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { isReclaiming } from '../values/settings.js';
@@ -101,6 +102,17 @@ export function updateApp(app: Application): void {
   if (app.asks) for (const ask of app.asks.values()) updateAsk(ask);
 }
 
+/** Under `shortest`, moves the lane's asks to where the estimate for their kind of job now puts them. */
+export function followEstimate(state: State, { head, tickets }: Lane): void {
+  if (!head || head.span < Infinity || !isByLength(head)) return;
+  const estimate = estimateOf(state, head.head);
+  if (tickets.items.at(-1)?.ask.estimate === estimate && head.estimate === estimate) return;
+  for (const { ask } of [...tickets.items]) {
+    ask.estimate = estimate;
+    updateAsk(ask);
+  }
+}
+
 /** Builds every order anew, after a change to the policies or the partitions. */
 export function reorder(state: State): void {
   const asks = [...state.asks];
@@ -125,6 +137,7 @@ function issueTickets(state: State, ask: Ask): void {
   state.asks.add(ask);
   countAsk(ask, ask.home, 1);
   watchAge(state, ask);
+  if (isByLength(ask)) ask.estimate = estimateOf(state, ask.head);
   for (const ticket of ask.tickets) addContenders(state, ticket);
   updateAsk(ask);
 }
@@ -207,6 +220,6 @@ function countShown(pod: Pod, sign: 1 | -1): void {
 function askKeyOf({ spec, user, lapses, gang }: Pod, shape: Shape): string {
   if (gang) return `gang of ${spec.gangSize}|${gang.name}`;
   if (lapses) return spec.uid;
-  const { priority, nodePolicy = '', role = '', neverPreempts = false, preferNodes = '', timeLimit } = spec;
-  return `${shape.id}|${priority}|${nodePolicy}|${role}${Number(neverPreempts)}|${String(preferNodes)}|${timeLimit === undefined ? '' : spanOf(spec)}|${user}`;
+  const { priority, nodePolicy = '', role = '', neverPreempts = false, preferNodes = '', timeLimit, service } = spec;
+  return `${shape.id}|${priority}|${nodePolicy}|${role}${Number(neverPreempts)}|${String(preferNodes)}|${timeLimit === undefined ? (service ?? '') : spanOf(spec)}|${user}`;
 }

@@ -1,5 +1,6 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
+import type { Ask } from '../model/ask.js';
 import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
@@ -139,7 +140,7 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
   const { pod, kind, node, size, request } = entry;
   if (isReservation(kind)) {
     include(node.reservations, pod, sign > 0);
-    node.reserved.add(request, sign);
+    node.reserve(pod.ask as Ask, request, sign);
     if (kind === 'wait') include(node.partition.reservations, pod, sign > 0);
   } else {
     include(node.pods, pod, sign > 0);

@@ -34,6 +34,7 @@ export function historyOf(state: State): SavedHistory {
       halfLife: memory.halfLife,
       average: memory.averageAt(now),
     })),
+    estimates: state.runTimes.saved(),
   };
 }
 
@@ -53,6 +54,7 @@ export function restoreHistory(state: State, saved: SavedHistory): void {
     history.learn(average);
     history.memoryOf(subject, halfLife, now).restore(average, savedAt, now);
   }
+  state.runTimes.restore(saved.estimates);
   history.boundFor = -1;
   bindMemories(state);
   creditRunning(state, savedAt);

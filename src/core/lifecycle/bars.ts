@@ -1,7 +1,7 @@
 import { reshape } from '../ledger/backlog.js';
 import type { Ask } from '../model/ask.js';
 import type { Node } from '../model/node.js';
-import type { Pod } from '../model/pod.js';
+import type { Lapses, Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { suits } from '../rules/eligibility.js';
@@ -9,12 +9,13 @@ import { Plan } from '../rules/plan.js';
 import { brokenTie } from '../rules/ties.js';
 import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, NOTHING, timesIn } from '../values/resources.js';
+import { fits, timesIn } from '../values/resources.js';
 
 /**
  * A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn.
  */
 const MAX_SURPRISES = 3;
+const LONGEST_GATHERING = 86_400_000;
 
 /**
  * kube-scheduler has found no node for the granted pod but those `offered`, for a cause that Bobbin does not model.
@@ -71,14 +72,13 @@ export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
  */
 export function watchBars(state: State, pod: Pod): void {
   const { bars, lapses } = pod;
-  if (pod.ask) pod.ask.patience ??= lapses?.patience;
   if (!bars || !lapses) return;
   state.timers.set(pod, lapses.barredUntil, () => {
     const { ask, lapses: last } = pod;
     if (!ask || !last) return;
-    const { reservations, grants } = state.settings;
-    const isGathering = state.staked.has(ask) || (ask.patience?.restsUntil ?? 0) + reservations.after > state.now;
-    const barredUntil = isGathering ? state.now + grants.maxBackoff : bookRetrial(state, ask);
+    const barredUntil = isGathering(state, ask, last)
+      ? state.now + state.settings.grants.maxBackoff
+      : bookRetrial(state, ask);
     if (barredUntil > state.now) {
       pod.lapses = { ...last, barredUntil };
       return watchBars(state, pod);
@@ -88,16 +88,11 @@ export function watchBars(state: State, pod: Pod): void {
   });
 }
 
-/** The ask has given up room that did not gather, so a trial loses nothing: it may try the barred nodes with room. */
-export function liftBarsWithRoom(state: State, ask: Ask): void {
-  for (const pod of [...ask.inOrder()]) {
-    const { bars, lapses, spec } = pod;
-    if (!bars || !lapses) continue;
-    const nodes = [...bars.nodes].filter((name) => !fits(spec.request, state.nodes.get(name)?.free ?? NOTHING));
-    if (nodes.length === bars.nodes.size) continue;
-    pod.lapses = { ...lapses, surprises: 0, patience: ask.patience };
-    setBars(state, pod, new Set(nodes));
-  }
+/** An estimate may never be met, so it keeps the bars for a time only, which doubles with each lapse. */
+function isGathering({ now, settings: { reservations } }: State, { reservation }: Ask, { count }: Lapses): boolean {
+  if (!reservation?.holdsAnything) return false;
+  const allowed = Math.min(reservations.moveAfter * 2 ** count, LONGEST_GATHERING);
+  return reservation.start?.kind !== 'estimated' || now < reservation.since + allowed;
 }
 
 /**

@@ -5,11 +5,12 @@ import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
+import type { Reservation } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
 import { closeVacancy } from './healing.js';
-import { dropHold, noteGain, noteReserved, noteUnreserved, patienceOf, rest, setStart } from './stakes.js';
+import { dropHold, noteReserved, noteUnreserved, rest, setPromise } from './stakes.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
 export function enact(state: State, proposal: Proposal): boolean {
@@ -18,7 +19,7 @@ export function enact(state: State, proposal: Proposal): boolean {
     proposal,
   );
   const dropped = drops.map((pod) => ({ pod, node: pod.charge?.node as Node }));
-  const [hadStake, { start: last }] = [state.staked.has(ask), ask];
+  const [hadStake, { promise: last }] = [state.staked.has(ask), ask];
   if (!commit(state, proposal)) return false;
   refreshRanks(state);
 
@@ -37,30 +38,25 @@ export function enact(state: State, proposal: Proposal): boolean {
       continue;
     }
     noteUnreserved(state, pod, node, others);
-    patienceOf(state, owner).hasTraded ||= others === 'traded';
     yielders.add(owner);
   }
   for (const owner of yielders) {
-    patienceOf(state, owner).yields += 1;
+    const reservation = owner.reservation as Reservation;
+    reservation.yields += 1;
+    reservation.hasTraded ||= others === 'traded';
     rest(state, owner);
   }
   for (const { pod, node, kind } of seats) if (isReservation(kind)) noteReserved(state, pod, node);
-  if (proposal.startsAt !== undefined) setStart(state, ask, proposal.startsAt, last);
+  if (proposal.startsAt !== undefined) setPromise(state, ask, proposal.startsAt, last);
   if (starts.length === 0) return true;
 
   dropHold(state, ask);
-  if (last) for (const { node } of starts) node.partition.isPromiseDue = true;
-  if (ask.patience && !last && dropped.some(({ pod, node }) => startsOn.get(pod) === node && pod.ask === ask)) {
-    noteGain(state, ask.patience, 0);
-    ask.shape.lull = ask.patience.lull;
-  }
-  if (hadStake) {
-    // Room that goes on gathering for the next pod keeps what it has learnt of how long that takes.
-    const [heir, { patience }] = [seats.find(({ kind }) => isReservation(kind))?.pod.ask, ask];
-    ask.patience = undefined;
-    if (heir) heir.patience = patience;
-    else rest(state, ask);
-  }
+  if (hadStake) for (const { node } of starts) node.partition.isPromiseDue = true;
+  // Room that goes on gathering for the next pod keeps its age, or it would trust estimates anew at each start.
+  const heir = seats.find(({ kind }) => isReservation(kind))?.pod.ask?.reservation;
+  if (heir && ask.reservation) heir.since = ask.reservation.since;
+  else if (hadStake) rest(state, ask);
+  if (!ask.reservation?.holdsAnything) ask.reservation = undefined;
   issueGrants(
     state,
     ask,

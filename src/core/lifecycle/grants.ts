@@ -4,6 +4,7 @@ import type { Charge } from '../model/charge.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { type Shape, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
+import { estimateOf } from '../rules/forecast.js';
 import { reachOf } from '../rules/locality.js';
 import { countedOn } from '../rules/ties.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
@@ -50,6 +51,7 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasRes
       allows,
     };
     pod.phase = 'granted';
+    pod.estimate = estimateOf(state, pod);
     state.granted.add(pod);
     followRun(state, pod);
     syncMember(state, pod);

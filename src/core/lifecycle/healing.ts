@@ -32,17 +32,15 @@ export function openVacancy(state: State, lost: Charge): void {
   if (running === 0 || members + gang.vacancies.size >= gang.size) return;
   const asks = [...(app.asks?.values() ?? [])].filter((ask) => ask.gang === gang && ask.reserved.size > 0);
   const isUsable = suits(pod, lost.node) && fits(lost.request, lost.node.free);
-  const isPromised = [lost.node.reservation, ...asks.map(({ head }) => head)].some(
-    (each) => each?.charge?.kind === 'lien',
-  );
+  const isPromised = lost.node.hasLiens || asks.some(({ head }) => head.charge?.kind === 'lien');
   if (isPromised || (!isUsable && asks.length > 0)) return;
   const node = isUsable ? lost.node : (elsewhere(state, pod, account.partition) ?? lost.node);
   for (const ask of asks) unstake(state, ask, 'moved');
   if (account.lineage.some((each) => overMax(each, 'held', size))) return;
   // A promise stands until a replacement comes, since the whole gang may be going.
-  for (const { ask } of [...node.reservations]) if (ask && !ask.start) unstake(state, ask, 'yielded');
+  for (const { ask } of [...node.reservations]) if (ask && !ask.promise) unstake(state, ask, 'yielded');
   const vacancy = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
-  Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties });
+  Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties, estimate: pod.estimate });
   if (lost.endsAt < Infinity)
     vacancy.run = { grantedAt: undefined, beganAt: state.now, hasBegun: true, endsAt: lost.endsAt, isOverdue: false };
   gang.vacancies.add(vacancy);

@@ -51,7 +51,6 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
       vainLiens,
       evictsFrom,
-      patience: each.lapses?.patience,
     };
     if (isVain && evictsFrom > state.now && evictsFrom < Infinity) state.changesAt(evictsFrom);
     if (isRefused) refused.push(each);

@@ -89,7 +89,8 @@ function closeIfEmpty(state: State, partition: Partition): void {
   const { name, nodes } = partition;
   if (name === '' || nodes.size > 0 || Object.hasOwn(state.settings.clusterSize, name)) return;
   for (const ask of [...state.staked]) {
-    if ([...(ask.hold?.accounts ?? [])].some((account) => account.partition === partition)) dropHold(state, ask);
+    if ([...(ask.reservation?.quota?.accounts ?? [])].some((account) => account.partition === partition))
+      dropHold(state, ask);
   }
   state.partitions.delete(name);
   reorder(state);

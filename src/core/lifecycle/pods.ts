@@ -18,7 +18,7 @@ import { forgetIfEmpty } from './leftovers.js';
 import { noteLostDriver, noteTimeUp } from './members.js';
 import { noteNomination } from './nominations.js';
 import { closeGrant, revoke, ungrant } from './revoke.js';
-import { endRun } from './runs.js';
+import { endRun, learnRunTime } from './runs.js';
 import { syncTies } from './ties.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 
@@ -159,6 +159,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   const held = pod.phase === 'bound' ? pod.charge : undefined;
   if (pod.grant) return ungrant(state, pod);
   const node = pod.charge?.node;
+  if (held) learnRunTime(state, pod);
   dequeue(state, pod);
   uncharge(state, pod);
   endRun(state, pod);

@@ -55,6 +55,16 @@ export function followAge(state: State, pod: Pod): void {
   if (until > state.now && terminatesAt === undefined) state.timers.set(pod, until, () => state.changed());
 }
 
+/**
+ * The bound pod has ended or is gone, so its run time is known; a gang's is once its last member has. What Bobbin evicted
+ * would have run longer, and a service ends only when it is replaced.
+ */
+export function learnRunTime({ runTimes, now }: State, pod: Pod): void {
+  const { app, gang, spec, eviction, hasRun, runsSince = now } = pod;
+  const isLast = !gang || gang.running.size <= Number(gang.running.has(pod));
+  if (app && hasRun && isLast && !spec.service && !eviction?.isFinal) runTimes.learn(pod, now - runsSince);
+}
+
 /** The pod holds no room any more. */
 export function endRun(state: State, pod: Pod): void {
   if (!pod.run) return;

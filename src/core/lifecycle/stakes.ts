@@ -1,80 +1,48 @@
 import { removeFromAsk, updateAsk } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import type { Account } from '../model/account.js';
-import type { Ask, Patience } from '../model/ask.js';
+import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import { Reservation } from '../model/reservation.js';
 import type { State } from '../model/state.js';
-import { isPetty } from '../rules/idleness.js';
 import { promiseOf } from '../rules/start-time.js';
 import type { ReservationChange } from '../values/effect.js';
 import { include } from '../values/include.js';
-import { Meter } from '../values/meter.js';
 import type { Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
-export function patienceOf({ now }: State, ask: Ask): Patience {
-  return (ask.patience ??= {
-    gap: Infinity,
-    since: now,
-    lull: 0,
-    began: now,
-    moves: 0,
-    yields: 0,
-    restsUntil: 0,
-    shunned: new Set(),
-    hasTraded: false,
-    isStalled: false,
-    idle: new Meter(),
-    dues: undefined,
-  });
+/** The ask reserves nothing for a moment, so that others get through. */
+export function rest({ now, settings }: State, ask: Ask, least = 0): void {
+  ask.reservesFrom = now + Math.max(settings.reservations.after, least);
 }
 
 /**
- * The ask stakes nothing for a while, so that others get through; and for longer if its stake left much room idle.
- * `longer` is how much longer its next try may last.
+ * Promises the ask's reservation that start time, or with Infinity takes its promise away. `last` is the one that it
+ * had. A promise stands while its margin covers a slip.
  */
-export function rest(state: State, ask: Ask, longer = 0): void {
-  const { now, settings } = state;
-  const patience = patienceOf(state, ask);
-  const { idle, began } = patience;
-  const cost = idle.totalAt(now) + idle.rate * longer;
-  const partition = ask.home?.partition;
-  patience.restsUntil = now + settings.reservations.after;
-  patience.idle = new Meter();
-  patience.dues =
-    partition && !isPetty(state, cost)
-      ? { cost, lasts: now - began + longer, from: now, partition, idleBefore: partition.idle.totalAt(now) }
-      : undefined;
-}
-
-/**
- * Gives the ask's reservation its start time, or with Infinity takes that away. `last` is the one that it had. A
- * promise stands while its margin covers a slip.
- */
-export function setStart(state: State, ask: Ask, time: number, last = ask.start): void {
+export function setPromise(state: State, ask: Ask, time: number, last = ask.promise): void {
   const { now } = state;
-  // Seats that are free already need no promise. If the ask does not take them, something else holds it up.
-  const isTimed = time < Infinity && (time > now || (last !== undefined && now <= last.until + MARGIN));
+  const { reservation, promise } = ask;
+  // Room that is free already needs no promise. If the ask does not take it, something else holds it up.
+  const isPromised = time < Infinity && (time > now || (last !== undefined && now <= last.until + MARGIN));
   const at = Math.max(time, Math.min(now, last?.at ?? now));
   const until = last && at <= last.until + MARGIN / 2 ? Math.min(at, last.until) : at;
-  if (isTimed ? ask.start?.at === at && ask.start.until === until : !ask.start) return;
-  ask.start = isTimed ? { at, until } : undefined;
-  if (!isTimed) ask.replanning = undefined;
-  const nodes = new Set([...ask.reserved].map(({ charge }) => (charge as Charge).node));
-  const partitions = new Set([...nodes].map(({ partition }) => partition));
+  if (!reservation || (isPromised ? promise?.at === at && promise.until === until : !promise)) return;
+  reservation.start = isPromised ? { kind: 'promised', at, until, plannedAt: now } : undefined;
+  if (!isPromised) reservation.replanning = undefined;
+  const partitions = new Set([...ask.reserved].map(({ charge }) => (charge as Charge).node.partition));
   for (const partition of state.partitions.values())
-    include(partition.timed, ask, isTimed && partitions.has(partition));
+    include(partition.promised, ask, isPromised && partitions.has(partition));
   for (const partition of partitions) {
     partition.version += 1;
-    // What it lends to opportunistic pods has changed, and so has the headroom of other such reservations.
+    // What it lends to opportunistic pods has changed, and so has the headroom of other promises.
     partition.isResampled = true;
     for (const { freed } of ask.app.queue.accountIn(partition).lineage) freed.fire();
   }
-  if (ask.patience) Object.assign(ask.patience, { gap: Infinity, since: now, isStalled: false });
   state.changed();
-  if (!isTimed || until === last?.until || time <= now) return;
+  if (!isPromised || until === last?.until || time <= now) return;
   for (const pod of ask.reserved) pod.promisedBy = Math.min(pod.promisedBy ?? Infinity, until + MARGIN);
   state.emit({
     kind: 'promised',
@@ -87,11 +55,13 @@ export function setStart(state: State, ask: Ask, time: number, last = ask.start)
 /** Follows the ledger, which has charged the pod's reservation. */
 export function noteReserved(state: State, pod: Pod, node: Node): void {
   const ask = pod.ask as Ask;
+  const reservation = reservationOf(state, ask);
   pod.phase = 'reserved';
-  ask.setReserved(pod, true);
+  ask.pods.remove(pod);
+  reservation.pods.add(pod);
   if (pod.charge?.kind === 'gang') node.partition.gangs.add(ask);
   dropHold(state, ask);
-  begin(state, ask);
+  noteChanged(state, ask);
   report(state, pod, node, 'made');
 }
 
@@ -99,10 +69,11 @@ export function noteReserved(state: State, pod: Pod, node: Node): void {
 export function noteUnreserved(state: State, pod: Pod, node: Node, change: ReservationChange): void {
   const ask = pod.ask as Ask;
   pod.phase = 'pending';
-  ask.setReserved(pod, false);
-  if (ask.reserved.size === 0) setStart(state, ask, Infinity);
+  ask.reservation?.pods.delete(pod);
+  ask.pods.put(pod);
+  if (ask.reserved.size === 0) setPromise(state, ask, Infinity);
   if (ask.gang && ask.reserved.size === 0) for (const { gangs } of state.partitions.values()) gangs.delete(ask);
-  restake(state, ask);
+  noteChanged(state, ask);
   report(state, pod, node, change);
 }
 
@@ -119,24 +90,23 @@ export function unstake(state: State, ask: Ask, change: ReservationChange): void
   dropHold(state, ask);
 }
 
-/** Keeps the account's freed headroom for the ask, in place of any other that it was kept for. */
+/** Keeps the headroom that frees in the account for the ask. */
 export function hold(state: State, ask: Ask, account: Account, size: Resources): void {
-  if (account.hold) dropHold(state, account.hold.ask);
-  ask.hold ??= { ask, size, seq: state.nextSeq(), accounts: new Set() };
-  ask.hold.accounts.add(account);
-  account.hold = ask.hold;
-  begin(state, ask);
+  const reservation = reservationOf(state, ask);
+  (reservation.quota ??= { size, accounts: new Set() }).accounts.add(account);
+  account.holders.add(ask);
+  noteChanged(state, ask);
 }
 
 export function dropHold(state: State, ask: Ask): void {
-  if (!ask.hold) return;
-  const { accounts } = ask.hold;
-  ask.hold = undefined;
-  for (const account of accounts) {
-    account.hold = undefined;
+  const { reservation } = ask;
+  if (!reservation?.quota) return;
+  for (const account of reservation.quota.accounts) {
+    account.holders.delete(ask);
     account.freed.fire();
   }
-  restake(state, ask);
+  reservation.quota = undefined;
+  noteChanged(state, ask);
 }
 
 /** Takes a waiting pod out of its ask. */
@@ -148,25 +118,14 @@ export function leaveAsk(state: State, pod: Pod): void {
   removeFromAsk(state, pod);
 }
 
-/** The ask's stake has come nearer to being met. */
-export function noteGain({ now }: State, patience: Patience, gap: number): void {
-  Object.assign(patience, { gap, since: now, lull: Math.max(patience.lull, now - patience.since) });
+function reservationOf(state: State, ask: Ask): Reservation {
+  return (ask.reservation ??= new Reservation(state.nextSeq(), state.now));
 }
 
-function begin(state: State, ask: Ask): void {
-  Object.assign(patienceOf(state, ask), {
-    gap: Infinity,
-    since: state.now,
-    lull: 0,
-    began: state.now,
-    isStalled: false,
-    idle: new Meter(),
-  });
-  restake(state, ask);
-}
-
-function restake(state: State, ask: Ask): void {
-  include(state.staked, ask, ask.reserved.size > 0 || ask.hold !== undefined);
+function noteChanged(state: State, ask: Ask): void {
+  const reservation = ask.reservation as Reservation;
+  if (!reservation.holdsAnything) reservation.start = reservation.unusedSince = undefined;
+  include(state.staked, ask, reservation.holdsAnything);
   updateAsk(ask);
   state.changed();
 }

@@ -2,7 +2,7 @@ import { Heap } from '../values/heap.js';
 import type { PodClass } from '../values/pod-spec.js';
 import type { Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import type { Hold } from './ask.js';
+import type { Ask } from './ask.js';
 import { byVictimOrder, type Charge } from './charge.js';
 import { type Entitlement, NO_ENTITLEMENT } from './entitlement.js';
 import type { Partition } from './partition.js';
@@ -39,8 +39,8 @@ export class Account {
   askedAt = -Infinity;
   /** How many asks wait here. */
   asks = 0;
-  /** The ask for which freed headroom accumulates here. */
-  hold: Hold | undefined;
+  /** The asks for which freed headroom gathers here. */
+  readonly holders = new Set<Ask>();
   /** Fires when headroom may have grown. */
   readonly freed = new Signal();
   /** Under a half-life, while it has asks: what it has held on average. */

@@ -1,5 +1,4 @@
 import { Heap } from '../values/heap.js';
-import type { Meter } from '../values/meter.js';
 import { footprintOf, type PodClass, type PodSpec } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { DEFAULT_SETTINGS, type NodePolicy } from '../values/settings.js';
@@ -8,71 +7,11 @@ import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Gang } from './gang.js';
 import type { Ticket } from './lane.js';
-import type { Partition } from './partition.js';
 import { byAge, type Pod } from './pod.js';
 import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
+import type { Reservation, Start } from './reservation.js';
 import type { Shape } from './shape.js';
-
-/** Freed headroom accumulates for the ask, at each queue whose max has stopped it. An older hold outranks a newer. */
-export interface Hold {
-  readonly ask: PendingAsk;
-  readonly size: Resources;
-  readonly seq: number;
-  readonly accounts: Set<Account>;
-}
-
-/** How an ask's reservation or hold is getting on. */
-export interface Patience {
-  /** The least that it has been short by, and since when. */
-  gap: number;
-  since: number;
-  /** The longest that its present stake has gone without gaining, and then gained. */
-  lull: number;
-  /** When its present stake was made. */
-  began: number;
-  /** How often it has had to move. */
-  moves: number;
-  /** How often it has had to give its room up to another ask. */
-  yields: number;
-  /** It stakes nothing before this time, so that others get through. */
-  restsUntil: number;
-  /** The nodes where it gained nothing. */
-  readonly shunned: Set<string>;
-  /** It has given a reservation up to another ask of its application. It does so once. */
-  hasTraded: boolean;
-  /** It has gained nothing for as long as a first try may. */
-  isStalled: boolean;
-  /** The share that its present stake leaves idle. */
-  idle: Meter;
-  dues: Dues | undefined;
-}
-
-/** What a resting ask must save up for its next try, in shares of a partition times milliseconds. */
-export interface Dues {
-  /** What that try is expected to leave idle, and how long it would last. */
-  readonly cost: number;
-  readonly lasts: number;
-  /** When the rest began, and what the partition's meter read then. */
-  readonly from: number;
-  readonly partition: Partition;
-  readonly idleBefore: number;
-}
-
-/** When all the room and headroom that an ask has reserved will be free. */
-export interface Start {
-  readonly at: number;
-  /** The earliest that it has been. A backfilled pod ends by then, and the promise follows from it. */
-  readonly until: number;
-}
-
-/** The last search for seats that free sooner. */
-export interface Replanning {
-  readonly at: number;
-  readonly versions: ReadonlyMap<Partition, number>;
-  /** How much other room would be free by the start time, so that the seats could move there. */
-  readonly slack: Resources;
-}
 
 /** Gates are one-way, so a pod that has lost its gate goes first. */
 function byTurn(a: Pod, b: Pod): number {
@@ -111,15 +50,16 @@ export class PendingAsk {
 
   /** The pods that have reserved nothing. */
   readonly pods: Heap<Pod>;
-  #reserved: Set<Pod> | undefined;
   /** Its place in the order of each partition that it may use. */
   tickets: Ticket[] = [];
   /** Where it is counted as pending. */
   home: Account | undefined;
-  hold: Hold | undefined;
-  patience: Patience | undefined;
-  start: Start | undefined;
-  replanning: Replanning | undefined;
+  reservation: Reservation | undefined;
+  /** It reserves nothing before the first of these times, and not in line with other reservations before the second. */
+  reservesFrom = 0;
+  linesUpFrom = 0;
+  /** Under `shortest`: a copy of its expected run time, since the order keeps its keys in heaps. */
+  estimate = Infinity;
   /** It has waited so long that `shortest` takes it by its age. */
   isAged = false;
   /** When it first had its turn and found no room on the nodes that it prefers. */
@@ -148,7 +88,12 @@ export class PendingAsk {
   }
 
   get reserved(): ReadonlySet<Pod> {
-    return this.#reserved ?? NONE;
+    return this.reservation?.pods ?? NONE;
+  }
+
+  get promise(): Start | undefined {
+    const start = this.reservation?.start;
+    return start?.kind === 'promised' ? start : undefined;
   }
 
   get count(): number {
@@ -234,16 +179,6 @@ export class PendingAsk {
     const priorities = count((this.#priorities ??= new Map<number, number>()), spec.priority, sign);
     const spans = count((this.#spans ??= new Map<number, number>()), spanOf(spec), sign);
     if (priorities.length > 0) [this.priority, this.span] = [Math.min(...priorities), Math.max(...spans)];
-  }
-
-  setReserved(pod: Pod, isReserved: boolean): void {
-    if (isReserved) {
-      this.pods.remove(pod);
-      (this.#reserved ??= new Set()).add(pod);
-    } else {
-      this.#reserved?.delete(pod);
-      this.pods.put(pod);
-    }
   }
 }
 

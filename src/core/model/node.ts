@@ -3,9 +3,10 @@ import type { NodeSpec, Sample } from '../values/node-spec.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { mapAmounts, fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import { Endings } from './endings.js';
+import type { Ask } from './ask.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
+import { byPlaceInLine } from './reservation.js';
 
 export class Node {
   readonly name: string;
@@ -20,6 +21,8 @@ export class Node {
   /** The pods charged here, reservations apart. */
   readonly pods = new Set<Pod>();
   readonly reservations = new Set<Pod>();
+  /** How much each ask has reserved here. */
+  readonly reservedBy = new Map<Ask, Tally>();
   /** The real requests of all those pods, and the parts of that which are unmanaged, leaving and vacancies. */
   readonly requested = new Tally();
   readonly foreign = new Tally();
@@ -52,7 +55,6 @@ export class Node {
 
   /** The version of its partition at which it last gained room, or one of its pods' ends came nearer. */
   gainedAt = 0;
-  #endings: Endings | undefined;
   #scoredBy: ((node: Node) => number) | undefined;
   #score = 0;
 
@@ -65,16 +67,22 @@ export class Node {
     return this.spec?.allocatable ?? NOTHING;
   }
 
-  /** One of its reservations. All on a node have the same purpose. */
-  get reservation(): Pod | undefined {
-    return this.reservations.size > 0 ? this.reservations.values().next().value : undefined;
+  /** The asks that have reserved here, in the order in which they are served. */
+  get line(): Ask[] {
+    const asks = [...this.reservedBy.keys()];
+    return asks.length > 1 ? asks.sort((a, b) => byPlaceInLine(a.reservation, b.reservation)) : asks;
   }
 
-  get endings(): Endings {
-    return (this.#endings ??= new Endings(
-      [...this.pods].flatMap(({ charge }) => charge ?? []),
-      'request',
-    ));
+  /** Liens share a node only with each other. */
+  get hasLiens(): boolean {
+    return this.reservations.values().next().value?.charge?.kind === 'lien';
+  }
+
+  reserve(ask: Ask, request: Resources, sign: 1 | -1): void {
+    const own = this.reservedBy.get(ask) ?? new Tally();
+    for (const tally of [own, this.reserved]) tally.add(request, sign);
+    if (own.pods > 0) this.reservedBy.set(ask, own);
+    else this.reservedBy.delete(ask);
   }
 
   /** For the order of nodes, which skips those that a search could never take. */
@@ -107,7 +115,6 @@ export class Node {
 
   refresh(): void {
     this.forgetScore();
-    this.#endings = undefined;
     this.free = this.#less(this.allocatable, this.requested);
     this.room = this.reservations.size > 0 ? this.#less(this.free, this.reserved) : this.free;
   }

@@ -1,5 +1,4 @@
 import { include } from '../values/include.js';
-import { Meter } from '../values/meter.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
@@ -42,18 +41,12 @@ export class Partition {
   readonly reservations = new Set<Pod>();
   /** The gangs that gather room here, each on nodes of its own. */
   readonly gangs = new Set<Ask>();
-  /** The nodes for which, at the last review, a gang waited until others' reservations are met. */
-  coveted: ReadonlySet<Node> = new Set();
-  /** The asks whose reservation here has a start time. */
-  readonly timed = new Set<Ask>();
-  /** A promised ask has started here, or a term of leadership has, and the next in turn has yet to reserve. */
+  /** The asks whose reservation here has a promise. */
+  readonly promised = new Set<Ask>();
+  /** An ask that had reserved has started here, or a term of leadership has, and the next in turn has yet to reserve. */
   isPromiseDue = true;
   /** How many of the charges here have an end. */
   ending = 0;
-  /** The share of it that is idle for stakes with no start time. */
-  readonly idle = new Meter();
-  /** The part of that which is for first tries, and until when `maxIdle` is spent on what they have left idle. */
-  readonly firstTries = { rate: 0, at: 0, spentUntil: -Infinity };
   /** The drivers that are charged here. */
   readonly drivers = new Set<Pod>();
   /** The opportunistic pods that are granted or bound. */

@@ -5,7 +5,7 @@ import type { Refusal } from '../values/refusal.js';
 import type { Labels } from '../values/relations.js';
 import type { Resources } from '../values/resources.js';
 import type { Application } from './application.js';
-import type { Ask, Patience } from './ask.js';
+import type { Ask } from './ask.js';
 import type { Bond } from './bonds.js';
 import type { Ties } from './census.js';
 import type { Charge } from './charge.js';
@@ -82,8 +82,6 @@ export interface Lapses {
   readonly vainLiens: number;
   /** Nobody is evicted for it before this time. */
   readonly evictsFrom: number;
-  /** What its ask had learnt by reserving, before it left that for another try of a barred node. */
-  readonly patience: Patience | undefined;
 }
 
 /** The time of a pod that has a limit, from its grant. */
@@ -167,6 +165,8 @@ export class Pod {
   /** When its containers first ran; until they have, when it was first seen bound. */
   runsSince: number | undefined;
   hasRun = false;
+  /** How long it was expected to run when it was granted. Zero if it was first seen bound. */
+  estimate = 0;
   lapses: Lapses | undefined;
   /** When it took a lien on victims' room, and the resources in which its queue was owed that. */
   lien: { readonly at: number; readonly owed: readonly string[] } | undefined;

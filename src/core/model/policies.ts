@@ -56,9 +56,9 @@ export function wouldBorrow({ used, guarantee }: Standing, size: Resources): boo
 /** Under `shortest`, an ask that has waited this long goes by its age, ahead of all that have not. */
 export const AGED_AFTER = 30 * 3_600_000;
 
-/** From 0 for an aged ask, by its time limit, to 2 for one that has none. */
-export function lengthOf({ isAged, span }: { readonly isAged: boolean; readonly span: number }): number {
-  return isAged ? 0 : 2 - AGED_AFTER / (AGED_AFTER + span);
+/** From 0 for an aged ask, by its time limit or else its estimate, to 2 for a service. */
+export function lengthOf(ask: { readonly isAged: boolean; readonly span: number; readonly estimate: number }): number {
+  return ask.isAged ? 0 : 2 - AGED_AFTER / (AGED_AFTER + (ask.span < Infinity ? ask.span : ask.estimate));
 }
 
 /**
@@ -74,7 +74,8 @@ function shareOverTime(past: Resources, used: Resources, total: Resources): numb
 /** As `fair`, but history ranks those that `size` would leave past their guarantee. */
 export function fairOverTime(member: Standing, past: Resources, size: Resources, total: Resources): number {
   const served = capacity(member, total);
-  if (served < 1 && !wouldBorrow(member, size)) return served;
+  const isCovered = Object.keys(member.guarantee).some((name) => size[name]);
+  if (isCovered && served < 1 && !wouldBorrow(member, size)) return served;
   const share = shareOverTime(past, member.used, total);
   return member.weight > 0 ? 1 + share / member.weight : UNGUARANTEED + share;
 }

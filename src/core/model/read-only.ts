@@ -1,6 +1,6 @@
 import type { Account as WritableAccount } from './account.js';
 import type { Application as WritableApplication } from './application.js';
-import type { Ask as WritableAsk, Hold as WritableHold } from './ask.js';
+import type { Ask as WritableAsk } from './ask.js';
 import type { Census as WritableCensus, Ties as WritableTies } from './census.js';
 import type { Charge as WritableCharge } from './charge.js';
 import type { Gang as WritableGang } from './gang.js';
@@ -45,7 +45,6 @@ export type Ask = View<WritableAsk>;
 export type Census = View<WritableCensus>;
 export type Charge = View<WritableCharge>;
 export type Gang = View<WritableGang>;
-export type Hold = View<WritableHold>;
 export type Node = View<WritableNode>;
 export type Partition = View<WritablePartition>;
 export type Pod = View<WritablePod>;

@@ -25,13 +25,11 @@ export interface Shape {
   pods: number;
   /** When a pod of this shape was last granted. */
   servedAt: number;
-  /** The longest that the last reservation which was met for this shape went without gaining. */
-  lull: number;
 }
 
 const sizeKeys = new WeakMap<Resources, string>();
 
-function sizeKey(size: Resources): string {
+export function sizeKey(size: Resources): string {
   let key = sizeKeys.get(size);
   if (key === undefined) sizeKeys.set(size, (key = keyOf(size)));
   return key;
@@ -66,7 +64,6 @@ export class Shapes {
         taste: tasteOf(spec),
         pods: 0,
         servedAt: -Infinity,
-        lull: 0,
       };
       this.#byKey.set(key, shape);
     }

@@ -13,6 +13,7 @@ import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
 import type { Eviction, Pod } from './pod.js';
+import { RunTimes } from './run-times.js';
 import { type Bars, Shapes } from './shape.js';
 import { QueueTree } from './tree.js';
 
@@ -55,6 +56,7 @@ export class State {
   /** By UID. */
   readonly budgets = new Map<string, Budget>();
   readonly history = new History();
+  readonly runTimes = new RunTimes();
   readonly passes = new Passes();
   /** They carry an eviction warning that may no longer hold. */
   readonly warned = new Set<Pod>();

@@ -176,7 +176,12 @@ export class TurnOrder {
   rankOf(account: Account, size: Resources, length = 0): number {
     const { queue, partition, entitlement, allocated, opportunistic, past } = account;
     const used = (this.#class === 'guaranteed' ? allocated : opportunistic).amounts;
-    const standing = { used, guarantee: entitlement.yardstick, weight: queue.settings.weight ?? 1, length };
+    const standing = {
+      used,
+      guarantee: entitlement.floor ?? entitlement.yardstick,
+      weight: queue.settings.weight ?? 1,
+      length,
+    };
     const rank = queue.parent?.historyHalfLife
       ? fairOverTime(standing, past[this.#class] ?? NOTHING, size, partition.size)
       : POLICIES[queue.parent?.policy ?? 'fifo'](standing, partition.size);
@@ -291,13 +296,15 @@ function laneKeyOf(ask: Ask): string {
   const isAlone =
     ask.isGang ||
     ask.head.spec.preferNodes !== undefined ||
-    ask.hold !== undefined ||
+    ask.reservation?.quota !== undefined ||
     app.hasReservations ||
     app.unproven !== undefined ||
     (ask.role === 'worker' && (app.awaitedDriver !== undefined || app.driver?.spec.appMinimum !== undefined)) ||
     (maxPerApp !== undefined && app.isRunning);
   if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;
-  const flags = Number(maxRunningApps !== undefined && app.isRunning) + 2 * Number(ask.neverPreempts);
+  // Backfill answers a time limit, an estimate and a service differently.
+  const end = ask.span < Infinity ? 0 : ask.head.spec.service ? 1 : 2;
+  const flags = Number(maxRunningApps !== undefined && app.isRunning) + 2 * Number(ask.neverPreempts) + 4 * end;
   const role = ask.appMinimum ? keyOf(ask.appMinimum) : (ask.role ?? '');
   return `${ask.shape.id}|${flags}|${role}|${ask.user}`;
 }

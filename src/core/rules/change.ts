@@ -1,9 +1,10 @@
 import { type ChargeKind, isReservation } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { mayUse, objection, untied } from './eligibility.js';
-import { timedIn } from './headroom-in-time.js';
+import { lentIn, timedIn } from './headroom-in-time.js';
 import { NOW, type Outlook, Plan } from './plan.js';
 import { countedIn, hasCeiling, overMax, overOnceStarted } from './quota.js';
 
@@ -20,8 +21,8 @@ export interface Change {
   readonly seats: readonly Seat[];
   /** The pods that are to be evicted for the liens among the seats. */
   readonly victims?: readonly Pod[];
-  /** For backfill: when the pods that it starts have ended. */
-  readonly endsBy?: number;
+  /** For backfill: how long the pods that it starts will stay. */
+  readonly stay?: Stay;
   /** For a reservation with a start time, which counts against a `max` only from then. */
   readonly startsAt?: number;
 }
@@ -29,7 +30,7 @@ export interface Change {
 /** Whether the change is sound against the ledger as it is now. */
 export function isSound(state: State, change: Change): boolean {
   const { drops, seats, victims = [] } = change;
-  const only = seats.length === 1 && victims.length === 0 && change.endsBy === undefined ? seats[0] : undefined;
+  const only = seats.length === 1 && victims.length === 0 && change.stay === undefined ? seats[0] : undefined;
   // Nearly every change starts or shifts one pod, and frees nothing that bears on its seat. It needs no plan.
   if (only && !isReservation(only.kind) && only.pod.app) {
     const { charge, ties } = only.pod;
@@ -38,7 +39,7 @@ export function isSound(state: State, change: Change): boolean {
   }
   if (drops.some((pod) => !pod.charge) || victims.some((pod) => pod.charge?.isLeaving !== false)) return false;
   const plan = new Plan('now', drops);
-  plan.endsBy = change.endsBy;
+  plan.stay = change.stay;
   if (plan.gone.size < drops.length || new Set(seats.map(({ pod }) => pod)).size < seats.length) return false;
   if (seats.some(({ pod }) => !pod.app || (pod.charge && !plan.gone.has(pod)))) return false;
   if (!startsFit(state, change, plan)) return false;
@@ -94,28 +95,30 @@ function isStandIn({ pod: { ties }, node }: Seat, drops: readonly Pod[]): boolea
   return ties !== undefined && drops.length <= 2 && drops.some(isLike);
 }
 
-function reservationsFit(state: State, { seats, victims = [] }: Change, dropped: Plan['gone']): boolean {
+function reservationsFit(state: State, { seats, victims = [], startsAt }: Change, dropped: Plan['gone']): boolean {
   if (!seats.some(({ kind }) => isReservation(kind))) return true;
   const plan = new Plan(
     'ever',
     [...dropped.keys(), ...victims],
     seats.some(({ kind }) => kind === 'lien') ? 'soon' : 'ever',
   );
-  const reservers = new Map<Node, Seat>();
   return seats.every((seat) => {
     const { pod, node, kind } = seat;
     if (!isReservation(kind)) return true;
-    const other = reservers.get(node) ?? [...node.reservations].find((each) => !dropped.has(each))?.charge;
-    if (!mayUse(state, pod, node, plan) || (other && !mayShare(seat, other))) return false;
-    reservers.set(node, seat);
+    if (!mayUse(state, pod, node, plan) || !mayShare(seat, startsAt !== undefined, dropped)) return false;
     plan.seat(pod, node);
     return true;
   });
 }
 
-/** A node holds one pod's reservation, or one gang's, or liens. */
-export function mayShare(a: Seat | Charge, b: Seat | Charge): boolean {
-  return a.kind === b.kind && (a.kind === 'lien' || (a.kind === 'gang' && a.pod.gang === b.pod.gang));
+/** Liens share a node only with each other, and at most one reservation on a node has a promise. */
+function mayShare({ pod, node, kind }: Seat, isPromised: boolean, dropped: Plan['gone']): boolean {
+  for (const other of node.reservations) {
+    if (dropped.has(other)) continue;
+    if ((other.charge?.kind === 'lien') !== (kind === 'lien')) return false;
+    if (isPromised && other.ask !== pod.ask && other.ask?.promise) return false;
+  }
+  return true;
 }
 
 interface Net {
@@ -125,7 +128,7 @@ interface Net {
   opportunistic: Resources;
 }
 
-function queuesFit({ drops, seats, victims = [], endsBy, startsAt }: Change): boolean {
+function queuesFit({ drops, seats, victims = [], stay, startsAt }: Change): boolean {
   const nets = new Map<Account, Net>();
   const note = (leaf: Account | undefined, kind: ChargeKind, size: Resources, sign: 1 | -1): void => {
     for (const account of leaf?.lineage ?? []) {
@@ -152,7 +155,7 @@ function queuesFit({ drops, seats, victims = [], endsBy, startsAt }: Change): bo
     const [basis, used] = isLien ? (['occupiedAfterEvictions', occupied] as const) : (['held', held] as const);
     const short =
       (startsAt === undefined
-        ? overMax(account, basis, used, endsBy === undefined ? NOTHING : timedIn(account))
+        ? overMax(account, basis, used, stay ? plus(timedIn(account), lentIn(account, stay, drops)) : NOTHING)
         : undefined) ??
       overMax(account, 'placed', placed) ??
       overMax(account, 'opportunistic', opportunistic);

@@ -1,5 +1,6 @@
-import { Endings } from '../model/endings.js';
-import type { Account, Ask, Charge, Pod, State } from '../model/read-only.js';
+import type { Account, Ask, Pod, State } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
+import { type Ending, Timeline } from '../model/timeline.js';
 import type { Shortfall } from '../values/refusal.js';
 import { NOTHING, type Resources, sum } from '../values/resources.js';
 import { limitIn, sizeCharged, withEnds } from './charged.js';
@@ -17,20 +18,31 @@ interface Due {
   readonly size: Resources;
 }
 
-/** The first `max` that the bid would pass, now or before `endsBy`, if it started now with `drops` gone. */
-export function maxInTimeRefusal(
-  state: State,
-  bid: Bid,
-  drops: readonly Pod[],
-  endsBy: number,
-): LimitRefusal | undefined {
+/** The first `max` that the bid would pass, now or during its stay, if it started now with `drops` gone. */
+export function maxInTimeRefusal(state: State, bid: Bid, drops: readonly Pod[], stay?: Stay): LimitRefusal | undefined {
   for (const { account, shortAt, dues } of (bid.parts ?? [bid]).flatMap((part) => bindingOf(state, part, drops))) {
-    for (const time of [-Infinity, ...dues.map(({ at }) => at).filter((at) => at < endsBy)]) {
-      const short = shortAt(time);
-      if (short) return { kind: 'queue-max', ...limitIn(account, short) };
-    }
+    // A pod may outstay its estimate, so what was lent on one still counts when a promise falls due.
+    let short = shortAt(-Infinity, stay && lentIn(account, stay, drops));
+    for (const { at } of dues) if (stay && at < stay.endsBy) short ??= shortAt(at);
+    if (short) return { kind: 'queue-max', ...limitIn(account, short) };
   }
   return undefined;
+}
+
+/** The reserved pods, in the account and below it, whose reservations would lend their room for that stay. */
+export function lendingTo(account: Account, stay: Stay): Pod[] {
+  const { reservations, gangs } = account.partition;
+  const lends = (ask: Ask | undefined): boolean => ask?.reservation?.lendsTo(stay) === true;
+  return [
+    ...[...reservations].filter(({ ask }) => lends(ask)),
+    ...[...gangs].filter(lends).flatMap(({ reserved }) => [...reserved]),
+  ].filter(({ charge }) => account.covers(charge?.account));
+}
+
+/** The headroom that reservations with no promise would lend for that stay, but for those among `drops`. */
+export function lentIn(account: Account, stay: Stay, drops: readonly Pod[]): Resources {
+  const dropped = new Set(drops);
+  return sizeCharged(lendingTo(account, stay), ({ pod }) => !pod.ask?.promise && !dropped.has(pod));
 }
 
 /** From when every `max` holds the bid for good: -Infinity if they do now, and Infinity if that is not known. */
@@ -61,7 +73,7 @@ export function firstDueIn(account: Account): number {
 interface Binding {
   readonly account: Account;
   readonly dues: readonly Due[];
-  readonly shortAt: (time: number) => Shortfall | undefined;
+  readonly shortAt: (time: number, lent?: Resources) => Shortfall | undefined;
 }
 
 /** The queues whose `max` the bid would pass if nothing ended, and every reservation counted now. */
@@ -71,42 +83,42 @@ function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: r
     const dropped = sizeCharged(drops, (each) => account.covers(each.account));
     if (!overMax(account, 'occupied', size, dropped)) return [];
     const [dues, ending] = [duesIn(account, asker, drops), withEnds(drops)];
-    const shortAt = (time: number): Shortfall | undefined => {
+    const shortAt = (time: number, lent = NOTHING): Shortfall | undefined => {
       const later = dues.filter(({ at }) => at > Math.max(time, now)).map((due) => due.size);
       const ended = time > -Infinity ? endingsIn(account).freedBy(time) : NOTHING;
       // A vacancy has an end, and frees its headroom only once.
       const twice = sizeCharged(ending, (each) => account.covers(each.account) && each.endsAt <= time);
-      return overMax(account, 'occupied', size, sum([dropped, ended, ...later]), twice);
+      return overMax(account, 'occupied', size, sum([dropped, ended, lent, ...later]), twice);
     };
     return [{ account, dues, shortAt }];
   });
 }
 
 function duesIn(account: Account, but: Asker | undefined, drops: readonly Pod[]): Due[] {
-  return [...account.partition.timed].flatMap((ask) => {
-    if (ask === but || !ask.start || drops.includes(ask.head)) return [];
+  return [...account.partition.promised].flatMap((ask) => {
+    if (ask === but || !ask.promise || drops.includes(ask.head)) return [];
     if (!account.covers(ask.app.queue.accountIn(account.partition))) return [];
-    return [{ ask, at: ask.start.at, size: sizeCharged([...ask.reserved], (each) => account.covers(each.account)) }];
+    return [{ ask, at: ask.promise.at, size: sizeCharged([...ask.reserved], (each) => account.covers(each.account)) }];
   });
 }
 
-const known = new WeakMap<Account, { readonly version: number; readonly endings: Endings }>();
+const known = new WeakMap<Account, { readonly version: number; readonly endings: Timeline }>();
 
-function endingsIn(account: Account): Endings {
+function endingsIn(account: Account): Timeline {
   const { version } = account.partition;
   let last = known.get(account);
-  if (last?.version !== version)
-    known.set(account, (last = { version, endings: new Endings(chargesIn(account), 'size') }));
+  if (last?.version !== version) known.set(account, (last = { version, endings: new Timeline(endingsOf(account)) }));
   return last.endings;
 }
 
-function chargesIn(account: Account): Charge[] {
-  return [...account.ending, ...account.children().flatMap(chargesIn)];
+function endingsOf(account: Account): Ending[] {
+  const own = Array.from(account.ending, ({ endsAt, size }): Ending => [endsAt, size]);
+  return [...own, ...account.children().flatMap(endingsOf)];
 }
 
 /** The refusal to give where a `max` would hold the bid now, but for headroom that gathers for a promised ask. */
 export function promisedAway(state: State, bid: Bid): LimitRefusal | undefined {
-  if (bid.asker.class !== 'guaranteed' || maxInTimeRefusal(state, bid, [], -Infinity)) return undefined;
+  if (bid.asker.class !== 'guaranteed' || maxInTimeRefusal(state, bid, [])) return undefined;
   for (const { account, dues } of bindingOf(state, bid, [])) {
     const size = sum(dues.map((due) => due.size));
     const [short, first] = [overMax(account, 'occupied', bid.size), dues.toSorted((a, b) => a.at - b.at)[0]];

@@ -1,4 +1,5 @@
-import type { Account, Hold, Pod } from '../model/read-only.js';
+import type { Account, Ask, Pod } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
 import type { Refusal } from '../values/refusal.js';
 import { dominantShare, fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
@@ -162,38 +163,49 @@ export function lacksOnlyHeadroom(bid: Bid, drops: readonly Pod[]): boolean {
   return !leafRefusal(bid, drops) && !holdRefusal(bid, drops) && !bid.account.lineage.some(isOverdrawn);
 }
 
-/** `isLent`: the accounts whose held headroom the bid may use. */
+/**
+ * The refusal for headroom that another ask has reserved. With `stay`, the bid may use what is lent for that long, and
+ * all that is reserved in the accounts that `isExempt` takes.
+ */
 export function holdRefusal(
   bid: Bid,
   drops: readonly Pod[],
-  isLent?: (account: Account) => boolean,
+  stay?: Stay,
+  isExempt?: (account: Account) => boolean,
 ): LimitRefusal | undefined {
   if (bid.asker.class !== 'guaranteed') return undefined;
   for (const account of bid.account.lineage) {
-    const { hold } = account;
-    if (!hold || !binds(hold, bid) || awaitsWorkers(hold, bid, account) || isLent?.(account)) continue;
-    const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), hold.size);
-    if (!short) continue;
-    const [holder, held] = [hold.ask.head.title, hold.size[short.resource] ?? 0];
-    return { kind: 'headroom-held', holder, held, ...limitIn(account, { ...short, used: short.used - held }) };
+    for (const ask of account.holders) {
+      const holder = holderOf(ask, account);
+      if (!binds(holder, bid) || awaitsWorkers(holder, bid, account)) continue;
+      if ((stay && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
+      const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), holder.size);
+      if (!short) continue;
+      const held = holder.size[short.resource] ?? 0;
+      const limit = limitIn(account, { ...short, used: short.used - held });
+      return { kind: 'headroom-held', holder: ask.head.title, held, ...limit };
+    }
   }
   return undefined;
 }
 
-/** A hold guards against smaller pods. It does not change the order among those that are as large. */
-function binds(hold: Hold, bid: Bid): boolean {
-  if (bid.asker.hold && bid.asker.hold.seq <= hold.seq) return false;
-  if (outranks(bid, holderOf(hold, bid.account))) return false;
-  return !(fits(hold.size, bid.size) && isAhead(bid.asker, bid.account, hold.ask));
+/** Reserved quota guards against smaller pods. It does not change the order among those that are as large. */
+function binds(holder: Holder, bid: Bid): boolean {
+  const [own, theirs] = [bid.asker.reservation, holder.asker.reservation];
+  if (own?.quota && theirs && own.seq <= theirs.seq) return false;
+  if (outranks(bid, holder)) return false;
+  return !(fits(holder.size, bid.size) && isAhead(bid.asker, bid.account, holder.asker));
 }
 
 /** Headroom that cannot gather beside the drivers that run needs one of them to end, and so its workers to run. */
-function awaitsWorkers({ size }: Hold, { asker }: Bid, account: Account): boolean {
+function awaitsWorkers({ size }: Holder, { asker }: Bid, account: Account): boolean {
   return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
 }
 
-export function holderOf({ ask, size }: Hold, { partition }: Account): Bid {
-  return { asker: ask, account: ask.app.queue.accountIn(partition), size };
+type Holder = Bid & { readonly asker: Ask };
+
+export function holderOf(ask: Ask, { partition }: Account): Holder {
+  return { asker: ask, account: ask.app.queue.accountIn(partition), size: ask.reservation?.quota?.size ?? NOTHING };
 }
 
 function creditAt(account: Account, drops: readonly Pod[], isGuaranteed: boolean): Resources {

@@ -1,8 +1,10 @@
 import type { Count, Horizon } from '../model/census.js';
 import { isReservation } from '../model/charge.js';
 import type { Charge, Node, Pod } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
 import { footprintOf, type PodClass } from '../values/pod-spec.js';
 import { mapAmounts, type MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { forecastOf } from './forecast.js';
 import { PeerChanges } from './peer-changes.js';
 
 const SEATED: Count = { now: 1, soon: 1, ever: 1, reserved: 0 };
@@ -28,8 +30,8 @@ export class Plan {
    * When other pods are counted. `alone`: only unmanaged pods and the plan's own seats are, so what fails always will.
    */
   readonly tiesAt: Horizon | 'alone';
-  /** Set for backfill: when the pods that it seats have ended. */
-  endsBy: number | undefined;
+  /** Set for backfill: how long the pods that it seats will stay. */
+  stay: Stay | undefined;
   /** What it changes in each census. */
   readonly peers = new PeerChanges();
   /** In the order in which they were taken. */
@@ -69,7 +71,7 @@ export class Plan {
 
   /**
    * The real room on the node for a further pod of that class. An opportunistic pod may use what is reserved, but not
-   * by a lien, which would evict it at once. A reservation with a start time lends only what it will not miss.
+   * by a lien, which would evict it at once, nor by a promise. A reservation lends only what it should not miss.
    */
   roomOn(node: Node, podClass: PodClass = 'guaranteed'): Resources {
     const change = this.#nodes.size > 0 ? this.#nodes.get(node) : undefined;
@@ -80,17 +82,29 @@ export class Plan {
   }
 
   #besideReservations(node: Node, podClass: PodClass, change: NodeChange | undefined): Resources {
-    const { ask, charge } = node.reservation as Pod;
-    const unreserved = change ? plus(node.room, change.unreserved) : node.room;
-    const start = ask?.start;
-    if (start && (podClass === 'opportunistic' || this.endsBy !== undefined)) {
-      if ((this.endsBy ?? Infinity) <= start.until) return node.free;
-      const ended = node.endings.freedBy(start.at);
-      return mapAmounts(node.free, (free, name) => Math.min(free, (unreserved[name] ?? 0) + (ended[name] ?? 0)));
+    if (node.hasLiens) {
+      // The liens on one node are served as they come, each with one seat.
+      const isServed =
+        podClass === 'guaranteed' && this.horizon === 'now' && (change?.liens ?? 0) > (change?.seated.pods ?? 0);
+      return isServed ? node.free : change ? plus(node.room, change.unreserved) : node.room;
     }
-    if (podClass === 'opportunistic') return charge?.kind === 'lien' ? unreserved : node.free;
-    // The liens on one node are served as they come, each with one seat.
-    return this.horizon === 'now' && (change?.liens ?? 0) > (change?.seated.pods ?? 0) ? node.free : unreserved;
+    let [room, unreserved] = [node.free, node.free];
+    for (const ask of node.line) {
+      // A plan that drops a reservation takes its place in line, ahead of those that came later.
+      if (this.gone.has(ask.head)) break;
+      const start = this.stay || podClass === 'opportunistic' ? ask.reservation?.start : undefined;
+      if (podClass === 'opportunistic' && !ask.promise) continue;
+      if (this.stay && ask.reservation?.lendsTo(this.stay)) continue;
+      unreserved = minus(unreserved, node.reservedBy.get(ask)?.amounts ?? NOTHING);
+      const freed =
+        start &&
+        forecastOf(start)
+          .timelineOn(node)
+          .freedBy(ask.promise ? start.at : start.until);
+      const spare = freed ? plus(unreserved, freed) : unreserved;
+      room = mapAmounts(room, (amount, name) => Math.min(amount, spare[name] ?? 0));
+    }
+    return room;
   }
 
   /** The room on the node as kube-scheduler would see it, which knows of no reservation. */

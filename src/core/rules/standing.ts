@@ -1,6 +1,7 @@
 import { byTurnInLeaf } from '../model/lane.js';
 import { lengthOf } from '../model/policies.js';
-import type { Account, Application, Ask, Hold, Pod, State } from '../model/read-only.js';
+import type { Account, Application, Ask, Pod, Read, State } from '../model/read-only.js';
+import type { Reservation } from '../model/reservation.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Need } from './eligibility.js';
@@ -17,7 +18,7 @@ export interface Asker {
   readonly appMinimum?: Resources | undefined;
   /** The pod that is next to start. */
   readonly head?: Need;
-  readonly hold?: Hold | undefined;
+  readonly reservation?: Read<Reservation> | undefined;
   readonly balkedBy?: ReadonlySet<string> | undefined;
 }
 
@@ -47,7 +48,7 @@ export interface Bid {
 
 /** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
 export function owedOf(account: Account, size: Resources, names = Object.keys(size)): string[] {
-  const { guarantee } = account.entitlement;
+  const guarantee = account.entitlement.floor ?? account.entitlement.guarantee;
   const owed = names.filter((name) => guarantee[name] !== undefined && (size[name] ?? 0) > 0);
   const isWithin = (name: string): boolean =>
     account.allocated.of(name) + account.liens.of(name) + (size[name] ?? 0) <= (guarantee[name] ?? 0);
@@ -115,7 +116,7 @@ export function byTurnOfLeaves(x: Contender, y: Contender): number {
  * waiting of late counts too, and for twice as long after each time.
  */
 export function isFutile({ now, settings }: State, { asker, account: leaf, size }: Bid & { asker: Ask }): boolean {
-  const yields = asker.patience?.yields ?? 0;
+  const yields = asker.reservation?.yields ?? 0;
   const isAsking = ({ pending, askedAt }: Account): boolean =>
     pending.pods > 0 || (yields > 0 && now < askedAt + settings.gangs.timeout * 2 ** yields);
   const owedAt = leaf.lineage.findIndex((each) => owedOf(each, size).length > 0);

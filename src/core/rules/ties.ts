@@ -64,9 +64,10 @@ function against(census: Census, domain: string, { peers }: Outlook, at: Outlook
 }
 
 /** How many of the pods reserved in the domain start only once what the plan backfills has ended. */
-function comingLater(census: Census, domain: string, { endsBy, gone }: Outlook): number {
-  if (endsBy === undefined) return 0;
-  const isLater = (pod: Pod): boolean => !gone.has(pod) && endsBy <= (pod.ask?.start?.until ?? -Infinity);
+function comingLater(census: Census, domain: string, { stay, gone }: Outlook): number {
+  if (!stay) return 0;
+  const isLater = (pod: Pod): boolean =>
+    pod.phase === 'reserved' && !gone.has(pod) && pod.ask?.reservation?.lendsTo(stay) === true;
   return [...(census.domains.get(domain)?.pods ?? [])].filter(isLater).length;
 }
 

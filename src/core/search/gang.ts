@@ -79,7 +79,7 @@ export function floorOf(
     const kept = nodesFreedBy(plan, part.account.partition);
     // Room that only backfill may use is taken first.
     const lent =
-      plan.endsBy === undefined
+      plan.stay === undefined
         ? []
         : lendersOf(part.account.partition).filter(({ free }) =>
             fits(shape.class === 'guaranteed' ? footprintOf(shape) : shape.request, free),

@@ -15,7 +15,8 @@ export function passingOn(bid: AskBid, start: Proposal): Proposal {
   const kind = ask.isWhole ? 'gang' : 'wait';
   if (pods[0]?.charge?.kind !== kind || bid.parts || ask.isGang !== ask.isWhole) return start;
   const taken = new Set(start.seats.map(({ node }) => node));
-  const isKept = (node: Node): boolean => !taken.has(node) && (ask.isWhole || !account.partition.coveted.has(node));
+  // A node that others stand in line for goes to them.
+  const isKept = (node: Node): boolean => !taken.has(node) && node.reservedBy.size === 1;
   if (pods.some(({ charge, ties }) => !charge || ties || !isKept(charge.node))) return start;
   const heir = !ask.isGang && ask.pods.size > 0 ? ask : nextLike(bid);
   if (!heir || limitRefusal(bid) || (heir !== ask && leafRefusal(bidOf(heir, account), [], bid.size))) return start;

@@ -1,71 +1,157 @@
-import { sizeOf } from '../model/ask.js';
-import type { Ask, Node, Pod, State } from '../model/read-only.js';
-import { mayUse, objection } from '../rules/eligibility.js';
-import { limitRefusal } from '../rules/limits.js';
+import type { Ask, Node, Pod, Shape, State } from '../model/read-only.js';
+import type { Seat } from '../rules/change.js';
+import { mayUse, objection, suits } from '../rules/eligibility.js';
+import { waitWorthLeaving } from '../rules/estimated-start.js';
+import type { Forecast } from '../rules/forecast.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
-import { outranks, owedAgainst } from '../rules/standing.js';
-import { dominantShare, NOTHING } from '../values/resources.js';
-import { seatNow } from './gang.js';
-import { passingOn } from './pass-on.js';
-import { type AskBid, ownerOf, type Proposal } from './proposal.js';
-import { seatsOf } from './seating.js';
-import { likelyOffers } from './soonest.js';
+import { startTimeOf } from '../rules/start-time.js';
+import { groupBy } from '../values/group-by.js';
+import { footprintOf } from '../values/pod-spec.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { type Area, areasToReserve, inOrder, nodesIn, nodesOf } from './areas.js';
+import { membersOf } from './gang.js';
+import { type AskBid, memberOf, partFor, type Proposal } from './proposal.js';
+import { seat, seatsOf } from './seating.js';
+import { type Offer, offersOf } from './soonest.js';
 
-/** How many of the least allocated nodes are compared for the one that should free soonest. */
+/** Expected ends change with time and cannot be kept, so they are compared on only this many of the emptiest nodes. */
 const CANDIDATES = 128;
+/** Estimates are rough, so waits count as equal within a factor of two, and all below this one do. */
+const SHORTEST_WAIT = 10_000;
+/** Past the rank of any finite wait. */
+const ENDLESS = 64;
 
-/**
- * Whether the caps would allow no further reservation, even with `drops` gone. Stalled ones do not count: `stalled`
- * holds at least all of those.
- */
-export function isAtCap(
-  { settings: { reservations } }: State,
-  { account }: AskBid,
-  stalled: readonly Pod[],
-  drops: readonly Pod[] = [],
-): boolean {
-  const { partition } = account;
-  const isFull = (made: ReadonlySet<Pod>, cap: number): boolean => {
-    if (made.size < cap) return false;
-    const uncounted = [...stalled.filter(isStalled), ...drops.filter((pod) => !isStalled(pod))];
-    return made.size - uncounted.filter((pod) => made.has(pod)).length >= cap;
-  };
-  const most = Math.max(1, Math.floor((partition.nodes.size * reservations.maxNodes) / 100));
-  return isFull(account.reservations, Math.max(1, reservations.maxPerQueue)) || isFull(partition.reservations, most);
+export interface ReservationProposal extends Proposal {
+  /** When its room should be free: -Infinity if it is now. For a promise this is `startsAt`. */
+  readonly freeAt: number;
+  /** How much other room would do as well, for a promise. */
+  readonly slack: Resources;
 }
 
-export function isStalled({ ask }: Pod): boolean {
-  return ask?.patience?.isStalled === true;
+/** Where a reservation may be made. */
+export interface Scope {
+  /** Other asks' reserved pods that give way. */
+  readonly yielding?: readonly Pod[];
+  readonly isOpen?: (node: Node) => boolean;
+  /** The asks whose nodes it may share, standing in line with them. */
+  readonly sharesWith?: (other: Ask) => boolean;
 }
 
 /**
- * Reserves the node that should free soonest for the ask's next pod; by choice one that no other pod bars to it.
- * `drops` are reservations that yield to it.
+ * The one search for a reservation: the room that frees soonest by the forecast, for the ask's next pod or for all of
+ * its gang, in one area.
  */
 export function proposeReservation(
   state: State,
   bid: AskBid,
-  drops: readonly Pod[],
-  mayTake: (node: Node) => boolean,
-): Proposal | undefined {
-  const dropped = new Set(drops);
-  const { asker: ask, account } = bid;
-  const pod = ask.head;
-  const allows = reachOf(state, ask);
-  const ranking = ask.shape.taste.ranking('least-allocated');
-  const search = { size: NOTHING, constraints: pod.spec.constraints };
-  for (const tiesAt of pod.ties && !waitsForItsLike(state, bid) ? (['soon', 'ever'] as const) : (['soon'] as const)) {
-    const plan = new Plan('ever', drops, tiesAt);
-    const isOpen = (node: Node): boolean =>
-      isFreeOf(node, dropped) && mayTake(node) && allows(node) && mayUse(state, pod, node, plan);
-    for (const accept of [(node: Node): boolean => isOpen(node) && !isShunned(ask, node), isOpen]) {
-      const nodes = account.partition.sorter.findSome(ranking, search, CANDIDATES, accept);
-      const [best] = likelyOffers(state, { pod, count: 1, nodes, present: new Plan('soon', drops), plan });
-      if (best) return { ask, drops, seats: [{ pod, node: best.node, kind: 'wait' }] };
+  forecast: Forecast,
+  { yielding = [], isOpen = () => true, sharesWith = () => false }: Scope = {},
+): ReservationProposal | undefined {
+  const isPromise = forecast.kind === 'promised';
+  if (isPromise && (bid.parts ?? [bid]).every(({ account }) => account.partition.ending === 0)) return undefined;
+  const drops = [...new Set([...yielding, ...bid.own])];
+  const [dropped, reach] = [new Set(drops), reachOf(state, bid.asker)];
+  const allows = (node: Node): boolean => isOpen(node) && isFreeOf(node, dropped, sharesWith) && reach(node);
+  const search = { state, bid, forecast, drops, allows, present: new Plan('now', drops) };
+  if (isPromise) {
+    let best: ReservationProposal | undefined;
+    for (const area of areasToReserve(state, bid, allows)) {
+      const found = reserveIn(search, area, 'ever', Infinity);
+      if (found && found.freeAt < (best?.freeAt ?? Infinity)) best = found;
+    }
+    return best && { ...best, startsAt: best.freeAt };
+  }
+  for (const tiesAt of horizonsFor(state, bid)) {
+    for (const area of areasToReserve(state, bid, allows)) {
+      const found =
+        reserveIn(search, area, tiesAt, CANDIDATES + 4 * bid.pods.length) ??
+        (bid.pods.length > 1 && state.nodes.size > CANDIDATES ? reserveIn(search, area, tiesAt, Infinity) : undefined);
+      if (found) return found;
     }
   }
   return undefined;
+}
+
+interface Search {
+  readonly state: State;
+  readonly bid: AskBid;
+  readonly forecast: Forecast;
+  readonly drops: readonly Pod[];
+  readonly allows: (node: Node) => boolean;
+  readonly present: Plan;
+}
+
+function reserveIn(
+  search: Search,
+  area: Area,
+  tiesAt: 'soon' | 'ever',
+  width: number,
+): ReservationProposal | undefined {
+  const { state, bid, forecast, drops, present } = search;
+  const { asker: ask, pods } = bid;
+  // Only inter-pod constraints need to know of the reservations that go.
+  const plan = new Plan(
+    'ever',
+    drops.filter(({ ties }) => ties),
+    tiesAt,
+  );
+  const rankOf = forecast.kind === 'promised' ? (freeAt: number): number => freeAt : rankerOf(state, ask);
+  let offers: Offer[] = [];
+  const nodesFor = (shape: Shape): Node[] => {
+    const pod = memberOf(bid, shape);
+    // Other members may yet meet a gang member's affinity, so only a single pod's is judged here.
+    const takes = (node: Node): boolean => (pods.length > 1 ? suits(pod, node) : mayUse(state, pod, node, plan));
+    const nodes = candidatesOf(search, area, shape, width, (node) => search.allows(node) && takes(node));
+    offers = offersOf({ pod, count: pods.length, nodes, present, plan, forecast, rankOf });
+    return offers.map(({ node }) => node);
+  };
+  const members = membersOf(bid);
+  if (seat(state, plan, members, { nodesFor, dealsOver: (_, nodes) => nodes }) < pods.length) return undefined;
+  const freeAt = startTimeOf(state, bid, forecast, plan.seats, present);
+  const { shape, spec } = members.at(-1) as Pod;
+  const alike = pods.filter((pod) => pod.shape === shape).length;
+  const spare = forecast.kind === 'promised' ? offers.filter((offer) => offer.freeAt <= freeAt).length - alike : 0;
+  const seats = seatsOf(plan, ask.isWhole ? 'gang' : 'wait');
+  return { ask, drops, seats, freeAt, slack: plus(NOTHING, footprintOf(spec), Math.max(0, spare)) };
+}
+
+/** The `width` emptiest nodes that `accept` takes, and those on which the ask holds room or pods are leaving. */
+function candidatesOf(
+  { bid }: Search,
+  area: Area,
+  shape: Shape,
+  width: number,
+  accept: (node: Node) => boolean,
+): readonly Node[] {
+  if (width === Infinity) return nodesOf(area, bid)(shape).filter(accept);
+  const ranking = shape.taste.ranking('least-allocated');
+  const inArea = nodesIn(area, bid, shape);
+  if (inArea) return inOrder(inArea.filter(accept), ranking);
+  const { partition } = partFor(bid, shape).account;
+  const emptiest = partition.sorter.findSome(ranking, { size: NOTHING, constraints: shape.constraints }, width, accept);
+  if (emptiest.length < width) return emptiest;
+  const others = [...bid.own.flatMap(({ charge }) => charge?.node ?? []), ...partition.emptying];
+  return [...new Set([...emptiest, ...others.filter((node) => node.partition === partition && accept(node))])];
+}
+
+/**
+ * Ranks a node by the order of magnitude of the wait there. One that the ask holds already is favoured, since a move
+ * gives up the room that has gathered; one where a grant has lapsed comes last.
+ */
+function rankerOf(state: State, ask: Ask): (freeAt: number, node: Node) => number {
+  const magnitudeOf = (wait: number): number =>
+    wait <= 0 ? 0 : Math.min(ENDLESS, Math.ceil(Math.log2(2 + wait / SHORTEST_WAIT)));
+  return (freeAt, node) => {
+    if (node.reservedBy.has(ask)) return magnitudeOf(waitWorthLeaving(state, ask, freeAt - state.now)) - 1 / 2;
+    return magnitudeOf(freeAt - state.now) + (isShunned(ask, node) ? 2 * ENDLESS : 0);
+  };
+}
+
+/** When other pods count against the bid's inter-pod constraints. By choice it takes nodes that none of them bars. */
+function horizonsFor(state: State, bid: AskBid): readonly ('soon' | 'ever')[] {
+  if (!bid.pods.some(({ ties }) => ties)) return ['ever'];
+  return !bid.asker.isWhole && waitsForItsLike(state, bid) ? ['soon'] : ['soon', 'ever'];
 }
 
 /**
@@ -78,61 +164,29 @@ function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): b
   });
 }
 
-/** The reservations that would give way to the bid, one list for each owner. Liens never do. */
-export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
-  if (bid.parts)
-    return [
-      ...new Map(bid.parts.flatMap((part) => yieldingTo(part, acrossLeaves)).map((pods) => [pods[0], pods])).values(),
-    ];
-  const { account, asker } = bid;
-  const isOwed = acrossLeaves && owedAgainst(account, undefined, bid.size).length > 0;
-  const singles = [...(isOwed ? account.partition.reservations : account.reservations)];
-  // In one leaf urgency alone decides, which spares making a bid for each gang.
-  const gangs = [...account.partition.gangs].filter((gang) =>
-    gang.app.queue === account.queue ? gang.urgency < asker.urgency : isOwed,
-  );
-  const yields = (pod: Pod): boolean => pod.ask !== asker && outranks(bid, ownerOf(pod));
-  return [
-    ...singles.filter(yields).map((pod) => [pod]),
-    ...gangs.filter(({ head }) => yields(head)).map(({ reserved }) => [...reserved]),
-  ];
+/** Whether nobody holds room on the node but those that are dropped, and the asks that it may be shared with. */
+function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: Ask) => boolean): boolean {
+  for (const { head, reservation } of node.reservedBy.keys())
+    if (!dropped.has(head) && !(reservation?.start && sharesWith(head.ask as Ask))) return false;
+  if (node.vacant.pods === 0) return true;
+  return [...node.pods].every((pod) => pod.charge?.kind !== 'vacancy' || dropped.has(pod));
 }
 
-/** The promised reservations that stand on the vacancies of a gang that heals. */
-export function onVacanciesOf({ own }: AskBid): Pod[] {
-  const owners = new Set(
-    own.map(({ charge }) => (charge?.kind === 'vacancy' ? charge.node.reservation?.ask : undefined)),
-  );
-  return [...owners].flatMap((ask) => (ask?.start ? [...ask.reserved] : []));
-}
-
-/** The stalled reservations that give way to a bid at least as large, which has had fewer tries. */
-export function stalledFor({ asker, account: { partition }, size }: AskBid): Pod[][] {
-  const owners = new Set([...[...partition.reservations].map(({ ask }) => ask as Ask), ...partition.gangs]);
-  return [...owners]
-    .filter(({ patience }) => patience?.isStalled && patience.moves > (asker.patience?.moves ?? 0))
-    .map(({ reserved }) => [...reserved])
-    .filter((pods) => dominantShare(sizeOf(pods), partition.size) <= dominantShare(size, partition.size));
-}
-
-/** Starts the bid at once in the room that yielding reservations have gathered, or with their headroom. */
-export function proposeTakeover(state: State, bid: AskBid, yielding: readonly Pod[]): Proposal | undefined {
-  const { asker: ask, pods } = bid;
-  const drops = [...yielding, ...bid.own];
-  if (limitRefusal(bid, drops)) return undefined;
-  const plan = new Plan('now', drops);
-  if (seatNow(state, bid, plan) < pods.length) return undefined;
-  return passingOn(bid, { ask, drops, seats: seatsOf(plan, 'guaranteed') });
-}
-
-/** Whether nobody holds room on the node but those that are dropped. */
-export function isFreeOf(node: Node, dropped: ReadonlySet<Pod>): boolean {
-  if (node.reservations.size + node.vacant.pods === 0) return true;
-  const vacancies = node.vacant.pods > 0 ? [...node.pods].filter(({ charge }) => charge?.kind === 'vacancy') : [];
-  return [...node.reservations, ...vacancies].every((pod) => dropped.has(pod));
-}
-
-/** It gained nothing there, or kube-scheduler would not place it there. */
+/** A grant of the ask's next pod has lapsed there. */
 export function isShunned(ask: Ask, { name }: Node): boolean {
-  return (ask.patience?.shunned.has(name) ?? false) || (ask.head.lapses?.nodes.has(name) ?? false);
+  return ask.head.lapses?.nodes.has(name) ?? false;
+}
+
+/** The same outcome with the fewest moves: a member stays where one of its shape is to sit. */
+export function withFewestMoves(proposal: ReservationProposal): ReservationProposal {
+  // Members with inter-pod constraints are checked in the order in which they were assigned.
+  if (proposal.seats.some(({ pod }) => pod.ties)) return proposal;
+  const kept = new Set<Pod>();
+  const seats = [...groupBy(proposal.seats, ({ pod }) => pod.shape).values()].flatMap((like) => {
+    const open = groupBy(like, ({ node }) => node);
+    for (const { pod } of like) if (pod.charge && open.get(pod.charge.node)?.pop()) kept.add(pod);
+    const movers = like.filter(({ pod }) => !kept.has(pod));
+    return [...open.values()].flat().map((place, index) => ({ ...place, pod: (movers[index] as Seat).pod }));
+  });
+  return { ...proposal, seats, drops: proposal.drops.filter((pod) => !kept.has(pod)) };
 }

@@ -62,13 +62,12 @@ export function mayFit(state: State, partition: Partition, need: Need): boolean 
 
 const lenders = new WeakMap<Partition, { readonly version: number; readonly nodes: readonly Node[] }>();
 
-/** The nodes whose reservations have a start time. */
+/** The nodes that are reserved, other than by liens. */
 export function lendersOf(partition: Partition): readonly Node[] {
   let known = lenders.get(partition);
   if (known?.version !== partition.version) {
-    const all = [...partition.timed].flatMap(({ reserved }) =>
-      [...reserved].map(({ charge }) => (charge as Charge).node),
-    );
+    const reserved = [...partition.reservations, ...[...partition.gangs].flatMap((gang) => [...gang.reserved])];
+    const all = reserved.map(({ charge }) => (charge as Charge).node);
     const nodes = [...new Set(all)].filter((node) => node.partition === partition);
     lenders.set(partition, (known = { version: partition.version, nodes }));
   }

@@ -3,12 +3,12 @@ import { workerRefusal } from '../rules/drivers.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
+import { stayIfStarted } from '../rules/forecast.js';
 import { maxInTimeRefusal } from '../rules/headroom-in-time.js';
 import { deviceRefusal, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { isAhead, outranks } from '../rules/standing.js';
-import { endIfStarted } from '../rules/start-time.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { proposeGang } from './gang.js';
@@ -36,7 +36,7 @@ export function proposeStart(state: State, ask: Ask, account: Account): Proposal
  * devices, and a reservation with a start time may have been made before its headroom was free, or have lent that out.
  */
 export function earlyRefusal(state: State, bid: AskBid): LimitRefusal | undefined {
-  if (bid.asker.start) return maxInTimeRefusal(state, bid, bid.own, endIfStarted(state, bid.pods));
+  if (bid.asker.promise) return maxInTimeRefusal(state, bid, bid.own, stayIfStarted(state, bid.pods));
   return bid.asker.class === 'guaranteed' ? deviceRefusal(bid, bid.own) : undefined;
 }
 
@@ -79,9 +79,10 @@ function displace(state: State, bid: AskBid): Proposal | undefined {
   const { asker: ask, account } = bid;
   const pod = ask.head;
   for (const node of account.partition.ripe) {
-    const owner = node.reservation;
-    if (!owner?.ask || owner.charge?.kind !== 'wait' || !isRipeFor(state, node, pod)) continue;
-    if (owner.ask.start && !outranks(bid, ownerOf(owner))) continue;
+    const owner = node.line[0]?.head;
+    if (!owner?.ask || owner.charge?.kind !== 'wait' || owner.charge.node !== node || !isRipeFor(state, node, pod))
+      continue;
+    if (owner.ask.promise && !outranks(bid, ownerOf(owner))) continue;
     if (!isAhead(ask, account, owner.ask) || !reachOf(state, ask)(node)) continue;
     const drops = pod.charge ? [owner, pod] : [owner];
     if (!limitRefusal(bid, drops)) return passingOn(bid, { ask, drops, seats: [{ pod, node, kind: 'guaranteed' }] });
@@ -109,7 +110,7 @@ function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
   if (ask.class !== 'guaranteed') return undefined;
   for (const other of ask.app.reservations ?? []) {
     if (other.ask === ask || other.charge?.kind !== 'wait' || other.spec.priority > ask.priority) continue;
-    if (!other.ask?.patience?.hasTraded && !other.ask?.start && !limitRefusal(bid, [...own, other])) return other;
+    if (!other.ask?.reservation?.hasTraded && !other.ask?.promise && !limitRefusal(bid, [...own, other])) return other;
   }
   return undefined;
 }

@@ -29,12 +29,12 @@ export function movesOpenTo(bid: AskBid): Predicate {
   const { asker: ask } = bid;
   const isApt = aptFor(bid);
   if (!isApt || ![...ask.reserved].every((pod) => isApt((pod.charge as Charge).node))) return () => true;
-  return (node) => node.reservation?.ask === ask || (isApt(node) && !fits(footprintOf(ask.head), node.free));
+  return (node) => node.reservedBy.has(ask) || (isApt(node) && !fits(footprintOf(ask.head), node.free));
 }
 
 /**
- * Like pods have started since the ask's next began to wait, or since its last try. It would start with no reservation.
+ * Like pods have started since the ask's next began to wait. It would start with no reservation.
  */
 function isStream(ask: Ask): boolean {
-  return !ask.isWhole && ask.shape.servedAt >= (ask.patience?.moves ? ask.patience.began : ask.head.since);
+  return !ask.isWhole && ask.shape.servedAt >= ask.head.since;
 }

@@ -9,18 +9,22 @@ import type { Partition } from '../model/partition.js';
 import type { Signal } from '../model/signal.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
+import { byBackfillOrder, passerOf } from '../rules/backfill-order.js';
 import { mayUse } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
+import { isAhead } from '../rules/standing.js';
 import { DomainGauge } from '../search/domains.js';
-import { bidOf, isProposal, type Obstacle } from '../search/proposal.js';
+import { type AskBid, bidOf, isProposal, type Obstacle } from '../search/proposal.js';
 import { isRipeFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
-import { replanTimed } from './replan.js';
+import { replanForGains } from './replan.js';
 import { promiseNext } from './succession.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
 const FEW = 32;
+/** How many of a leaf's oldest lanes are compared for the one that passes a reservation. */
+const MOST_PASSERS = 256;
 
 /** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
 export function allocate(state: State, budget: number): boolean {
@@ -49,7 +53,7 @@ export function allocate(state: State, budget: number): boolean {
 function noteGains(state: State, partition: Partition): void {
   const { gained, isResampled } = partition;
   if (gained.size === 0 && !isResampled) return;
-  if (gained.size > 0 && partition.timed.size > 0) replanTimed(state, partition);
+  if (gained.size > 0 && partition.promised.size + partition.gangs.size > 0) replanForGains(state, partition);
   const nodes = gained.size <= FEW ? [...gained] : undefined;
   const classes = gained.size > 0 ? POD_CLASSES : (['opportunistic'] as const);
   gained.clear();
@@ -67,7 +71,7 @@ function noteGains(state: State, partition: Partition): void {
   partition.anyGain.fire();
 }
 
-function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane): void {
+function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane, isChosen = false): void {
   const { fit, branch } = lane;
   const ask = lane.head as Ask;
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
@@ -76,7 +80,9 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane)
     // Each kind of surplus member has its own obstacle.
     turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
   } else if (isProposal(answer)) {
-    if (partition.awaitsPromise && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
+    if (partition.isPromiseDue && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
+    const first = isChosen ? lane : firstToPass(state, lane);
+    if (first !== lane) return serve(state, partition, turns, first, true);
     // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
     if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
@@ -84,6 +90,33 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane)
     const isClosed = fit !== undefined && close(state, partition, turns, fit);
     if (!isClosed) turns.sleep(lane, signalsOfRoom(ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
+}
+
+/**
+ * Under `fifo`, the asks that pass one which has reserved on an estimate are its backfill, in unreserved room too. So of
+ * the lanes that are awake, the first by `byBackfillOrder` goes in place of the oldest.
+ */
+function firstToPass(state: State, lane: Lane): Lane {
+  const { account, awake } = lane.branch;
+  const ask = lane.head as Ask;
+  if (awake.size === 1 || account.queue.policy !== 'fifo' || ask.class !== 'guaranteed') return lane;
+  if (ask.isHealing || state.staked.has(ask) || !passesAnEstimate(ask, account)) return lane;
+  let first = passerOf(state, lane.tickets.peek() as Ticket);
+  for (const { fit, tickets } of awake.items.slice(0, MOST_PASSERS) as Lane[]) {
+    const other = fit?.isOpen === false ? first : passerOf(state, tickets.peek() as Ticket);
+    if (byBackfillOrder(other, first) < 0) first = other;
+  }
+  return first.ticket.lane as Lane;
+}
+
+function passesAnEstimate(ask: Ask, account: Account): boolean {
+  const isPassed = (other: Ask | undefined): boolean =>
+    other?.reservation?.start?.kind === 'estimated' &&
+    other.app.queue === account.queue &&
+    isAhead(other, account, ask);
+  for (const pod of account.reservations) if (isPassed(pod.ask)) return true;
+  for (const gang of account.partition.gangs) if (isPassed(gang)) return true;
+  return account.lineage.some(({ holders }) => [...holders].some(isPassed));
 }
 
 /** Closes the shape if no node could take it. The room that it missed is likely gone for the other shapes too. */
@@ -99,9 +132,9 @@ function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): 
 /**
  * Starts the ask's wait for the nodes or the domain that it prefers, and has it looked at again when it may go further.
  */
-export function noteMiss(state: State, ask: Ask, account: Account): void {
+export function noteMiss(state: State, ask: Ask, account: Account, bid?: AskBid): void {
   const widensAt =
-    ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bidOf(ask, account))?.ladder().widensAt : undefined;
+    ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bid ?? bidOf(ask, account))?.ladder().widensAt : undefined;
   const until = Math.min(delayOf(state, ask)?.until ?? Infinity, widensAt ?? Infinity);
   if (until === Infinity) return;
   ask.missedAt ??= state.now;

@@ -1,55 +1,62 @@
 import { enact } from '../lifecycle/enact.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
-import { byTurnInLeaf, type Lane, type Ticket } from '../model/lane.js';
+import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
+import { byBackfillOrder, type Passer, passerOf } from '../rules/backfill-order.js';
 import { byTurnOfLeaves } from '../rules/standing.js';
 import { isConfined } from '../rules/topology.js';
 import { proposeBackfill, proposeGivingWay } from '../search/backfill.js';
 import { bidOf } from '../search/proposal.js';
+import { lendersOf } from '../search/room.js';
 import { isHeldBack } from '../search/start.js';
 import { footprintOf, type PodClass } from '../values/pod-spec.js';
 import { fits, MEASURED, NOTHING, plus } from '../values/resources.js';
 import { moveSeats } from './replan.js';
 
-/** How often one pass tries to move a reservation out of a pod's way. */
+/** How often one pass tries to move a promised reservation out of a pod's way. */
 const MAX_MOVES = 16;
 
 /** One leaf's asks that may be backfilled, the next one last. */
-type Line = Ticket[];
+type Line = Passer<Ticket>[];
 
 /**
- * Lends out what has gathered for reservations with a start time. Queues take turns as ever; in a leaf the highest
- * priority goes first, and then the shortest. It yields the work done, and anything may happen before it goes on.
+ * Lends out what has gathered for reservations, to pods that should have left by their start. Queues take turns as
+ * ever, and in a leaf the order is `byBackfillOrder`. It yields the work done, and anything may happen before it goes on.
  */
 export function* backfill(state: State, partition: Partition, podClass: PodClass): Generator<number> {
-  if (partition.timed.size === 0) return;
+  // Only a promise keeps opportunistic pods out, since they can be evicted when its start comes.
+  if ((podClass === 'guaranteed' ? state.staked : partition.promised).size === 0) return;
   const lines: Line[] = [];
   for (const { lanes } of partition.turns[podClass].leaves()) {
-    const tickets: Ticket[] = [];
+    const line: Line = [];
     for (const lane of [...lanes.values()]) {
       if (!isHopeful(state, lane)) continue;
-      for (const ticket of lane.tickets.items) tickets.push(ticket);
+      for (const ticket of isAlike(lane) ? lane.tickets.items.slice(0, 1) : lane.tickets.items)
+        line.push(passerOf(state, ticket));
       yield 1;
     }
-    if (tickets.length > 0)
-      lines.push(
-        tickets
-          .filter(({ lane }) => lane)
-          .sort(byShortest)
-          .reverse(),
-      );
+    lines.push(line.sort(byBackfillOrder).reverse());
   }
   const pass = new Pass();
-  const byTurn = (a: Line, b: Line): number => byTurnOfLeaves(a.at(-1) as Ticket, b.at(-1) as Ticket);
+  const nextOf = (line: Line): Ticket => (line.at(-1) as Passer<Ticket>).ticket;
   for (let left = lines; (left = left.filter((line) => line.length > 0)).length > 0;) {
     if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return state.changed();
-    const tickets = left.reduce((first, each) => (byTurn(each, first) < 0 ? each : first));
-    while (tickets.length > 0 && !pass.mayStart(tickets.at(-1) as Ticket)) tickets.pop();
-    if (tickets.length > 0 && !pass.start(state, tickets.at(-1) as Ticket)) tickets.pop();
+    const line = left.reduce((first, each) => (byTurnOfLeaves(nextOf(each), nextOf(first)) < 0 ? each : first));
+    while (line.length > 0 && !pass.mayStart(nextOf(line))) line.pop();
+    if (line.length > 0) {
+      const { lane } = nextOf(line);
+      if (!pass.start(state, nextOf(line))) line.pop();
+      else if (lane && isAlike(lane)) line.splice(-1, 1, passerOf(state, lane.tickets.peek() as Ticket));
+    }
     yield 2;
   }
+}
+
+/** A lane's asks differ in their time limits alone. With none they have one estimate, so the first stands for all. */
+function isAlike({ head }: Lane): boolean {
+  return head?.span === Infinity;
 }
 
 /** Remembers the kinds of ask that have failed, since a longer one of the kind would fail too. */
@@ -80,7 +87,7 @@ function kindOf(ask: Ask, lane: Lane): Lane | string {
   const { app, head } = ask;
   if (!isUniform(ask) || app.isRunning || app.driver || head.ties || head.spec.preferNodes || isConfined(head.spec))
     return lane;
-  return `${ask.shape.id}|${ask.quorum}|${app.queue.path}|${ask.user}`;
+  return `${ask.shape.id}|${ask.quorum}|${app.queue.path}|${ask.user}|${head.spec.service}`;
 }
 
 function isUniform(ask: Ask): boolean {
@@ -88,12 +95,21 @@ function isUniform(ask: Ask): boolean {
 }
 
 /** Whether the lane has been refused, and its shortest ask may yet start. It spares sorting a backlog that cannot. */
-function isHopeful(state: State, { head, signals, fit, branch: { account }, tickets }: Lane): boolean {
-  if (!head || (!signals && fit?.isOpen !== false) || isHeldBack(head) || !hasRoomInAll(account, head)) return false;
+function isHopeful(state: State, lane: Lane): boolean {
+  const { head, signals, fit, tickets } = lane;
+  const { account } = lane.branch;
+  if (!head || (!signals && fit?.isOpen !== false) || !isOnOffer(account, fit)) return false;
+  if (isHeldBack(head) || !hasRoomInAll(account, head)) return false;
   if (head.head.charge?.kind === 'lien') return false;
-  if (tickets.size === 1 || hasSlackFor(account, head)) return true;
+  if (tickets.size === 1 || isAlike(lane) || hasSlackFor(account, head)) return true;
   const { ask } = tickets.items.reduce((least, each) => (each.ask.span < least.ask.span ? each : least));
   return proposeBackfill(state, bidOf(ask, account)) !== undefined;
+}
+
+/** A shape that no unreserved room takes can only be backfilled on a reserved node that has the room. */
+function isOnOffer({ partition }: Account, fit: Fit | undefined): boolean {
+  if (fit?.isOpen !== false || fit.shape.ties || fit.shape.class !== 'guaranteed') return true;
+  return lendersOf(partition).some(({ free }) => fits(footprintOf(fit.shape), free));
 }
 
 /** Whether the partition has that much free, anywhere. Of a gang whose members differ, only the first is counted. */
@@ -106,11 +122,7 @@ function hasRoomInAll({ partition: { total }, lineage }: Account, ask: Ask): boo
 }
 
 function hasSlackFor({ partition }: Account, ask: Ask): boolean {
+  if (partition.promised.size === 0) return false;
   const room = ask.head.footprint ? plus(NOTHING, footprintOf(ask.head), ask.isGang ? ask.quorum : 1) : ask.wanted;
-  return [...partition.timed].some(({ replanning }) => fits(room, replanning?.slack ?? NOTHING));
-}
-
-function byShortest(a: Ticket, b: Ticket): number {
-  const [x, y] = [a.ask.span, b.ask.span];
-  return b.priority - a.priority || (x === y ? byTurnInLeaf(a, b) : x - y);
+  return [...partition.promised].some(({ reservation }) => fits(room, reservation?.replanning?.slack ?? NOTHING));
 }

@@ -36,7 +36,7 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
   // Victims would be no sooner gone.
-  if (ask.start && ask.start.at <= state.now + state.settings.reclaim.grace + USUAL_GRACE) return false;
+  if (ask.promise && ask.promise.at <= state.now + state.settings.reclaim.grace + USUAL_GRACE) return false;
   const ticket = ask.tickets.find((each) => each.account === account);
   if (!ticket || (ticket.search?.changes === state.changes && ticket.search.tried === 0)) return false;
   const { at = -Infinity, tried = 0 } = ticket.search ?? {};

@@ -1,80 +1,137 @@
 import { enact } from '../lifecycle/enact.js';
-import { setStart } from '../lifecycle/stakes.js';
+import { setPromise } from '../lifecycle/stakes.js';
 import { type Ask, footprintOfAll } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import { type Read, writable } from '../model/read-only.js';
+import type { Reservation, Start } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import type { Seat } from '../rules/change.js';
+import { estimatedStart, waitWorthLeaving } from '../rules/estimated-start.js';
+import { BY_LIMITS, byEstimatesAt, type Forecast } from '../rules/forecast.js';
 import { Plan } from '../rules/plan.js';
-import { roomFreeAt, startTimeOf } from '../rules/start-time.js';
-import { isWorthPromising, isWorthWaiting } from '../search/choose-seats.js';
+import { headroomExpectedAt, roomFreeAt, startTimeOf } from '../rules/start-time.js';
+import { isWorthPromising, isWorthWaiting } from '../search/choose-reservation.js';
 import { ownerOf } from '../search/proposal.js';
-import { proposeTimed, type TimedProposal, withFewestMoves } from '../search/reserve-timed.js';
+import { proposeReservation, type ReservationProposal, withFewestMoves } from '../search/reserve.js';
 import { gapOn } from '../search/soonest.js';
-import { slice } from '../search/victim-pool.js';
 import { movesOpenTo } from '../search/whose-room.js';
 import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { NOTHING, type Resources } from '../values/resources.js';
+import { fits, NOTHING, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
-/** A gang's seats are sought again between reviews at most once in this many milliseconds for each node. */
+/** Between reviews, a gang's nodes are sought again at most once in this many milliseconds for each node. */
 const GAP_PER_NODE = 0.05;
+/** An estimate grows as pods outstay theirs, so it is renewed after this part of the expected wait, at the latest. */
+const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
-/** Brings the start time of the ask's reservation in line with the ends that are known. */
+/** Brings the start of the ask's reservation up to date: a promise if time limits give one, and else an estimate. */
 export function retime(state: State, ask: Ask): void {
+  const { reservation } = ask;
   const { kind, node } = ask.head.charge ?? {};
-  if (!node || kind === 'lien' || (!ask.start && node.partition.ending === 0)) return;
-  const seats = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
-  const bid = ownerOf(ask.head);
-  const at = seats.length === ask.quorum ? startTimeOf(state, bid, seats, new Plan('now', ask.reserved)) : Infinity;
-  if (ask.start || (at < Infinity && isWorthPromising(state, bid, at))) setStart(state, ask, at);
-  if (ask.start) state.reviewBy(ask.start.until + MARGIN + 1);
+  if (!reservation?.holdsAnything) return;
+  if (kind === 'lien') return void (ask.promise ?? (reservation.start = undefined));
+  if (node && (ask.promise || node.partition.ending > 0)) {
+    const isFirst = [...ask.reserved].every(({ charge }) => charge?.node.line[0] === ask);
+    const at = isFirst && ask.reserved.size === ask.quorum ? freeAtOf(state, ask, BY_LIMITS) : Infinity;
+    if (ask.promise || (at < Infinity && isWorthPromising(state, ownerOf(ask.head), at))) setPromise(state, ask, at);
+  }
+  if (ask.promise) return state.reviewBy(ask.promise.until + MARGIN + 1);
+  const { accounts = [], size = NOTHING } = reservation.quota ?? {};
+  const freeAt = node
+    ? freeAtOf(state, ask, byEstimatesAt(state.now))
+    : Math.max(...[...accounts].map((account) => headroomExpectedAt(state, account, size)));
+  reservation.start = estimatedStart(state, reservation, freeAt);
+  if (freeAt > -Infinity)
+    state.reviewBy(state.now + Math.max(RENEWED_AFTER.least, (freeAt - state.now) * RENEWED_AFTER.part));
 }
 
-/** Pods have ended early. The promised asks take the room that brings them nearer, before any other ask can. */
-export function replanTimed(state: State, partition: Partition): void {
-  for (const ask of [...partition.timed]) {
-    const isDue = !ask.isWhole || state.now >= (ask.replanning?.at ?? -Infinity) + GAP_PER_NODE * partition.nodes.size;
-    if (isDue) replan(state, ask, partition.gained);
+function freeAtOf(state: State, ask: Ask, forecast: Forecast): number {
+  const seats = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
+  return startTimeOf(state, ownerOf(ask.head), forecast, seats, new Plan('now', ask.reserved));
+}
+
+/** Pods have ended. Promised asks and gangs take the room that brings their start nearer, before any other ask can. */
+export function replanForGains(state: State, partition: Partition): void {
+  for (const ask of new Set([...partition.promised, ...partition.gangs])) {
+    const last = ask.reservation?.replanning?.at ?? -Infinity;
+    if (!ask.isWhole || state.now >= last + GAP_PER_NODE * partition.nodes.size) replan(state, ask, partition.gained);
   }
 }
 
 /**
- * Moves the ask's reservation to seats that are sure to free sooner, if one of the nodes may have such a seat. Returns
- * whether it searched.
+ * Moves the ask's reservation to room that frees sooner, if one of the nodes may have such room. Returns whether it
+ * searched.
  */
-export function replan(state: State, ask: Ask, nodes: Iterable<Node>): boolean {
-  const { charge } = ask.head;
-  if (!charge || charge.kind === 'lien' || charge.node.partition.ending === 0 || ask.reserved.size !== ask.quorum)
-    return false;
-  const { start, replanning } = ask;
-  const isOwn = (node: Read<Node>): boolean => node.reservation?.ask === ask;
-  const isNews = (node: Read<Node>): boolean =>
+export function replan(state: State, ask: Ask, nodes: ReadonlySet<Node>): boolean {
+  const { reservation } = ask;
+  const start = reservation?.start;
+  if (!start || ask.reserved.size !== ask.quorum) return false;
+  const { replanning } = reservation;
+  const isOwn = (node: Read<Node>): boolean => node.reservedBy.has(ask);
+  const hasGained = (node: Read<Node>): boolean =>
     node.gainedAt > (replanning?.versions.get(writable<Partition>(node.partition)) ?? -1);
-  const mayHelp = (node: Node): boolean =>
-    isNews(node) &&
-    (isOwn(node) ||
-      (!node.reservation && roomFreeAt(node, footprintOf(ask.head), node.free) <= (start?.at ?? Number.MAX_VALUE)));
-  if (slice(nodes, 0, 1, mayHelp).length === 0) return false;
+  const freesBy = (forecast: Forecast, node: Node, time: number): boolean =>
+    node.reservations.size === 0 && roomFreeAt(forecast, node, footprintOf(ask.head), node.free) <= time;
 
-  const bid = ownerOf(ask.head);
-  const isOpen = movesOpenTo(bid);
-  const found = proposeTimed(state, bid, [], (node) => isOwn(node) || ((ask.isWhole || isNews(node)) && isOpen(node)));
-  const isBetter = (proposal: TimedProposal): boolean =>
-    start
-      ? proposal.startsAt < start.at ||
-        (proposal.startsAt === start.at &&
-          gapOfSeats(proposal.seats) < gapOfSeats([...ask.reserved].flatMap((pod) => pod.charge ?? [])))
-      : isWorthWaiting(state, ask, proposal) && isWorthPromising(state, bid, proposal.startsAt);
-  if (found && isBetter(found)) moveSeats(state, found);
-  else noteSearch(state, ask, found && start && found.startsAt <= start.at ? found.slack : NOTHING);
-  return true;
+  const mayBePromised = (node: Node): boolean =>
+    hasGained(node) && (isOwn(node) || freesBy(BY_LIMITS, node, ask.promise?.at ?? Number.MAX_VALUE));
+  const triesPromise = (ask.head.charge as Charge).node.partition.ending > 0 && some(nodes, mayBePromised);
+  const isOpen = (node: Read<Node>): boolean => ask.isWhole || hasGained(node);
+  if (triesPromise && (moveToPromise(state, ask, isOpen) || ask.promise)) return true;
+  if (ask.promise) return false;
+
+  // Other nodes come to look better as the ask's own pods outstay, with no event on them.
+  const isStale = state.now >= (replanning?.at ?? start.plannedAt) + state.settings.reservations.moveAfter;
+  const worthBy = state.now + waitWorthLeaving(state, ask, start.at - state.now);
+  const forecast = byEstimatesAt(state.now);
+  const mayBeSooner = (node: Node): boolean => hasGained(node) && freesBy(forecast, node, worthBy);
+  const triesEstimate = worthBy > state.now && (isStale || some(nodes, mayBeSooner));
+  if (triesEstimate) moveToEstimate(state, ask, start);
+  return triesPromise || triesEstimate;
 }
 
-export function moveSeats(state: State, proposal: TimedProposal): boolean {
+function some(nodes: ReadonlySet<Node>, holds: (node: Node) => boolean): boolean {
+  for (const node of nodes) if (holds(node)) return true;
+  return false;
+}
+
+function moveToPromise(state: State, ask: Ask, isNews: (node: Read<Node>) => boolean): boolean {
+  const { promise } = ask;
+  const bid = ownerOf(ask.head);
+  const isOpen = movesOpenTo(bid);
+  const found = proposeReservation(state, bid, BY_LIMITS, {
+    isOpen: (node) => node.reservedBy.has(ask) || (isNews(node) && isOpen(node)),
+    sharesWith: (other) => promise !== undefined && !other.promise,
+  });
+  const ownGap = (): number => gapOfSeats([...ask.reserved].flatMap((pod) => pod.charge ?? []));
+  const isBetter = ({ freeAt, seats }: ReservationProposal): boolean =>
+    promise
+      ? freeAt < promise.at || (freeAt === promise.at && gapOfSeats(seats) < ownGap())
+      : isWorthWaiting(state, ask, freeAt) && isWorthPromising(state, bid, freeAt);
+  if (found && isBetter(found)) return moveSeats(state, found);
+  noteSearch(state, ask, found && promise && found.freeAt <= promise.at ? found.slack : NOTHING);
+  return false;
+}
+
+function moveToEstimate(state: State, ask: Ask, { at }: Start): void {
+  const bid = ownerOf(ask.head);
+  const isOpen = movesOpenTo(bid);
+  // A single pod starts in free room in its turn. To reserve that room would let it pass the pods that are ahead.
+  const isTaken = (node: Read<Node>): boolean => ask.isWhole || !fits(footprintOf(ask.head), node.free);
+  const neighbours = new Set([...ask.reserved].flatMap(({ charge }) => charge?.node.line ?? []));
+  const found = proposeReservation(state, bid, byEstimatesAt(state.now), {
+    isOpen: (node) => node.reservedBy.has(ask) || (isOpen(node) && isTaken(node) && node.reservations.size === 0),
+    sharesWith: (other) => neighbours.has(writable<Ask>(other)),
+  });
+  const isElsewhere = found?.seats.some(({ node }) => !node.reservedBy.has(ask)) === true;
+  if (found && isElsewhere && found.freeAt <= at && moveSeats(state, found)) retime(state, ask);
+  else noteSearch(state, ask, NOTHING);
+}
+
+export function moveSeats(state: State, proposal: ReservationProposal): boolean {
   const isMoved = enact(state, withFewestMoves(proposal));
   noteSearch(state, writable<Ask>(proposal.ask), isMoved ? proposal.slack : NOTHING);
   return isMoved;
@@ -82,7 +139,7 @@ export function moveSeats(state: State, proposal: TimedProposal): boolean {
 
 function noteSearch({ now }: State, ask: Ask, slack: Resources): void {
   const versions = new Map(ask.tickets.map(({ account: { partition } }) => [partition, partition.version]));
-  ask.replanning = { at: now, versions, slack };
+  (ask.reservation as Reservation).replanning = { at: now, versions, slack };
 }
 
 function gapOfSeats(seats: readonly Pick<Seat, 'pod' | 'node'>[]): number {

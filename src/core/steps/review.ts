@@ -1,7 +1,6 @@
+import { followEstimate } from '../ledger/backlog.js';
 import type { Lane } from '../model/lane.js';
-import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
-import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
@@ -47,7 +46,6 @@ export function* review(state: State): Generator<number> {
       yield* reviewLane(state, round, lane);
       yield 1;
     }
-    partition.coveted = writable<Set<Node>>(round.closed);
     if (isPromiseDue) partition.isPromiseDue = false;
     for (const podClass of POD_CLASSES) yield* backfill(state, partition, podClass);
     if (!isAnyonesTurn(partition)) promote(state, partition);
@@ -64,6 +62,7 @@ function isAnyonesTurn(partition: Partition): boolean {
 
 function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> {
   const { account } = lane.branch;
+  followEstimate(state, lane);
   let ask = lane.head;
   if (ask?.gang && ask.role === 'worker' && ask.count < ask.quorum && state.now < givenUpAt(state, ask)) {
     state.timers.set(ask.gang, givenUpAt(state, ask), () => state.changed());
@@ -78,7 +77,8 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     if (ask.head.charge?.kind !== 'lien') return;
   }
   const first = bidOf(ask, account);
-  if (!limitRefusal(first, first.own)) noteMiss(state, ask, account);
+  const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
+  if (!firstRefusal) noteMiss(state, ask, account, first);
   // An ask that takes a lien gets a lane of its own, and the next takes its place in this one.
   for (let liens = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); liens++) {
     yield SEARCH_WORK + workOf(ask.reserved);
@@ -87,12 +87,12 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   }
   if (ask !== lane.head || !ask || ask.count < ask.quorum) return;
 
-  const bid = bidOf(ask, account);
-  const refusal = limitRefusal(bid, bid.own);
+  const bid = state.changes === changes ? first : bidOf(ask, account);
+  const refusal = bid === first ? firstRefusal : limitRefusal(bid, bid.own);
   const isDelayed = delayOf(state, ask) !== undefined;
   if (!refusal && !isDelayed) showToAutoscalers(state, lane);
   if (ask.head.charge?.kind === 'lien') return;
-  const { challenges } = round;
+  const { challenges, searchesInLine } = round;
   stake(state, round, bid, refusal, mayStake(state, ask) && !isDelayed);
-  if (round.challenges < challenges) yield SEARCH_WORK;
+  if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
 }

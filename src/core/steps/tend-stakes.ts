@@ -1,31 +1,32 @@
-import { liftBarsWithRoom } from '../lifecycle/bars.js';
-import { dropHold, noteGain, patienceOf, rest, unreserve, unstake } from '../lifecycle/stakes.js';
+import { dropHold, rest, unreserve, unstake } from '../lifecycle/stakes.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
-import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
-import { writable } from '../model/read-only.js';
+import type { Reservation, ReservedQuota } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import { workerRefusal } from '../rules/drivers.js';
+import { trustedUntil } from '../rules/estimated-start.js';
 import { timedIn } from '../rules/headroom-in-time.js';
-import { allowanceOf, idleOf, idleShareOf } from '../rules/idleness.js';
+import { allowanceOf, idleShareOf } from '../rules/idleness.js';
 import { leafRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
-import { headroom, overMax, overMaxAlone } from '../rules/quota.js';
+import { overMax, overMaxAlone } from '../rules/quota.js';
 import { isInOneDomain } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { bidOf } from '../search/proposal.js';
 import { seatsHold } from '../search/seating.js';
-import { gapOn } from '../search/soonest.js';
 import { isTiedOff } from '../search/too-large.js';
-import { dominantShare, equal, fits, mapAmounts, plus } from '../values/resources.js';
+import { Meter } from '../values/meter.js';
+import { equal, plus } from '../values/resources.js';
 import { retime } from './replan.js';
 
-/** Drops the reservations, liens and holds that can no longer be met, and moves those that gain nothing. */
+const LONGEST_UNUSED = 86_400_000;
+
+/** Drops the reservations, liens and holds that can no longer be met, and brings the others' starts up to date. */
 export function tendStakes(state: State): void {
   // A start time may make a stake tenable, but none is given to a stake that is about to go.
-  for (const ask of state.staked) if (ask.start) retime(state, ask);
+  for (const ask of state.staked) if (ask.promise) retime(state, ask);
   // The newest go first, where two liens count on room that will only do for one.
   for (const ask of [...state.staked].reverse()) {
     // Room can never gather in a deadlock.
@@ -38,36 +39,12 @@ export function tendStakes(state: State): void {
       if (ask.isWhole || pod.charge?.kind === 'gang') unstake(state, ask, 'dropped');
       else unreserve(state, pod, 'dropped');
     }
-    if (ask.hold && !isHoldTenable(state, ask)) dropHold(state, ask);
+    if (ask.reservation?.quota && !isHoldTenable(state, ask)) dropHold(state, ask);
   }
-  for (const ask of [...state.staked]) if (!ask.start) retime(state, ask);
-  for (const ask of [...state.staked].reverse()) if (isOpenEnded(state, ask)) checkProgress(state, ask);
-  meterIdleness(state);
-}
-
-/** Room or headroom gathers for it, with no time by which it will have. */
-function isOpenEnded(state: State, ask: Ask): boolean {
-  return state.staked.has(ask) && ask.head.charge?.kind !== 'lien' && !ask.start;
-}
-
-function meterIdleness(state: State): void {
-  const { now } = state;
-  const rates = new Map([...state.partitions.values()].map((partition) => [partition, { all: 0, first: 0 }]));
-  for (const ask of state.staked) {
-    let share = 0;
-    for (const [partition, idle] of isOpenEnded(state, ask) ? idleOf(ask) : []) {
-      const [rate, part] = [rates.get(writable<Partition>(partition)), dominantShare(idle, partition.size)];
-      share = Math.max(share, idleShareOf(ask, partition, idle));
-      if (rate) rate.all += part;
-      if (rate && !ask.patience?.dues) rate.first += part;
-    }
-    ask.patience?.idle.set(now, share);
-  }
-  for (const [{ idle, firstTries }, { all, first }] of rates) {
-    idle.set(now, all);
-    const { at, rate, spentUntil } = firstTries;
-    const spent = (rate * (now - at)) / allowanceOf(state);
-    Object.assign(firstTries, { at: now, rate: first, spentUntil: Math.max(spentUntil, at) + spent });
+  for (const ask of [...state.staked]) {
+    if (!ask.promise) retime(state, ask);
+    boundIdleness(state, ask);
+    dropIfUnused(state, ask);
   }
 }
 
@@ -98,12 +75,12 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   const isOver = (each: Account): boolean =>
     overMax(each, basis, size, size) !== undefined &&
     overMax(each, basis, size, plus(size, timedIn(each))) !== undefined;
-  if (!ask.start && account?.lineage.some(isOver)) return false;
+  if (!ask.promise && account?.lineage.some(isOver)) return false;
   return kind === 'lien' || mayStake(state, ask);
 }
 
 function isHoldTenable(state: State, ask: Ask): boolean {
-  const { size, accounts } = ask.hold as NonNullable<Ask['hold']>;
+  const { size, accounts } = ask.reservation?.quota as ReservedQuota;
   if (ask.tickets.every(({ account }) => isTiedOff(state, bidOf(ask, account)))) return false;
   return [...accounts].every((account) => {
     const parts = ask.tickets.flatMap((ticket) => bidOf(ask, ticket.account).parts ?? []);
@@ -117,37 +94,37 @@ function isHoldTenable(state: State, ask: Ask): boolean {
 }
 
 /**
- * The time allowed doubles with each move, so a pod outwaits its neighbours however long they run. The next pod of its
- * shape begins with what that one needed, while `maxIdle` covers all that is idle.
+ * A reservation that has stopped trusting estimates leaves room idle. Once that passes `maxIdle`, over all the time that
+ * it has stood, it expires: it keeps its place and lends again, and its next try comes twice as late.
  */
-function checkProgress(state: State, ask: Ask): void {
-  const patience = patienceOf(state, ask);
-  const gap = gapOf(ask);
-  if (gap < patience.gap) noteGain(state, patience, gap);
-  const { gangs, reservations } = state.settings;
-  const first = ask.isWhole ? gangs.timeout : reservations.moveAfter;
-  const isCheap = (ask.home?.partition.idle.rate ?? 0) <= allowanceOf(state);
-  const allowed = Math.max(first * 2 ** patience.moves, isCheap ? 2 * ask.shape.lull : 0);
-  patience.isStalled = state.now >= patience.since + first;
-  if (state.now < patience.since + allowed)
-    return state.reviewBy(patience.since + (patience.isStalled ? allowed : first));
-  patience.moves += 1;
-  for (const { charge } of ask.reserved) {
-    if (charge && !fits(charge.node.reserved.amounts, charge.node.free)) patience.shunned.add(charge.node.name);
-  }
-  unstake(state, ask, 'moved');
-  rest(state, ask, allowed);
-  liftBarsWithRoom(state, ask);
+function boundIdleness(state: State, ask: Ask): void {
+  const { now } = state;
+  const reservation = ask.reservation as Reservation;
+  const { idle, start, since } = reservation;
+  if (start?.kind !== 'estimated') return idle.set(now, 0);
+  if (now < trustedUntil(reservation)) return state.reviewBy(trustedUntil(reservation));
+  const allowance = allowanceOf(state);
+  idle.set(now, start.until < now ? idleShareOf(ask) : 0);
+  const left = allowance * (now - since) - idle.totalAt(now);
+  if (left >= 1) return idle.rate > allowance ? state.reviewBy(now + left / (idle.rate - allowance)) : undefined;
+  Object.assign(reservation, { since: now, expiries: reservation.expiries + 1, idle: new Meter() });
+  retime(state, ask);
 }
 
-function gapOf({ reserved, hold }: Ask): number {
-  let gap = 0;
-  for (const node of new Set([...reserved].flatMap(({ charge }) => charge?.node ?? []))) {
-    gap += gapOn(node, node.reserved.amounts);
-  }
-  for (const account of hold?.accounts ?? []) {
-    const over = mapAmounts(hold?.size ?? {}, (asked, name) => asked - headroom(account, 'held', name));
-    gap += dominantShare(over, account.partition.size);
-  }
-  return gap;
+/**
+ * What it holds is free, so something else keeps the ask from starting, such as a spread, or nodes while it holds only
+ * quota. No estimate covers that. So it is given up after a time, which doubles, and rests for as long as `maxIdle` asks.
+ */
+function dropIfUnused(state: State, ask: Ask): void {
+  const { now, settings } = state;
+  const reservation = ask.reservation as Reservation;
+  const { start, stalls } = reservation;
+  if (start?.kind !== 'estimated' || start.at > now) return void (reservation.unusedSince = undefined);
+  const allowed = Math.min(settings.reservations.moveAfter * 2 ** stalls, LONGEST_UNUSED);
+  const until = (reservation.unusedSince ??= now) + allowed;
+  if (now < until) return state.reviewBy(until);
+  const share = idleShareOf(ask);
+  Object.assign(reservation, { unusedSince: undefined, stalls: stalls + 1 });
+  unstake(state, ask, 'moved');
+  rest(state, ask, allowed * (share / allowanceOf(state) - 1));
 }

@@ -10,6 +10,9 @@ export const HISTORY_LIMITS = {
   rowsOfPastDay: 500,
   memories: 10_000,
   resources: 64,
+  /** Whose run times are kept, and of how many sizes for each. */
+  estimatedUsers: 2000,
+  sizesOfUser: 32,
   /** Only a forged stamp has a longer one. */
   userLength: 512,
 } as const;
@@ -46,6 +49,15 @@ export interface SavedMemory extends Subject {
   readonly average: Resources;
 }
 
+/** How long jobs have run: everybody's, one user's, or that user's of one size. */
+export interface SavedEstimate {
+  readonly user?: string | undefined;
+  readonly size?: string | undefined;
+  /** How many jobs it rests on. */
+  readonly jobs: number;
+  readonly runTime: number;
+}
+
 /** All of the history, as of the date `at`. Nothing before the date `since` was recorded. */
 export interface SavedHistory {
   readonly at: number;
@@ -53,6 +65,8 @@ export interface SavedHistory {
   /** The oldest first. */
   readonly days: readonly DailyUsage[];
   readonly memories: readonly SavedMemory[];
+  /** The most worth keeping first. */
+  readonly estimates: readonly SavedEstimate[];
 }
 
 export function dayOf(date: number): number {

@@ -147,16 +147,16 @@ export interface Settings {
     readonly enabled: boolean;
     /** How long a pod waits before it reserves. */
     readonly after: number;
-    /** A reservation that gains no room for this long moves. The time doubles with each move. */
+    /** A reservation with no promise moves only to room that should free this much sooner. */
     readonly moveAfter: number;
     /** The percentage of a partition's nodes that may be reserved. One always may. */
     readonly maxNodes: number;
     readonly maxPerQueue: number;
-    /** The percentage of a partition that may, on average, be idle for reservations that have no start time. */
+    /** The percentage of a partition that may, on average, be idle for a reservation that does not lend its room. */
     readonly maxIdle: number;
   };
   readonly gangs: {
-    /** As `reservations.moveAfter`, for a gang's reservations. */
+    /** How long a gang may run below its minimum. */
     readonly timeout: number;
     /** How long members wait for each other at `/bind`. Keep it under the extender's `httpTimeout`. */
     readonly bindTimeout: number;

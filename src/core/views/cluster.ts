@@ -90,7 +90,7 @@ export function summaryOf({ nodes, pods, parked, partitions, tree, outstandingGr
 
 export function idleRoomOf({ partitions, staked }: State): IdleRoom[] {
   const asks = [...staked].filter(({ head }) => head.charge && head.charge.kind !== 'lien');
-  const idle = asks.map((ask) => ({ isTimed: ask.start !== undefined, rooms: idleOf(ask) }));
+  const idle = asks.map((ask) => ({ isTimed: ask.promise !== undefined, rooms: idleOf(ask) }));
   return [...partitions.values()].map((partition) => {
     const total = (isTimed: boolean): Resources =>
       sum(idle.filter((each) => each.isTimed === isTimed).map(({ rooms }) => rooms.get(partition) ?? NOTHING));

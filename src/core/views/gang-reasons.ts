@@ -34,8 +34,8 @@ function find(state: State, bid: AskBid): Refusal {
   if (large) return barred ? barredRefusal(state, bid, barred) : large;
   const refused = earlyRefusal(state, bid) ?? (isPaidFor(bid) ? workerRefusal(bid.asker) : limitRefusal(bid, bid.own));
   const limit =
-    (refused?.kind === 'queue-max' && !ask.start
-      ? (promisedAway(state, bid) ?? maxInTimeRefusal(state, bid, bid.own, -Infinity))
+    (refused?.kind === 'queue-max' && !ask.promise
+      ? (promisedAway(state, bid) ?? maxInTimeRefusal(state, bid, bid.own))
       : undefined) ?? refused;
   if (limit && 'resource' in limit) {
     const part = bid.parts?.find((each) => each.account.partition.name === limit.partition) ?? bid;

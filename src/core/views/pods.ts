@@ -4,6 +4,7 @@ import { mayUse } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
 import { groupBy } from '../values/group-by.js';
 import type { NodeSurvey } from '../values/refusal.js';
+import { expectedStartInLine, expectedStartOfReserved } from './expected-start.js';
 import { blockersOf, endOf, startsByOf } from './prospect.js';
 import { refusalOf } from './reasons.js';
 import { sourcesOf } from './sources.js';
@@ -58,6 +59,7 @@ export function briefView(state: State, pod: Pod): PodView | undefined {
     gang: gang && gangView(gang),
     refusal: isWaiting ? refusalOf(state, pod) : undefined,
     startsBy: startsByOf(state, pod),
+    expectedStart: expectedStartOfReserved(state, pod),
     endsBy: end?.endsBy,
     isOverdue: end?.isOverdue,
     evictAt: eviction?.deadline === undefined ? undefined : state.time.toDate(eviction.deadline),
@@ -80,6 +82,7 @@ export function explain(state: State, namespace: string, name: string): Explanat
   const ticket = homeTicket(pod);
   return {
     ...view,
+    expectedStart: view.expectedStart ?? (view.refusal && expectedStartInLine(state, pod, view.refusal)),
     ahead: podsAhead(pod),
     queuesAhead: ticket ? queuesAhead(ticket) : [],
     ...sourcesOf(pod.spec),

@@ -2,12 +2,10 @@ import { footprintOfAll } from '../model/ask.js';
 import type { Account, Ask, Charge, Pod, State } from '../model/read-only.js';
 import type { Seat } from '../rules/change.js';
 import { objection } from '../rules/eligibility.js';
-import { NOW } from '../rules/plan.js';
+import { byEstimatesAt } from '../rules/forecast.js';
 import { promiseOf, repelling } from '../rules/start-time.js';
 import { bidOf } from '../search/proposal.js';
-import { proposeGangReservation } from '../search/reserve-gang.js';
 import { proposeReservation } from '../search/reserve.js';
-import { leaversOf, stayOf } from '../search/soonest.js';
 import { slice } from '../search/victim-pool.js';
 import { groupBy } from '../values/group-by.js';
 import type { Refusal } from '../values/refusal.js';
@@ -29,7 +27,7 @@ export function startsByOf(state: State, { ask, charge }: Pod): number | undefin
 /** Which pods are in the way of one that has no promise, if it lacks room or headroom. It may cost a search. */
 export function blockersOf(state: State, pod: Pod, refusal: Refusal): Prospect {
   const { ask, charge, shape } = pod;
-  if (!ask || !shape || charge?.kind === 'lien' || (charge && ask.start)) return {};
+  if (!ask || !shape || charge?.kind === 'lien' || (charge && ask.promise)) return {};
   const remembered = (owner: object, key: string, find: () => Charge[]): Prospect => {
     let last = known.get(owner);
     if (last?.changes !== state.changes) known.set(owner, (last = { changes: state.changes, byKey: new Map() }));
@@ -53,8 +51,8 @@ type Place = Pick<Seat, 'pod' | 'node'>;
 function seatsFor(state: State, pod: Pod, ask: Ask): readonly Place[] {
   if (pod.charge) return [...ask.reserved].flatMap(({ charge }) => charge ?? []);
   const bid = bidOf(ask, ask.home as Account);
-  const others = [...state.staked].flatMap(({ reserved }) => [...reserved]);
-  const seats = (ask.isWhole ? proposeGangReservation : proposeReservation)(state, bid, others, () => true)?.seats;
+  const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
+  const seats = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding })?.seats;
   // A pod that waits for its like to leave reserves nothing.
   const barred = seats
     ? []
@@ -66,15 +64,21 @@ function onSeats(state: State, seats: readonly Place[]): Charge[] {
   const blockers = new Set(seats.flatMap(({ pod, node }) => repelling(pod, node)));
   for (const [node, own] of groupBy(seats, ({ node }) => node)) {
     const size = footprintOfAll(own.map(({ pod }) => pod));
-    const leaving = [...node.pods].flatMap(({ charge }) => (charge?.isLeaving ? [charge] : []));
+    const leavers = [...node.pods].flatMap(({ charge }) => (charge?.account || charge?.isLeaving ? [charge] : []));
     let room = node.free;
-    for (const charge of [...leaving, ...leaversOf(state, node, NOW)]) {
+    for (const charge of leavers.sort((a, b) => byExpectedEnd(state, a, b) || b.seq - a.seq)) {
       if (!lacking(size, room).some((name) => charge.request[name])) continue;
       room = plus(room, charge.request);
       if (charge.kind !== 'vacancy') blockers.add(charge);
     }
   }
   return [...blockers];
+}
+
+function byExpectedEnd({ now }: State, a: Charge, b: Charge): number {
+  const { endOf: expectedEndOf } = byEstimatesAt(now);
+  // Two services' ends give NaN.
+  return expectedEndOf(a) - expectedEndOf(b) || 0;
 }
 
 function under(account: Account, resource: string): Charge[] {
@@ -86,17 +90,13 @@ function under(account: Account, resource: string): Charge[] {
 function named(state: State, charges: readonly Charge[]): Prospect {
   if (charges.length === 0) return {};
   const gradeOf = ({ pod: { run } }: Charge): number => (run ? (run.isOverdue ? 0 : 2) : 1);
-  const first = charges.toSorted(
-    (a, b) => gradeOf(a) - gradeOf(b) || stayOf(state, b) - stayOf(state, a) || a.seq - b.seq,
-  );
-  const blockedBy = first
-    .slice(0, NAMED)
-    .map(({ pod, node }): Blocker => ({
-      pod: pod.title,
-      node: node.name,
-      queue: pod.app?.queue.path,
-      ...endOf(state, pod),
-    }));
+  const first = charges.toSorted((a, b) => gradeOf(a) - gradeOf(b) || byExpectedEnd(state, b, a) || a.seq - b.seq);
+  const blockedBy = first.slice(0, NAMED).map(({ pod, node }): Blocker => ({
+    pod: pod.title,
+    node: node.name,
+    queue: pod.app?.queue.path,
+    ...endOf(state, pod),
+  }));
   return { blockedBy, blockers: charges.length };
 }
 

@@ -65,7 +65,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   if (limit)
     return limit.kind === 'queue-max'
       ? (promisedAway(state, bid) ?? {
-          ...(maxInTimeRefusal(state, bid, [], -Infinity) ?? limit),
+          ...(maxInTimeRefusal(state, bid, []) ?? limit),
           ...starvation(state, bid, limit),
         })
       : limit;

@@ -85,6 +85,8 @@ export interface PodView extends PodRef {
   readonly refusal?: Refusal;
   /** The date by which it is promised to start. */
   readonly startsBy?: number;
+  /** Without a promise: a guess at that date. Only an explanation has one for a pod that has reserved nothing. */
+  readonly expectedStart?: number;
   /** Without a promise: the first few pods in its way, those that should stay longest first, and how many there are. */
   readonly blockedBy?: readonly Blocker[];
   readonly blockers?: number;

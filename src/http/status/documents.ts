@@ -88,7 +88,7 @@ export function toNodeStatus(node: NodeView): NodeStatus {
   };
 }
 
-export function toPodStatus({ refusal, startsBy, blockedBy, blockers, ...pod }: PodView): PodStatus {
+export function toPodStatus({ refusal, startsBy, expectedStart, blockedBy, blockers, ...pod }: PodView): PodStatus {
   return {
     ...pod,
     size: amounts(pod.size),
@@ -96,7 +96,7 @@ export function toPodStatus({ refusal, startsBy, blockedBy, blockers, ...pod }: 
     endsBy: byTime(pod.endsBy),
     evictAt: pod.evictAt === undefined ? undefined : timestamp(pod.evictAt),
     reason: refusal && toReason(refusal),
-    ...outlookOf({ startsBy, blockedBy, blockers }),
+    ...outlookOf({ startsBy, expectedStart, blockedBy, blockers }),
   };
 }
 

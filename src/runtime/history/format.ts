@@ -1,5 +1,5 @@
-// The history as a ConfigMap's `binaryData`: two files of gzipped JSON. Each has a size of its own to keep to, so that
-// neither can crowd out the other.
+// The history as a ConfigMap's `binaryData`: three files of gzipped JSON. Each has a size of its own to keep to, so
+// that none can crowd out another.
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
@@ -22,6 +22,8 @@ const VERSION = 1;
 /** Together they stay under the 1 MiB that a ConfigMap may hold. */
 const USAGE = { key: 'usage.json.gz', bytes: 640 * 1024 };
 const AVERAGES = { key: 'averages.json.gz', bytes: 256 * 1024 };
+/** A history may lack this file, and then has no estimates. */
+const ESTIMATES = { key: 'estimates.json.gz', bytes: 96 * 1024 };
 const MOST_UNZIPPED = 8 * 2 ** 20;
 
 // zod's own arrays and records report every bad entry, at a kilobyte each. These two stop at the first.
@@ -57,13 +59,27 @@ const averagesFile = z.object({
   ),
 });
 
+const estimatesFile = z.object({
+  estimates: listOf(
+    z.object({
+      user: z.string().optional(),
+      size: z.string().optional(),
+      jobs: z.int().min(1),
+      runTime: z.int().min(1),
+    }),
+  ),
+});
+
 export type Decoded =
   | { readonly kind: 'restored'; readonly history: SavedHistory }
   | { readonly kind: 'missing' }
   | { readonly kind: 'damaged' | 'newer'; readonly cause: string };
 
-/** What does not fit loses detail: the smallest users are folded into their queues, and the faintest averages go. */
-export async function encodeHistory({ at, since, days, memories }: SavedHistory): Promise<BinaryData> {
+/**
+ * What does not fit loses detail: the smallest users are folded into their queues, and the faintest averages and the
+ * oldest estimates go.
+ */
+export async function encodeHistory({ at, since, days, memories, estimates }: SavedHistory): Promise<BinaryData> {
   const [folded, worthiest] = [[...days], byWorth(memories)];
   const usage = await fit(USAGE.bytes, HISTORY_LIMITS.rowsOfToday, (limit) => {
     for (const [index, { day, rows }] of folded.entries()) folded[index] = { day, rows: fold(rows, limit) };
@@ -72,7 +88,12 @@ export async function encodeHistory({ at, since, days, memories }: SavedHistory)
   const averages = await fit(AVERAGES.bytes, memories.length, (limit) => ({
     averages: worthiest.slice(0, limit).map((each) => ({ ...each, average: rounded(each.average) })),
   }));
-  return { [USAGE.key]: usage.toString('base64'), [AVERAGES.key]: averages.toString('base64') };
+  const runTimes = await fit(ESTIMATES.bytes, estimates.length, (limit) => ({ estimates: estimates.slice(0, limit) }));
+  return {
+    [USAGE.key]: usage.toString('base64'),
+    [AVERAGES.key]: averages.toString('base64'),
+    [ESTIMATES.key]: runTimes.toString('base64'),
+  };
 }
 
 async function fit(bytes: number, most: number, fileOf: (limit: number) => object): Promise<Buffer> {
@@ -114,6 +135,7 @@ export async function decodeHistory(data: BinaryData): Promise<Decoded> {
   try {
     const { at, since, holders, days } = await read(data, USAGE.key, usageFile);
     const memories: SavedMemory[] = (await read(data, AVERAGES.key, averagesFile)).averages;
+    const estimates = ESTIMATES.key in data ? (await read(data, ESTIMATES.key, estimatesFile)).estimates : [];
     const holderAt = (place: number): Holder => {
       const holder = holders[place];
       if (!holder) throw new Error(`${USAGE.key}: there is no holder ${place}`);
@@ -123,7 +145,7 @@ export async function decodeHistory(data: BinaryData): Promise<Decoded> {
       day,
       rows: rows.map(([place, used]) => ({ ...holderAt(place), used })),
     }));
-    return { kind: 'restored', history: { at, since, days: usage, memories } };
+    return { kind: 'restored', history: { at, since, days: usage, memories, estimates } };
   } catch (error) {
     return { kind: error instanceof NewerVersion ? 'newer' : 'damaged', cause: (error as Error).message };
   }

@@ -25,7 +25,7 @@ export function stuckGang(run: Run): Figure[] {
     Array.from({ length: run.options.rounds }, (_, round) => {
       const text = JSON.stringify({ nodes: [{ name: 'node', count: 10, resources: { cpu: 8 } }], jobs });
       const workload = parseScenario(text, 'stuck-gang.yaml', { seed: round + 1, usage: { cpu: 50, memory: 50 } });
-      const { result } = replay(run, plainSettings(), workload, DAY);
+      const { result } = replay(run, plainSettings(), workload, { until: DAY });
       if (result.groups.some(({ name, wait }) => name === GANG.name && wait)) throw new Error('the gang has started');
       return result.utilization.cpu.guaranteed;
     });
@@ -33,7 +33,7 @@ export function stuckGang(run: Run): Figure[] {
     {
       measure: '% of CPU allocated behind a gang that can never gather',
       values: allocated([...OTHERS, GANG]),
-      target: { atLeast: 80 },
+      target: { atLeast: 85 },
     },
     { measure: '  with no such gang', values: allocated(OTHERS) },
   ];

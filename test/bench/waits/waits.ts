@@ -11,6 +11,7 @@ import { built } from '../core/driver.js';
 import { type Figure, shown } from '../figures.js';
 import type { Run } from '../run.js';
 import { type FirstFitJob, firstFitWaits } from './first-fit.js';
+import { Guesser } from './guesser.js';
 import { type Setup, type Variant, VARIANTS } from './variants.js';
 
 const { loadWorkload } = await built('simulator/input/workload-file');
@@ -38,6 +39,7 @@ export function waits(run: Run): Figure[] {
   const open = traces.filter((each) => !hasLimits(each));
   return [
     ...variants.flatMap((variant) => (open.length > 0 ? againstFirstFit(run, variant, open) : [])),
+    ...(run.options.guesses ? open.map((each) => guesses(run, each)) : []),
     ...(variants.includes('plain') ? traces.filter(hasLimits).flatMap((each) => againstEasy(run, each)) : []),
   ];
 }
@@ -103,10 +105,25 @@ function againstEasy(run: Run, { name, trace }: Trace): Figure[] {
   ];
 }
 
+function guesses(run: Run, { name, trace }: Trace): Figure {
+  const setup = VARIANTS.plain(trace);
+  const guesser = new Guesser();
+  replay(run, settingsFor(setup), setup, { makeCore: guesser.makeCore });
+  run.note(`${name}: ${guesser.asked} pods waited for over a minute`);
+  return {
+    measure: `${name}: % of expected starts within a factor of two`,
+    values: [(100 * guesser.close) / guesser.asked],
+  };
+}
+
+function settingsFor({ queues }: Setup) {
+  const config = { apiVersion: 'bobbin.io/v1', queues: queues.map((name) => ({ name })) };
+  return parseConfig(JSON.stringify(config), 'waits').settings;
+}
+
 /** The jobs in the order of arrival, and how long each waited under Bobbin's default settings. */
 function replayed(run: Run, setup: Setup) {
-  const config = { apiVersion: 'bobbin.io/v1', queues: setup.queues.map((name) => ({ name })) };
-  const { result, history, seconds } = replay(run, parseConfig(JSON.stringify(config), 'waits').settings, setup);
+  const { result, history, seconds } = replay(run, settingsFor(setup), setup);
   if (result.total.finished < setup.tasks.length) throw new Error(`only ${result.total.finished} pods finished`);
   const gangs = [...groupBy<Fate, unknown>(history.fates, (fate) => gangKeyOf(fate.task.pod) ?? fate).values()];
   gangs.sort(([a], [b]) => a.task.arrival - b.task.arrival);

@@ -25,16 +25,23 @@ describe('a reserving gang', () => {
     expect(describeRefusal(rig.reason('c-0')!)).toMatch(/it has reserved on n4.* n5/);
   });
 
-  it('that waits for other reservations keeps new ones off its own nodes only', () => {
-    const rig = fill(new Rig({ reservations: { maxNodes: 100 } }, pools('xxy')))
-      .add('first', 4, inPool('x'))
-      .run(3000);
+  it('stands in line on the nodes of later pods that reserved first, so that they cannot keep it out in turns', () => {
+    const rig = fill(new Rig({ reservations: { maxNodes: 100 } }, pools('xxy'))).add('first', 4, inPool('x'));
     rig
       .addMany('g', 2, 4, { gangSize: 2, ...inPool('x') })
-      .run(1000)
-      .add('x', 3, inPool('x'))
-      .add('y', 4, inPool('y'));
-    expect(['x', 'y'].map(rig.run(5000).stateOf)).toEqual(['pending', 'reserved']);
+      .patch('g-1', { foreignGate: true })
+      .run(3000);
+    rig.add('second', 4, inPool('x')).run(3000).patch('g-1', { foreignGate: undefined }).run(3000);
+    expect(rig.stateOf('g-0')).toBe('pending');
+    rig.remove('first').run(1000).add('x', 3, inPool('x')).add('y', 4, inPool('y')).run(5000);
+    expect(['second', 'g-0', 'x', 'y'].map(rig.stateOf)).toEqual(['reserved', 'reserved', 'pending', 'reserved']);
+    expect(
+      rig
+        .remove(...rig.bound())
+        .run()
+        .bound(),
+    ).toEqual(['second', 'y']);
+    expect(rig.remove('second').run().bound('g')).toHaveLength(2);
   });
 
   it('is called a gang at a max', () => {

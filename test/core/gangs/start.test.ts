@@ -81,8 +81,12 @@ describe('a gang', () => {
     });
   });
 
-  it('gives its reservations up when they gain nothing', () => {
+  it('lends its reserved room once the pod in its way has run for longer than the borrower should', () => {
     const rig = new Rig({}, [2, 2]).running('r', 1, 'n0').addMany('g', 2, 2, { gangSize: 2 }).run(3000).add('p', 1);
-    expect([rig.run(290_000).nodeOf('p'), rig.run(10_000).nodeOf('p')]).toEqual([undefined, 'n1']);
+    expect([rig.run(590_000).nodeOf('p'), rig.run(170_000).bound('p'), rig.stateOf('g-0')]).toEqual([
+      undefined,
+      ['p'],
+      'reserved',
+    ]);
   });
 });

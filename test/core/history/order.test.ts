@@ -30,7 +30,7 @@ describe('queues under a half-life', () => {
   it.each([
     [0, 1000, [40, 40]],
     [1, HOUR, [38, 42]],
-    [1, DAY, [20, 60]],
+    [1, DAY, [0, 80]],
   ])('share what a third leaves by how far apart they are: %i × %i ms', (part, duration, expected) => {
     const floor = { name: 'c', capacity: cpus(60) };
     const rig = use(new Rig(teams(7 * DAY, a, b, floor), [100]), 100 * part, duration, { queue: 'a' });
@@ -170,5 +170,31 @@ describe('users under a half-life', () => {
       }),
       { seed: 1, numRuns: 40, endOnFailure: true },
     );
+  });
+});
+
+describe('two queues with a backlog, of which one has had the whole cluster for a day', () => {
+  const started = (overrides) => {
+    const rig = use(new Rig(overrides, [10]), 10, DAY, { queue: 'a' });
+    rig.addMany('a', 10, 1, { queue: 'a' }).addMany('b', 10, 1, { queue: 'b' }).run();
+    return [rig.bound('a').length, rig.bound('b').length];
+  };
+
+  it.each([
+    ['a share that comes from weights does not come before history', teams(DAY, a, b), [0, 10]],
+    ['a written capacity does', teams(DAY, { ...a, capacity: cpus(3) }, b), [3, 7]],
+    ['but not one of another resource', teams(DAY, { ...a, capacity: { amounts: { memory: 1 } } }, b), [0, 10]],
+    ['with reclaim on, every guarantee does', { ...teams(DAY, a, b), reclaim: { enabled: true } }, [5, 5]],
+  ])('%s', (_, overrides, expected) => {
+    expect(started(overrides)).toEqual(expected);
+  });
+
+  it("the one that had it does not take the room that has gathered for the other's large pod", () => {
+    const rig = use(new Rig({ ...teams(DAY, a, b), reservations: {} }, [10]), 10, DAY, { queue: 'a' });
+    rig.running('b-old', 6, 'n0', { queue: 'b' }).add('big', 10, { queue: 'b' }).run(3000);
+    expect([rig.add('a', 1, { queue: 'a' }).run(1000).nodeOf('a'), rig.stateOf('big')]).toEqual([
+      undefined,
+      'reserved',
+    ]);
   });
 });

@@ -73,10 +73,10 @@ describe('reserved room', () => {
     expect(rig.remove('pair-0', 'pair-1').run().bound('gang')).toHaveLength(3);
   });
 
-  it('is not lent where an end is unknown', () => {
+  it('is not lent where the pod in the way has no limit, and may end at any moment', () => {
     const rig = new Rig({}, [8])
       .running('old', 4, 'n0')
-      .add('big', 6)
+      .add('big', 8)
       .run(3 * SECOND);
     expect(rig.add('small', 1, limit(SECOND)).run(SECOND).nodeOf('small')).toBeUndefined();
   });
@@ -148,7 +148,9 @@ describe('the seats that are reserved', () => {
   });
 
   it('are behind young pods with no limit, where the known ends are days away', () => {
-    const rig = new Rig({}, [8, 8]).running('days', 1, 'n0', limit(72 * HOUR)).running('young', 8, 'n1');
+    const rig = new Rig({}, [8, 8])
+      .running('days', 1, 'n0', limit(72 * HOUR, { startedAt: -HOUR }))
+      .running('young', 8, 'n1');
     expect([reservedNodes(rig.add('big', 8).run(3 * SECOND)), startsBy(rig, 'big')]).toEqual([['n1'], undefined]);
   });
 

@@ -21,13 +21,14 @@ const full = (overrides) => new Rig({ ...OFF, ...overrides }, [1]).running('firs
 const LEAF = { queues: [{ name: 'q', policy: 'shortest' }] };
 
 describe('the policy shortest', () => {
-  it('takes a higher priority, then the shortest limit, then pods with none by age', () => {
+  it('takes a higher priority, then the shortest limit or else estimate, and services last', () => {
     const rig = full(LEAF)
-      .add('none', 1)
-      .add('day', 1, limit(24 * HOUR))
-      .add('minute', 1, limit(MINUTE));
-    rig.add('later', 1).add('urgent', 1, { priority: 1 }).add('hour', 1, limit(HOUR));
-    expect(order(rig)).toEqual(['urgent', 'minute', 'hour', 'day', 'none', 'later']);
+      .running('past', 0, 'n0', { user: 'ns/ann', startedAt: -2 * HOUR })
+      .remove('past');
+    rig.add('service', 1, { service: 'replica' }).add('ann', 1, { user: 'ns/ann' });
+    rig.add('day', 1, limit(24 * HOUR)).add('minute', 1, limit(MINUTE));
+    rig.add('urgent', 1, { priority: 1 }).add('hour', 1, limit(HOUR));
+    expect(order(rig)).toEqual(['urgent', 'minute', 'hour', 'ann', 'day', 'service']);
   });
 
   it("tells apart one application's pods", () => {

@@ -34,11 +34,16 @@ const throughTheMap = async (history) => {
   return ((await decodeHistory(data)) as any).history;
 };
 
-it('reads version 1, and what it writes', async () => {
+const ESTIMATES = [
+  { jobs: 3, runTime: 60_000 },
+  { user: 'ns/zoë', size: 'cpu=1000,pods=1', jobs: 1, runTime: 1000 },
+];
+
+it('reads version 1 with or without estimates, and what it writes', async () => {
   const row = { queue: 'root.a', namespace: 'ns', user: 'zoë', class: 'opportunistic' };
   const days = [{ day: at - DAY / 2, rows: [{ ...row, used: { cpu: 7000, 'nvidia.com/gpu': 3 } }] }];
-  const history = { at, since: at - DAY, days, memories: [average] };
-  expect(await decodeHistory(stored())).toEqual({ kind: 'restored', history });
+  const history = { at, since: at - DAY, days, memories: [average], estimates: ESTIMATES };
+  expect(await decodeHistory(stored())).toEqual({ kind: 'restored', history: { ...history, estimates: [] } });
   expect(await throughTheMap(history)).toEqual(history);
 });
 
@@ -52,12 +57,25 @@ it.each([
   ['has a million faults', stored({ ...usage, holders: Array(1e6).fill(0) }), 'expected tuple'],
   ['has a negative amount', withRow([0, { cpu: -1 }]), 'expected amounts'],
   ['names an unknown holder', withRow([1, {}]), 'no holder 1'],
+  [
+    'has a run time of zero',
+    { ...stored(), 'estimates.json.gz': zipped({ version: 1, estimates: [{ jobs: 1, runTime: 0 }] }) },
+    'runTime',
+  ],
   ['has a half-life of zero', stored(usage, [{ ...average, halfLife: 0 }]), 'halfLife'],
 ])('calls one damaged that %s', async (_, data, cause) => {
   expect(await decodeHistory(data)).toEqual({ kind: 'damaged', cause: expect.stringContaining(cause) });
 });
 
 const noise = (seed, length) => createHash('shake256', { outputLength: length }).update(`${seed}`).digest('hex');
+
+it('keeps the first estimates where not all fit', async () => {
+  const estimates = Array.from({ length: 20_000 }, (_, index) => ({ user: noise(index, 20), jobs: 1, runTime: 1000 }));
+  const kept = (await throughTheMap({ at, since: 0, days: [], memories: [], estimates })).estimates;
+  expect(kept.length).toSatisfy((count: number) => count > 1000 && count < estimates.length);
+  expect(kept).toEqual(estimates.slice(0, kept.length));
+});
+
 const daysOf = (count, userOf) =>
   Array.from({ length: count }, (_, day) => ({
     day: day * DAY,
@@ -69,7 +87,13 @@ const daysOf = (count, userOf) =>
   }));
 
 it('keeps every row of the most days and users that the core keeps', async () => {
-  const { days } = await throughTheMap({ at, since: 0, days: daysOf(62, (_, index) => `u${index}`), memories: [] });
+  const { days } = await throughTheMap({
+    at,
+    since: 0,
+    days: daysOf(62, (_, index) => `u${index}`),
+    memories: [],
+    estimates: [],
+  });
   expect(days.map(({ rows }) => rows.length)).toEqual(Array(62).fill(HISTORY_LIMITS.rowsOfPastDay));
 });
 
@@ -80,7 +104,7 @@ it('fits under a flood of names that do not compress, and keeps the totals, the 
     { ...average, user: 'heavy', average: { cpu: 99 } },
     { ...average, user: undefined },
   ];
-  const kept = await throughTheMap({ at, since: 0, days, memories });
+  const kept = await throughTheMap({ at, since: 0, days, memories, estimates: [] });
   const cpuOf = ({ rows }) => sum(rows.filter(({ queue }) => queue === 'root.q3').map(({ used }) => used)).cpu;
   for (const [index, day] of kept.days.entries()) {
     expect(day.rows.length).toBeLessThan(HISTORY_LIMITS.rowsOfPastDay);

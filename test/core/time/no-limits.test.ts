@@ -29,11 +29,25 @@ describe('with no time limits', () => {
     expect(utilization.cpu.guaranteed).toBeGreaterThan(80);
   });
 
-  it('maxIdle of 100% lets it hold nearly all the time', () => {
-    const { utilization } = hours(3, [services(1), ...stream(2, 80, 3), gang(10, 8)], {
-      reservations: { maxIdle: 100 },
-    });
-    expect(utilization.cpu.guaranteed).toBeLessThan(50);
+  it('short pods start at once beside a pod that holds the rest of the node for days', () => {
+    const small = job('small', 1, { start: '20m', count: 280, every: '10m', duration: '1m' });
+    const { group } = hours(
+      50,
+      [job('old', 7, { duration: '2d' }), job('big', 8, { start: '1m' }), small],
+      {},
+      nodes(1, 8),
+    );
+    expect([group('small')?.wait?.max, group('big')?.wait?.max]).toEqual([0, 48 * 3600 - 60]);
+  });
+
+  it.each([
+    ['ten seconds', '10s', '400ms', 15],
+    ['ten seconds on average', { mean: '10s' }, '400ms', 120],
+    ['ten minutes on average', { mean: '10m' }, '24s', 3 * 3600],
+  ])('a whole-node pod starts behind a stream of pods that run for %s', (_, duration, every, most) => {
+    const start = every === '24s' ? '1h' : '1m';
+    const jobs = [job('backlog', 1, { count: 36, duration }), job('stream', 1, { count: 600, every, duration })];
+    expect(hours(6, [...jobs, job('big', 8, { start })], {}, nodes(3, 8)).group('big')?.wait?.max).toBeLessThan(most);
   });
 
   it('a gang that can gather still does, however long it must hold', () => {

@@ -1,25 +1,29 @@
 import { NOTHING, plus, type Resources } from '../values/resources.js';
-import type { Charge } from './charge.js';
 
-/** Charges that have an end, the soonest first, with what they give back. */
-export class Endings {
-  readonly times: readonly number[];
-  /** The sum of the first so many. */
+/** What a pod gives back, and when. */
+export type Ending = readonly [time: number, freed: Resources];
+
+/** What has been freed by each time to come, on a node or under a queue's `max`. */
+export class Timeline {
+  readonly #times: number[] = [];
+  /** The sum of the first so many endings. */
   readonly #freed: Resources[] = [NOTHING];
 
-  constructor(charges: readonly Pick<Charge, 'endsAt' | 'request' | 'size'>[], of: 'request' | 'size') {
-    const sorted = charges.filter(({ endsAt }) => endsAt < Infinity).sort((a, b) => a.endsAt - b.endsAt);
-    this.times = sorted.map(({ endsAt }) => endsAt);
-    for (const charge of sorted) this.#freed.push(plus(this.#freed.at(-1) as Resources, charge[of]));
+  constructor(endings: readonly Ending[]) {
+    for (const [time, freed] of endings.filter(([time]) => time < Infinity).sort(([a], [b]) => a - b)) {
+      this.#times.push(time);
+      this.#freed.push(plus(this.#freed.at(-1) as Resources, freed));
+    }
   }
 
   freedBy(time: number): Resources {
-    return this.#freed[firstIndex(this.times.length, (index) => (this.times[index] as number) > time)] as Resources;
+    const times = this.#times;
+    return this.#freed[firstIndex(times.length, (index) => (times[index] as number) > time)] as Resources;
   }
 
   /** The first end by which `holds` is true, which it must then stay. Infinity if there is none. */
   firstWhen(holds: (freed: Resources, time: number) => boolean): number {
-    const { times } = this;
+    const times = this.#times;
     const isMet = (index: number): boolean => holds(this.#freed[index + 1] as Resources, times[index] as number);
     return times[firstIndex(times.length, isMet)] ?? Infinity;
   }

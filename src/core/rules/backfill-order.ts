@@ -1,0 +1,31 @@
+import { byTurnInLeaf } from '../model/lane.js';
+import type { State, Ticket } from '../model/read-only.js';
+import { dominantShare } from '../values/resources.js';
+import { estimateOf } from './forecast.js';
+
+/** An ask of one leaf that could pass a reservation. */
+export interface Passer<T extends Ticket> {
+  readonly ticket: T;
+  /** Its expected run time, times its share of the partition. */
+  readonly area: number;
+}
+
+export function passerOf<T extends Ticket>(state: State, ticket: T): Passer<T> {
+  const { ask, size, account } = ticket;
+  const area = ask.span < Infinity ? 0 : estimateOf(state, ask.head) * dominantShare(size, account.partition.size);
+  // A service that asks for nothing has an area of Infinity times zero.
+  return { ticket, area: Number.isNaN(area) ? Infinity : area };
+}
+
+/** The highest priority first; then the shortest time limit; then, among pods with none, the smallest area. */
+export function byBackfillOrder(
+  { ticket: a, area: x }: Passer<Ticket>,
+  { ticket: b, area: y }: Passer<Ticket>,
+): number {
+  return b.priority - a.priority || compare(a.ask.span, b.ask.span) || compare(x, y) || byTurnInLeaf(a, b);
+}
+
+/** Subtraction would give NaN for two infinities. */
+function compare(a: number, b: number): number {
+  return a === b ? 0 : a - b;
+}

@@ -1,0 +1,98 @@
+import type { Lane } from '../model/lane.js';
+import type { Ask, Node, Pod, State } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
+import { BY_LIMITS, byEstimatesAt, stayIfStarted } from '../rules/forecast.js';
+import { isWorthItsIdleness } from '../rules/idleness.js';
+import { holdRefusal, lacksOnlyHeadroom, leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
+import { isAhead } from '../rules/standing.js';
+import type { AskBid } from './proposal.js';
+import { proposeReservation, type ReservationProposal } from './reserve.js';
+import { isAtCap } from './rivals.js';
+import { aptFor } from './whose-room.js';
+
+/** A promise is preferred to an estimate that is sooner by less than this, or than the ask has already reserved for. */
+const WORTH_OF_CERTAINTY = 6 * 3_600_000;
+
+/**
+ * Reserves nodes of the bid's own, with a promise where time limits give a good one. `yielding` are reservations that
+ * give way. At a `max` nodes are reserved only with a promise, since nobody else could use them meanwhile.
+ */
+export function chooseReservation(
+  state: State,
+  bid: AskBid,
+  yielding: readonly Pod[],
+): ReservationProposal | undefined {
+  const drops = [...yielding, ...bid.own];
+  const isAtMax = limitRefusal(bid, drops) !== undefined;
+  if (isAtMax && !lacksOnlyHeadroom(bid, drops)) return undefined;
+  const choose = (isOpen?: (node: Node) => boolean): ReservationProposal | undefined => {
+    const promised = proposeReservation(state, bid, BY_LIMITS, { yielding, isOpen });
+    if (isAtMax) return promised && promised.freeAt > state.now ? promised : undefined;
+    if (promised && isWorthWaiting(state, bid.asker, promised.freeAt)) return promised;
+    const estimated = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding, isOpen });
+    return !estimated || (promised && isWorthWaiting(state, bid.asker, promised.freeAt, estimated.freeAt))
+      ? promised
+      : estimated;
+  };
+  const isApt = aptFor(bid);
+  return (isApt && choose(isApt)) ?? choose();
+}
+
+/**
+ * Reserves in line with the reservations that keep the bid from having its own. It may if it should have started and
+ * ended before they start, as behind one that waits for a pod which never ends. A gang also may if its turn comes before
+ * theirs, since it might otherwise never find all of its nodes unreserved at once.
+ */
+export function chooseReservationInLine(
+  state: State,
+  bid: AskBid,
+  rivals: readonly Ask[],
+): ReservationProposal | undefined {
+  const { asker: ask, account, pods, own } = bid;
+  const { now } = state;
+  const parts = bid.parts ?? [bid];
+  if (parts.some((part) => leafRefusal(part, own) ?? maxRefusal(part, own))) return undefined;
+  const allowsWith = (stay: Stay | undefined): ((other: Ask) => boolean) | undefined => {
+    const allows = (other: Ask): boolean =>
+      (stay !== undefined && !other.promise && other.reservation?.lendsTo(stay) === true) ||
+      (ask.isWhole && isAhead(ask, account, other) && !rivals.includes(other));
+    const singles = ask.isWhole ? [] : [...account.partition.reservations].filter((pod) => allows(pod.ask as Ask));
+    const isRefused =
+      parts.some((part) => holdRefusal(part, own, stay)) || (!ask.isWhole && isAtCap(state, bid, singles));
+    return !isRefused && rivals.every(allows) ? allows : undefined;
+  };
+  const waited = now - ask.head.since;
+  const stayFrom = (delay: number): Stay | undefined => {
+    // A second reservation leaves more room idle, so it is only for an ask that has already waited half as long as it would take.
+    if (waited < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
+    const { endsBy, expectedEnd } = stayIfStarted(state, pods);
+    return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
+  };
+  const sharesWith = allowsWith(stayFrom(0));
+  const found = sharesWith && proposeReservation(state, bid, byEstimatesAt(now), { sharesWith });
+  // Room that is free already is for backfill to give.
+  if (!found || found.freeAt <= now) return undefined;
+  const allows = allowsWith(stayFrom(found.freeAt - now));
+  return allows && found.seats.every(({ node }) => node.line.every(allows)) ? found : undefined;
+}
+
+/** Whether a promise of that time is better than an estimate of the other. */
+export function isWorthWaiting({ now }: State, { reservation }: Ask, promisedAt: number, estimatedAt = now): boolean {
+  return promisedAt <= Math.max(now, estimatedAt) + Math.max(WORTH_OF_CERTAINTY, now - (reservation?.since ?? now));
+}
+
+/**
+ * Whether a reservation with an estimate should take the promise that it could now have. It does not if other nodes
+ * should free far sooner, or if pods with no limit would be kept from more room than `maxIdle` allows for the ask's wait.
+ */
+export function isWorthPromising(state: State, bid: AskBid, startsAt: number): boolean {
+  const {
+    asker: ask,
+    account: { partition },
+  } = bid;
+  if (startsAt - state.now <= WORTH_OF_CERTAINTY) return true;
+  const isShutOut = ({ head }: Lane): boolean => head !== undefined && head !== ask && head.span === Infinity;
+  if (!isWorthItsIdleness(state, ask, partition, startsAt) && partition.turns.guaranteed.first(isShutOut)) return false;
+  const estimated = proposeReservation(state, bid, byEstimatesAt(state.now));
+  return !estimated || isWorthWaiting(state, ask, startsAt, estimated.freeAt);
+}

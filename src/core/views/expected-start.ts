@@ -1,0 +1,71 @@
+import { byTurnInLeaf } from '../model/lane.js';
+import type { Ask, Pod, State, Ticket } from '../model/read-only.js';
+import { byEstimatesAt, estimateOf } from '../rules/forecast.js';
+import { headroomExpectedAt } from '../rules/start-time.js';
+import { bidOf } from '../search/proposal.js';
+import { proposeReservation } from '../search/reserve.js';
+import type { Refusal } from '../values/refusal.js';
+import { dominantShare } from '../values/resources.js';
+
+/** The reasons that pass as pods end. Any other waits for a person, or for something that Bobbin cannot foresee. */
+const PASSING: readonly Refusal['kind'][] = ['reserved', 'no-room', 'gang-no-room', 'queue-max', 'headroom-held'];
+/** A guess further off than this is none. */
+const FURTHEST = 365 * 86_400_000;
+
+/** The date by which the pod's reservation is expected to be met, if it has one with an estimate. It costs nothing. */
+export function expectedStartOfReserved(state: State, pod: Pod): number | undefined {
+  const { ask, charge } = pod;
+  const start = ask?.reservation?.start;
+  if (start?.kind !== 'estimated' || !(charge || (ask?.reservation?.quota && (ask.isWhole || ask.head === pod))))
+    return undefined;
+  return dated(state, start.at);
+}
+
+/**
+ * A guess at when a pod that has reserved nothing will start: once its room should have freed, and the work that is ahead
+ * of it in its leaf has been done at the leaf's present rate. It costs a search, and a pass over the leaf's asks.
+ */
+export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): number | undefined {
+  const { ask, charge } = pod;
+  const ticket = ask?.tickets.find(({ account }) => account === ask.home);
+  if (!ask || !ticket || charge || ask.class !== 'guaranteed' || !PASSING.includes(refusal.kind)) return undefined;
+  const { account } = ticket;
+  const bid = bidOf(ask, account);
+  const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
+  const roomAt = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding })?.freeAt ?? Infinity;
+  const freeAt = Math.max(
+    state.now,
+    roomAt,
+    ...account.lineage.map((each) => headroomExpectedAt(state, each, bid.size)),
+  );
+  const held = Math.max(
+    ...[account.allocated.amounts, bid.size].map((each) => dominantShare(each, account.partition.size)),
+  );
+  return dated(state, freeAt + (held > 0 ? areaAhead(state, ticket, pod) / held : 0));
+}
+
+/** The expected run times of the pods that go before this one, each times its share of the partition. */
+function areaAhead(state: State, ticket: Ticket, pod: Pod): number {
+  const { size: whole } = ticket.account.partition;
+  const areaOf = ({ head }: Ask): number => estimateOf(state, head) * dominantShare(head.size, whole);
+  const own = areaOf(ticket.ask) * ticket.ask.quorum;
+  let total = 0;
+  for (const { tickets } of ticket.lane?.branch.lanes.values() ?? []) {
+    for (const other of tickets.items) {
+      const { ask } = other;
+      // A larger job is passed by backfill, unless it has reserved. A service frees nothing, and is left out.
+      const goesFirst = byTurnInLeaf(other, ticket) < 0 && (state.staked.has(ask) || areaOf(ask) * ask.quorum <= own);
+      if (goesFirst && areaOf(ask) < Infinity) total += areaOf(ask) * ask.count;
+    }
+  }
+  if (ticket.ask.isWhole || own === Infinity) return total;
+  for (const each of ticket.ask.inOrder()) {
+    if (each === pod) break;
+    total += own;
+  }
+  return total;
+}
+
+function dated({ now, time }: State, at: number): number | undefined {
+  return at <= now + FURTHEST ? time.toDate(Math.max(now, at)) : undefined;
+}
