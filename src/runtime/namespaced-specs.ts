@@ -1,11 +1,5 @@
-import type { V1ObjectMeta, V1ResourceQuota } from '@kubernetes/client-node';
+import type { V1ObjectMeta } from '@kubernetes/client-node';
 import type { Store } from '../kube/api/mirror.js';
-
-declare module '../kube/api/cluster.js' {
-  interface Objects {
-    resourcequotas: V1ResourceQuota;
-  }
-}
 
 interface Specified<Spec> {
   readonly metadata?: V1ObjectMeta;

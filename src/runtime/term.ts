@@ -1,5 +1,7 @@
 import type { Effect } from '../core/values/effect.js';
+import type { PodRef } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
+import type { PodWrites } from '../kube/api/pod-writes.js';
 import type { WriteQueue } from '../kube/api/write-queue.js';
 import type { NodeProtection } from '../kube/objects/node-protection.js';
 import { describeRefusal } from '../telemetry/refusal-text.js';
@@ -7,6 +9,7 @@ import { BindCalls } from './bind-calls.js';
 import { ClaimSweep } from './claim-sweep.js';
 import { StoppableClock } from './clock.js';
 import { CycleDriver } from './cycle-driver.js';
+import { nameOf } from './events/notices.js';
 import { Recorder } from './events/recorder.js';
 import { WaitEvents } from './events/wait-events.js';
 import { Executor } from './executor.js';
@@ -39,6 +42,7 @@ export class Term {
   readonly #clock: StoppableClock;
   readonly #surroundings: Surroundings;
   readonly #held: () => boolean;
+  readonly #writes: PodWrites;
   readonly #recorder: Recorder;
   readonly #executor: Executor;
   readonly #driver: CycleDriver;
@@ -49,7 +53,7 @@ export class Term {
     const surroundings = (this.#surroundings = { ...outer, clock });
     this.#core = core;
     this.#held = () => !this.#ended && held();
-    const writes = countedWrites(surroundings, queue, this.#held);
+    const writes = (this.#writes = countedWrites(surroundings, queue, this.#held));
     const recorder = (this.#recorder = new Recorder(writes, surroundings));
     const bindCalls = (this.bindCalls = new BindCalls(clock));
     const [stillHeld, changed] = [this.#held, (): void => this.changed()];
@@ -104,9 +108,23 @@ export class Term {
     return next;
   }
 
+  /**
+   * A deletion may give a pod any grace, and the kubelet then no longer enforces its time limit. A pod that Bobbin
+   * placed would run on for that long, past its queue's `maxTimeLimit` and through the starts that were promised.
+   */
+  #endGrace(pod: PodRef): void {
+    const { stamp, terminatesAt = -Infinity } = this.#core.podSpec(pod.uid) ?? {};
+    if (!stamp || terminatesAt <= this.#clock.now()) return;
+    void this.#writes.endGrace(pod).then(({ outcome, error }) => {
+      const fields = { pod: nameOf(pod), outcome, cause: error?.message };
+      this.#surroundings.log.info(fields, "cutting short a deletion's grace that outlasts the pod's time limit");
+    });
+  }
+
   #carryOut(effects: readonly Effect[]): void {
     const { log, metrics } = this.#surroundings;
     for (const effect of effects) {
+      if (effect.kind === 'overdue') this.#endGrace(effect.pod);
       if (isReport(effect)) publish(effect, this.#surroundings, this.#recorder);
       else {
         this.#executor.run(effect).catch((err: unknown) => {

@@ -13,6 +13,7 @@ import type {
   V1PersistentVolumeClaim,
   V1Pod,
   V1PodDisruptionBudget,
+  V1ResourceQuota,
   V1ResourceSlice,
   V1StorageClass,
 } from '@kubernetes/client-node';
@@ -32,6 +33,7 @@ export interface Objects {
   nodes: V1Node;
   namespaces: V1Namespace;
   limitranges: V1LimitRange;
+  resourcequotas: V1ResourceQuota;
   persistentvolumeclaims: V1PersistentVolumeClaim;
   persistentvolumes: V1PersistentVolume;
   storageclasses: V1StorageClass;
@@ -125,8 +127,11 @@ export interface Cluster {
   annotate(pod: PodRef, annotations: Readonly<Record<string, string | null>>, version?: string): Promise<void>;
   /** The annotations land on the pod in the same write. 409 if it is bound, gated or being deleted. */
   bind(pod: PodRef, node: string, annotations: Readonly<Record<string, string>>): Promise<void>;
-  /** 429 with the cause `DisruptionBudget` if a budget forbids it. 409 if the pod is no longer at a given version. */
-  evict(pod: PodRef, dryRun: boolean, version?: string): Promise<void>;
+  /**
+   * 429 with the cause `DisruptionBudget` if a budget forbids it. 409 if the pod is no longer at a given version.
+   * `graceSeconds` also shortens the grace of a pod that is being deleted.
+   */
+  evict(pod: PodRef, dryRun: boolean, version?: string, graceSeconds?: number): Promise<void>;
   /**
    * Removes the Job controller's finalizer. The Job with the UID `detachFrom` stays an owner but is no longer the
    * controller; without one, the pod is marked as untracked. Gives the pod's new resourceVersion, or 409 if it is no

@@ -184,8 +184,17 @@ export class KubeCluster implements Cluster {
     await this.#core.createNamespacedPodBinding({ namespace, name, body });
   }
 
-  async evict({ namespace, name, uid }: PodRef, dryRun: boolean, resourceVersion?: string): Promise<void> {
-    const deleteOptions = { preconditions: { uid, resourceVersion }, ...(dryRun && { dryRun: ['All'] }) };
+  async evict(
+    { namespace, name, uid }: PodRef,
+    dryRun: boolean,
+    resourceVersion?: string,
+    gracePeriodSeconds?: number,
+  ): Promise<void> {
+    const deleteOptions = {
+      preconditions: { uid, resourceVersion },
+      gracePeriodSeconds,
+      ...(dryRun && { dryRun: ['All'] }),
+    };
     const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
     await this.#core.createNamespacedPodEviction({ namespace, name, body, dryRun: dryRun ? 'All' : undefined });
   }

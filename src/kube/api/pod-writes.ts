@@ -122,6 +122,12 @@ export class PodWrites {
     });
   }
 
+  /** For a pod that is being deleted. Zero would remove it from the API before its kubelet has stopped it. */
+  endGrace(pod: PodRef): Promise<Settled> {
+    const send = (): Promise<void> => this.#cluster.evict(pod, false, undefined, 1);
+    return this.#writer.settle({ kind: 'evict', pod, attempts: SPARE_ATTEMPTS, send });
+  }
+
   /** It waits for any eviction of the pod that is under way, and then finds nothing to do if that was made. */
   retrack(pod: PodRef): Promise<Settled> {
     const send = (): Promise<void> => new Eviction(this.#cluster, pod, this.#mayWrite).undo();

@@ -72,3 +72,19 @@ it('writes the limits itself where there is no webhook, and holds a pod that ask
   await cluster.api.patch(pathOf(long), { spec: { activeDeadlineSeconds: 24 * HOUR } }, 'strategic-merge');
   expect(limitsOf([await stage.whenBound(long)])).toEqual([24 * HOUR]);
 });
+
+it('lets no termination grace carry a pod past maxTimeLimit, whether in its spec or given with its deletion', async () => {
+  // Like a real kubelet that waits out a deletion's grace, this one does nothing more to the pod.
+  const kubelet = { startAfter: () => Infinity, removeAfter: () => Infinity };
+  await stage.open({ config, nodes: [node('n')], kubelet });
+  const YEAR = 365 * 24 * HOUR;
+  const withGrace = (name, seconds) =>
+    pod(name, asking('1s', { queue: 'brief', spec: { terminationGracePeriodSeconds: seconds } }));
+  await expect(cluster.create(withGrace('slow', YEAR))).rejects.toThrow('termination grace of 365d');
+
+  const placed = await stage.place(withGrace('deleted', 1));
+  await cluster.api.delete(placed, { gracePeriodSeconds: YEAR });
+  const grace = async () => (await cluster.api.get(placed)).metadata.deletionGracePeriodSeconds;
+  expect(await grace()).toBe(YEAR);
+  await eventually(grace).toBe(1);
+});
