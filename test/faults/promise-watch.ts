@@ -65,9 +65,9 @@ export class PromiseWatch implements Lookout {
     else if (effect.kind === 'check-eviction') {
       this.#beneficiaries.set(effect.pod.uid, effect.beneficiary?.uid);
       if (job?.gangSize) this.#excuse('its gang losing a member', (each) => each.job === job);
-    } else if (effect.kind === 'passed-over') {
+    } else if (effect.kind === 'passed-over' && effect.cause === 'stuck') {
       const beneficiary = this.#beneficiaries.get(effect.pod.uid);
-      this.#excuse('a victim of its own that cannot go', (each) => each.pod.uid === beneficiary);
+      this.#excuse('a victim that outstays its grace', (each) => each.pod.uid === beneficiary);
     } else if (effect.kind === 'reservation' && effect.change === 'yielded' && job) {
       const cause = this.#betterThan(job, leader);
       if (cause) this.#excuse(cause, (each) => each.job === job);

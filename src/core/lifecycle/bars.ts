@@ -7,6 +7,7 @@ import type { State } from '../model/state.js';
 import { suits } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
 import { brokenTie } from '../rules/ties.js';
+import { doubled } from '../values/backoff.js';
 import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, timesIn } from '../values/resources.js';
@@ -15,7 +16,6 @@ import { fits, timesIn } from '../values/resources.js';
  * A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn.
  */
 const MAX_SURPRISES = 3;
-const LONGEST_GATHERING = 86_400_000;
 
 /**
  * kube-scheduler has found no node for the granted pod but those `offered`, for a cause that Bobbin does not model.
@@ -91,21 +91,18 @@ export function watchBars(state: State, pod: Pod): void {
 /** An estimate may never be met, so it keeps the bars for a time only, which doubles with each lapse. */
 function isGathering({ now, settings: { reservations } }: State, { reservation }: Ask, { count }: Lapses): boolean {
   if (!reservation?.holdsAnything) return false;
-  const allowed = Math.min(reservations.moveAfter * 2 ** count, LONGEST_GATHERING);
+  const allowed = doubled(reservations.moveAfter, count);
   return reservation.start?.kind !== 'estimated' || now < reservation.since + allowed;
 }
 
 /**
- * An application's refused pods back off together, or one of them would always be on trial and hold room.
+ * An application's like pods back off together, or one of them would always be on trial and hold room.
  * Returns when the next may be tried; if that is now, the turn is taken.
  */
-function bookRetrial({ now, settings: { grants } }: State, { app, quorum }: Ask): number {
-  if (!app.unproven) app.retrials = undefined;
-  if (!app.unproven || quorum > 1) return now;
-  const { count = 0, nextAt = now } = app.retrials ?? {};
-  if (nextAt > now) return nextAt;
-  const rest = Math.min(grants.maxBackoff, grants.backoff * 2 ** count);
-  app.retrials = { count: count + 1, nextAt: now + grants.lapseAfter + rest };
+function bookRetrial({ now, settings: { grants } }: State, { app, quorum, head }: Ask): number {
+  const retrials = quorum > 1 ? undefined : app.backoffOf(head.spec)?.retrials;
+  if (retrials?.holdsAt(now)) return retrials.until;
+  retrials?.fail(now + grants.lapseAfter, grants.backoff, grants.maxBackoff);
   return now;
 }
 

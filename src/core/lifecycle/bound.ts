@@ -5,14 +5,12 @@ import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
 import { appIdOf, appNameOf, destinationOfBound } from '../rules/placement.js';
+import { doubled } from '../values/backoff.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { equal } from '../values/resources.js';
 import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
 import { syncMember } from './members.js';
 import { followAge, followRun } from './runs.js';
-
-/** Victims that are only slow would otherwise be passed over one after another, for ever. */
-const PATIENCE_GROWTH = 4;
 
 interface Home {
   readonly queue: Queue;
@@ -125,8 +123,9 @@ function watchTermination(state: State, pod: Pod): void {
   if (pod.termination?.date !== terminatesAt)
     pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
   const app = pod.eviction?.beneficiaries[0]?.app;
+  // The time grows fourfold each time, or victims that are only slow would be passed over one after another.
   const stalls = app?.stalledLiens ?? 0;
-  state.timers.set(pod, pod.termination.at + state.settings.reclaim.stuckAfter * PATIENCE_GROWTH ** stalls, () => {
+  state.timers.set(pod, pod.termination.at + doubled(state.settings.reclaim.stuckAfter, 2 * stalls), () => {
     pod.isStuck = true;
     if (app) app.stalledLiens = Math.max(app.stalledLiens, stalls + 1);
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });

@@ -3,7 +3,7 @@ import { bindMemories } from '../ledger/history.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
-import type { Settings } from '../values/settings.js';
+import type { QueueSettings, Settings } from '../values/settings.js';
 import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
 import { refileAll } from './pods.js';
@@ -13,7 +13,7 @@ import { dropHold } from './stakes.js';
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
-  const before = new Map(tree.all().map((queue) => [queue, termsOf(state, queue)]));
+  const before = termsOf(state);
   state.settings = settings;
   for (const ask of [...state.staked]) dropHold(state, ask);
   tree.configure(settings);
@@ -24,7 +24,9 @@ export function configure(state: State, settings: Settings): void {
     if (queue.isDraining && queue.apps.size > 0) queueAt(state, queue.path, queue.settings.name);
   }
   repartition(state);
-  const unchanged = new Set(tree.all().filter((queue) => before.get(queue) === termsOf(state, queue)));
+  const unchanged = new Set<Queue>();
+  for (const [queue, terms] of termsOf(state))
+    if (before.get(queue) === terms && (!queue.parent || unchanged.has(queue.parent))) unchanged.add(queue);
   // A gang's member follows its owner's application, and the owner may have become managed.
   const isSettled = ({ isStamped, app, gang, spec }: Pod): boolean =>
     isStamped && app !== undefined && unchanged.has(app.queue) && !(gang && spec.ownerUid !== undefined);
@@ -37,7 +39,26 @@ export function configure(state: State, settings: Settings): void {
   state.changed();
 }
 
-/** The settings that bear on a pod whose stamps say that it runs in the queue. Most reloads change none of them. */
-function termsOf({ settings: { opportunistic, reclaim } }: State, { minRunTime, settings }: Queue): string {
-  return `${minRunTime} ${settings.maxRunningApps} ${opportunistic.warmUp} ${reclaim.stuckAfter}`;
+/** The keys that are known not to bear on a pod whose stamps say where it runs. Any other key is taken to. */
+const HARMLESS = new Set<string>([
+  'queues',
+  'placement',
+  'defaultQueue',
+  'clusterSize',
+  'capacity',
+  'max',
+  'opportunisticMax',
+  'partitions',
+  'weight',
+  'priority',
+  'policy',
+  'namespaces',
+  'state',
+] satisfies (keyof Settings | keyof QueueSettings)[]);
+
+/** Each queue's own settings that may bear on its running pods, parents first. Most reloads change none of them. */
+function termsOf({ settings, tree }: State): Map<Queue, string> {
+  const termsIn = (written: object): string =>
+    JSON.stringify(Object.entries(written).filter(([key]) => !HARMLESS.has(key)));
+  return new Map(tree.all().map((queue) => [queue, termsIn(queue.parent ? queue.settings : settings)]));
 }

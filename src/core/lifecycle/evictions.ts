@@ -2,8 +2,8 @@ import type { Eviction, Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import type { Unit } from '../rules/victims.js';
+import { REFUSAL_REMEMBERED } from '../values/backoff.js';
 import type { Grounds, Outcome, Victim } from '../values/effect.js';
-import { include } from '../values/include.js';
 import { memoize } from '../values/memoize.js';
 import { chargeBound } from './bound.js';
 import { unreserve } from './stakes.js';
@@ -26,6 +26,12 @@ export function mark(
     state.evictions.add(eviction);
     for (const pod of pods) state.emit({ kind: 'check-eviction', ...victimOf(pod, eviction) });
   }
+}
+
+/** Asks whether the pod could be evicted, without marking it. */
+export function askDryRun(state: State, pod: Pod, victim: Victim): void {
+  pod.dryRun = 'pending';
+  state.emit({ kind: 'check-eviction', ...victim });
 }
 
 /** Evicts at once, with no notice. */
@@ -53,6 +59,7 @@ function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refu
   };
   for (const pod of pods) {
     pod.eviction = eviction;
+    pod.dryRun = undefined;
     chargeBound(state, pod);
   }
   return eviction;
@@ -60,6 +67,11 @@ function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refu
 
 export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void {
   const { eviction } = pod;
+  if (!eviction && pod.dryRun === 'pending') {
+    pod.dryRun = outcome === 'refused' ? undefined : state.now;
+    if (outcome === 'refused') shield(state, pod);
+    return state.changed();
+  }
   if (!eviction?.unchecked.has(pod)) return;
   if (outcome === 'refused') return passOver(state, pod, eviction);
   eviction.unchecked.delete(pod);
@@ -76,7 +88,7 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
   const { eviction } = pod;
   if (outcome !== 'refused' || !eviction?.isFinal) return;
   eviction.refused.push(pod);
-  noteBalk(eviction);
+  noteBalk(state, eviction);
   passOver(state, pod, eviction);
 }
 
@@ -84,11 +96,13 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
  * Dry runs cannot show that a budget allows some of a lien's victims but not all. Trying again would cost those pods
  * each time, and never seat the beneficiary. Answers come one by one, so the last may show that nobody went after all.
  */
-function noteBalk({ batch, beneficiaries }: Eviction): void {
+function noteBalk(state: State, { batch, beneficiaries }: Eviction): void {
   const hasCost = batch.some(({ isFinal, pods, refused }) => isFinal && refused.length < pods.length);
+  const until = state.now + (hasCost ? REFUSAL_REMEMBERED : 0);
   for (const { app } of batch.flatMap(({ refused }) => refused)) {
-    for (const { ask } of beneficiaries) if (ask && app) include((ask.balkedBy ??= new Set()), app.id, hasCost);
+    for (const { ask } of beneficiaries) if (ask && app) (ask.balkedBy ??= new Map()).set(app.id, until);
   }
+  state.changesAt(until);
 }
 
 /** The pods of the eviction that are still there. */
@@ -181,12 +195,17 @@ export function unmark(state: State, pod: Pod): void {
 
 /** A disruption budget shields the pod. Its lien cannot be met as planned, so it is planned again without it. */
 function passOver(state: State, pod: Pod, eviction: Eviction): void {
-  pod.restsUntil = state.now + state.settings.reclaim.stuckAfter;
-  state.changesAt(pod.restsUntil);
-  state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'blocked' });
+  shield(state, pod);
   unmark(state, pod);
   for (const each of eviction.batch) if (!each.isFinal) callOff(state, each);
   for (const beneficiary of eviction.beneficiaries) {
     if (beneficiary.charge?.kind === 'lien') unreserve(state, beneficiary, 'moved');
   }
+}
+
+/** The pod is no victim for a while. */
+function shield(state: State, pod: Pod): void {
+  pod.restsUntil = state.now + state.settings.reclaim.stuckAfter;
+  state.changesAt(pod.restsUntil);
+  state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'blocked' });
 }

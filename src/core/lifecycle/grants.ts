@@ -2,7 +2,7 @@ import { removeFromAsk, setGate } from '../ledger/backlog.js';
 import type { Ask } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Grant, Pod } from '../model/pod.js';
-import { type Shape, shapeKeyOf } from '../model/shape.js';
+import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { estimateOf } from '../rules/forecast.js';
 import { reachOf } from '../rules/locality.js';
@@ -35,7 +35,8 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasRes
     shape.servedAt = state.now;
     const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? leashOf(state, pod, reach) : reach];
     removeFromAsk(state, pod);
-    if (!cohort && ask.app.unproven?.has(shapeKeyOf(pod.spec))) ask.app.unproven.set(shapeKeyOf(pod.spec), pod);
+    const backoff = cohort ? undefined : ask.app.backoffOf(pod.spec);
+    if (backoff) backoff.onTrial = pod;
     const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
     const fromGate = pod.gate === 'on';
     pod.grant = {
@@ -46,7 +47,7 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasRes
       misses: 0,
       waits: 0,
       isSilent,
-      wasReserved,
+      isPinned: wasReserved,
       ranking,
       allows,
     };

@@ -1,9 +1,10 @@
 import { updateApp } from '../ledger/backlog.js';
+import type { Application } from '../model/application.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
-import { evictsAgainAt } from '../rules/victims.js';
+import { Backoff, doubled, REFUSAL_REMEMBERED } from '../values/backoff.js';
 import { learn, shareBars } from './bars.js';
 import { blameFor, causeOf } from './causes.js';
 import { revoke } from './revoke.js';
@@ -13,6 +14,9 @@ import { revoke } from './revoke.js';
  * that is granted again sooner, or for less, may never meet: each lapse fails those who came, and they miss the next turn.
  */
 export const LONGEST_REST = 11_000;
+/** After victims have gone in vain this often for one pod, or for the pods of one application, evictions back off. */
+const VAIN_EVICTIONS = 2;
+const VAIN_EVICTIONS_OF_APP = 4;
 
 /**
  * Uncharges the pod, and its gang if that has not met. A single pod that kube-scheduler has refused waits on at once,
@@ -23,11 +27,13 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const { backoff, maxBackoff } = state.settings.grants;
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
-  const rest = Math.min(longest, backoff * 2 ** (count - 1));
+  const rest = doubled(backoff, count - 1, longest);
   const blame = blameFor(pod, pods);
   const foundNodes = pods.every(({ grant }) => grant?.assumedAt !== undefined) && !offered;
-  const isInVain = ({ lien }: Pod): boolean => lien !== undefined && (offered ?? blame.cause) !== undefined;
-  if (pod.app && !foundNodes && pods.some(isInVain)) pod.app.vainLiens += 1;
+  // What fails after kube-scheduler has found a node, such as a volume, may well come right soon.
+  const penalty = foundNodes ? 2 * maxBackoff : REFUSAL_REMEMBERED;
+  if (pod.app && !foundNodes && pods.some(({ lien }) => lien))
+    state.changesAt((pod.app.vainEvictions ??= new Backoff(VAIN_EVICTIONS_OF_APP - 1)).fail(state.now, penalty));
   const refused: Pod[] = [];
   for (const each of pods) {
     const node = each.charge?.node as Node;
@@ -36,9 +42,9 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
     const isRefused = each === pod && offered ? true : !wasAssumed && causeOf(each) !== undefined;
 
     const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
-    const isVain = isInVain(each);
-    const vainLiens = (each.lapses?.vainLiens ?? 0) + Number(isVain);
-    const evictsFrom = isVain ? evictsAgainAt(state, vainLiens, foundNodes) : (each.lapses?.evictsFrom ?? state.now);
+    const vainEvictions = each.lapses?.vainEvictions ?? new Backoff(VAIN_EVICTIONS - 1);
+    if (each.lien) vainEvictions.fail(state.now, penalty);
+    if (each.lien && isCulprit) state.changesAt(vainEvictions.until);
     each.lapses = {
       count,
       endsAt,
@@ -49,13 +55,10 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       // Bars on every node would only make a gang's rest longer.
       barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
-      vainLiens,
-      evictsFrom,
+      vainEvictions,
     };
-    if (isVain && evictsFrom > state.now && evictsFrom < Infinity) state.changesAt(evictsFrom);
     if (isRefused) refused.push(each);
-    const key = shapeKeyOf(each.spec);
-    if (each.app && isCulprit) (each.app.unproven ??= new Map()).set(key, each.app.unproven.get(key));
+    if (isCulprit) beginBackoff(state, each, wasAssumed || isRefused || blame.cause !== undefined);
     if (each.lien && isCulprit) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
@@ -63,6 +66,27 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   if (pods.length > 1) shareBars(state, refused, pods);
   if (pod.app) updateApp(pod.app);
   revoke(state, pod);
+}
+
+function beginBackoff(state: State, { app, spec }: Pod, wasTried: boolean): void {
+  if (!app) return;
+  const key = shapeKeyOf(spec);
+  const backoff = app.backoffOf(spec) ?? { onTrial: undefined, retrials: new Backoff(), untriedAt: undefined };
+  backoff.untriedAt = wasTried ? undefined : state.now;
+  (app.backoffs ??= new Map()).set(key, backoff);
+  // On a full cluster no pod of the shape gets another try, so only time can end this.
+  state.timers.set(backoff, state.now + REFUSAL_REMEMBERED, () => endBackoff(state, app, key));
+}
+
+/** The application's pods of that shape are no longer tried one at a time. */
+export function endBackoff(state: State, app: Application, shapeKey: string): void {
+  const backoff = app.backoffs?.get(shapeKey);
+  if (!backoff) return;
+  state.timers.clear(backoff);
+  app.backoffs?.delete(shapeKey);
+  if (app.backoffs?.size === 0) app.backoffs = undefined;
+  updateApp(app);
+  state.changed();
 }
 
 /** Victims went for a pod that then did not start, so the node is left alone for a while. */

@@ -1,7 +1,6 @@
 import { updateApp } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import type { Cohort, Grant, Pod } from '../model/pod.js';
-import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import type { Refusal } from '../values/refusal.js';
 import { forgetIfEmpty } from './leftovers.js';
@@ -42,8 +41,9 @@ export function disband(state: State, cohort: Cohort): void {
 /** Forgets the grant and leaves the charge, as when the pod is bound. */
 export function closeGrant(state: State, pod: Pod): void {
   if (pod.grant) setOutstanding(state, pod.grant, false);
-  if (pod.app?.unproven?.get(shapeKeyOf(pod.spec)) === pod) {
-    pod.app.unproven.set(shapeKeyOf(pod.spec), undefined);
+  const backoff = pod.app?.backoffOf(pod.spec);
+  if (pod.app && backoff?.onTrial === pod) {
+    backoff.onTrial = undefined;
     updateApp(pod.app);
   }
   pod.grant = undefined;

@@ -20,6 +20,7 @@ export function standDown(state: State): void {
   for (const pod of state.pods.values()) {
     pod.releasing = 'no';
     pod.needsWake = true;
+    pod.dryRun = undefined;
     if (pod.gate === 'lifting') setGate(pod, 'on');
     if (pod.eviction) unmark(state, pod);
     if (pod.isPromoting) {

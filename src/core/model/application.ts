@@ -1,8 +1,21 @@
+import type { Backoff } from '../values/backoff.js';
+import type { PodSpec } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
 import type { Ask } from './ask.js';
 import type { Gang } from './gang.js';
 import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
+import { shapeKeyOf } from './shape.js';
+
+/** Like pods of one application would likely fail alike, so after a lapse they are tried one at a time. */
+export interface ShapeBackoff {
+  /** The one that holds a grant now. */
+  onTrial: Pod | undefined;
+  /** When the next pod with excluded nodes may try them again. */
+  readonly retrials: Backoff;
+  /** Set if the last lapse says nothing of the pod, as kube-scheduler never tried it: when that lapse was. */
+  untriedAt: number | undefined;
+}
 
 /**
  * The lowest member of the tree. It exists while it has pods, and sometimes a little longer. A bare pod is an
@@ -27,19 +40,20 @@ export class Application {
   lostDriver: { readonly title: string } | undefined;
   /** It counts as running between one pod and the next that its controller makes. */
   keepsSlot = false;
-  /** The shapes whose last grant lapsed, until `/filter` has seen one; and of each, the one pod that is on trial. */
-  unproven: Map<string, Pod | undefined> | undefined;
-  /** How often a refused pod has had its bars lifted for another trial, and when the next may. */
-  retrials: { readonly count: number; readonly nextAt: number } | undefined;
-
+  /** By shape: those whose last grant lapsed, until `/filter` passes one or the refusal is forgotten. */
+  backoffs: Map<string, ShapeBackoff> | undefined;
   /** How often victims that were evicted for its pods have been passed over as stuck. */
   stalledLiens = 0;
-  /** How often victims have gone for a pod that kube-scheduler then refused, since it last refused none. */
-  vainLiens = 0;
+  /** The evictions for pods of its own that kube-scheduler then did not place, since it last had no shape in backoff. */
+  vainEvictions: Backoff | undefined;
 
   constructor(queue: Queue, id: string) {
     this.queue = queue;
     this.id = id;
+  }
+
+  backoffOf(spec: PodSpec): ShapeBackoff | undefined {
+    return this.backoffs?.get(shapeKeyOf(spec));
   }
 
   get hasReservations(): boolean {

@@ -66,8 +66,8 @@ export class PendingAsk {
   missedAt: number | undefined;
   /** When it next reports whom it would evict. */
   observesAt = 0;
-  /** The applications whose disruption budget stopped a lien of its own halfway. It evicts none of their pods again. */
-  balkedBy: Set<string> | undefined;
+  /** The applications whose disruption budget stopped a lien of its own halfway, and until when it spares their pods. */
+  balkedBy: Map<string, number> | undefined;
 
   constructor(key: string, app: Application, first: Pod) {
     const { spec } = first;

@@ -2,6 +2,7 @@ import { Heap } from '../values/heap.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Ask } from './ask.js';
+import type { Pod } from './pod.js';
 import type { Shape } from './shape.js';
 import { Signal, type Sleeper } from './signal.js';
 
@@ -36,6 +37,8 @@ export class Ticket extends Turn {
   search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
   /** Its last search for victims was spoilt by what happened in a pause. */
   wasOvertaken = false;
+  /** The victims whose dry runs it last asked for while it still held a reservation. */
+  dryRuns: readonly Pod[] = [];
 
   constructor(ask: Ask, account: Account) {
     super();

@@ -1,3 +1,4 @@
+import type { Backoff } from '../values/backoff.js';
 import type { Constraints } from '../values/constraints.js';
 import type { EvictionReason } from '../values/effect.js';
 import type { Cause, PodClass, PodRef, PodSpec } from '../values/pod-spec.js';
@@ -55,8 +56,8 @@ export interface Grant {
   isSilent: boolean;
   /** How often it was released again because a pod that it depends on had not been placed yet. */
   waits: number;
-  /** Room was gathered or reclaimed for it, which it would lose if it were sent to another node in vain. */
-  readonly wasReserved: boolean;
+  /** It is offered only its own node: room was gathered or reclaimed for it there, or another has filled under it. */
+  isPinned: boolean;
   readonly ranking: Ranking;
   /** Whether it may move to a node, as far as its preferred nodes and its gang go. */
   readonly allows: (node: Node) => boolean;
@@ -77,11 +78,10 @@ export interface Lapses {
   readonly cause: Cause | undefined;
   /** When its bars are lifted for another try. */
   readonly barredUntil: number;
-  /** How often it was refused on further nodes since they were last lifted, and how often victims had gone for it. */
+  /** How often it was refused on further nodes since they were last lifted. */
   readonly surprises: number;
-  readonly vainLiens: number;
-  /** Nobody is evicted for it before this time. */
-  readonly evictsFrom: number;
+  /** The evictions for it after which it did not start. Nobody is evicted for it while this holds. */
+  readonly vainEvictions: Backoff;
 }
 
 /** The time of a pod that has a limit, from its grant. */
@@ -171,6 +171,8 @@ export class Pod {
   /** When it took a lien on victims' room, and the resources in which its queue was owed that. */
   lien: { readonly at: number; readonly owed: readonly string[] } | undefined;
   eviction: Eviction | undefined;
+  /** A dry run of its eviction, before it is marked as a victim: under way, or when it passed. */
+  dryRun: 'pending' | number | undefined;
   /** It is not evicted, or shown to autoscalers, before this time, since the last try was refused. */
   restsUntil = 0;
   /** Likewise for promotion. */

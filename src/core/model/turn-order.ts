@@ -298,7 +298,7 @@ function laneKeyOf(ask: Ask): string {
     ask.head.spec.preferNodes !== undefined ||
     ask.reservation?.quota !== undefined ||
     app.hasReservations ||
-    app.unproven !== undefined ||
+    app.backoffs !== undefined ||
     (ask.role === 'worker' && (app.awaitedDriver !== undefined || app.driver?.spec.appMinimum !== undefined)) ||
     (maxPerApp !== undefined && app.isRunning);
   if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;

@@ -5,6 +5,7 @@
 // reservation are in its way, it lends less the longer it has stood; and in the end it lends nothing.
 import type { Ask, Read, State } from '../model/read-only.js';
 import type { Reservation, Start } from '../model/reservation.js';
+import { doubled } from '../values/backoff.js';
 
 /** Estimates are trusted for this long at first, and for twice as long after each expiry. */
 const TRUSTED_FOR = 3 * 86_400_000;
@@ -23,7 +24,7 @@ export function estimatedStart({ now }: State, reservation: Read<Reservation>, f
 }
 
 export function trustedUntil({ since, expiries }: Read<Reservation>): number {
-  return since + TRUSTED_FOR * 2 ** expiries;
+  return since + doubled(TRUSTED_FOR, expiries, Infinity);
 }
 
 /** The reservation leaves a node where it expects that wait only for one where it expects less than this. */

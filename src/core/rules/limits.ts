@@ -2,11 +2,12 @@ import type { Account, Ask, Pod } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
 import type { Refusal } from '../values/refusal.js';
-import { dominantShare, fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { dominantShare, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { limitIn, sizeCharged, vacanciesOf } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
+import { type Holder, yieldsTo } from './precedence.js';
 import { basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone } from './quota.js';
-import { type Bid, isAhead, outranks } from './standing.js';
+import type { Bid } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
 const EPSILON = 1e-9;
@@ -189,20 +190,16 @@ export function holdRefusal(
   return undefined;
 }
 
-/** Reserved quota guards against smaller pods. It does not change the order among those that are as large. */
+/** Quota that was reserved later than the bid's own does not hold it up. */
 function binds(holder: Holder, bid: Bid): boolean {
   const [own, theirs] = [bid.asker.reservation, holder.asker.reservation];
-  if (own?.quota && theirs && own.seq <= theirs.seq) return false;
-  if (outranks(bid, holder)) return false;
-  return !(fits(holder.size, bid.size) && isAhead(bid.asker, bid.account, holder.asker));
+  return !(own?.quota && theirs && own.seq <= theirs.seq) && (yieldsTo(holder, bid) ?? 'at-limit') === 'at-limit';
 }
 
 /** Headroom that cannot gather beside the drivers that run needs one of them to end, and so its workers to run. */
 function awaitsWorkers({ size }: Holder, { asker }: Bid, account: Account): boolean {
   return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
 }
-
-type Holder = Bid & { readonly asker: Ask };
 
 export function holderOf(ask: Ask, { partition }: Account): Holder {
   return { asker: ask, account: ask.app.queue.accountIn(partition), size: ask.reservation?.quota?.size ?? NOTHING };

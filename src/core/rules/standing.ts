@@ -2,6 +2,7 @@ import { byTurnInLeaf } from '../model/lane.js';
 import { lengthOf } from '../model/policies.js';
 import type { Account, Application, Ask, Pod, Read, State } from '../model/read-only.js';
 import type { Reservation } from '../model/reservation.js';
+import { doubled } from '../values/backoff.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Need } from './eligibility.js';
@@ -19,7 +20,7 @@ export interface Asker {
   /** The pod that is next to start. */
   readonly head?: Need;
   readonly reservation?: Read<Reservation> | undefined;
-  readonly balkedBy?: ReadonlySet<string> | undefined;
+  readonly balkedBy?: ReadonlyMap<string, number> | undefined;
 }
 
 /** A pod that has left its ask, as the limits see it. */
@@ -74,14 +75,6 @@ export function excessOf(account: Account, name: string, taken: Resources = NOTH
   return kept - (account.entitlement.guarantee[name] ?? 0) * (1 + tolerance / 100);
 }
 
-/** Whether the owner's reservation or hold gives way: to more urgency in its leaf, or to a guarantee. */
-export function outranks(challenger: Bid, whole: Bid): boolean {
-  const owner = whole.parts?.find(({ account }) => account.partition === challenger.account.partition) ?? whole;
-  if (challenger.account === owner.account) return challenger.asker.urgency > owner.asker.urgency;
-  const isOwed = (bid: Bid, other: Bid): boolean => owedAgainst(bid.account, other.account, bid.size).length > 0;
-  return isOwed(challenger, owner) && !isOwed(owner, challenger);
-}
-
 /** Whether the policies put `ask` strictly before `other` in the account's partition. */
 export function isAhead(ask: Asker, account: Account, other: Ask): boolean {
   const { partition } = account;
@@ -118,7 +111,7 @@ export function byTurnOfLeaves(x: Contender, y: Contender): number {
 export function isFutile({ now, settings }: State, { asker, account: leaf, size }: Bid & { asker: Ask }): boolean {
   const yields = asker.reservation?.yields ?? 0;
   const isAsking = ({ pending, askedAt }: Account): boolean =>
-    pending.pods > 0 || (yields > 0 && now < askedAt + settings.gangs.timeout * 2 ** yields);
+    pending.pods > 0 || (yields > 0 && now < askedAt + doubled(settings.gangs.timeout, yields));
   const owedAt = leaf.lineage.findIndex((each) => owedOf(each, size).length > 0);
   const rivals = leaf.lineage
     .slice(0, owedAt < 0 ? undefined : owedAt)

@@ -1,6 +1,5 @@
 import { isReservation } from '../model/charge.js';
 import type { Account, Ask, Charge, Node, Pod, State } from '../model/read-only.js';
-import { shapeKeyOf } from '../model/shape.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
@@ -73,7 +72,7 @@ export function headroomExpectedAt({ now }: State, account: Account, size: Resou
  */
 export function tiesClearAt({ kind, endOf }: Forecast, { ties, bars, app, spec, ask }: Pod, node: Node): number {
   const isPromise = kind === 'promised';
-  if (isPromise && (bars || app?.unproven?.has(shapeKeyOf(spec)))) return Infinity;
+  if (isPromise && (bars || app?.backoffOf(spec))) return Infinity;
   if (!ties) return -Infinity;
   if (isPromise && countedOn(ties).some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
   return repelling({ ties }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);

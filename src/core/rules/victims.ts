@@ -1,6 +1,5 @@
 import { byVictimOrder } from '../model/charge.js';
 import type { Account, Charge, Gang, Pod, State } from '../model/read-only.js';
-import { shapeKeyOf } from '../model/shape.js';
 import type { EvictionReason } from '../values/effect.js';
 import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
@@ -37,7 +36,7 @@ export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
 export function onTrial({ granted }: State): Map<Account, Resources> {
   const held = new Map<Account, Resources>();
   for (const { phase, charge, app, spec } of granted) {
-    if (phase !== 'granted' || charge?.kind !== 'guaranteed' || !app?.unproven?.has(shapeKeyOf(spec))) continue;
+    if (phase !== 'granted' || charge?.kind !== 'guaranteed' || !app?.backoffOf(spec)) continue;
     for (const each of charge.account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, charge.size));
   }
   return held;
@@ -103,7 +102,8 @@ export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
 export function reasonToEvict(state: State, rights: Rights, victim: Charge): EvictionReason | undefined {
   const { pod, account } = victim;
   const { asker, account: own } = rights.bid;
-  if (!account || !isEvictable(state, pod) || (pod.app && asker.balkedBy?.has(pod.app.id))) return undefined;
+  if (!account || !isEvictable(state, pod) || state.now < (asker.balkedBy?.get(pod.app?.id ?? '') ?? 0))
+    return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!account.queue.has('preemptible')) return undefined;
   const { driver } = asker.app;
@@ -180,35 +180,23 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
   );
 }
 
-/** How often victims may go for a pod that kube-scheduler then refuses, or whose gang it does. */
-const MAX_VAIN_LIENS = 2;
-/** The same for all the refused pods of an application, which may be thousands. */
-const MAX_VAIN_LIENS_OF_APP = 4;
-
 /**
- * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable, unless
- * kube-scheduler has said that some node which is not barred to it lacks room.
+ * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable. It may all the same
+ * if kube-scheduler has said that some node which is not barred to it lacks room; or if kube-scheduler never tried it,
+ * and has been seen at work since.
  */
 export function mayEvict(state: State, pod: Pod): boolean {
   const { app, spec, bars, lapses, title } = pod;
-  if (!mayBreakDeadlock(state, pod)) return false;
-  if (!app?.unproven?.has(shapeKeyOf(spec))) return true;
+  if (!mayBreakDeadlock(state, pod) || app?.vainEvictions?.holdsAt(state.now)) return false;
+  const backoff = app?.backoffOf(spec);
+  if (!backoff || state.progress.at >= (backoff.untriedAt ?? Infinity)) return true;
   const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
-  return isHopeful && lapses?.cause?.lacksRoom === true && app.vainLiens < MAX_VAIN_LIENS_OF_APP;
+  return isHopeful && lapses?.cause?.lacksRoom === true;
 }
 
 /** A lapse is no bar here: only an eviction can give the pod another try, and the victims run in vain. */
 export function mayBreakDeadlock({ now }: State, { spec, lapses }: Pod): boolean {
-  return spec.class === 'guaranteed' && !spec.neverPreempts && (lapses?.evictsFrom ?? now) <= now;
-}
-
-/**
- * From when a pod may have others evicted, once they have gone for it in vain that often. A refusal is final. But what
- * fails after kube-scheduler has found a node, such as a volume, may well come right.
- */
-export function evictsAgainAt({ now, settings }: State, vainLiens: number, foundNode: boolean): number {
-  if (vainLiens < MAX_VAIN_LIENS) return now;
-  return foundNode ? now + settings.grants.maxBackoff * 2 ** (vainLiens - MAX_VAIN_LIENS + 1) : Infinity;
+  return spec.class === 'guaranteed' && !spec.neverPreempts && !lapses?.vainEvictions.holdsAt(now);
 }
 
 export type Powers = Pick<Rights, 'reclaims' | 'deadlocked'>;

@@ -1,5 +1,5 @@
 import type { Ask, Node, Pod } from '../model/read-only.js';
-import { outranks } from '../rules/standing.js';
+import { yieldsTo } from '../rules/precedence.js';
 import type { LienPlan } from './lien-plan.js';
 import { ownerOf } from './proposal.js';
 
@@ -37,7 +37,8 @@ export class Blockers {
   #yields(pod: Pod): boolean {
     const { bid } = this.#plan;
     const owner = pod.ask?.isWhole ? pod.ask : pod;
-    if (!this.#givesWay.has(owner)) this.#givesWay.set(owner, pod.ask === bid.asker || outranks(bid, ownerOf(pod)));
+    if (!this.#givesWay.has(owner))
+      this.#givesWay.set(owner, pod.ask === bid.asker || yieldsTo(ownerOf(pod), bid) === 'always');
     return this.#givesWay.get(owner) === true;
   }
 }

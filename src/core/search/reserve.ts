@@ -6,6 +6,7 @@ import type { Forecast } from '../rules/forecast.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
 import { startTimeOf } from '../rules/start-time.js';
+import { REFUSAL_REMEMBERED } from '../values/backoff.js';
 import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
@@ -144,7 +145,7 @@ function rankerOf(state: State, ask: Ask): (freeAt: number, node: Node) => numbe
     wait <= 0 ? 0 : Math.min(ENDLESS, Math.ceil(Math.log2(2 + wait / SHORTEST_WAIT)));
   return (freeAt, node) => {
     if (node.reservedBy.has(ask)) return magnitudeOf(waitWorthLeaving(state, ask, freeAt - state.now)) - 1 / 2;
-    return magnitudeOf(freeAt - state.now) + (isShunned(ask, node) ? 2 * ENDLESS : 0);
+    return magnitudeOf(freeAt - state.now) + (isShunned(state, ask, node) ? 2 * ENDLESS : 0);
   };
 }
 
@@ -172,9 +173,9 @@ function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: Ask
   return [...node.pods].every((pod) => pod.charge?.kind !== 'vacancy' || dropped.has(pod));
 }
 
-/** A grant of the ask's next pod has lapsed there. */
-export function isShunned(ask: Ask, { name }: Node): boolean {
-  return ask.head.lapses?.nodes.has(name) ?? false;
+/** A grant of the ask's next pod has lapsed there, not long ago. */
+export function isShunned({ now }: State, { head: { lapses } }: Ask, { name }: Node): boolean {
+  return lapses !== undefined && lapses.nodes.has(name) && now < lapses.endsAt + REFUSAL_REMEMBERED;
 }
 
 /** The same outcome with the fewest moves: a member stays where one of its shape is to sit. */

@@ -4,7 +4,8 @@ import { suits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
-import { outranks, owedAgainst } from '../rules/standing.js';
+import { yieldsTo } from '../rules/precedence.js';
+import { owedAgainst } from '../rules/standing.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits } from '../values/resources.js';
 import { seatNow } from './gang.js';
@@ -51,24 +52,18 @@ export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
     return [
       ...new Map(bid.parts.flatMap((part) => yieldingTo(part, acrossLeaves)).map((pods) => [pods[0], pods])).values(),
     ];
-  const { account, asker } = bid;
+  const { account, asker, own } = bid;
+  const { partition } = account;
+  // Asking `yieldsTo` costs a bid for each owner, so those that it could not take are left out first.
   const isOwed = acrossLeaves && owedAgainst(account, undefined, bid.size).length > 0;
-  const singles = [...(isOwed ? account.partition.reservations : account.reservations)];
-  // In one leaf urgency alone decides, which spares making a bid for each gang.
-  const gangs = [...account.partition.gangs].filter((gang) =>
-    gang.app.queue === account.queue ? gang.urgency < asker.urgency : isOwed,
-  );
-  const yields = (pod: Pod): boolean => pod.ask !== asker && outranks(bid, ownerOf(pod));
+  const isAnyone = isOwed || own.some(({ charge }) => charge?.kind === 'vacancy');
+  const mayYield = (other: Ask | undefined): boolean =>
+    other?.app.queue === account.queue ? other.urgency < asker.urgency || asker.isHealing : isAnyone;
+  const yields = (pod: Pod): boolean => mayYield(pod.ask) && yieldsTo(ownerOf(pod), bid) === 'always';
   return [
-    ...singles.filter(yields).map((pod) => [pod]),
-    ...gangs.filter(({ head }) => yields(head)).map(({ reserved }) => [...reserved]),
+    ...[...(isAnyone ? partition.reservations : account.reservations)].filter(yields).map((pod) => [pod]),
+    ...[...partition.gangs].filter(({ head }) => yields(head)).map(({ reserved }) => [...reserved]),
   ];
-}
-
-/** The promised reservations that stand on the vacancies of a gang that heals. */
-export function onVacanciesOf({ own }: AskBid): Pod[] {
-  const owners = new Set(own.flatMap(({ charge }) => (charge?.kind === 'vacancy' ? charge.node.line : [])));
-  return [...owners].flatMap((ask) => (ask.promise ? [...ask.reserved] : []));
 }
 
 /** Starts the bid at once in the room that yielding reservations have gathered, or with their headroom. */

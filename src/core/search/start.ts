@@ -1,6 +1,5 @@
 import type { Account, Ask, Pod, State } from '../model/read-only.js';
 import { workerRefusal } from '../rules/drivers.js';
-import { shapeKeyOf } from '../model/shape.js';
 import type { Seat } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import { stayIfStarted } from '../rules/forecast.js';
@@ -8,7 +7,7 @@ import { maxInTimeRefusal } from '../rules/headroom-in-time.js';
 import { deviceRefusal, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
-import { isAhead, outranks } from '../rules/standing.js';
+import { yieldsTo } from '../rules/precedence.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { proposeGang } from './gang.js';
@@ -42,9 +41,7 @@ export function earlyRefusal(state: State, bid: AskBid): LimitRefusal | undefine
 
 /** A gang's surplus shares one ask, but a member that cannot start holds up none of another shape. */
 function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
-  const unlike = ask.pods.items.filter(
-    ({ shape, spec }) => shape !== ask.shape && !ask.app.unproven?.get(shapeKeyOf(spec)),
-  );
+  const unlike = ask.pods.items.filter(({ shape, spec }) => shape !== ask.shape && !ask.app.backoffOf(spec)?.onTrial);
   for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
     if (workerRefusal({ role: pod?.spec.role, app: ask.app })) continue;
     const answer = proposeGang(state, bidOf(ask, account, [pod as Pod]));
@@ -55,9 +52,8 @@ function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | 
 
 /** Its gang is not all there, or is on its way already; or a like pod is on trial with kube-scheduler. */
 export function isHeldBack(ask: Ask): boolean {
-  const { unproven } = ask.app;
   if (ask.gang && (ask.gang.forming || ask.count < ask.quorum)) return true;
-  return unproven?.get(shapeKeyOf(ask.head.spec)) !== undefined && ask.reserved.size === 0;
+  return ask.app.backoffOf(ask.head.spec)?.onTrial !== undefined && ask.reserved.size === 0;
 }
 
 /** The reservation passed the limits when it was made, and has counted against them since. */
@@ -71,10 +67,7 @@ function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undef
   return undefined;
 }
 
-/**
- * A reservation guards against smaller pods. Room that has gathered goes to a pod as large whose turn comes first; if
- * it is promised, only to one that the promise yields to.
- */
+/** Starts the pod in all the room that has gathered for a single pod's reservation which yields to it. */
 function displace(state: State, bid: AskBid): Proposal | undefined {
   const { asker: ask, account } = bid;
   const pod = ask.head;
@@ -82,8 +75,7 @@ function displace(state: State, bid: AskBid): Proposal | undefined {
     const owner = node.line[0]?.head;
     if (!owner?.ask || owner.charge?.kind !== 'wait' || owner.charge.node !== node || !isRipeFor(state, node, pod))
       continue;
-    if (owner.ask.promise && !outranks(bid, ownerOf(owner))) continue;
-    if (!isAhead(ask, account, owner.ask) || !reachOf(state, ask)(node)) continue;
+    if ((yieldsTo(ownerOf(owner), bid) ?? 'at-limit') === 'at-limit' || !reachOf(state, ask)(node)) continue;
     const drops = pod.charge ? [owner, pod] : [owner];
     if (!limitRefusal(bid, drops)) return passingOn(bid, { ask, drops, seats: [{ pod, node, kind: 'guaranteed' }] });
   }
@@ -109,8 +101,8 @@ function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
   const ask = bid.asker;
   if (ask.class !== 'guaranteed') return undefined;
   for (const other of ask.app.reservations ?? []) {
-    if (other.ask === ask || other.charge?.kind !== 'wait' || other.spec.priority > ask.priority) continue;
-    if (!other.ask?.reservation?.hasTraded && !other.ask?.promise && !limitRefusal(bid, [...own, other])) return other;
+    const yields = other.charge?.kind === 'wait' && !other.ask?.promise && yieldsTo(ownerOf(other), bid);
+    if (yields && !limitRefusal(bid, [...own, other])) return other;
   }
   return undefined;
 }

@@ -166,7 +166,7 @@ export class VictimSearch {
 
   #dislike(node: Node): number {
     const ask = this.#brief.bid.asker;
-    return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(ask, node));
+    return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(this.#state, ask, node));
   }
 
   /** It takes from `open` the nodes where no victims would make room, which more victims elsewhere do not change. */

@@ -1,10 +1,10 @@
 import { enact } from '../lifecycle/enact.js';
-import { mark, victimOf } from '../lifecycle/evictions.js';
+import { askDryRun, mark, victimOf } from '../lifecycle/evictions.js';
 import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
-import { writable } from '../model/read-only.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 
 import { type AskBid, bidOf } from '../search/proposal.js';
@@ -22,6 +22,8 @@ const OBSERVE_EVERY = 60_000;
 
 /** Kubernetes' default termination grace. */
 const USUAL_GRACE = 30_000;
+/** A dry run that has passed is relied on for this long. */
+const DRY_RUN_HOLDS = 10_000;
 /** A search pauses after the work of making room for this many members. */
 const LOT = 200;
 
@@ -45,7 +47,8 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
     return false;
   }
   const bid = withoutLien(ask, account);
-  if (!bid || !mayReclaim(state, bid)) return false;
+  const awaitsDryRun = ticket.dryRuns.some(({ dryRun, charge }) => dryRun === 'pending' && charge);
+  if (!bid || awaitsDryRun || !mayReclaim(state, bid)) return false;
   const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
   const search: Search = (reclaims, skip) =>
     inLots(proposeLien(state, bid, reclaims, skip), lot, standingOf(state, ticket, bid, reclaims));
@@ -53,6 +56,7 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   ticket.wasOvertaken = !found;
   if (!found) return false;
   const { proposal, isPartial, hasVictims, hadPlans = false } = found;
+  if (proposal && !mayGiveUpReservations(state, ticket, bid, proposal)) return false;
   if (proposal && make(state, bid, proposal)) return true;
   ticket.wasOvertaken = hadPlans && state.changes !== changes;
   // At a max, this is the only turn that it gets.
@@ -83,6 +87,30 @@ function withoutLien(ask: Ask, account: Account): AskBid | undefined {
   if (ask.isWhole) return ask.head.charge?.kind === 'lien' ? undefined : bidOf(ask, account);
   const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'lien') ?? ask.pods.peek();
   return pod && bidOf(ask, account, [pod]);
+}
+
+/**
+ * A reservation, the ask's own or another's, is given up for a lien only once the victims have passed their dry runs,
+ * which this asks for. Otherwise a disruption budget would cost it its room at every try.
+ */
+function mayGiveUpReservations(state: State, ticket: Ticket, bid: AskBid, { drops, units }: LienProposal): boolean {
+  const given = drops.filter(({ ask, charge }) => ask && charge?.kind !== 'lien');
+  if (given.length === 0) return true;
+  const hasPassed = ({ dryRun }: Read<Pod>): boolean =>
+    typeof dryRun === 'number' && state.now < dryRun + DRY_RUN_HOLDS;
+  // Under churn each search chooses some new victims. Only a promise is worth waiting until none is new.
+  const isLikely =
+    ticket.dryRuns.length > 0 && ticket.dryRuns.every(hasPassed) && !given.some(({ ask }) => ask?.promise);
+  const unchecked = units.flatMap(({ pods, reason }) =>
+    pods.filter((pod) => !hasPassed(pod)).map((pod) => ({ pod, reason })),
+  );
+  const isCleared = isLikely || unchecked.length === 0;
+  ticket.dryRuns = isCleared ? [] : writable<Pod[]>(unchecked.map(({ pod }) => pod));
+  for (const { pod, reason } of isCleared ? [] : unchecked) {
+    if (pod.dryRun !== 'pending')
+      askDryRun(state, writable<Pod>(pod), victimOf(pod, { reason, beneficiaries: bid.pods }));
+  }
+  return isCleared;
 }
 
 function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {

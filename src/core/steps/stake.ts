@@ -8,13 +8,14 @@ import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { stayIfStarted } from '../rules/forecast.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
-import { isFutile, outranks, owedAgainst } from '../rules/standing.js';
+import { yieldsTo } from '../rules/precedence.js';
+import { isFutile, owedAgainst } from '../rules/standing.js';
 import { headroomExpectedAt } from '../rules/start-time.js';
 import { proposeBackfill } from '../search/backfill.js';
 import { chooseReservation, chooseReservationInLine } from '../search/choose-reservation.js';
 import { deadlockOf } from '../search/deadlock.js';
 import type { AskBid } from '../search/proposal.js';
-import { isAtCap, onVacanciesOf, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals.js';
+import { isAtCap, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals.js';
 import { isTiedOff, tooLarge } from '../search/too-large.js';
 import { retime } from './replan.js';
 
@@ -72,8 +73,8 @@ type Yielding = readonly AskBid['pods'][];
 
 /** Starts the bid in the room of a reservation that yields to it. Returns whether it did. */
 function takeOver(state: State, bid: AskBid, yielding: Yielding): boolean {
-  const lenders = onVacanciesOf(bid);
-  const targets = lenders.length > 0 ? [lenders, ...yielding] : yielding;
+  // A gang's vacancies may lie under several reservations.
+  const targets = bid.asker.isHealing && yielding.length > 1 ? [...yielding, yielding.flat()] : yielding;
   // No reservation is given up for a bid that can be backfilled.
   const backfilled = targets.length > 0 && proposeBackfill(state, bid);
   if (backfilled && enact(state, backfilled)) return true;
@@ -139,7 +140,7 @@ function reserveQuota(
   const account = writable<Account | undefined>(bid.account.lineage.find((each) => each.queue.path === queue));
   const isElsewhere = [...(ask.reservation?.quota?.accounts ?? [])].some((each) => each.partition.name !== partition);
   if (!account || isElsewhere || account.holders.has(ask)) return false;
-  const staying = [...account.holders].filter((holder) => !outranks(bid, holderOf(holder, account)));
+  const staying = [...account.holders].filter((holder) => yieldsTo(holderOf(holder, account), bid) !== 'always');
   if ((staying.length > 0 && !endsBefore(state, bid, account, staying)) || isTiedOff(state, whole)) return false;
   for (const holder of [...account.holders]) if (!staying.includes(holder)) dropHold(state, holder);
   hold(state, ask, account, bid.size);

@@ -17,11 +17,10 @@ import { deadlockOf } from '../search/deadlock.js';
 import { bidOf } from '../search/proposal.js';
 import { seatsHold } from '../search/seating.js';
 import { isTiedOff } from '../search/too-large.js';
+import { doubled } from '../values/backoff.js';
 import { Meter } from '../values/meter.js';
 import { equal, plus } from '../values/resources.js';
 import { retime } from './replan.js';
-
-const LONGEST_UNUSED = 86_400_000;
 
 /** Drops the reservations, liens and holds that can no longer be met, and brings the others' starts up to date. */
 export function tendStakes(state: State): void {
@@ -120,7 +119,7 @@ function dropIfUnused(state: State, ask: Ask): void {
   const reservation = ask.reservation as Reservation;
   const { start, stalls } = reservation;
   if (start?.kind !== 'estimated' || start.at > now) return void (reservation.unusedSince = undefined);
-  const allowed = Math.min(settings.reservations.moveAfter * 2 ** stalls, LONGEST_UNUSED);
+  const allowed = doubled(settings.reservations.moveAfter, stalls);
   const until = (reservation.unusedSince ??= now) + allowed;
   if (now < until) return state.reviewBy(until);
   const share = idleShareOf(ask);

@@ -1,8 +1,8 @@
 import { refreshShares } from '../ledger/entitlements.js';
-import { assume } from '../lifecycle/grants.js';
+import { assume, releaseGrant } from '../lifecycle/grants.js';
 import { lapse } from '../lifecycle/lapses.js';
 import { noteBound } from '../lifecycle/pods.js';
-import { disband, revoke } from '../lifecycle/revoke.js';
+import { disband } from '../lifecycle/revoke.js';
 import type { Charge } from '../model/charge.js';
 import type { Cohort, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
@@ -36,7 +36,10 @@ export function bind(state: State, uid: string, name: string): BindAnswer {
   }
   const node = state.nodes.get(name);
   if (!node || !moveGrant(state, pod, [node])) {
-    revoke(state, pod);
+    // Its own node still has its room, so it keeps its turn, and its gang need not start over.
+    pod.grant.isPinned = true;
+    pod.grant.misses += 1;
+    releaseGrant(state, pod);
     return NOT_OFFERED;
   }
   if (pod.phase === 'granted') assume(state, pod);

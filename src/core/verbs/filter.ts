@@ -1,8 +1,7 @@
-import { updateApp } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { unbar } from '../lifecycle/bars.js';
 import { assume, isSpent, releaseGrant } from '../lifecycle/grants.js';
-import { lapse } from '../lifecycle/lapses.js';
+import { endBackoff, lapse } from '../lifecycle/lapses.js';
 import { setPod } from '../lifecycle/pods.js';
 import { FULLY_SCANNED } from '../lifecycle/releases.js';
 import { requeue } from '../lifecycle/waiting.js';
@@ -85,10 +84,9 @@ function insufficientOn({ granted }: State, { spec }: Pod, nodes: readonly Node[
 /** kube-scheduler can place the pod after all. A gang's members end their back-off together, by the clock. */
 function vindicate(state: State, pod: Pod): void {
   const { app, lapses } = pod;
-  if (app?.unproven?.delete(shapeKeyOf(pod.spec))) {
-    if (app.unproven.size === 0) [app.unproven, app.vainLiens] = [undefined, 0];
-    updateApp(app);
-    state.changed();
+  if (app?.backoffs) {
+    endBackoff(state, app, shapeKeyOf(pod.spec));
+    if (!app.backoffs) app.vainEvictions = undefined;
   }
   // One that lapsed after `/filter` would pass and lapse again at once.
   if (!lapses || lapses.wasAssumed || pod.refusal?.kind !== 'backoff' || pod.spec.gangSize !== undefined) return;
@@ -99,8 +97,8 @@ function vindicate(state: State, pod: Pod): void {
 /** One node spares kube-scheduler its scoring, unless the pod has preferences that only it can score. */
 function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   const granted = (pod.charge as Charge).node;
-  const { ranking, wasReserved } = pod.grant as Grant;
-  const isOpen = !wasReserved && (pod.spec.softPreferences === true || ranking.isOpen);
+  const { ranking, isPinned } = pod.grant as Grant;
+  const isOpen = !isPinned && (pod.spec.softPreferences === true || ranking.isOpen);
   if (!isOpen || pod.spec.preferNodes?.includes(granted.name)) return [granted];
   const mayMoveTo = movesOf(state, pod);
   return nodes.filter((node) => node === granted || (node.partition === granted.partition && mayMoveTo(node)));

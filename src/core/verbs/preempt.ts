@@ -4,6 +4,8 @@ import { confinementOf } from '../rules/topology.js';
 import { mayEvict, reasonToEvict } from '../rules/victims.js';
 import { LienPlan } from '../search/lien-plan.js';
 import { bidOf } from '../search/proposal.js';
+import { isPastALimit, mayReclaim } from '../search/reclaim.js';
+import { isHeldBack } from '../search/start.js';
 import { footprintOf, type PodSpec } from '../values/pod-spec.js';
 import { lacking } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
@@ -15,12 +17,12 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   const pod = state.pods.get(spec.uid);
   const victims = victimUids.map((uid) => state.pods.get(uid)?.charge);
   const node = victims[0]?.node;
-  if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false || !mayEvict(state, pod))
-    return false;
+  if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false) return false;
   refreshShares(state);
   const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
+  if (pod.charge?.kind === 'lien' || isHeldBack(pod.ask) || isPastALimit(bid, true)) return false;
+  if (!mayEvict(state, pod) || !mayReclaim(state, bid)) return false;
   const plan = new LienPlan(bid);
-
   const lacks = lacking(footprintOf(pod), node.free);
   const rights = { bid, reclaims: isReclaiming(state.settings), lacks, takenFrom: plan.takenFrom };
 

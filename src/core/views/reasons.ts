@@ -1,5 +1,4 @@
 import type { Account, Ask, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
-import { shapeKeyOf } from '../model/shape.js';
 import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
 import { deviceRefusal, limitRefusal } from '../rules/limits.js';
@@ -75,7 +74,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
       (each) => !limitRefusal({ ...bid, account: each.account }) && findNode(state, { ...bid, account: each.account }),
     )
   ) {
-    const onTrial = ask.app.unproven?.get(shapeKeyOf(pod.spec))?.title;
+    const onTrial = ask.app.backoffOf(pod.spec)?.onTrial?.title;
     return { kind: 'turn', queue: account.queue.path, ...(onTrial !== undefined && { onTrial }) };
   }
   if (pod.bars) return barredRefusal(state, bid, pod);

@@ -1,0 +1,37 @@
+import type { Ask, Pod } from '../model/read-only.js';
+import { fits } from '../values/resources.js';
+import { type Bid, isAhead, owedAgainst } from './standing.js';
+
+/** An ask that has reserved, with what it has reserved for. */
+export type Holder = Bid & { readonly asker: Ask };
+
+/**
+ * How far a reservation gives way.
+ * - `always`: the challenger may take its room, start in it or reserve it.
+ * - `when-met`: once all of its room is there, the challenger may start in it.
+ * - `at-limit`: it may be given up so that the challenger, which is of its application, can pass a limit.
+ */
+export type Yielding = 'always' | 'when-met' | 'at-limit';
+
+/** The one rule for who may take whose reserved room or quota. `own` is what the challenger holds already. */
+export function yieldsTo(holder: Holder, challenger: Bid & { readonly own?: readonly Pod[] }): Yielding | undefined {
+  const { asker: owner } = holder;
+  const { asker, account } = challenger;
+  if (owner === asker) return undefined;
+  if (outranks(challenger, holder)) return 'always';
+  // A promise may be made on a lost member's room, in case its whole gang is going. The replacement takes that back.
+  const isOnVacancy = ({ charge }: Pod): boolean => charge?.kind === 'vacancy' && charge.node.reservedBy.has(owner);
+  if (owner.promise) return challenger.own?.some(isOnVacancy) ? 'always' : undefined;
+  // A reservation guards against smaller pods. It does not change the order among those that are as large.
+  if (fits(holder.size, challenger.size) && isAhead(asker, account, owner)) return 'when-met';
+  const mayTrade = owner.app === asker.app && owner.priority <= asker.priority && !owner.reservation?.hasTraded;
+  return mayTrade ? 'at-limit' : undefined;
+}
+
+/** In one leaf, a higher priority or a gang that heals comes first. Between leaves, a queue within its guarantee does. */
+function outranks(challenger: Bid, whole: Bid): boolean {
+  const owner = whole.parts?.find(({ account }) => account.partition === challenger.account.partition) ?? whole;
+  if (challenger.account === owner.account) return challenger.asker.urgency > owner.asker.urgency;
+  const isOwed = (bid: Bid, other: Bid): boolean => owedAgainst(bid.account, other.account, bid.size).length > 0;
+  return isOwed(challenger, owner) && !isOwed(owner, challenger);
+}
