@@ -51,9 +51,7 @@ export function chargeBound(state: State, pod: Pod): void {
 
 /** A gang member that has succeeded holds no room, but still counts towards its gang's size. */
 export function countSucceeded(state: State, pod: Pod): void {
-  const { stamp, namespace, controller, finished, terminatesAt } = pod.spec;
-  // A pod that finishes just before its eviction is not evicted, so nothing will replace it.
-  pod.hasSucceeded ||= finished === 'succeeded' && terminatesAt === undefined;
+  const { stamp, namespace, controller } = pod.spec;
   if (stamp && controller !== undefined && !pod.app) noteDeparture(state, stamp.queue, appIdOf(namespace, stamp.app));
   if (pod.spec.gangSize === undefined || !pod.hasSucceeded) return leave(state, pod);
   const home = homeOf(state, pod);

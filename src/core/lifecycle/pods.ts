@@ -108,7 +108,7 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
   const spec = isBehind ? { ...given, nodeName: old.nodeName, stamp: old.stamp } : given;
   if (!spec.gated) setGate(pod, 'off');
   if (spec.finished) {
-    if (!old.finished) pod.hasSucceeded = isSuccess(spec) && !pod.eviction?.isFinal;
+    if (!old.finished) pod.hasSucceeded = isSuccess(spec);
     stop(state, pod, !pod.hasSucceeded);
     pod.spec = spec;
     countSucceeded(state, pod);
