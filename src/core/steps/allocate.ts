@@ -81,6 +81,8 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
     turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
   } else if (isProposal(answer)) {
     if (partition.isPromiseDue && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
+    // A try at reserving may have granted this ask instead.
+    if (lane.head !== ask) return;
     const first = isChosen ? lane : firstToPass(state, lane);
     if (first !== lane) return serve(state, partition, turns, first, true);
     // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
