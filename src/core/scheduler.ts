@@ -67,11 +67,6 @@ export class Scheduler {
     removeNode(this.#now(), name);
   }
 
-  /** After a full list: forgets the nodes that are not in it. */
-  keepNodes(names: ReadonlySet<string>): void {
-    for (const name of [...this.#state.nodes.keys()]) if (!names.has(name)) this.removeNode(name);
-  }
-
   /** Its labels, for the terms that select namespaces by them. */
   setNamespace(name: string, labels: Labels): void {
     setNamespace(this.#now(), name, labels);

@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
 import { REQUESTS } from '../kube/names.js';
 import type { Resizable } from '../kube/objects/pod-size.js';
-import { describeFault, listOf, mapOf, overCount } from './first-fault.js';
+import { describeFault, listOf, mapOf, overCount } from '../kube/first-fault.js';
 
 /** The work of sizing a pod grows with its containers times its statuses, conditions and resource names. */
 export const MAX_CONTAINERS = 5000;

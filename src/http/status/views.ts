@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import type { Scheduler } from '../../core/scheduler.js';
 import { namespaceSource, sharedReadings } from './namespace-source.js';
 import { type Readings, readingsOf, type StatusSource } from './readings.js';
@@ -20,16 +19,23 @@ export interface View {
 }
 
 function pacer(): View['paced'] {
-  const oneAtATime = pLimit(1);
+  let last: Promise<unknown> = Promise.resolve();
   let restEnd = 0;
-  return (work) =>
-    oneAtATime(async () => {
+  return (work) => {
+    const turn = last.then(async () => {
       if (restEnd > performance.now()) await sleep(restEnd - performance.now());
       const start = performance.now();
       const result = await work();
       restEnd = performance.now() + Math.min(MAX_REST_MS, (performance.now() - start) * REST_FACTOR);
       return result;
     });
+    // Neither a failure nor a large result is kept for the next caller.
+    last = turn.then(
+      () => undefined,
+      () => undefined,
+    );
+    return turn;
+  };
 }
 
 /** Gives a namespace's view, or the whole one for no namespace. */

@@ -1,6 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { z } from 'zod';
-import { describeFault } from '../first-fault.js';
+import { describeFault } from '../../kube/first-fault.js';
 import { faultOfNewPod } from '../pod-schema.js';
 
 const envelope = z.object({

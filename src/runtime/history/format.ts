@@ -15,6 +15,7 @@ import {
 } from '../../core/values/history.js';
 import { mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { BinaryData } from '../../kube/api/cluster.js';
+import { listOf } from '../../kube/first-fault.js';
 import { dayText } from '../../telemetry/usage-period.js';
 
 const VERSION = 1;
@@ -26,9 +27,7 @@ const AVERAGES = { key: 'averages.json.gz', bytes: 256 * 1024 };
 const ESTIMATES = { key: 'estimates.json.gz', bytes: 96 * 1024 };
 const MOST_UNZIPPED = 8 * 2 ** 20;
 
-// zod's own arrays and records report every bad entry, at a kilobyte each. These two stop at the first.
-const listOf = <Item>(item: z.ZodType<Item>): z.ZodType<Item[]> =>
-  z.array(z.unknown()).transform((list) => list.map((each) => item.parse(each)));
+// zod's own records report every bad entry, at a kilobyte each. This reports one.
 const amounts = z.custom<Resources>(
   (map) => z.util.isPlainObject(map) && Object.values(map).every((n) => typeof n === 'number' && n >= 0 && n <= 1e30),
   'expected amounts by resource',

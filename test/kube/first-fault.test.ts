@@ -1,6 +1,6 @@
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
-import { listOf, mapOf } from '../../src/http/first-fault.js';
+import { listOf, mapOf } from '../../src/kube/first-fault.js';
 
 it.each([
   ['list', listOf, [0, 1, 1, 1], 1],
