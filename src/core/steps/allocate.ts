@@ -23,7 +23,7 @@ import { promiseNext } from './succession.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
 const FEW = 32;
-/** How many of a leaf's oldest lanes are compared for the one that passes a reservation. */
+/** How many of a leaf's oldest lanes are compared to choose the one that passes a reservation. */
 const MOST_PASSERS = 256;
 
 /** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
@@ -32,7 +32,7 @@ export function allocate(state: State, budget: number): boolean {
   state.bonds.stir();
   let left = budget;
   for (const podClass of POD_CLASSES) {
-    // The partitions take turns, so that a busy one does not fill the window alone.
+    // The partitions take turns, so that a busy one does not use up `grants.maxOutstanding` alone.
     for (let isBusy = true; isBusy;) {
       isBusy = false;
       for (const partition of state.partitions.values()) {
@@ -49,7 +49,7 @@ export function allocate(state: State, budget: number): boolean {
   return false;
 }
 
-/** Opens the shapes that the nodes which have gained room could take, and wakes the lanes that wait for them. */
+/** Reopens the shapes that may fit on the nodes that have gained room, and wakes the lanes that wait for them. */
 function noteGains(state: State, partition: Partition): void {
   const { gained, isResampled } = partition;
   if (gained.size === 0 && !isResampled) return;
@@ -77,15 +77,15 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
   const answer = proposeStart(state, ask, branch.account);
   if (!isProposal(answer) && ask.gang && !ask.isWhole && ask.pods.items.some(({ shape }) => shape !== ask.shape)) {
-    // Each kind of surplus member has its own obstacle.
+    // A gang's surplus members may differ in shape and so in obstacle: wake on room and on limits alike.
     turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
   } else if (isProposal(answer)) {
     if (partition.isPromiseDue && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
-    // A try at reserving may have granted this ask instead.
+    // `promiseNext` may have granted this very ask while it tried to reserve.
     if (lane.head !== ask) return;
     const first = isChosen ? lane : firstToPass(state, lane);
     if (first !== lane) return serve(state, partition, turns, first, true);
-    // A reservation may be ripe while its queue is still over a max, until victims elsewhere have left.
+    // Reserved room may be free while the queue is still over a max, until victims on other nodes have left.
     if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
     noteMiss(state, ask, branch.account);
@@ -95,8 +95,8 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
 }
 
 /**
- * Under `fifo`, the asks that pass one which has reserved on an estimate are its backfill, in unreserved room too. So of
- * the lanes that are awake, the first by `byBackfillOrder` goes in place of the oldest.
+ * Under `fifo`, an ask that passes a reservation with an estimated start counts as backfill, even in unreserved room.
+ * So the awake lane that is first by `byBackfillOrder` goes in place of the oldest.
  */
 function firstToPass(state: State, lane: Lane): Lane {
   const { account, awake } = lane.branch;
@@ -121,7 +121,7 @@ function passesAnEstimate(ask: Ask, account: Account): boolean {
   return account.lineage.some(({ holders }) => [...holders].some(isPassed));
 }
 
-/** Closes the shape if no node could take it. The room that it missed is likely gone for the other shapes too. */
+/** Closes the shape if no node could take it. Then checks the other open shapes, whose room has likely gone too. */
 function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): boolean {
   if (mayFit(state, partition, fit.shape)) return false;
   turns.setOpen(fit, false);
@@ -131,9 +131,7 @@ function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): 
   return true;
 }
 
-/**
- * Starts the ask's wait for the nodes or the domain that it prefers, and has it looked at again when it may go further.
- */
+/** Starts the ask's wait for its preferred nodes or domain, and sets a timer for when it may look further afield. */
 export function noteMiss(state: State, ask: Ask, account: Account, bid?: AskBid): void {
   const widensAt =
     ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bid ?? bidOf(ask, account))?.ladder().widensAt : undefined;
@@ -152,13 +150,13 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
   const isNamed = ({ account }: Ticket): boolean =>
     'partition' in obstacle && account.partition.name === obstacle.partition;
   const { account } = lane.head?.tickets.find(isNamed) ?? lane.branch;
-  // Drivers of any queue may fill the nodes that this one could use.
+  // Drivers of any queue may fill the nodes that this driver could use, so wake when any ancestor frees room.
   if (obstacle.kind === 'driver-share' || obstacle.kind === 'app-minimum')
     return [...account.lineage.map(({ freed }) => freed), account.queue.eased];
   const binding = account.lineage.find(({ queue }) => queue.path === obstacle.queue) ?? account;
   const isMax = obstacle.kind === 'queue-max' || obstacle.kind === 'opportunistic-max';
   const signals = isMax ? [binding.freed] : [binding.freed, account.queue.eased];
-  // At its limit an ask may still trade a reservation for room, or take over one that is ripe.
+  // An ask at its limit may still trade a reservation for room, or take over a reservation whose room is all free.
   const mayTrade = lane.head?.app.hasReservations === true || binding.reserved.pods > 0;
   return mayTrade ? [...signals, lane.fit?.gained ?? account.partition.anyGain] : signals;
 }

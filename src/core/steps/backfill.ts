@@ -22,11 +22,11 @@ const MAX_MOVES = 16;
 type Line = Passer<Ticket>[];
 
 /**
- * Lends out what has gathered for reservations, to pods that should have left by their start. Queues take turns as
- * ever, and in a leaf the order is `byBackfillOrder`. It yields the work done, and anything may happen before it goes on.
+ * Starts pods in reserved room, if they should have left by the reservation's start. Queues take turns as usual, and
+ * within a leaf the order is `byBackfillOrder`. Yields the work done; the state may change at each yield.
  */
 export function* backfill(state: State, partition: Partition, podClass: PodClass): Generator<number> {
-  // Only a promise keeps opportunistic pods out, since they can be evicted when its start comes.
+  // Opportunistic pods can be evicted when a reservation starts, so only promised reservations keep them out.
   if ((podClass === 'guaranteed' ? state.staked : partition.promised).size === 0) return;
   const lines: Line[] = [];
   for (const { lanes } of partition.turns[podClass].leaves()) {
@@ -54,12 +54,12 @@ export function* backfill(state: State, partition: Partition, podClass: PodClass
   }
 }
 
-/** A lane's asks differ in their time limits alone. With none they have one estimate, so the first stands for all. */
+/** A lane's asks differ only in time limit. Those with no limit share one estimate, so the first stands for all. */
 function isAlike({ head }: Lane): boolean {
   return head?.span === Infinity;
 }
 
-/** Remembers the kinds of ask that have failed, since a longer one of the kind would fail too. */
+/** One backfill pass. Remembers the kinds of ask that have failed, since a longer-running ask of the kind would too. */
 class Pass {
   readonly #failed = new Map<Lane | string, number>();
   #moves = MAX_MOVES;
@@ -82,7 +82,7 @@ class Pass {
   }
 }
 
-/** Every gang has a lane of its own, but plain ones of one size, leaf and user would get the same answer. */
+/** Every gang has its own lane, but unconstrained gangs of one size, leaf and user would get the same answer. */
 function kindOf(ask: Ask, lane: Lane): Lane | string {
   const { app, head } = ask;
   if (!isUniform(ask) || app.isRunning || app.driver || head.ties || head.spec.preferNodes || isConfined(head.spec))
@@ -94,7 +94,7 @@ function isUniform(ask: Ask): boolean {
   return ask.isWhole && ask.tickets.length === 1 && ask.pods.items.every((pod) => pod.shape === ask.shape);
 }
 
-/** Whether the lane has been refused, and its shortest ask may yet start. It spares sorting a backlog that cannot. */
+/** Whether the lane was refused but its shortest ask may fit as backfill. Saves sorting a backlog that cannot start. */
 function isHopeful(state: State, lane: Lane): boolean {
   const { head, signals, fit, tickets } = lane;
   const { account } = lane.branch;
@@ -106,13 +106,13 @@ function isHopeful(state: State, lane: Lane): boolean {
   return proposeBackfill(state, bidOf(ask, account)) !== undefined;
 }
 
-/** A shape that no unreserved room takes can only be backfilled on a reserved node that has the room. */
+/** A shape that fits no unreserved room can only be backfilled on a reserved node that has enough free. */
 function isOnOffer({ partition }: Account, fit: Fit | undefined): boolean {
   if (fit?.isOpen !== false || fit.shape.ties || fit.shape.class !== 'guaranteed') return true;
   return lendersOf(partition).some(({ free }) => fits(footprintOf(fit.shape), free));
 }
 
-/** Whether the partition has that much free, anywhere. Of a gang whose members differ, only the first is counted. */
+/** Whether the partition has enough free in total for the ask. Counts one member of a gang whose members differ. */
 function hasRoomInAll({ partition: { total }, lineage }: Account, ask: Ask): boolean {
   const { allocated } = lineage.at(-1) as Account;
   const size = ask.class === 'guaranteed' ? ask.head.size : NOTHING;

@@ -7,7 +7,7 @@ import { review } from './review.js';
 /** How many lanes one slice looks at, which takes a few milliseconds. */
 const SLICE = 32;
 const REVIEW_SLICE = 16;
-/** Reviews are this far apart at least; further when they are long, so that they take a small part of the time. */
+/** The gap between reviews, in milliseconds. It grows with the last review's work, to bound their share of the CPU. */
 const REVIEW_GAP = { least: 250, most: 2000, perWork: 0.25 };
 
 /** The steps, in order. Starting pods comes first, and a review of those that cannot start runs beside it. */
@@ -35,7 +35,7 @@ export class Cycle {
     return Math.min(state.timers.nextAt, Math.max(state.reviewAt, this.#reviewsFrom));
   }
 
-  /** Moves the nodes whose measured use has changed, if `sortInterval` has passed since that was last done. */
+  /** Re-sorts the nodes whose measured use has changed, at most once every `sortInterval`. */
   sort(): void {
     const { partitions, now, settings } = this.#state;
     if (now < this.#sortsAt) return;
@@ -51,7 +51,7 @@ export class Cycle {
     this.#state.changed();
   }
 
-  /** Returns whether it did anything. */
+  /** Runs one slice of the review, starting a new review if one is due. Returns whether it did anything. */
   #continueReview(): boolean {
     const state = this.#state;
     if (!this.#review) {

@@ -16,7 +16,7 @@ import { footprintOf } from '../values/pod-spec.js';
 import { equal, fits, minus } from '../values/resources.js';
 
 const PER_REVIEW = 64;
-/** How long a pod, or a cluster that lacks the resize subresource, is left alone after a refusal. */
+/** How long promotion backs off after a refusal: for that pod, or for all if the cluster has no resize subresource. */
 const AFTER_REFUSAL = 10 * 60_000;
 
 /**
@@ -40,7 +40,7 @@ export function promote(state: State, partition: Partition): void {
   }
 }
 
-/** A gang's minimum is promoted whole, as it would be shed whole. Once that is guaranteed the rest go one by one. */
+/** A gang's minimum is promoted together, as it would be evicted together. Members beyond it go one by one. */
 function unitsOf({ opportunists }: Partition): Pod[][] {
   return [...groupBy(opportunists, (pod) => pod.gang ?? pod)].flatMap(([key, pods]) => {
     if (!(key instanceof Gang)) return [pods];
@@ -73,7 +73,7 @@ function byTurn(a: Pod, b: Pod): number {
   );
 }
 
-/** A promotion that is done stays under way until the watch shows the restored requests. */
+/** Undoes a refused promotion. One that succeeded stays under way until the watch shows the restored requests. */
 export function promotionSettled(state: State, pod: Pod, outcome: Outcome | 'unsupported'): void {
   if (!pod.isPromoting || outcome === 'done') return;
   pod.isPromoting = false;

@@ -17,27 +17,27 @@ import { noteMiss } from './allocate.js';
 
 /** The least time between an ask's searches for victims, once one has failed. */
 const RETRY_AFTER = 1000;
-/** The least time between an ask's reports of whom it would evict. */
+/** The least time between an ask's `observeOnly` reports of the pods that it would evict. */
 const OBSERVE_EVERY = 60_000;
 
 /** Kubernetes' default termination grace. */
 const USUAL_GRACE = 30_000;
-/** A dry run that has passed is relied on for this long. */
+/** How long a dry-run eviction that has passed is relied on. */
 const DRY_RUN_HOLDS = 10_000;
 /** A search pauses after the work of making room for this many members. */
 const LOT = 200;
 
-/** Gives undefined if the bid has changed in a pause. */
+/** Returns undefined if the ask's request changed while the search was paused. */
 type Search = (reclaims: boolean, skip?: number) => Stepwise<LienSearch | undefined>;
 
 /**
- * Makes one lien for the ask, if victims can be found. Returns whether it did. A long search pauses. If what happens
- * meanwhile spoils it, the next runs in one piece, so that no churn can keep a gang from its lien.
+ * Makes one preemption for the ask, if victims can be found. Returns whether it did. A long search pauses; if changes
+ * during a pause spoil it, the next runs without pausing, so that churn cannot starve a gang.
  */
 export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
-  // Victims would be no sooner gone.
+  // The promised start comes no later than victims would have left, so evicting gains nothing.
   if (ask.promise && ask.promise.at <= state.now + state.settings.reclaim.grace + USUAL_GRACE) return false;
   const ticket = ask.tickets.find((each) => each.account === account);
   if (!ticket || (ticket.search?.changes === state.changes && ticket.search.tried === 0)) return false;
@@ -59,7 +59,7 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   if (proposal && !mayGiveUpReservations(state, ticket, bid, proposal)) return false;
   if (proposal && make(state, bid, proposal)) return true;
   ticket.wasOvertaken = hadPlans && state.changes !== changes;
-  // At a max, this is the only turn that it gets.
+  // An ask at a max gets no other turn at which to start the wait for its preferred nodes.
   if (hasVictims) noteMiss(state, ask, account);
   if (observeOnly) yield* observe(state, ticket, bid, search);
   ticket.search = { at: state.now, changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
@@ -67,7 +67,7 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
   return false;
 }
 
-/** Makes a test of whether the bid still stands as it does now. */
+/** Returns a test of whether the request is still as it is now, for a paused search to check when it resumes. */
 function standingOf(state: State, ticket: Ticket, bid: AskBid, reclaims: boolean): () => boolean {
   const { ask } = ticket;
   const [{ changes }, shapes, reserved] = [state, bid.pods.map(({ shape }) => shape), ask.reserved.size];
@@ -90,15 +90,15 @@ function withoutLien(ask: Ask, account: Account): AskBid | undefined {
 }
 
 /**
- * A reservation, the ask's own or another's, is given up for a lien only once the victims have passed their dry runs,
- * which this asks for. Otherwise a disruption budget would cost it its room at every try.
+ * A reservation, the ask's own or another's, is given up for a preemption only once the victims have passed the dry-run
+ * evictions that this sends. Otherwise every try that a disruption budget refuses would lose the reserved room.
  */
 function mayGiveUpReservations(state: State, ticket: Ticket, bid: AskBid, { drops, units }: LienProposal): boolean {
   const given = drops.filter(({ ask, charge }) => ask && charge?.kind !== 'lien');
   if (given.length === 0) return true;
   const hasPassed = ({ dryRun }: Read<Pod>): boolean =>
     typeof dryRun === 'number' && state.now < dryRun + DRY_RUN_HOLDS;
-  // Under churn each search chooses some new victims. Only a promise is worth waiting until none is new.
+  // Under churn each search picks some new victims. Wait until all have passed only if a promise would be lost.
   const isLikely =
     ticket.dryRuns.length > 0 && ticket.dryRuns.every(hasPassed) && !given.some(({ ask }) => ask?.promise);
   const unchecked = units.flatMap(({ pods, reason }) =>

@@ -22,9 +22,9 @@ import { footprintOf } from '../values/pod-spec.js';
 import { fits, NOTHING, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
-/** Between reviews, a gang's nodes are sought again at most once in this many milliseconds for each node. */
+/** Between reviews, a gang searches for better nodes at most once in this many milliseconds times the node count. */
 const GAP_PER_NODE = 0.05;
-/** An estimate grows as pods outstay theirs, so it is renewed after this part of the expected wait, at the latest. */
+/** An estimate grows as pods overrun, so it is renewed after this fraction of the expected wait at the latest. */
 const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
 /** Brings the start of the ask's reservation up to date: a promise if time limits give one, and else an estimate. */
@@ -53,7 +53,7 @@ function freeAtOf(state: State, ask: Ask, forecast: Forecast): number {
   return startTimeOf(state, ownerOf(ask.head), forecast, seats, new Plan('now', ask.reserved));
 }
 
-/** Pods have ended. Promised asks and gangs take the room that brings their start nearer, before any other ask can. */
+/** After pods end, lets promised asks and gangs take the room that brings their start nearer, before other asks can. */
 export function replanForGains(state: State, partition: Partition): void {
   for (const ask of new Set([...partition.promised, ...partition.gangs])) {
     const last = ask.reservation?.replanning?.at ?? -Infinity;
@@ -83,7 +83,7 @@ export function replan(state: State, ask: Ask, nodes: ReadonlySet<Node>): boolea
   if (triesPromise && (moveToPromise(state, ask, isOpen) || ask.promise)) return true;
   if (ask.promise) return false;
 
-  // Other nodes come to look better as the ask's own pods outstay, with no event on them.
+  // Other nodes come to look better as the pods on the reserved nodes overrun, and no event says so.
   const isStale = state.now >= (replanning?.at ?? start.plannedAt) + state.settings.reservations.moveAfter;
   const worthBy = state.now + waitWorthLeaving(state, ask, start.at - state.now);
   const forecast = byEstimatesAt(state.now);
@@ -119,7 +119,7 @@ function moveToPromise(state: State, ask: Ask, isNews: (node: Read<Node>) => boo
 function moveToEstimate(state: State, ask: Ask, { at }: Start): void {
   const bid = ownerOf(ask.head);
   const isOpen = movesOpenTo(bid);
-  // A single pod starts in free room in its turn. To reserve that room would let it pass the pods that are ahead.
+  // A single pod gets free room only in its turn. Reserving that room would let it pass the pods that are ahead.
   const isTaken = (node: Read<Node>): boolean => ask.isWhole || !fits(footprintOf(ask.head), node.free);
   const neighbours = new Set([...ask.reserved].flatMap(({ charge }) => charge?.node.line ?? []));
   const found = proposeReservation(state, bid, byEstimatesAt(state.now), {
@@ -146,6 +146,6 @@ function gapOfSeats(seats: readonly Pick<Seat, 'pod' | 'node'>[]): number {
   const gaps = [...groupBy(seats, ({ node }) => node)].map(([node, own]) =>
     gapOn(node, footprintOfAll(own.map(({ pod }) => pod))),
   );
-  // Sums of the same gaps in another order must come out equal.
+  // Rounded, so that sums of the same gaps in another order come out equal.
   return Math.round(gaps.reduce((total, gap) => total + gap, 0) * 1e6);
 }

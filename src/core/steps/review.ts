@@ -20,16 +20,16 @@ import { tendEvictions } from './tend-evictions.js';
 import { tendGangs } from './tend-gangs.js';
 import { mayStake, tendStakes } from './tend-stakes.js';
 
-/** The work that a search for victims or seats counts for, where a look at a lane counts for one. */
+/** The cost of a search for victims or nodes, in units of one look at a lane. */
 const SEARCH_WORK = 8;
-/** Looking after this many evictions, or their liens, costs as much as a look at a lane. */
+/** Tending this many evictions or preemptions costs as much as one look at a lane. */
 const EVICTIONS_A_LOOK = 32;
-/** How many liens a lane makes before the next lane has its turn. It goes on in the next review. */
+/** How many preemptions a lane makes before the next lane has its turn. The lane continues in the next review. */
 const LIENS_PER_LANE = 64;
 
 /**
- * Looks after all that waits and cannot start: liens, reservations, autoscalers. It yields the work done since it
- * last did, and anything may happen before it goes on.
+ * Tends the asks that cannot start: preemptions, reservations, backfill and autoscalers. Yields the work done since the
+ * last yield; the state may change at each yield.
  */
 export function* review(state: State): Generator<number> {
   tendStakes(state);
@@ -73,13 +73,13 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     if (ask !== lane.head || isHeldBack(ask)) return;
   }
   if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
-    // It lacks nothing but its turn, unless its lien waits for headroom.
+    // The ask could start and only waits for its turn, unless it is a preemptor that still needs headroom.
     if (ask.head.charge?.kind !== 'lien') return;
   }
   const first = bidOf(ask, account);
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
-  // An ask that takes a lien gets a lane of its own, and the next takes its place in this one.
+  // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
   for (let liens = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); liens++) {
     yield SEARCH_WORK + workOf(ask.reserved);
     if (liens === LIENS_PER_LANE) return;

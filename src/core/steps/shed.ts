@@ -8,7 +8,7 @@ import { BudgetCheck } from '../rules/budgets.js';
 import { unitOf } from '../rules/victims.js';
 import { MEASURED } from '../values/resources.js';
 
-/** Too little CPU only slows pods down, so it must last. Too little memory kills them. */
+/** How many hot samples it takes to evict for CPU, which only slows pods. Lack of memory kills them, so one will do. */
 const HOT_SAMPLES = 3;
 
 /** Evicts the newest opportunistic pods of each hot node, as many as it takes to get under `evictAbove`. */

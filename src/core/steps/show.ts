@@ -12,9 +12,9 @@ import { overMax } from '../rules/quota.js';
 import { bidOf } from '../search/proposal.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 
-/** A pod that starts soon anyway is spared the failed attempt, and the cluster a node that nobody needs. */
+/** How long a pod stays gated first: one that starts soon anyway then causes no failed attempt or needless scale-up. */
 const SHOW_AFTER = 2000;
-/** How many times `podsPerQueue` are shown of pods that no node could run. Each kind may need another node group. */
+/** Pods that fit no node are shown up to this many times `podsPerQueue`, as each shape may need another node group. */
 const HOPELESS_KINDS = 4;
 
 /** Lifts the gates of pods that lack only node room, since autoscalers see no gated pod. */
@@ -34,7 +34,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
     if (!ask.app.isRunning && ++apps > (queue.settings.maxRunningApps ?? Infinity)) return;
     const wanted: Pod[] = [];
     for (const pod of ask.inOrder()) if (wanted.push(pod) >= Math.max(ask.quorum, podsPerQueue)) break;
-    // A gang is shown whole or not at all.
+    // A gang's minimum is shown whole or not at all, since nodes for a part of it would be of no use.
     for (let count = ask.quorum, from = 0; count <= wanted.length; from = count++) {
       if (queue.shown.pods >= limit) return;
       if (!show(state, ask, account, wanted.slice(0, count), from)) break;
@@ -42,7 +42,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
   }
 }
 
-/** Shows the pods from the index `from` on, if all would be within the limits together. */
+/** Lifts the gates of the pods from index `from` on, if all of `pods` together would be within the limits. */
 function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from: number): boolean {
   const gated = pods.slice(from).filter((pod) => pod.gate === 'on');
   if (gated.length === 0) return true;
@@ -59,7 +59,7 @@ function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from:
   return true;
 }
 
-/** The shown pods of other shapes that no node could run. A node may never come for them, so they hold up no other. */
+/** The size of the shown pods of other shapes that fit no node. A node may never come, so they use up no limit. */
 function setAside(state: State, queue: Queue, own: Shape): Resources {
   let total = NOTHING;
   for (const [shape, count] of queue.shownShapes) {

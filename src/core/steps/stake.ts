@@ -19,9 +19,9 @@ import { isAtCap, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals
 import { isTiedOff, tooLarge } from '../search/too-large.js';
 import { retime } from './replan.js';
 
-/** How many asks a review lets challenge the reservations of other queues, and how many owners each may. */
+/** How many asks in one review may challenge other queues' reservations, and how many owners each may challenge. */
 const MAX_CHALLENGES = 32;
-/** How many asks a review lets look for a place in line with other reservations. */
+/** How many asks in one review may search for nodes to share with other reservations. */
 const MAX_SEARCHES_IN_LINE = 8;
 
 /** What one review of one partition may still spend on searches that cost much and seldom succeed. */
@@ -30,7 +30,7 @@ export class Round {
   searchesInLine = MAX_SEARCHES_IN_LINE;
 }
 
-/** Has room or headroom gather for an ask that cannot start, or gives it what has gathered for a lesser one. */
+/** Reserves nodes or quota for an ask that cannot start, or starts it in the room of a reservation that it outranks. */
 export function stake(
   state: State,
   round: Round,
@@ -71,11 +71,11 @@ export function stake(
 /** The reserved pods of each ask that would give way. */
 type Yielding = readonly AskBid['pods'][];
 
-/** Starts the bid in the room of a reservation that yields to it. Returns whether it did. */
+/** Starts the request in the room of a reservation that yields to it. Returns whether it did. */
 function takeOver(state: State, bid: AskBid, yielding: Yielding): boolean {
-  // A gang's vacancies may lie under several reservations.
+  // A gang's placeholders may be on nodes that different asks have reserved, so also try all of those at once.
   const targets = bid.asker.isHealing && yielding.length > 1 ? [...yielding, yielding.flat()] : yielding;
-  // No reservation is given up for a bid that can be backfilled.
+  // No reservation is given up for a request that can be backfilled.
   const backfilled = targets.length > 0 && proposeBackfill(state, bid);
   if (backfilled && enact(state, backfilled)) return true;
   return targets.some((pods) => {
@@ -84,10 +84,10 @@ function takeOver(state: State, bid: AskBid, yielding: Yielding): boolean {
   });
 }
 
-/** The sets of reservations in whose place the bid may try to reserve, in turn. The first is usually empty. */
+/** The sets of reservations that the request may try to replace with its own, in order. The first is usually empty. */
 function choicesOf(state: State, bid: AskBid, rivals: readonly Read<Ask>[], yielding: Yielding): Yielding[] {
   const { isWhole, isHealing } = bid.asker;
-  // A gang that heals takes the room that frees soonest, whoever else of its leaf has reserved it.
+  // A gang that is replacing lost members takes the room that frees soonest, whoever in its leaf has reserved it.
   if (isHealing) return [yielding];
   const singles = isWhole ? [] : yielding.filter(([pod]) => pod?.charge?.kind === 'wait').map((pods) => [pods]);
   const isAllowed = (choice: Yielding): boolean =>
@@ -96,7 +96,7 @@ function choicesOf(state: State, bid: AskBid, rivals: readonly Read<Ask>[], yiel
   return [[], ...(isWhole && yielding.length > 0 ? [yielding] : singles)].filter(isAllowed);
 }
 
-/** On nodes that nobody has reserved, or in place of as few of the reservations that yield as will do. */
+/** Reserves nodes that nobody else has, or displaces as few of the yielding reservations as it can. */
 function reserveNodes(state: State, bid: AskBid, rivals: readonly Read<Ask>[], yielding: Yielding): boolean {
   const proposal = chooseReservation(state, bid, yielding.flat());
   if (!proposal) return false;
@@ -115,21 +115,27 @@ function isDueToLineUp(state: State, round: Round, { reservation, linesUpFrom }:
   return isDue;
 }
 
-/** An ask for which this fails tries again after half as long as it has waited, so a backlog is not searched often. */
+/**
+ * Reserves nodes that other asks have reserved too. After a failure the ask backs off for half as long as it has
+ * waited, so that a backlog is not searched often.
+ */
 function reserveInLine(state: State, round: Round, bid: AskBid, rivals: readonly Read<Ask>[]): boolean {
   const { now, settings } = state;
   const ask = writable<Ask>(bid.asker);
   round.searchesInLine -= 1;
   const proposal = chooseReservationInLine(state, bid, rivals);
   if (proposal && enact(state, proposal)) return true;
-  // A gang with no rival is the first of its leaf, and must line up as soon as its turn has come.
+  // A gang with no rival is first in its leaf. It does not back off, so as to reserve as soon as its turn comes.
   if (ask.isWhole && rivals.length === 0) return false;
   ask.linesUpFrom = now + Math.max(settings.reservations.moveAfter, (now - ask.head.since) / 2);
   state.reviewBy(ask.linesUpFrom);
   return false;
 }
 
-/** Under a `max` at which others have reserved, only in their place, or if it should have ended before they start. */
+/**
+ * Reserves quota under a `max`. Other asks that have reserved there must yield, unless this ask should have ended
+ * before they start.
+ */
 function reserveQuota(
   state: State,
   whole: AskBid,
@@ -158,7 +164,8 @@ function endsBefore(state: State, { asker, pods, size }: AskBid, account: Accoun
 }
 
 /**
- * While pods of its shape are being served, an ask waits for its turn, not for room to gather; unless a promise is due.
+ * Whether the ask has waited long enough to reserve. The wait restarts whenever a pod of its shape starts, since it
+ * then only lacks its turn. There is no wait for a gang's replacements, or when a promise is due.
  */
 function hasWaited(state: State, { asker: ask, account: { partition } }: AskBid, lacksRoom: boolean): boolean {
   const after = ask.isHealing || partition.awaitsPromise ? 0 : state.settings.reservations.after;

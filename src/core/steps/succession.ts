@@ -13,8 +13,8 @@ import { mayStake } from './tend-stakes.js';
 const MAX_LOOKS = 8;
 
 /**
- * A promised ask has started, and `lane` is about to. The first ask ahead of it that cannot start reserves now, not at
- * the next review, when what passed it could hold its room for long. Returns whether one did.
+ * Called when a promised ask has started and `lane` is about to. The first blocked ask ahead of `lane` reserves now: by
+ * the next review, a pod that passed it could have taken its room for hours. Returns whether an ask reserved.
  */
 export function promiseNext(state: State, partition: Partition, lane: Lane): boolean {
   const tried = new Set<Lane>();

@@ -15,9 +15,7 @@ import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.j
 import { isReclaiming } from '../values/settings.js';
 import { spareToHeal } from './tend-gangs.js';
 
-/**
- * Spares the victims whose going is no longer needed or just, warns the rest, and evicts them when their time is up.
- */
+/** Spares victims whose eviction is no longer needed or fair, warns the rest, and evicts them after the grace. */
 export function tendEvictions(state: State): void {
   const needsOf = memoize((beneficiaries: readonly Pod[]) => needsOfLiens(state, beneficiaries));
   for (const eviction of [...state.evictions].reverse()) {
@@ -42,21 +40,21 @@ function liensOf(pods: Iterable<Pod>): Charge[] {
   return [...pods].flatMap(({ charge }) => (charge?.kind === 'lien' ? [charge] : []));
 }
 
-/** What the liens that one batch of victims serves depend on. */
+/** What the preemptions that one batch of victims serves depend on. */
 interface Needs {
-  /** The batch's own liens that another pod could bar. */
+  /** The batch's own preemptions whose pods have inter-pod constraints, which a spared victim could violate. */
   readonly tied: readonly Charge[];
-  /** The resources that liens ask for, on each of its nodes and in each account. */
+  /** The resources that preemptions need, on each of the batch's nodes and in each account. */
   readonly onNodes: ReadonlyMap<Node, Resources>;
   readonly inAccounts: ReadonlyMap<Account, Resources>;
 }
 
 function needsOfLiens({ staked }: State, beneficiaries: readonly Pod[]): Needs {
   const own = liensOf(beneficiaries);
-  // One that has started may have taken what another's victims left, and that one then counts on these.
+  // A preemptor that has started may have used what another's victims freed. That other then needs these victims.
   const started = beneficiaries.flatMap(({ ask, charge }) => (charge && !ask ? charge : []));
   const [onNodes, inAccounts] = [new Map<Node, Resources>(), new Map<Account, Resources>()];
-  // A later lien on the node may count on these victims' room. Sparing them would undo it, and then its victims.
+  // A later preemption on the node may count on these victims' room. Sparing them would undo it.
   const near = [...new Set([...own, ...started].map(({ node }) => node))].flatMap((node) => liensOf(node.reservations));
   for (const { node, size } of near) onNodes.set(node, plus(onNodes.get(node) ?? NOTHING, size));
   for (const { account, size } of started.length > 0 ? [...staked].flatMap((ask) => liensOf(ask.reserved)) : near) {
@@ -65,7 +63,7 @@ function needsOfLiens({ staked }: State, beneficiaries: readonly Pod[]): Needs {
   return { tied: own.filter(({ pod }) => pod.ties), onNodes, inAccounts };
 }
 
-/** Whether a lien would fall short, on its node or under a max, or be barred, if these victims stayed. */
+/** Whether a preemptor would lack node room or headroom, or break an inter-pod constraint, if these victims stayed. */
 function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts }: Needs): boolean {
   if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
@@ -90,7 +88,7 @@ function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts 
   return counted.length > 0 && tied.some(bars);
 }
 
-/** Each victim must still find its queue over its guarantee, with only those chosen before it gone. */
+/** Spares each victim whose queue is no longer over its guarantee, counting only the earlier victims as gone. */
 function spareThoseWithinGuarantee(state: State): void {
   const evictions = [...state.evictions].filter(({ reason }) => reason !== 'in-the-way');
   const undecided = new Map<Account, Resources>();
@@ -110,7 +108,8 @@ function spareThoseWithinGuarantee(state: State): void {
 }
 
 /**
- * Nobody goes whose gang would be left running below its minimum: it has lost another since, or a budget has shrunk.
+ * Calls off evictions that would leave a gang running below its minimum, because it has since lost another member or a
+ * disruption budget has shrunk.
  */
 function spareHalfGangs(state: State): void {
   if (state.evictions.size === 0) return;

@@ -10,8 +10,8 @@ import { bidOf } from '../search/proposal.js';
 import { slice } from '../search/victim-pool.js';
 
 /**
- * Reports each gang that has run below its minimum for `gangs.timeout`. With reclaim on, one whose replacement has
- * waited that long is evicted, so that it can gather elsewhere. One that has no replacement may simply be ending.
+ * Reports each gang that has run below its minimum for `gangs.timeout`. With reclaim on, a gang whose replacement pod
+ * has waited that long is evicted, so that it can restart elsewhere. A gang with no replacement may simply be ending.
  */
 export function tendGangs(state: State): void {
   const { timeout } = state.settings.gangs;
@@ -39,8 +39,8 @@ export function tendGangs(state: State): void {
 }
 
 /**
- * Whether these survivors get a chance to stay and heal, which it notes. A gang that has just had one gets no other, or
- * it could be warned and spared without end.
+ * Whether a broken gang's survivors are spared because their replacements could start now. A gang is spared at most
+ * once every `gangs.timeout`, or it could be warned and spared without end.
  */
 export function spareToHeal(state: State, survivors: readonly Pod[]): boolean {
   const short = survivors[0]?.gang?.short;

@@ -22,13 +22,13 @@ import { Meter } from '../values/meter.js';
 import { equal, plus } from '../values/resources.js';
 import { retime } from './replan.js';
 
-/** Drops the reservations, liens and holds that can no longer be met, and brings the others' starts up to date. */
+/** Drops the reservations and preemptions that can no longer be met, and updates the start times of the others. */
 export function tendStakes(state: State): void {
-  // A start time may make a stake tenable, but none is given to a stake that is about to go.
+  // Promises are updated first, as they decide what can be kept. Other asks get a start time only if they are kept.
   for (const ask of state.staked) if (ask.promise) retime(state, ask);
-  // The newest go first, where two liens count on room that will only do for one.
+  // Newest first, so that the older is kept where two preemptions count on room that is enough for only one.
   for (const ask of [...state.staked].reverse()) {
-    // Room can never gather in a deadlock.
+    // Reserved room never frees up in a deadlock.
     const { kind, account } = ask.head.charge ?? {};
     if (account && kind !== 'lien' && ask.app.driver && deadlockOf(state, bidOf(ask, account)))
       unstake(state, ask, 'dropped');
@@ -51,7 +51,7 @@ export function mayStake({ settings }: State, ask: Ask): boolean {
   return settings.reservations.enabled && ask.class === 'guaranteed' && ask.app.queue.has('reservations');
 }
 
-/** Whether the pods could still take the seats that they have reserved together. */
+/** Whether the pods could still all run on the nodes that they have reserved. */
 function mayStay(state: State, pods: readonly Pod[]): boolean {
   const plan = new Plan(pods[0]?.charge?.kind === 'lien' ? 'soon' : 'ever', pods);
   return (
@@ -69,7 +69,7 @@ function isTenable(state: State, ask: Ask, pod: Pod): boolean {
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
   if (workerRefusal(ask)) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
-  // A lien is charged before its victims have gone, and a reservation with a start time before its headroom is free.
+  // A preemption is charged before its victims go, and a reservation with a start time before its headroom is free.
   const basis = kind === 'lien' ? 'occupiedAfterEvictions' : 'staying';
   const isOver = (each: Account): boolean =>
     overMax(each, basis, size, size) !== undefined &&
@@ -93,8 +93,8 @@ function isHoldTenable(state: State, ask: Ask): boolean {
 }
 
 /**
- * A reservation that has stopped trusting estimates leaves room idle. Once that passes `maxIdle`, over all the time that
- * it has stood, it expires: it keeps its place and lends again, and its next try comes twice as late.
+ * A reservation that has stopped trusting estimates leaves room idle. Once that passes `maxIdle`, averaged over its
+ * life, it expires: it keeps its nodes but allows backfill again, and trusts estimates for twice as long.
  */
 function boundIdleness(state: State, ask: Ask): void {
   const { now } = state;
@@ -111,8 +111,9 @@ function boundIdleness(state: State, ask: Ask): void {
 }
 
 /**
- * What it holds is free, so something else keeps the ask from starting, such as a spread, or nodes while it holds only
- * quota. No estimate covers that. So it is given up after a time, which doubles, and rests for as long as `maxIdle` asks.
+ * Gives up a reservation whose room is free but unused. Something that no estimate covers is blocking the ask, such as
+ * a spread constraint, or node room when only quota is reserved. The time allowed doubles each time, and the ask then
+ * backs off for long enough to stay within `maxIdle`.
  */
 function dropIfUnused(state: State, ask: Ask): void {
   const { now, settings } = state;
