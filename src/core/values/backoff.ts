@@ -1,14 +1,14 @@
 /** No penalty lasts longer than this, so a cause that has passed never holds work up for good. */
 const LONGEST_PENALTY = 86_400_000;
-/** How long a refusal by kube-scheduler or by a disruption budget is held against further evictions. */
+/** How long a refusal by kube-scheduler or by a disruption budget is remembered when further evictions are planned. */
 export const REFUSAL_REMEMBERED = 3_600_000;
 
-/** The one formula for a delay that grows: `first`, doubled so many times, and at most `most`. */
+/** Exponential backoff: `first`, doubled `times` times, and at most `most`. */
 export function doubled(first: number, times: number, most = LONGEST_PENALTY): number {
   return Math.min(most, first * 2 ** times);
 }
 
-/** The failures of something that is tried again, and until when it is not. */
+/** Counts the failures of something that is retried, and holds the time of the next retry. */
 export class Backoff {
   failures = 0;
   until = -Infinity;

@@ -4,8 +4,8 @@ import type { Requirement } from './constraints.js';
 export interface Budget {
   readonly uid: string;
   readonly namespace: string;
-  /** It covers the pods of its namespace whose labels meet all of these. */
+  /** The budget covers the pods of its namespace whose labels meet all of these requirements. */
   readonly labels: readonly Requirement[];
-  /** How many more of them may be evicted now. */
+  /** How many more of its pods may be evicted now. */
   readonly allowed: number;
 }

@@ -35,7 +35,10 @@ export function portionOf(portion: Portion, whole: Ceiling): Ceiling {
   return { amounts, rest: whole.rest };
 }
 
-/** A resource in which `size` on top of `used` would pass the ceiling; by choice one that it passes even alone. */
+/**
+ * A resource in which `size` on top of `used` would pass the ceiling. One that `size` passes alone is preferred, since
+ * waiting cannot cure that.
+ */
 export function shortfall(size: Resources, ceiling: Ceiling, used: (name: string) => number): Shortfall | undefined {
   let found: Shortfall | undefined;
   for (const resource in size) {

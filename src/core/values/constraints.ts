@@ -1,7 +1,7 @@
 import type { NodeSpec, Taint } from './node-spec.js';
 
 export interface Requirement {
-  /** A label; or, with `field`, nothing: the node's name is tested. */
+  /** The label to test. With `field` it is ignored, and the node's name is tested. */
   readonly key: string;
   readonly field?: true;
   readonly operator: 'In' | 'NotIn' | 'Exists' | 'DoesNotExist' | 'Gt' | 'Lt';
@@ -26,7 +26,7 @@ export interface Constraints {
   readonly key: string;
   /** All must be met: the node selector and the required node affinity. */
   readonly selectors: readonly Selector[];
-  /** Likewise, where each of its volumes and claimed devices is or could be had. */
+  /** All must be met too: the nodes where each volume and claimed device is, or could be provided. */
   readonly volumes?: readonly Selector[];
   readonly tolerations: readonly Toleration[];
 }

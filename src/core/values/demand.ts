@@ -2,7 +2,9 @@ import type { PodSpec } from './pod-spec.js';
 import { equal, NOTHING } from './resources.js';
 import { spanOf } from './span.js';
 
-/** Whether the two specs ask for the same, in the same place. It runs at each update, so every field is named. */
+/**
+ * Whether an update leaves the pod's demand unchanged. This runs on every pod update, so it compares fields by name.
+ */
 export function isSameDemand(a: PodSpec, b: PodSpec): boolean {
   return isSameOwner(a, b) && isSameGang(a, b) && isSameNeed(a, b) && isSameState(a, b);
 }

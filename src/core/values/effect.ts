@@ -2,9 +2,13 @@ import type { DueLimit, Owner, PodRef, Stamp } from './pod-spec.js';
 import type { Refusal } from './refusal.js';
 
 /**
- * Why a pod is evicted: a queue takes its guarantee back; a higher priority in its leaf needs the room; it is
- * opportunistic and its node is hot; it is opportunistic and holds real room that a guaranteed pod needs; its gang has
- * not healed in time; drivers and workers leave each other no room.
+ * Why a pod is evicted.
+ * - `guarantee`: another queue takes its guarantee back.
+ * - `priority`: a pod of higher priority in the same leaf needs the room.
+ * - `node-hot`: the pod is opportunistic, and its node's use is above `evictAbove`.
+ * - `in-the-way`: the pod is opportunistic, and holds room that a guaranteed pod needs.
+ * - `broken-gang`: its gang has run below its minimum for too long.
+ * - `deadlock`: drivers and workers leave each other no room.
  */
 export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'deadlock';
 
@@ -15,16 +19,16 @@ export interface Victim {
   readonly beneficiary?: PodRef;
 }
 
-/** What the choice of a victim went by. */
+/** The facts on which a victim was chosen. */
 export interface Grounds {
   readonly node: string;
-  /** A beneficiary is to take its place there. */
+  /** A preemptor is to run on the victim's node. */
   readonly isOnSeat: boolean;
   readonly priority: number;
-  /** Milliseconds since its creation. */
+  /** Milliseconds since the victim's creation. */
   readonly age: number;
   readonly isDriver: boolean;
-  /** How many pods go as one, itself included. */
+  /** How many pods are evicted together, this one included. */
   readonly together: number;
   readonly beneficiaryQueue?: string;
 }
@@ -39,7 +43,7 @@ export type Command =
    * `status.nominatedNodeName`, so that kube-scheduler tries it whatever its sample of nodes. → `released`
    */
   | { readonly kind: 'release'; readonly pod: PodRef; readonly gated: boolean; readonly hint?: string }
-  /** Take a hint back, unless `status.nominatedNodeName` has been written again since. */
+  /** Clear the nomination, unless `status.nominatedNodeName` has been written again since. */
   | { readonly kind: 'clear-nomination'; readonly pod: PodRef; readonly node: string }
   /** Create the Binding, and answer the `/bind` call that waits for it. → `bindSettled` */
   | { readonly kind: 'bind'; readonly pod: PodRef; readonly node: string; readonly stamp: Stamp }
@@ -47,9 +51,9 @@ export type Command =
   | { readonly kind: 'abort-bind'; readonly pod: PodRef; readonly refusal: Refusal }
   /** Evict as a dry run. → `evictionChecked` */
   | ({ readonly kind: 'check-eviction' } & Victim)
-  /** Write the warning: an Event, and an annotation with the deadline. */
+  /** Warn of the eviction: an Event, and an annotation with the deadline. */
   | ({ readonly kind: 'warn'; readonly deadline: number } & Victim)
-  /** Take the warning back. */
+  /** Withdraw the eviction warning. */
   | { readonly kind: 'spare'; readonly pod: PodRef; readonly queue: string }
   /** → `evictionSettled` */
   | ({ readonly kind: 'evict'; readonly owner?: Owner; readonly grounds: Grounds } & Victim)
@@ -65,9 +69,9 @@ export type Report =
       readonly pod: PodRef;
       readonly node: string;
       readonly stamp: Stamp;
-      /** From its creation to its binding. */
+      /** From the pod's creation to its binding. */
       readonly waited: number;
-      /** From its lien on victims' room to its binding, if it made one. */
+      /** From the start of its preemption to its binding, if it preempted. */
       readonly sinceLien?: number;
       /** From the earliest start that it was promised to its binding: 0 if that was kept, absent if it had none. */
       readonly lateBy?: number;
@@ -80,9 +84,9 @@ export type Report =
       readonly queue: string;
       readonly node: string;
     }
-  /** The pod, with its gang, has been promised a start by that date, or by another than before. */
+  /** The pod, with its gang, has been promised a start by `startsBy`. Reported again when that date changes. */
   | { readonly kind: 'promised'; readonly pod: PodRef; readonly queue: string; readonly startsBy: number }
-  /** The pod is still there, though it should have ended by that date. `queue` is '' if it is unmanaged. */
+  /** The pod is still there, though it should have ended by `endedBy`. `queue` is '' if it is unmanaged. */
   | { readonly kind: 'overdue'; readonly pod: PodRef; readonly queue: string; readonly endedBy: number }
   /** A service has started without the time limit that it asked for, or without its queue's max. */
   | ({ readonly kind: 'limit-waived'; readonly pod: PodRef; readonly queue: string } & DueLimit)

@@ -1,4 +1,4 @@
-/** An item knows where it sits, so it can be moved or removed in logarithmic time. It is in at most one heap. */
+/** An item stores its index, so it can be moved or removed in logarithmic time. It is in at most one heap. */
 export interface Slotted {
   /** -1 when in no heap. */
   slot: number;
@@ -8,7 +8,7 @@ export interface Slotted {
 export class Heap<T extends Slotted> {
   readonly #items: T[] = [];
   readonly #compare: (a: T, b: T) => number;
-  /** The least items, as far as they were asked for since the last change, and the walk that gives the rest. */
+  /** Cache for `ordered`: the items given since the last change, and the iterator that gives the rest. */
   #order: { readonly known: T[]; readonly rest: Iterator<T, undefined> } | undefined;
 
   constructor(compare: (a: T, b: T) => number) {
@@ -42,7 +42,10 @@ export class Heap<T extends Slotted> {
     item.slot = -1;
   }
 
-  /** Least first, lazily: k items cost k log k, and k until the next change. The heap must not change meanwhile. */
+  /**
+   * Least first, lazily: k items cost O(k log k), then O(k) until the next change. Do not change the heap while
+   * iterating.
+   */
   *ordered(): Generator<T> {
     const { known, rest } = (this.#order ??= { known: [], rest: this.#walk() });
     for (let index = 0; ; index++) {

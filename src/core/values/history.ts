@@ -10,14 +10,16 @@ export const HISTORY_LIMITS = {
   rowsOfPastDay: 500,
   memories: 10_000,
   resources: 64,
-  /** Whose run times are kept, and of how many sizes for each. */
+  /** For how many users run times are kept, and for how many pod sizes of each user. */
   estimatedUsers: 2000,
   sizesOfUser: 32,
-  /** Only a forged stamp has a longer one. */
+  /** Only a forged stamp has a longer user name. */
   userLength: 512,
 } as const;
 
-/** Whose use it is. Use that has been folded has '' for its namespace and user, and may name `root` as its queue. */
+/**
+ * Whom a row of usage belongs to. A row merged by `fold` has '' for namespace and user, and may have `root` as queue.
+ */
 export interface Holder {
   readonly queue: string;
   readonly namespace: string;
@@ -36,7 +38,7 @@ export interface DailyUsage {
   readonly rows: readonly UsageRow[];
 }
 
-/** Whose history it is: a queue's, or with `user` that user's in a leaf. */
+/** Whom a decayed usage belongs to: a queue, or with `user`, that user in a leaf. */
 export interface Subject {
   readonly partition: string;
   readonly class: PodClass;
@@ -53,7 +55,7 @@ export interface SavedMemory extends Subject {
 export interface SavedEstimate {
   readonly user?: string | undefined;
   readonly size?: string | undefined;
-  /** How many jobs it rests on. */
+  /** How many jobs the estimate is based on. */
   readonly jobs: number;
   readonly runTime: number;
 }
@@ -65,7 +67,7 @@ export interface SavedHistory {
   /** The oldest first. */
   readonly days: readonly DailyUsage[];
   readonly memories: readonly SavedMemory[];
-  /** The most worth keeping first. */
+  /** The most valuable first, so that the list can be cut from the end. */
   readonly estimates: readonly SavedEstimate[];
 }
 
@@ -81,7 +83,7 @@ export function keyOfSubject({ partition, class: podClass, queue, user }: Subjec
   return `${podClass} ${partition} ${queue}${user === undefined ? '' : ` ${user}`}`;
 }
 
-/** Adds to the row of that holder. */
+/** Adds `used` to the row of `holder`, making the row if need be. */
 export function addRow(rows: Map<string, UsageRow>, holder: Holder, used: Resources): void {
   const { queue, namespace, user } = holder;
   const key = keyOfHolder(holder);
@@ -89,8 +91,8 @@ export function addRow(rows: Map<string, UsageRow>, holder: Holder, used: Resour
 }
 
 /**
- * At most `limit` rows, and no fewer than one for each class, with the same total. The smallest lose their namespace
- * and user; where even the queues are too many, the smallest of those become root.
+ * Merges rows down to `limit` (but at least one for each class), keeping the total. The smallest rows lose their
+ * namespace and user; if even the queues are too many, the smallest queues are merged into root.
  */
 export function fold(rows: readonly UsageRow[], limit: number): readonly UsageRow[] {
   if (rows.length <= limit) return rows;

@@ -1,4 +1,4 @@
-/** The function, called once for each key. It holds every key, so keep it only for one pass. */
+/** Caches `compute` by key. Nothing is ever dropped from the cache, so keep the result only for one pass. */
 export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
   const known = new Map<Key, Value>();
   return (key) => {

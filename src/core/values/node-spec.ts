@@ -10,12 +10,14 @@ export interface Taint {
 export interface NodeSpec {
   readonly name: string;
   readonly allocatable: Resources;
-  /** Where `allocatable` counts shares or partitions of devices, or devices that other nodes reach too: how many it has. */
+  /**
+   * The number of whole devices, where `allocatable` counts shares, partitions, or devices that other nodes reach too.
+   */
   readonly wholeDevices?: Resources;
   readonly labels: Readonly<Record<string, string>>;
-  /** Those that keep pods off. A cordon is given as its taint, so that pods which tolerate it may still land. */
+  /** The taints that keep pods off. A cordon is given as its taint, so that pods which tolerate it may still land. */
   readonly taints: readonly Taint[];
-  /** Its `PreferNoSchedule` taints: a pod that does not tolerate them comes here last. */
+  /** `PreferNoSchedule` taints: a pod that does not tolerate them tries this node last. */
   readonly softTaints?: readonly Taint[];
   /** Cordoned, not ready or unreachable: it adds to the partition's total only what runs on it. */
   readonly closed: boolean;

@@ -34,7 +34,7 @@ export interface Stamp {
   readonly class: PodClass;
   readonly user: string;
   readonly app: string;
-  /** Its queue was. This counts only once the queue's settings are lost. */
+  /** The queue was preemptible when the pod was bound. Only used once the queue's settings are lost. */
   readonly preemptible?: true;
 }
 
@@ -48,7 +48,7 @@ export interface Cause {
 /** What a pod's `activeDeadlineSeconds` must become, in milliseconds. */
 export interface DueLimit {
   readonly limit: number;
-  /** The pod gave none, so this is its queue's. */
+  /** The pod gave no limit, so this is its queue's. */
   readonly ofQueue: boolean;
 }
 
@@ -66,7 +66,7 @@ export interface Owner {
   readonly uid: string;
 }
 
-/** What it takes, beside its spec, to read a pod again. It does not name the controller, so many jobs share one. */
+/** What is needed, beside the spec, to read a pod again. It leaves out the controller, so many jobs can share one. */
 export interface Stub {
   /** The pod depends on its controller, and on the owners and PodGroups with these IDs. */
   readonly onController: boolean;
@@ -98,16 +98,16 @@ export interface PodSpec {
   readonly priority: number;
   readonly constraints: Constraints;
   readonly relations?: Relations;
-  /** What other pods' relations select it by. */
+  /** The labels that other pods' affinity, anti-affinity and spread select on. */
   readonly labels?: Labels;
-  /** It has preferences that only kube-scheduler can score, so `/filter` leaves it the choice. */
+  /** The pod has preferences that only kube-scheduler can score, so `/filter` lets kube-scheduler choose. */
   readonly softPreferences?: boolean;
   /** `preemptionPolicy: Never`. */
   readonly neverPreempts?: boolean;
 
   readonly schedulerName: string;
   readonly daemon?: boolean;
-  /** The queue that it names, as written. */
+  /** The queue that the pod names, as written. */
   readonly queue?: string;
   /** Unique within the namespace. */
   readonly app: string;
@@ -122,11 +122,11 @@ export interface PodSpec {
   readonly gangSize?: number;
   /** Names its gang within the application. */
   readonly gang?: string;
-  /** How many members its owner counted as done when it was read. They may have been deleted before Bobbin started. */
+  /** Members that the owner counted as done when it was read. They may have been deleted before Bobbin started. */
   readonly gangDone?: number;
-  /** Its index in its job. Consecutive ranks are seated side by side. */
+  /** The pod's index in its job. Consecutive ranks are placed side by side. */
   readonly rank?: number;
-  /** Node labels: its gang must, or would like to, sit on nodes that share a value. Only heeded in a gang. */
+  /** Node labels: the gang must, or would like to, run on nodes that share a value. Ignored outside a gang. */
   readonly topologyRequired?: string;
   readonly topologyPreferred?: string;
   /** On a driver: the least that its workers need. */
@@ -144,31 +144,31 @@ export interface PodSpec {
   readonly service?: Service;
   /** The kind of its controller, such as `Job`. */
   readonly controller?: string;
-  /** Its controller as the API server names it. The core only shows it. */
+  /** The pod's controller, as the API server names it. The core only displays it. */
   readonly owner?: Owner;
-  /** It tells one run of a job from the next under the same name. */
+  /** Tells one run of a job from the next under the same name. */
   readonly controllerUid?: string;
-  /** The UID of the pod that controls it. If that is managed, this one takes its queue and application. */
+  /** The UID of the pod that controls this one. If the owner is managed, this pod takes its queue and application. */
   readonly ownerUid?: string;
-  /** It names its application itself, so it does not take its owner's. */
+  /** The pod names its own application, so it does not take its owner's. */
   readonly namesApp?: boolean;
   readonly preferNodes?: readonly string[];
-  /** Only if some value is not from Bobbin's own annotations. */
+  /** Set only if some value comes from elsewhere than Bobbin's own annotations. */
   readonly sources?: Sources;
   /** Only if a change of an owner or a PodGroup would change the spec. The core never reads it. */
   readonly stub?: Stub;
-  /** Why it cannot be asked for: a bad annotation, or a size past `MAX_AMOUNT` (the sizes are then cut to that). */
+  /** Why the pod cannot be queued: a bad annotation, or a size past `MAX_AMOUNT` (the sizes are then cut to that). */
   readonly flaw?: Refusal;
 
-  /** It carries Bobbin's gate. */
+  /** The pod carries Bobbin's scheduling gate. */
   readonly gated?: boolean;
-  /** It carries someone else's. */
+  /** The pod carries another system's scheduling gate. */
   readonly foreignGate?: boolean;
-  /** Its size is unknown until this ResourceClaim exists, or the one that is made from this template. */
+  /** The pod's size is unknown until this ResourceClaim exists, or the one that is made from this template. */
   readonly awaitsClaim?: { readonly name: string; readonly isTemplate: boolean };
   /** The message of kube-scheduler's last failed attempt. A change means that it has failed again. */
   readonly verdict?: string;
-  /** Absent when the verdict is only Bobbin's refusal coming back, in Bobbin's own words. */
+  /** Absent when the verdict only repeats Bobbin's own refusal at `/filter`. */
   readonly cause?: Cause;
   /** The node in `status.nominatedNodeName`, while the pod is unbound and if Bobbin wrote it there. */
   readonly nominated?: string;
@@ -176,16 +176,16 @@ export interface PodSpec {
   /** Only heeded on a bound pod. */
   readonly stamp?: Stamp;
   readonly petitions?: Petitions;
-  /** The core puts its application's latest here, and with it gives the pod that `priority` and that stamp's queue. */
+  /** The application's latest override. The core sets it, and changes `priority` and the stamp's queue to match. */
   readonly ruling?: Ruling;
-  /** Set by the core: that ruling is yet to be written on the pod. */
+  /** Set by the core: the override has not been written on the pod yet. */
   readonly isUnrecorded?: boolean;
   /** When its last container started; absent until all have. */
   readonly startedAt?: number;
-  /** It is being deleted, and its termination grace ends at this time. */
+  /** The pod is being deleted, and its termination grace ends at this time. */
   readonly terminatesAt?: number;
   readonly finished?: 'succeeded' | 'failed';
-  /** It carries an eviction warning. */
+  /** The pod carries an eviction warning. */
   readonly warned?: boolean;
 }
 
@@ -197,7 +197,7 @@ export function footprintOf(need: { readonly size: Resources; readonly footprint
 /** Names a pod in effects and views. */
 export type PodRef = Pick<PodSpec, 'uid' | 'namespace' | 'name'>;
 
-/** What a pod lacks of its ruling. It holds only for that version of the pod. */
+/** What must still be written on a pod to record its override. Valid only for that `version` of the pod. */
 export interface Restamp {
   readonly pod: PodRef;
   readonly version: number;

@@ -8,7 +8,7 @@ export interface Shortfall {
   readonly limit: number;
 }
 
-/** How many nodes have room for a pod, and are barred to it by that rule. */
+/** An inter-pod constraint, and how many nodes with room for the pod it rules out. */
 export interface Barring extends Tie {
   readonly nodes: number;
 }
@@ -22,7 +22,7 @@ export interface NodeSurvey {
   readonly tooSmall: Readonly<Record<string, number>>;
   /** By resource: too full now. */
   readonly full: Readonly<Record<string, number>>;
-  /** It has the room, but keeps it for another pod. */
+  /** Nodes that have the room, but have reserved it for another pod. */
   readonly reserved: number;
   /** For an opportunistic pod: projected use would pass `admitBelow`, by a fresh sample or for want of one. */
   readonly busy: number;
@@ -37,7 +37,7 @@ export type Starvation = 'reclaim-off' | 'observe-only' | 'never-preempts' | 'un
 interface Limit extends Shortfall {
   readonly queue: string;
   readonly partition: string;
-  /** It is a whole gang that asks. */
+  /** The request is a whole gang's. */
   readonly isGang?: true;
 }
 
@@ -45,13 +45,13 @@ interface Limit extends Shortfall {
 export interface Closest {
   readonly label: string;
   readonly name?: string;
-  /** When a preference widens; absent for a requirement. */
+  /** When the preferred level widens to the next; absent for a required level. */
   readonly widensAt?: number;
 }
 
 /** Why a pod does not start now. Queues are full paths, pods are `namespace/name`, times are epoch milliseconds. */
 export type Refusal =
-  // It cannot be asked for.
+  // The pod cannot be queued.
   | { readonly kind: 'not-ready' }
   | { readonly kind: 'gone' }
   | { readonly kind: 'bad-annotation'; readonly annotation: string; readonly value: string; readonly valid: string }
@@ -68,7 +68,7 @@ export type Refusal =
       readonly valid: readonly string[];
     }
   | { readonly kind: 'too-many-queues'; readonly queue: string; readonly limit: number }
-  /** `grace` is given where part of it counts. `asked` is zero if the pod has no limit of its own. */
+  /** `grace` is set if part of it counts against the limit. `asked` is zero if the pod has no limit of its own. */
   | {
       readonly kind: 'max-time-limit';
       readonly queue: string;
@@ -76,16 +76,14 @@ export type Refusal =
       readonly limit: number;
       readonly grace?: number;
     }
-  /** It lacks this `activeDeadlineSeconds`, which is its annotation's or its queue's. */
+  /** The pod lacks this `activeDeadlineSeconds`, which comes from its annotation or its queue. */
   | { readonly kind: 'time-limit-unwritten'; readonly limit: number; readonly ofQueue: boolean }
   /** With `by`, the gate is that of a system in `adopt.from`. */
   | { readonly kind: 'foreign-gate'; readonly by?: { readonly system: string; readonly gate: string } }
-  /**
-   * Its size or queue is on an object, given as `Kind name`, that is not known. `unreadable` is that kind's resource.
-   */
+  /** The pod's size or queue is on an unknown object, given as `Kind name`. `unreadable` is that kind's resource. */
   | { readonly kind: 'no-owner'; readonly owner: string; readonly unreadable?: string }
   | { readonly kind: 'no-claim'; readonly name: string; readonly isTemplate: boolean }
-  /** It has Bobbin's gate but is not Bobbin's to place. `schedulerName` is the pod's, where that is the cause. */
+  /** The pod has Bobbin's gate but is not Bobbin's to place. `schedulerName` is the pod's, if that is the cause. */
   | { readonly kind: 'unmanaged'; readonly schedulerName?: string }
   | {
       readonly kind: 'backoff';
@@ -95,14 +93,17 @@ export type Refusal =
       readonly culprit?: string;
       /** kube-scheduler's cause. */
       readonly verdict?: string;
-      /** How many nodes it keeps off until then. It may use any other. */
+      /** How many nodes are excluded for the pod until then. It may use any other. */
       readonly barred?: number;
       readonly starved?: Starvation;
     }
-  // A limit holds it. With `asked > limit` it can never start as things are configured.
+  // A limit stops the pod. With `asked > limit` it can never start as things are configured.
   | (Limit & { readonly kind: 'queue-max'; readonly starved?: Starvation })
   | (Limit & { readonly kind: 'opportunistic-max' })
-  /** A holder of another namespace is a `foreignHolder`, which only the operators' view of the status reads. */
+  /**
+   * Another pod has reserved the quota. If it is in another namespace it is named in `foreignHolder`, which only
+   * operators see.
+   */
   | (Limit & {
       readonly kind: 'headroom-held';
       readonly holder?: string;
@@ -113,29 +114,29 @@ export type Refusal =
   | (Limit & { readonly kind: 'app-max'; readonly app: string })
   /** With `ofUsableNodes`, the limit is a share of the nodes that the driver may use. */
   | (Limit & { readonly kind: 'driver-share'; readonly ofUsableNodes?: true })
-  /** What is used and asked for is drivers, each with the least that its workers need. */
+  /** `used` and `asked` count drivers, each with its app minimum (the least that its workers need). */
   | (Limit & { readonly kind: 'app-minimum' })
   | { readonly kind: 'driver-waits'; readonly queue: string; readonly driver: string }
   /** So many drivers fill the max of `queue`, or else the nodes, that none can have its workers. */
   | {
       readonly kind: 'deadlock';
       readonly drivers: number;
-      /** Or so many of its own workers leave none for this driver. */ readonly workers?: number;
+      /** Set if the application's own workers leave no room for its driver: how many they are. */ readonly workers?: number;
       readonly queue?: string;
       readonly reclaims: boolean;
     }
   | { readonly kind: 'max-running-apps'; readonly queue: string; readonly running: number; readonly limit: number }
-  // Its gang cannot start.
+  // The pod's gang cannot start.
   | { readonly kind: 'gang-incomplete'; readonly size: number; readonly present: number; readonly controller?: string }
   | {
       readonly kind: 'gang-too-large';
       readonly size: number;
-      /** The queue whose max is too small; absent when it is the nodes that cannot seat it. */
+      /** The queue whose max is too small; absent when the nodes are what cannot hold the gang. */
       readonly queue?: string;
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
       readonly ties?: readonly Barring[];
-      /** It must sit in one domain, and the largest holds only so many. */
+      /** The gang must run in one domain, and the largest holds only `seated` members. */
       readonly domain?: Closest & { readonly seated: number };
     }
   | {
@@ -143,14 +144,14 @@ export type Refusal =
       readonly domain?: Closest;
       readonly size: number;
       readonly seated: number;
-      /** How many nodes it has reserved on, and the first few by name. */
+      /** How many nodes the gang has reserved room on, and the first few by name. */
       readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
-      /** What bars the first member that finds no seat. */
+      /** The inter-pod constraints that block the first member that finds no node. */
       readonly ties?: readonly Barring[];
       readonly starved?: Starvation;
     }
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
-  // No node takes it.
+  // No node takes the pod.
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }
   | { readonly kind: 'no-room'; readonly survey: NodeSurvey; readonly starved?: Starvation }
   | { readonly kind: 'locality'; readonly level: 'node' | 'rack'; readonly until: number }
@@ -162,11 +163,11 @@ export type Refusal =
       readonly starved?: Starvation;
     }
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }
-  // Nothing stands in its way but the order.
+  // The pod only waits for its turn.
   | {
       readonly kind: 'turn';
       readonly queue: string;
-      /** A like pod that kube-scheduler is trying first. */ readonly onTrial?: string;
+      /** A pod of the same shape that kube-scheduler is trying first. */ readonly onTrial?: string;
     }
   /** Of the nodes that kube-scheduler offered or chose, none has room that this pod may take. */
   | { readonly kind: 'not-offered'; readonly offered: number };

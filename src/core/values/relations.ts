@@ -3,8 +3,8 @@ import { meets, type Requirement } from './constraints.js';
 export type Labels = Readonly<Record<string, string>>;
 
 /**
- * Some pods: those whose labels meet every requirement, in a namespace that is listed or whose own labels meet every
- * requirement of `namespaceSelector`. With no namespace and no such selector, it is no pod.
+ * A selection of pods: their labels meet every requirement, and their namespace is listed or meets every requirement of
+ * `namespaceSelector`. With no namespace and no such selector, it selects no pod.
  */
 export interface Peers {
   readonly labels: readonly Requirement[];
@@ -36,7 +36,7 @@ export interface HostPort {
   readonly port: number;
 }
 
-/** What a pod requires of the other pods around it. */
+/** A pod's inter-pod constraints. */
 export interface Relations {
   /** Equal for equal relations. */
   readonly key: string;
@@ -46,14 +46,14 @@ export interface Relations {
   readonly spread: readonly Spread[];
 }
 
-/** Undefined for a pod that has none, as most have. */
+/** Undefined for a pod with no inter-pod constraints, which is the common case. */
 export function relationsOf(parts: Partial<Omit<Relations, 'key'>>): Relations | undefined {
   const { ports = [], affinity = [], antiAffinity = [], spread = [] } = parts;
   if (ports.length + affinity.length + antiAffinity.length + spread.length === 0) return undefined;
   return { key: JSON.stringify([ports, affinity, antiAffinity, spread]), ports, affinity, antiAffinity, spread };
 }
 
-/** One rule between pods, as a reason names it. `repelled`: the anti-affinity is another pod's, to this one. */
+/** One inter-pod constraint, as a reason names it. `repelled`: another pod has anti-affinity to this one. */
 export interface Tie {
   readonly kind: 'host-port' | 'affinity' | 'anti-affinity' | 'repelled' | 'spread';
   /** The port, or the peers' labels as `kubectl --selector` takes them. */

@@ -6,7 +6,7 @@ export type Resources = Readonly<Record<string, number>>;
 
 export const NOTHING: Resources = Object.freeze({});
 
-/** The most that one pod or node may have of one resource (1 PiB of memory), so that every step is exact. */
+/** The most that one pod or node may have of one resource (1 PiB of memory), so that arithmetic stays exact. */
 export const MAX_AMOUNT = 2 ** 50;
 
 /** The resources whose use is measured, and so the only ones that are ever over-allocated. */
@@ -48,7 +48,7 @@ export function mapAmounts(resources: Resources, change: (amount: number, name: 
 
 /** Whether `room` holds `size`. Room may be negative in a resource that `size` does not ask for. */
 export function fits(size: Resources, room: Resources): boolean {
-  // The hottest function of all. Properties that are named are read several times faster than those looked up.
+  // This is the hottest function, and named properties are read several times faster than computed keys.
   const { cpu = 0, memory = 0, pods = 0 } = size;
   if (cpu > 0 && cpu > (room.cpu ?? 0)) return false;
   if (memory > 0 && memory > (room.memory ?? 0)) return false;
@@ -71,7 +71,7 @@ export function lacking(size: Resources, room: Resources): string[] {
   return Object.keys(size).filter((name) => lacks(size, room, name));
 }
 
-/** The first of those, with no list made, for walks over every node. */
+/** The first resource that `lacking` would give. It builds no list, since it runs for every node. */
 export function firstLacking(size: Resources, room: Resources): string | undefined {
   if (fits(size, room)) return undefined;
   for (const name in size) if (lacks(size, room, name)) return name;

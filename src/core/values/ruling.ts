@@ -1,22 +1,23 @@
 import type { Refusal } from './refusal.js';
 
-/** As far as a PriorityClass may go. */
+/** The highest value that a user-defined PriorityClass may have. */
 export const MAX_APP_PRIORITY = 1_000_000_000;
 
 export const PETITIONS = ['move', 'prioritize'] as const;
 export type Petition = (typeof PETITIONS)[number];
 
-/** What an operator asks for a pod's application, as written: a queue, a priority, or both. */
+/** An operator's move and priority requests for a pod's application, as written. */
 export type Petitions = Readonly<Partial<Record<Petition, string>>>;
 
-/** What an operator's petitions have decided for an application. It is written on each of its pods. */
+/** An override: the queue and priority that an operator has given an application. It is written on each of its pods. */
 export interface Ruling {
   readonly app: string;
   /**
-   * The pods give that name themselves. Those that do are never under one ruling with those that are found to have it.
+   * The pods name the application themselves. They never share an override with pods for which the same name was
+   * inferred.
    */
   readonly isNamed: boolean;
-  /** A later ruling has a larger one, and holds all that is left of the earlier. */
+  /** A later override has a larger serial, and includes whatever still holds of the earlier one. */
   readonly serial: number;
   /** A full path. */
   readonly queue?: string;
@@ -31,7 +32,7 @@ export type Denial =
 
 export type Answer = { readonly petition: Petition; readonly asked: string } & (
   | { readonly ruling: Ruling; readonly running: number; readonly waiting: number }
-  /** `pod` is the one that the target would not take, as `namespace/name`. */
+  /** `pod` is the one that the target queue refused, as `namespace/name`. */
   | { readonly denial: Denial; readonly pod?: string }
 );
 

@@ -6,7 +6,7 @@ export type QueuePolicy = (typeof QUEUE_POLICIES)[number];
 export const NODE_POLICIES = ['least-utilized', 'least-allocated', 'most-allocated', 'none'] as const;
 export type NodePolicy = (typeof NODE_POLICIES)[number];
 
-/** The uses of a node that do not show in its pods' requests, by which autoscalers judge it. */
+/** Uses of a node that autoscalers cannot see, since they judge a node by its pods' requests. */
 export const HIDDEN_USES = ['reserved', 'opportunistic'] as const;
 export type HiddenUse = (typeof HIDDEN_USES)[number];
 
@@ -31,7 +31,7 @@ export interface Quota {
 /** A queue as configured. Its own quota holds in each partition that `partitions` does not override, key by key. */
 export interface QueueSettings extends Quota {
   readonly name: string;
-  /** Divides what siblings with a `capacity` leave; under a `fair` parent, everything. Default 1. */
+  /** The queue's part of what siblings with a `capacity` leave; under a `fair` parent, of everything. Default 1. */
   readonly weight?: number;
   /** Orders siblings under `fifo`, and breaks ties under other policies. Higher goes first. Default 0. */
   readonly priority?: number;
@@ -88,7 +88,7 @@ export interface PlacementRule {
   };
 }
 
-/** Claims for that class count as `resource`, and so do the devices that the driver publishes. */
+/** ResourceClaims for `deviceClass` count as `resource`, and so do the devices that `driver` publishes. */
 export interface DeviceMapping {
   readonly deviceClass: string;
   readonly driver: string;
@@ -104,14 +104,14 @@ export interface Settings {
   readonly placement: readonly PlacementRule[];
   /** Root's policy. */
   readonly policy: QueuePolicy;
-  /** Root's. */
+  /** Root's half-life. */
   readonly historyHalfLife?: number;
   readonly nodePolicy: NodePolicy;
-  /** The file names the default node policy. */
+  /** The config file sets `nodePolicy` explicitly, even if to the default. */
   readonly isNodePolicyWritten?: boolean;
   /** Default: `pack`, but for pods whose node policy is written and is not `most-allocated`. */
   readonly devicePolicy?: DevicePolicy;
-  /** Claims are turned into sizes before the core sees them. */
+  /** ResourceClaims are turned into sizes before the core sees them. */
   readonly devices?: readonly DeviceMapping[];
   /** The kube-scheduler profile that calls Bobbin. */
   readonly schedulerName: string;
@@ -182,9 +182,9 @@ export interface Settings {
     /** Report whom reclaim would evict, and evict no guaranteed pod, whatever `enabled` says. */
     readonly observeOnly: boolean;
     readonly grace: number;
-    /** A queue pays once it is over its guarantee by more than this percentage. */
+    /** Reclaim takes from a queue once it is over its guarantee by more than this percentage. */
     readonly tolerance: number;
-    /** A pod still there this long after its termination grace is passed over. */
+    /** A victim that is still there this long after its termination grace is no longer waited for. */
     readonly stuckAfter: number;
   };
 }

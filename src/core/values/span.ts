@@ -4,7 +4,7 @@ import type { PodSpec } from './pod-spec.js';
 export const LEAD = 5000;
 /** A pod that is still there this long after its end is overdue. A kubelet takes a moment to act, and to report. */
 export const OVERDUE_AFTER = 5000;
-/** A promise is this much later than the ends that it rests on. */
+/** A promised date is this much later than the pod ends that it is based on. */
 export const MARGIN = 10_000;
 
 /** The longest that the pod holds its room once its kubelet has it: Infinity if it has no time limit. */

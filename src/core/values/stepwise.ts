@@ -9,7 +9,7 @@ export function atOnce<T>(work: Stepwise<T>): T {
   }
 }
 
-/** Pauses only after `lot` of the work. It asks `mayGoOn` after each pause, and gives undefined if that says no. */
+/** Runs `work`, pausing after each `lot` of it. Gives undefined if `mayGoOn` says no after a pause. */
 export function* inLots<T>(work: Stepwise<T>, lot: number, mayGoOn: () => boolean): Stepwise<T | undefined> {
   for (let done = 0; ;) {
     const step = work.next();

@@ -12,7 +12,7 @@ export class Tally {
   };
   #huge: Map<string, bigint> | undefined;
 
-  /** Live: take a `copy` to keep it. */
+  /** A live view, which changes with the tally. Take a `copy` to keep it. */
   get amounts(): Resources {
     return this.#amounts;
   }

@@ -6,7 +6,7 @@ export interface Clocks {
   monotonic(): number;
 }
 
-/** The two clocks are not read at one instant, so a smaller difference is no step. */
+/** The two clocks are not read at one instant, so a smaller difference does not count as a step of the wall clock. */
 const LEAST_STEP = 50;
 
 /**
