@@ -66,7 +66,7 @@ describe('a pod that is charged more than a node must hold', () => {
     expect(rig.remove('soon').run().nodeOf('either')).toBe('n0');
   });
 
-  it('is backfilled where a promised seat can make way for its footprint', () => {
+  it('is backfilled where a reservation with a promised start can make way for its footprint', () => {
     const rig = new Rig({}, Array(4).fill(machine(1)));
     rig.running('old-0', gpus(1), 'n0', limit(HOUR)).running('old-1', gpus(1), 'n1', limit(HOUR));
     rig.addMany('gang', 3, gpus(1), { gangSize: 3 }).run(5000);

@@ -24,7 +24,7 @@ describe('the order of turns hands out no room that reclaim would take back', ()
     { name: 'd', weight: 0.5, capacity: cpus(15) },
   ];
 
-  it.each([false, true])('under fair, with floors (reclaim %s)', (enabled) => {
+  it.each([false, true])('under fair, with guarantees (reclaim %s)', (enabled) => {
     const rig = churn(
       new Rig({ policy: 'fair', queues: floors, reclaim: { enabled } }, [45]),
       { a: 1, b: 1, d: 1 },

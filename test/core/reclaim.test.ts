@@ -65,7 +65,7 @@ describe('reclaim', () => {
     expect([rig.names('evict'), rig.nodeOf('b')]).toEqual([[`gpu-${total - 1}`], 'n0']);
   });
 
-  it('holds the room for the beneficiary when victims are recreated at once', () => {
+  it('holds the room for the preemptor when victims are recreated at once', () => {
     const rig = borrowed([4]);
     rig.onEvicted = (pod) => rig.recreate(pod);
     expect([rig.add('b', 2, B).run(600_000).nodeOf('b'), rig.names('evict').length]).toEqual(['n0', 2]);
@@ -103,7 +103,7 @@ describe('reclaim', () => {
     expect([rig.names('evict').length, rig.bound('a'), rig.stateOf('more')]).toEqual([12, [], 'bound']);
   });
 
-  it('seats a gang whole, or evicts nobody', () => {
+  it('places a gang whole, or evicts nobody', () => {
     expect(
       borrowed([4, 4])
         .addMany('b', 2, 2, { ...B, gangSize: 2 })
@@ -171,7 +171,7 @@ describe('reclaim', () => {
   });
 
   it.each([
-    ['the beneficiary goes', (rig: Rig) => rig.remove('b'), 2],
+    ['the preemptor goes', (rig: Rig) => rig.remove('b'), 2],
     ['another node has room', (rig: Rig) => rig.setNode(nodeOf('new', 2)), 2],
     ['another pod ends', (rig: Rig) => rig.remove('a-0'), 1],
     [
@@ -209,7 +209,7 @@ describe('reclaim', () => {
     expect(rig.seen('evict')).toMatchObject([{ pod: { name: 'low' }, reason: 'priority' }]);
   });
 
-  it('takes only from the rack while the beneficiary waits for it', () => {
+  it('takes only from the rack while the preemptor waits for it', () => {
     const racked = (name: string, rack: string) => nodeOf(name, 1, { labels: { 'topology.kubernetes.io/zone': rack } });
     const nodes = [racked('own', 'x'), racked('near', 'x'), racked('far', 'y'), racked('farther', 'y')];
     const rig = new Rig({ queues: HALVES, reclaim: ON }, nodes).running('b0', 1, 'own', B);

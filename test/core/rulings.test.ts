@@ -10,7 +10,7 @@ const ofJob = { ...inA, app: 'job', controller: 'Job', controllerUid: 'job-1' };
 const cpuOf = (rig: Rig) => ['a', 'b', 'c'].map((name) => (rig.queue(name)?.allocated.cpu ?? 0) / 1000);
 const queueOf = (rig: Rig, name: string) => rig.core.pod(name)?.queue;
 
-/** Writes the petition, and has the leader decide it. Nothing is written back. */
+/** Writes a move or priority request on the pod, and has the leader decide it. Nothing is written back. */
 function hear(rig: Rig, name: string, petitions: object): any {
   return rig.patch(name, { petitions }).core.hear(name)[0];
 }
@@ -108,7 +108,7 @@ describe('a move', () => {
     expect(cpuOf(rig.run())).toEqual(expected);
   });
 
-  it('changes nothing when it is heard again, though the target is full by then', () => {
+  it('changes nothing when it is answered again, though the target is full by then', () => {
     const rig = rigOf({ max: cpus(2) })
       .addMany('job', 2, 1, ofJob)
       .run();
@@ -216,7 +216,7 @@ describe('later pods', () => {
   const next = (rig: Rig, rest: object) => queueOf(rig.add('next', 1, rest).run(), 'next');
   const named = { ...inA, app: 'job', namesApp: true };
 
-  it('follow when the pod that was asked has ended, gone, or ended before it was heard', () => {
+  it('follow when the pod that was asked has ended, gone, or ended before it was answered', () => {
     expect(next(moved(ofJob).patch('first', { finished: 'succeeded' }).restart().run(HOUR), ofJob)).toBe('root.b');
     expect(next(moved(ofJob).remove('first').run(360_000), ofJob)).toBe('root.b');
     const rig = rigOf().add('first', 1, ofJob).run().patch('first', { finished: 'succeeded' });

@@ -20,7 +20,7 @@ describe.each([
   ['a spread', { labels: X }, { labels: X, relations: spreading('x') }],
   ['a host port', { relations: onPort(80) }, { relations: onPort(80, '10.0.0.1') }],
   ['a cause that Bobbin cannot see', {}, { app: 'unseen' }],
-])('a guaranteed pod that is barred from the only node with room by %s', (_, neighbour, own) => {
+])('a guaranteed pod that is kept off the only node with room by %s', (_, neighbour, own) => {
   const rigOf = (enabled: boolean) => {
     const rig = new Rig({ queues, reclaim: { enabled } }, hosts(2)).refuse('unseen', ['n1']);
     for (let index = 0; index < 4; index++) rig.running(`a-${index}`, 1, 'n0', { queue: 'a' });
@@ -71,7 +71,7 @@ describe('reclaim', () => {
     expect([rig.run(20_000).names('evict'), rig.bound('p').length]).toEqual([['other'], 2]);
   });
 
-  it('evicts nobody where a pod that may not be evicted bars every node', () => {
+  it('evicts nobody where a pod that may not be evicted rules out every node', () => {
     const rig = rigOf(zoned('aa', 1)).running('own', 1, 'n0', { queue: 'b', labels: X });
     rig.running('borrower', 1, 'n1', { queue: 'a' }).add('p', 1, { queue: 'b', relations: avoiding('x', ZONE) });
     expect(rig.run(600_000).names('check-eviction')).toEqual([]);
@@ -94,7 +94,7 @@ describe('a gang', () => {
     expect([nodesOf(rig.run(), 'g'), rig.names('lapsed')]).toEqual([['n1', 'n2', 'n3'], []]);
   });
 
-  it('seats the launcher before the workers that must be near it', () => {
+  it('places the launcher before the workers that must be near it', () => {
     const rig = new Rig({}, zoned('abbb')).addMany('g', 2, 4, { gangSize: 3, relations: near('x', ZONE) });
     rig.add('g-launcher', 1, { app: 'g', gangSize: 3, labels: X });
     expect(nodesOf(rig.run(), 'g')).toEqual(['n1', 'n2', 'n3']);
@@ -142,7 +142,7 @@ describe('a gang', () => {
   });
 });
 
-describe('pods that are tied to others', () => {
+describe('pods with inter-pod constraints', () => {
   it('are charged only as far as they can run, and hold up nobody', () => {
     const rig = new Rig({}, hosts(4, 8))
       .addMany('one', 200, 1, { labels: X, relations: avoiding('x') })

@@ -22,7 +22,7 @@ describe('a pod that has others evicted', () => {
     expect([rig.bound('p'), rig.names('evict').length]).toEqual([['p'], 2]);
   });
 
-  it('takes nothing from a queue that is over its guarantee only by a refused pod on trial', () => {
+  it('takes nothing from a queue that is over its guarantee only by a refused pod that is being retried', () => {
     const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [nodeOf('n0', 4, { labels: X }), 4]);
     rig.running('own', 4, 'n0', { queue: 'a' }).refuse('bad').add('bad', 4, { queue: 'a' }).run(60_000);
     rig.add('p', 4, { queue: 'b', constraints: selecting('pool', 'x') }).run(600_000);
@@ -37,7 +37,7 @@ describe('a pod that has others evicted', () => {
     expect(rig.core.filter(rig.pods.get('p'), ['n0', 'n1'])).toEqual({ kind: 'nodes', nodes: ['n0'] });
   });
 
-  it('loses none of their room to a gang that has a lien on the same node for only one of its members', () => {
+  it('loses none of their room to a gang that preempts on the same node for only one of its members', () => {
     const rig = new Rig({ reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
     rig.running('x', 2, 'n0').running('y', 2, 'n0').running('z', 1, 'n1').running('high', 3, 'n1', { priority: 20 });
     for (const name of 'xyz') rig.stuck.add(name);
@@ -66,7 +66,7 @@ describe('nobody is evicted', () => {
     expect([rig.run(10_000).names('evict'), rig.bound()]).toEqual([[], ['low', 'p']]);
   });
 
-  it('for a pod whose affinity rests on a peer that is granted, until that is bound', () => {
+  it('for a pod whose affinity depends on a peer that is granted, until that is bound', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [hostOf('n0', 4)]).running('low', 3, 'n0');
     rig.intercept = ({ kind }) => kind === 'bind';
     rig.add('peer', 1, { priority: 10, labels: { job: 'x' } }).run();

@@ -7,9 +7,9 @@ import type { Tenants } from './tenants.js';
 import type { Lookout } from './vigil.js';
 import type { World } from './world.js';
 
-/** It covers the victims' grace and their slowest exit, and a rest of kube-scheduler's. */
+/** Long enough for the victims' grace, their slowest exit, and one backoff in kube-scheduler. */
 const LONGEST_WAIT = 45_000;
-/** What a pod may cost, if kube-scheduler refuses it for a cause that Bobbin cannot see. */
+/** How many preemptions a pod may cause, if kube-scheduler refuses it for a cause that Bobbin cannot see. */
 const UNSEEN_LIENS = 2;
 
 /** The victims that were chosen at one time for one pod or gang. */
@@ -19,16 +19,16 @@ interface Lien {
   readonly leader: Runtime;
   readonly madeAt: number;
   readonly evicted: string[];
-  /** Its beneficiary started on other room before any victim went. They may then go only for a lien that counts on them. */
+  /** The preemptor started elsewhere before any victim went, so they may go only if another preemption needs them. */
   isPassedOn?: boolean;
-  /** Where its victims are. It counts on every pod that is leaving those. */
+  /** The victims' nodes. The preemption counts on every pod that is leaving them. */
   readonly nodes: Set<string | undefined>;
 }
 
 /**
- * Checks, once the faults have stopped, that each lien that costs a pod is paid for by a start in the job that it was
- * for. One is excused if its leader is deposed, a pod that it counts on is passed over or stuck, PreBind fails, or a
- * pod that Bobbin does not manage takes the room, or its driver or a pod that its affinity counts on ends.
+ * Checks, once the faults have stopped, that each preemption that evicts a pod leads to a start in the preemptor's job.
+ * A preemption is excused if its leader is deposed, a pod that it counts on is passed over or stuck, PreBind fails, an
+ * unmanaged pod takes the room, or the preemptor's driver or a pod that its affinity counts on ends.
  */
 export class LienWatch implements Lookout {
   readonly #world: World;
@@ -105,7 +105,7 @@ export class LienWatch implements Lookout {
       for (const each of this.#unpaid) if (each === lien || isStuckIn(each)) this.#unpaid.delete(each);
     } else if (effect.kind === 'started') this.#pay(effect.pod.name, effect.sinceLien !== undefined);
     else if (effect.kind === 'check-eviction') {
-      // A pod that was spared may be chosen again, for another lien or for none.
+      // A pod that was spared may be chosen again, for another preemption or for none.
       this.#byVictim.delete(effect.pod.uid);
       if (!effect.beneficiary) return;
 

@@ -100,7 +100,7 @@ const deadlock: Theme = (dice, plan) => {
   return { ...plan, nodes, jobs, settings: halved(plan) };
 };
 
-/** A gang needs a seat on every node, and loses one of them. */
+/** A gang needs room for a member on every node, and loses one of the nodes. */
 const everywhere: Theme = (dice, plan) => {
   const [first, ...rest] = plan.jobs;
   const pods = plan.nodes.length;

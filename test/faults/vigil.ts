@@ -6,7 +6,7 @@ import type { World } from './world.js';
 
 /** Shorter than the shortest back-off, so that no break in a charge is missed. */
 const LOOK_EVERY = 900;
-/** A grant covers half a minute of retries, and kube-scheduler rests for up to ten seconds between them. */
+/** A grant covers half a minute of retries, and kube-scheduler backs off for up to ten seconds between them. */
 const LONGEST_CHARGE = 60_000;
 /** A stalled watch is noticed within this time. */
 export const LONGEST_UNTRACKED = 100_000;
@@ -26,7 +26,7 @@ export class Vigil {
   readonly #lookouts: readonly Lookout[];
   /** By what is wrong: since when it has been. */
   #since = new Map<string, number>();
-  /** The trials of refused pods that have been seen to end. They recur for as long as those pods exist. */
+  /** The retries of refused pods that have been seen to end. They recur for as long as those pods exist. */
   readonly #recurring = new Set<string>();
   readonly #trials = new Set<string>();
   readonly #jobOf: Tenants['jobOf'];

@@ -90,7 +90,7 @@ describe('a refusal as text', () => {
     expect(remedyFor(refusal)).toContain(remedy);
   });
 
-  it('says no more than the rule, where that bars every node', () => {
+  it('says no more than the rule, where that excludes every node', () => {
     const refusal: Refusal = { kind: 'no-room', survey: { ...survey, nodes: 3, ties: [apart] } };
     expect(describeRefusal(refusal)).toBe('3 nodes have room; anti-affinity to `job=x` bars all 3');
   });

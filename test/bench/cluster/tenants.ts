@@ -5,7 +5,7 @@ import { job } from '../../e2e/scheduling/workloads.js';
 
 /** In cores. */
 export const MAX = { etl: 128, ml: 96, adhoc: 64 };
-/** Unfinished Jobs that each tenant keeps. `ml` rests in every other minute, so that the others borrow its share. */
+/** Unfinished Jobs that each tenant keeps. `ml` is idle every other minute, so that the others borrow its share. */
 const OPEN_JOBS = { etl: 14, ml: 6, adhoc: 10 };
 const JOBS = '/apis/batch/v1/namespaces/default/jobs';
 

@@ -108,7 +108,7 @@ describe("the search for a large gang's victims", { timeout: 60_000 }, () => {
     expect([chosen.length, chosen.includes(node)]).toEqual([MEMBERS, false]);
   });
 
-  it('makes no lien past a limit that was reached meanwhile', () => {
+  it('begins no preemption past a limit that was reached meanwhile', () => {
     const queues = SETTINGS.queues.map((queue) => (queue.name === 'owed' ? { ...queue, maxRunningApps: 1 } : queue));
     const rig = contest();
     rig.core.configure({ ...rig.core.settings, queues });
@@ -138,7 +138,7 @@ describe("the search for a large gang's victims", { timeout: 60_000 }, () => {
     expect(rig.run(3000).bound('g')).toHaveLength(MEMBERS);
   });
 
-  it('seats the gang whatever happens to the borrowers in its pauses', () => {
+  it('places the gang whatever happens to the borrowers while the search pauses', () => {
     const change = fc.record({ kind: fc.nat(3), victim: fc.nat(MEMBERS) });
     fc.assert(
       fc.property(fc.array(fc.array(change, { maxLength: 20 }), { minLength: 3, maxLength: 3 }), (changes) => {

@@ -10,7 +10,7 @@ const fill = (rig: Rig, rest = {}) =>
   [...rig.nodes.keys()].reduce((_, node) => rig.running(`r-${node}`, 4, node, rest), rig);
 
 describe('a reserving gang', () => {
-  it('takes a seat on each of two nodes where none will ever be empty', () => {
+  it('reserves room for a member on each of two nodes where none will ever be empty', () => {
     const rig = new Rig({}, [8, 8, 8, 8]);
     for (const node of rig.nodes.keys()) rig.running(`endless-${node}`, 1, node);
     rig.addMany('s', 200, 1).run().addMany('g', 2, 4, { gangSize: 2 });

@@ -50,7 +50,7 @@ describe('a gang', () => {
     expect(rig.run(5000).bound()).toHaveLength(3);
   });
 
-  it('meets in the end, though kube-scheduler rests a member whose /bind failed for longer than maxBackoff', () => {
+  it('meets in the end, though kube-scheduler backs a member off for longer than maxBackoff after a failed /bind', () => {
     const rig = new Rig({ grants: { lapseAfter: 3000, backoff: 1000, maxBackoff: 4000 } }, [4]);
     const restsUntil = new Map([['g-1', 10_000]]);
     rig.intercept = ({ kind, pod: { name } }) => {

@@ -82,7 +82,7 @@ describe('under random events', { timeout: TIMEOUT }, () => {
         const rig = new Rig(overrides, nodes);
         events.forEach((happening, index) => apply(rig, happening, index));
         rig.refusals.clear();
-        // A bar lasts for up to five minutes.
+        // A node stays excluded for a pod for up to five minutes.
         for (let quiet = 0; quiet < 6; quiet++) {
           // One pod at a time, so that room frees in pieces.
           for (let [oldest] = rig.bound(); oldest; [oldest] = rig.bound()) {

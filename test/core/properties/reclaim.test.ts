@@ -66,7 +66,7 @@ describe('reclaim under constant demand', { timeout: TIMEOUT }, () => {
             const { uid = '', app = '' } = rig.pods.get(effect.beneficiary?.uid ?? '') ?? {};
             const times = (liens.get(uid) ?? new Set()).add(rig.now);
             liens.set(uid, times);
-            // Refused pods are tried seldom and in turn, so the two liens that each may cost can come at any time.
+            // Refused pods are retried seldom and in turn, so the two preemptions allowed to each can come late.
             if (rig.now > 600_000 && !(rig.refusals.has(app) && times.size <= 2)) late.push(effect.pod.name);
             return false;
           };

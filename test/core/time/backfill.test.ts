@@ -63,7 +63,7 @@ describe('reserved room', () => {
     expect([rig.run(SECOND).bound('x').length, rig.bound('y').length]).toEqual([2, 2]);
   });
 
-  it('goes to a pod with no limit if the seat can move to a node that frees as soon', () => {
+  it('goes to a pod with no limit if the reservation can move to a node that frees as soon', () => {
     const rig = new Rig({}, [1, 1, 1, 1])
       .running('pair-0', 1, 'n0', limit(HOUR))
       .running('pair-1', 1, 'n1', limit(HOUR));
@@ -81,7 +81,7 @@ describe('reserved room', () => {
     expect(rig.add('small', 1, limit(SECOND)).run(SECOND).nodeOf('small')).toBeUndefined();
   });
 
-  it("is not lent past the borrower's own limits, or against its ties", () => {
+  it("is not lent past the borrower's own limits, or against its inter-pod constraints", () => {
     const rig = new Rig({ queues: [{ name: 'q' }, { name: 'x', max: cpus(1) }] }, [hostOf('n0', 8)]);
     rig
       .running('old', 4, 'n0', limit(HOUR, { labels: { job: 'old' } }))
@@ -137,7 +137,7 @@ describe("a queue's headroom", () => {
   });
 });
 
-describe('the seats that are reserved', () => {
+describe('the nodes that are reserved', () => {
   it('are those that free soonest, not the nearest to fitting', () => {
     const rig = new Rig({}, [8, 8, 8]).running('service', 1, 'n0').running('slow', 2, 'n1', limit(2 * HOUR));
     rig

@@ -32,7 +32,7 @@ it("another's promise is not told as use", () => {
   ).toMatchObject({ kind: 'queue-max', used: 4000 });
 });
 
-it("a reason keeps another namespace's holder out of the field that texts read", () => {
+it("a reason keeps another namespace's pod that has reserved quota out of the field that texts read", () => {
   const rig = new Rig(AT_MOST_8, [64])
     .running('service', 1, 'n0')
     .add('big', 8, { namespace: 'ns-2' })

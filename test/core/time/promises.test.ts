@@ -219,7 +219,7 @@ it.each([1, 2])('lowering the limit of a promised pod keeps its promise, with %i
   expect([startsBy(rig, 'big-0'), rig.bound()]).toEqual([BY, ['old']]);
 });
 
-it('a single pod with a spread has no promise, since a peer could come and bar its node', () => {
+it('a single pod with a spread has no promise, since a peer could come and rule out its node', () => {
   const rig = new Rig({}, [hostOf('n0', 8)]).running('old', 4, 'n0', limit(HOUR));
   rig.add('big', 8, { labels: { job: 't' }, relations: spreading('t') }).run(3 * SECOND);
   expect([startsBy(rig, 'big'), blockedBy(rig, 'big')]).toEqual([undefined, ['old']]);
