@@ -23,7 +23,7 @@ const LASTING = 7;
  * bad or missing. Returns the function that stops it.
  *
  * It polls the path. A watch on the file would follow the old inode after a rename, and a watch on its folder misses
- * a swap further along a chain of symlinks and hears nothing on some volumes.
+ * a swap further along a chain of symlinks and gets no events on some volumes.
  */
 export function watchConfig(
   file: string,

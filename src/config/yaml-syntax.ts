@@ -39,7 +39,7 @@ function documentsOf(text: string, file: string, lines: LineCounter, limits: Yam
   // The library's search for repeated keys is quadratic; YamlValues finds them.
   for (const document of new Composer({ uniqueKeys: false, merge: false, schema: 'core' }).compose(tokens())) {
     const errors = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0]);
-    // What follows a syntax error on its line is its echo, as is later indentation.
+    // Further errors on the same line, and later indentation errors, only follow from the first, so they are dropped.
     const byLine = new Map<number, Located>();
     for (const { pos, message, code } of errors.slice(0, MOST_ERRORS)) {
       const problem = at(pos[0], `invalid YAML: ${message.slice(0, 200)}`);

@@ -10,9 +10,9 @@ import type { SampleJob } from './sample.js';
 
 const MEASURE_EVERY = 1000;
 const KEEP_FINISHED = 5000;
-/** Each pod has a time limit, so that reservations are promised starts. It is this far above the longest run. */
+/** How far a pod's time limit is above its longest run. Pods have limits so that reservations get promised starts. */
 const SPARE_SECONDS = 3;
-/** Its multiples, less their whole parts, spread evenly over 0 to 1. */
+/** The fractional parts of this number's multiples spread evenly over 0 to 1. */
 const GOLDEN_RATIO = (1 + Math.sqrt(5)) / 2;
 
 /** Submits the jobs, runs their pods and clears finished ones away, until its clock stops. */

@@ -33,7 +33,7 @@ const DISCOVERY = {
   })),
 };
 
-/** Without one, the API server logs an error at each attempt to fetch it. */
+/** An empty OpenAPI document. Without one, the API server logs an error at each attempt to fetch it. */
 const OPENAPI = { swagger: '2.0', info: { title: API_GROUP, version: 'v1' }, paths: {} };
 
 export interface Callers {

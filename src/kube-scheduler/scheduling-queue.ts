@@ -15,7 +15,7 @@ const FIRST_BACKOFF = 1000;
 const MAX_BACKOFF = 10_000;
 
 /**
- * kube-scheduler's queue of unbound pods, by UID. A refused pod is tried again only when it is stirred. The real one
+ * kube-scheduler's queue of unbound pods, by UID. A refused pod is tried again only when it is woken. The real queue
  * also retries it after five minutes; this one does not, so that a lost wake-up shows.
  */
 export class SchedulingQueue<Pod> {
@@ -67,7 +67,7 @@ export class SchedulingQueue<Pod> {
     else entry.state = 'unschedulable';
   }
 
-  /** After an error the pod rests, for a time that `after` measures, and is then tried again. */
+  /** After an error the pod backs off, for a time that `after` measures, and is then tried again. */
   failed(entry: Entry<Pod>, after: (delay: number, action: () => void) => void): void {
     if (entry.state !== 'in-flight') return;
     entry.state = 'backoff';

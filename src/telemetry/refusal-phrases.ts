@@ -81,7 +81,7 @@ export function barringText(ties: readonly Barring[]): string {
   return `${counted(total, 'node')} ${total === 1 ? 'has' : 'have'} room; ${firstOf(parts, ties.length)}`;
 }
 
-/** A further clause, if rules between pods bar some nodes. */
+/** A further clause, if inter-pod constraints exclude some nodes. */
 export function andBarred(ties: readonly Barring[] | undefined): string {
   return ties?.length ? `; ${barringText(ties)}` : '';
 }

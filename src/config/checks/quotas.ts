@@ -31,7 +31,7 @@ export function partitionsOf(sites: readonly QuotaSite[]): string[] {
   return [...new Set(sites.flatMap(({ partition }) => partition ?? []))];
 }
 
-/** What each quota needs from the rest of the file, and amounts that are surely a slip. */
+/** What each quota needs from the rest of the file, and amounts that are surely a typo. */
 export function* checkQuotas(sites: readonly QuotaSite[], settings: Settings): Generator<Problem> {
   const { partitionLabel, clusterSize } = settings;
   const extra = partitionsOf(sites)[LIMITS.partitions];

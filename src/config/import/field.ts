@@ -123,13 +123,13 @@ export class Field {
     return choices.find((choice) => choice.toLowerCase() === text) ?? this.refuse(`one of ${choices.join(', ')}`);
   }
 
-  /** Says how it was changed on the way. */
+  /** Notes how the import changed this key's value. */
   note(why: string): void {
     this.#read();
     this.#whys.add(why);
   }
 
-  /** Says why it is left out, with all that it holds. Nothing is said if it is not set. */
+  /** Notes why this key and all below it are left out. A key that is not set gets no note. */
   leave(why: string): undefined {
     if (this.isSet) this.#whys.add(why);
     this.skip();

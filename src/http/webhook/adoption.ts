@@ -17,7 +17,10 @@ export function awaitsQueue(translation: Translation | undefined): boolean {
   return translation?.hold?.kind === 'no-owner' && translation.found.queue === undefined;
 }
 
-/** Another system still holds it, in a queue that Bobbin lacks. Anyone can write a gate, so it excuses nothing else. */
+/**
+ * Whether another system still gates the pod, in a queue that Bobbin lacks. Anyone can write a gate, so a gate excuses
+ * no other refusal.
+ */
 export function waitsInForeignQueue(translation: Translation | undefined, { kind }: Refusal): boolean {
   return translation?.hold?.kind === 'foreign-gate' && kind === 'unknown-queue' && isAdopted(translation.found.queue);
 }

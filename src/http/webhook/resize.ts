@@ -6,7 +6,8 @@ import type { Admitter, Decision } from './admission.js';
 /** Refuses a resize that would pass a queue's max. */
 export function decideResize(pod: V1Pod, old: V1Pod, dryRun: boolean, admitter: Admitter): Decision {
   const before = toPodSpec(old);
-  // That is a promotion, which the leader has charged and a standby has not. An admission policy lets only Bobbin ask.
+  // Resizing a bound opportunistic pod is a promotion, which the leader has already charged (a standby has not).
+  // It needs no check, since an admission policy lets only Bobbin ask for it.
   if (before.class === 'opportunistic' && before.nodeName) return { result: 'resized' };
   // The kubelet's verdict on an earlier resize would hide this one's requests. The pod's metadata cannot change here.
   const conditions = old.status?.conditions?.filter(({ type }) => type !== 'PodResizePending');

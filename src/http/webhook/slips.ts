@@ -100,7 +100,7 @@ function slipsOfPod({ path, metadata }: Site): string[] {
   });
 }
 
-/** Tools such as Kustomize write a key on an owner and on its template alike, which is no slip. */
+/** Tools such as Kustomize write a key on an owner and on its template alike, which is no mistake. */
 function slipsOfOwner({ path, metadata }: Site, templates: readonly Site[]): string[] {
   const [first, second] = templates;
   const keys = keysOf(metadata);

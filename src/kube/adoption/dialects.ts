@@ -12,7 +12,10 @@ export interface Key {
   readonly onOwners?: true;
   /** The name is so common that it counts only on a pod that has one of these too, or names that scheduler. */
   readonly onlyWith?: { readonly keys: readonly Key[]; readonly schedulerName: string };
-  /** On a pod that has one of these it counts pods that may come only once others run, so the owner gives the size. */
+  /**
+   * On a pod that has one of these keys, the value includes pods that may be created only once others run. The gang's
+   * size then comes from the owner.
+   */
   readonly autoWith?: readonly Key[];
   /** Default: the text as Bobbin's own annotation would take it. */
   readonly form?: 'local-queue' | 'seconds' | 'task-groups';
@@ -25,7 +28,7 @@ export interface Dialect {
   readonly podGroup?: Kind;
   /** Its gangs lie within an application. Otherwise they are named within the namespace, and count a driver. */
   readonly hasApps?: true;
-  /** Its minimum is of room that it holds, so that many pods need never exist at once. */
+  /** That system holds a gang's minimum with placeholder pods, so that many real pods may never exist at once. */
   readonly hasPlaceholders?: true;
   /** While a pod carries one of these scheduling gates, the other system still holds it. */
   readonly gates?: readonly string[];

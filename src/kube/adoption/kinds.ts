@@ -23,9 +23,9 @@ export interface Kind {
   readonly group: string;
   readonly version: string;
   readonly plural: string;
-  /** Pods know it by name, and not by UID. */
+  /** Pods refer to such an object by name, and not by UID. */
   readonly isNamed?: true;
-  /** It runs once, so its later pods belong where its first went. */
+  /** Such a workload runs once, so its later pods belong where its first went. */
   readonly isFinite?: true;
   /** Nearly every cluster has pods of it. */
   readonly isCommon?: true;

@@ -20,7 +20,7 @@ export interface Part {
 /** What an owner says of its pods. */
 export interface Roster {
   readonly parts: readonly Part[];
-  /** It can start with this many. */
+  /** The workload can start with this many pods. */
   readonly minimum?: number;
   /** How many count towards the gang without being in it, such as those that have ended for good. Up to its size. */
   readonly done?: number;
@@ -103,12 +103,12 @@ export function ofReplicas({ spec, status }: Workload): Roster {
   return { parts: [{ name: '', count }], done, basis: 'replicas' };
 }
 
-/** Its status does not tell old pods from new. */
+/** Reads only the spec, since a ReplicaSet's status does not tell old pods from new. */
 export function ofReplicaSet({ spec }: Workload): Roster {
   return ofReplicas({ spec });
 }
 
-/** Otherwise it makes each pod once the last is ready. */
+/** Unless its policy is `Parallel`, a StatefulSet makes each pod only once the last is ready, so it counts as one. */
 export function ofStatefulSet(set: Workload): Roster {
   if (set.spec?.podManagementPolicy === 'Parallel') return ofReplicas(set);
   return { parts: [{ name: '', count: 1 }], basis: 'podManagementPolicy: OrderedReady' };

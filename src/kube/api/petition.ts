@@ -27,7 +27,10 @@ export type PleaOutcome =
   | { readonly kind: 'unknown' | 'ambiguous'; readonly names: readonly string[] }
   | { readonly kind: 'unanswered' | 'superseded' | 'forbidden'; readonly pod: string; readonly cause?: string };
 
-/** Writes the petition on one pod of the application, and on another if that is deleted first. Waits for the answer. */
+/**
+ * Writes a move or priority request on one pod of the application, and on another if that pod is deleted first. Waits
+ * for the leader's answer.
+ */
 export async function plead(context: SweepContext, plea: Plea, timeout: number): Promise<PleaOutcome> {
   const until = context.clock.monotonic() + timeout;
   for (;;) {

@@ -13,7 +13,7 @@ import { type Settled, type Write, Writer, type WriterContext } from './writer.j
 
 /**
  * All but a bind give up after this many attempts, so that a pod whose writes always fail (another webhook may be down
- * for its namespace) does not hold a grant or a lien for ever.
+ * for its namespace) does not keep a grant, or the room reserved by a preemption, for ever.
  */
 const ATTEMPTS = 5;
 /** Nothing waits on a warning being taken back, and a stale one misleads: it is tried for some minutes. */
@@ -128,7 +128,7 @@ export class PodWrites {
     return this.#writer.settle({ kind: 'evict', pod, attempts: SPARE_ATTEMPTS, send });
   }
 
-  /** It waits for any eviction of the pod that is under way, and then finds nothing to do if that was made. */
+  /** Has the pod's Job count it again. Waits for any eviction that is under way, and does nothing if that was made. */
   retrack(pod: PodRef): Promise<Settled> {
     const send = (): Promise<void> => new Eviction(this.#cluster, pod, this.#mayWrite).undo();
     return this.#inOrder({ kind: 'retrack', pod, attempts: SPARE_ATTEMPTS, send });

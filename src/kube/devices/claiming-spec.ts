@@ -98,7 +98,10 @@ function together(pod: PodSpec, shared: readonly DeviceClaim[]): PodSpec {
   return { ...pod, labels, relations: relationsOf({ ...pod.relations, affinity }) };
 }
 
-/** Where nodes differ, no one amount says "all that the node has". An anti-affinity to every other holder does. */
+/**
+ * For a pod that takes all of a node's devices. Where nodes differ, no one amount says that, so the pod gets an
+ * anti-affinity to every other pod that uses the resource.
+ */
 function alone(pod: PodSpec, resources: readonly string[]): PodSpec {
   if (resources.length === 0) return pod;
   const terms = resources.map((resource): Term => {

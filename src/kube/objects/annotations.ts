@@ -116,7 +116,7 @@ export function readWishes({ annotations, labels }: V1ObjectMeta, role: PodSpec[
   const topologyRequired = readOfGang(RULES.topologyRequired);
   const topologyPreferred = readOfGang(RULES.topologyPreferred);
   const appMinimum = read(RULES.appMinimum);
-  // A minimum of one binds its members to nothing, unless they have a domain to share.
+  // Pods with a minimum of one need not start together, so they are a gang only if they must share a domain.
   const isGang = members !== 1 || topologyRequired !== undefined || topologyPreferred !== undefined;
   const gangSize = role !== 'driver' && isGang ? members : undefined;
   const asksForGang = gangSize !== undefined || (written === AUTO && role !== 'driver');

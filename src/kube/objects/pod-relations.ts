@@ -31,7 +31,7 @@ export function toRelations({ metadata = {}, spec }: V1Pod): Relations | undefin
   );
 }
 
-/** What can be judged without the labels of namespaces. It bars no node that the whole would allow. */
+/** The constraints that can be judged without namespace labels. They exclude no node that the full set would allow. */
 export function withoutNamespaceLabels(relations: Relations): Relations | undefined {
   const { affinity, antiAffinity } = relations;
   if (!affinity.some(selectsNamespaces) && !antiAffinity.some(selectsNamespaces)) return relations;

@@ -107,7 +107,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
 
 function classOf(pod: V1Pod, stamp: Stamp | undefined, asked: PodClass): PodClass {
   if ((stamp?.class ?? asked) === 'guaranteed') return 'guaranteed';
-  // Neither shaped nor bound by Bobbin, it holds real room and will never be evicted: an annotation cannot excuse it.
+  // A pod that Bobbin neither shaped nor bound holds real room and is never evicted, whatever its annotation says.
   if (pod.spec?.nodeName && !stamp && originalRequests(pod).size === 0) return 'guaranteed';
   // This holds before binding too, or a forged record could start a pod as one class and charge it as the other.
   return isPromoted(pod) ? 'guaranteed' : 'opportunistic';

@@ -8,7 +8,7 @@ import { stampAnnotations } from './stamp.js';
 
 type Annotations = Readonly<Record<string, string>>;
 
-/** Where each petition is written, and where the leader answers it. */
+/** The annotations that hold a move or priority request, and the leader's answer to it. */
 export const PETITION_KEYS = {
   move: { request: MOVE_TO, answer: MOVE_TO_ANSWER },
   prioritize: { request: APP_PRIORITY, answer: APP_PRIORITY_ANSWER },
@@ -40,7 +40,7 @@ export function readReply(annotations: Annotations, petition: Petition): Reply |
   return replySchema.safeParse(parseJson(annotations[PETITION_KEYS[petition].answer] ?? '')).data;
 }
 
-/** One patch, in which each reply takes the place of its petition. */
+/** One patch, in which each reply takes the place of its request. */
 export function restampAnnotations(
   { ruling, stamp }: Restamp,
   replies: Partial<Record<Petition, Reply>>,

@@ -86,8 +86,8 @@ function lower(
 }
 
 /**
- * Containers get their requests back, in order, until the pod as a whole is at its floor. `surplus` walks every
- * container, so how many it takes is found by bisection.
+ * Containers get their requests back, in order, until the pod as a whole meets the LimitRanges' minimum. `surplus`
+ * walks every container, so how many it takes is found by bisection.
  */
 function raiseToFloor(requests: readonly Request[], surplus: () => number): void {
   const least = requests.map(({ shaped }) => shaped);

@@ -13,7 +13,7 @@ export interface Machine {
 export interface Pod {
   spec: PodSpec;
   readonly fate: Fate;
-  /** Its wait, and then its stay. */
+  /** The pod's current period: first its wait, and then its time on a node. */
   period: Period;
   /** Where its request is counted: from kube-scheduler's choice until it is gone. */
   machine?: Machine;

@@ -84,7 +84,7 @@ export class Lifecycle {
     return true;
   }
 
-  /** It uses its grace in full. Its work is lost, and its controller replaces it at once. */
+  /** An evicted pod uses its grace in full. Its work is lost, and its controller replaces it at once. */
   evict(pod: Pod, reason: EvictionReason): void {
     const { agenda, cluster } = this.#world;
     const { fate, spec } = pod;

@@ -41,7 +41,7 @@ export function carryLocalQueues({ leaves }: Tree, documents: readonly Field[]):
   return routes;
 }
 
-/** In Kueue a namespace needs both a LocalQueue and the selector's leave. */
+/** In Kueue a namespace needs both a LocalQueue and a match with the ClusterQueue's `namespaceSelector`. */
 function namespacesOf(leaf: Draft, users: Set<string> | undefined, labels: Map<string, Field>): unknown {
   const selector = leaf.settings.peek('namespaceSelector');
   if (!selector) {

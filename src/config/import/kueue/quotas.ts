@@ -46,7 +46,7 @@ export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): Rem
     const isEmpty = Object.keys(queue.quota.capacity ?? {}).length === 0;
     if (isEmpty) Object.assign(queue.keys, { capacity: '0%', max: '0%' });
     if (isEmpty && queue.isLeaf && queue.partitions.size === 0) queue.field.note('it has no quota, so its max is 0%');
-    // Without a max of its own there, the 0% would hold.
+    // Each partition needs a max of its own, or the queue-wide 0% set above would apply there too.
     for (const [name, quota] of queue.partitions)
       quota.max = { ...queue.parent?.partitions.get(name)?.max, ...quota.max };
     if (!partitions) noteFlavors(groups.get(queue) ?? [], rivalled);
