@@ -8,11 +8,11 @@ import { dominantShare, fits, minus, sum } from '../values/resources.js';
 import { closeTogether, type Domain, DomainGauge } from './domains.js';
 import { type AskBid, partFor } from './proposal.js';
 
-/** Where a whole gang is to sit. Without `nodes`, it is anywhere. */
+/** The nodes on which a whole gang is tried. Without `nodes`, it may go anywhere. */
 export interface Area {
-  /** The best first, for a gang that asks for a domain and is to start. */
+  /** Sorted best first when a gang that asks for a domain is about to start. */
   readonly nodes?: readonly Node[];
-  /** The shapes of the members that ask for a domain. The others may sit anywhere. */
+  /** The shapes of the members that ask for a domain. The others may go anywhere. */
   readonly shapes?: ReadonlySet<Shape | undefined>;
   readonly domain?: Domain;
 }
@@ -23,7 +23,7 @@ export function nodesIn({ nodes, shapes }: Area, bid: AskBid, shape: Shape): Nod
   return shapes?.has(shape) === false ? undefined : nodes?.filter((node) => node.partition === partition);
 }
 
-/** Whether a node that was found for a member of that shape is still in the bid's partition and the area's domain. */
+/** Whether a node found for a member of that shape is still in the request's partition and the area's domain. */
 export function isStillIn({ domain, shapes }: Area, { account }: AskBid, shape: Shape, node: Node): boolean {
   if (node.partition !== account.partition) return false;
   return !domain || shapes?.has(shape) === false || domainOf(domain.level, node) === domain.name;
@@ -34,17 +34,18 @@ export function nodesOf(area: Area, bid: AskBid): (shape: Shape) => Node[] {
   return (shape) => nodesIn(area, bid, shape) ?? [...partFor(bid, shape).account.partition.nodes];
 }
 
-/** Where to try to start the gang, in turn: at the narrowest level, the fullest domain that has the room. */
+/** The areas in which to try to start the gang, in order: narrowest level first, then fullest domain that has room. */
 export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generator<Area, void> {
   const gauge = DomainGauge.of(state, bid);
   if (!gauge) return yield* byAffinity(bid, {});
   const { count, sample, wish } = gauge;
   const ranking = bid.asker.rankingOf(sample.shape as Shape);
-  // Each level asks again, and the plan is as it was whenever an area is made.
+  // Cached across levels, which is safe because the plan is unchanged whenever an area is made.
   const counted = new Map<Node, number>();
   const seatsOf = (node: Node): number =>
     counted.get(node) ?? counted.set(node, gauge.seatsOn(node, plan)).get(node) ?? 0;
-  // Each leaves more nodes to the last than the next: those whose devices it would strand, then those with a soft taint.
+  // Two counts of the members that a node takes, strictest first. Both leave out nodes with a soft taint; the first
+  // also leaves out nodes whose devices the gang would strand.
   const measures = [(node: Node): boolean => ranking.spares && ranking.tierOf(node) > 0, (): boolean => false].map(
     (isSpared) =>
       (node: Node): number =>
@@ -61,7 +62,7 @@ export function* areasToStart(state: State, bid: AskBid, plan: Outlook): Generat
     const seatsOn = measures[Math.min(gradeOf(nodes), measures.length - 1)] as (node: Node) => number;
     return closeTogether(inOrder(nodes, ranking), below, count, seatsOn, ranking.devices.length > 0);
   };
-  // The surplus that waits will be held to the domain that the minimum takes.
+  // Waiting surplus members must join the domain that the minimum takes, so prefer one that has room for them too.
   const leftOut = ({ seats }: Domain): number => Math.max(0, count + bid.asker.count - bid.pods.length - seats);
   for (const level of gauge.ladder().levels) {
     if (!level) return yield* byAffinity(bid, { nodes: arranged([...state.nodes.values()]), shapes: gauge.shapes });
@@ -110,7 +111,7 @@ export function areasToReclaim(state: State, bid: AskBid, victims: readonly Pod[
   });
 }
 
-/** Where the gang could ever sit, the largest domain first. If none could hold it, that is only the largest. */
+/** The areas that could ever hold the gang, the largest domain first. If none could, only the largest. */
 export function areasEver(state: State, bid: AskBid): Area[] {
   const gauge = DomainGauge.of(state, bid);
   const required = gauge?.required;
@@ -125,8 +126,8 @@ function areaOf(gauge: DomainGauge, domain: Domain): Area {
 }
 
 /**
- * The area whole, first. Members that need each other are then tried in each part of it that their affinity spans, the
- * roomiest first, since the best node for the first of them may lie in a part that cannot hold the rest.
+ * Yields the whole area first. If members have affinity to each other, then yields each affinity domain within it, the
+ * roomiest first: the best node for the first member may lie in a domain that cannot hold the rest.
  */
 function* byAffinity({ pods, account }: AskBid, area: Area): Generator<Area, void> {
   yield area;

@@ -13,8 +13,8 @@ import { seatsOf } from './seating.js';
 import { movesOpenTo } from './whose-room.js';
 
 /**
- * Starts the bid in room or headroom that has gathered for reservations, if it should have ended by their start, or
- * they will not need what it takes. With `mover`, as if that ask's reservation had gone elsewhere.
+ * Starts the request in reserved room or quota, if it should have ended by the reservations' start or they will not
+ * need what it takes. With `mover`, plans as if that ask's reservation had moved elsewhere.
  */
 export function proposeBackfill(state: State, bid: AskBid, mover?: Ask): Proposal | undefined {
   const { asker: ask, pods, own: drops } = bid;
@@ -25,18 +25,18 @@ export function proposeBackfill(state: State, bid: AskBid, mover?: Ask): Proposa
   return seatNow(state, bid, plan) === pods.length ? { ask, drops, seats: seatsOf(plan, ask.class), stay } : undefined;
 }
 
-/** Whether a limit refuses the bid, leaving out the reservations that start only once it has ended. */
+/** Whether a limit refuses the request, not counting the reservations that start only after it has ended. */
 function isRefusedInTime(state: State, bid: AskBid, stay: Stay): boolean {
   const isRefused = (part: AskBid): boolean => {
     const later = (): Pod[] => lendingTo(part.account, stay).filter(({ ask }) => ask !== bid.asker);
     if (leafRefusal(part, bid.own) && leafRefusal(part, [...bid.own, ...later()])) return true;
-    // No promise is made under reserved quota, so one that stands is older, and the quota's holder waits behind it.
+    // No promise is made while quota is reserved, so any promise is older, and the ask with the quota waits behind it.
     return holdRefusal(part, bid.own, stay, (account) => stay.endsBy <= firstDueIn(account)) !== undefined;
   };
   return (bid.parts ?? [bid]).some(isRefused) || maxInTimeRefusal(state, bid, bid.own, stay) !== undefined;
 }
 
-/** Moves another ask's promised reservation out of the bid's way, to nodes that will be free by its start too. */
+/** Moves another ask's promised reservation out of the request's way, to nodes that will also be free by its start. */
 export function proposeGivingWay(state: State, bid: AskBid): ReservationProposal | undefined {
   const room = footprintOfAll(bid.parts?.[0]?.pods ?? bid.pods);
   for (const owner of bid.account.partition.promised) {

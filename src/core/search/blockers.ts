@@ -3,29 +3,29 @@ import { yieldsTo } from '../rules/precedence.js';
 import type { LienPlan } from './lien-plan.js';
 import { ownerOf } from './proposal.js';
 
-/** The reservations that keep a lien off a node, of those that its plan has not dropped. */
+/** The reservations that keep a preemption off a node, leaving out those that its plan has already dropped. */
 export class Blockers {
   readonly #plan: LienPlan;
-  /** By whose they are. A gang is asked about once, since that costs a pass over its members. */
+  /** Cached by owner, since asking about a gang costs a pass over its members. */
   readonly #givesWay = new Map<Ask | Pod, boolean>();
 
   constructor(plan: LienPlan) {
     this.#plan = plan;
   }
 
-  /** Whether there are none on the node. */
+  /** Whether no such reservation is on the node. */
   isClear(node: Node): boolean {
     return this.#among(node.reservations).length === 0;
   }
 
-  /** The reservations that must go first, there and elsewhere; undefined if one would not. */
+  /** The reserved pods to drop to use the node, with their asks' others; undefined if one would not yield. */
   on(node: Node): Pod[] | undefined {
     const others = this.#among(node.reservations);
     if (!others.every((pod) => this.#yields(pod))) return undefined;
     return [...new Set(others.map(({ ask }) => ask))].flatMap((ask) => this.#among(ask?.reserved ?? []));
   }
 
-  /** The ledger has changed, and with it perhaps who outranks whom. */
+  /** Call when the ledger has changed, since that may change who outranks whom. */
   forget(): void {
     this.#givesWay.clear();
   }

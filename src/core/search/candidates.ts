@@ -5,8 +5,8 @@ import { Heap } from '../values/heap.js';
 type Entry = Candidate & { slot: number };
 
 /**
- * The possible victims for one lack, in the order of payment. That order shifts between leaves as they pay, so each
- * leaf has a heap. Within a leaf, taking a victim can only rule another out or make it dearer.
+ * The possible victims for one shortage, in eviction order. The order between leaves shifts as victims are taken, so
+ * each leaf has its own heap. Within a leaf, taking a victim can only rule another out or make it cost more.
  */
 export class Candidates {
   readonly #rights: Rights;

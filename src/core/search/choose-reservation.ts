@@ -10,12 +10,12 @@ import { proposeReservation, type ReservationProposal } from './reserve.js';
 import { isAtCap } from './rivals.js';
 import { aptFor } from './whose-room.js';
 
-/** A promise is preferred to an estimate that is sooner by less than this, or than the ask has already reserved for. */
+/** A promise beats an estimate that is sooner by less than this, or by less than the reservation's age. */
 const WORTH_OF_CERTAINTY = 6 * 3_600_000;
 
 /**
- * Reserves nodes of the bid's own, with a promise where time limits give a good one. `yielding` are reservations that
- * give way. At a `max` nodes are reserved only with a promise, since nobody else could use them meanwhile.
+ * Reserves unshared nodes for the request, with a promise if time limits give a good one. `yielding` are reservations
+ * that give way. At a `max` nodes are reserved only with a promise, since nobody else could use them meanwhile.
  */
 export function chooseReservation(
   state: State,
@@ -39,9 +39,9 @@ export function chooseReservation(
 }
 
 /**
- * Reserves in line with the reservations that keep the bid from having its own. It may if it should have started and
- * ended before they start, as behind one that waits for a pod which never ends. A gang also may if its turn comes before
- * theirs, since it might otherwise never find all of its nodes unreserved at once.
+ * Reserves alongside the reservations that keep the request from having nodes of its own. That is allowed if it should
+ * have started and ended before they start, as when they wait for a pod that never ends. A gang may also do so if its
+ * turn comes before theirs, since it might otherwise never find all of its nodes unreserved at once.
  */
 export function chooseReservationInLine(
   state: State,
@@ -63,20 +63,20 @@ export function chooseReservationInLine(
   };
   const waited = now - ask.head.since;
   const stayFrom = (delay: number): Stay | undefined => {
-    // A second reservation leaves more room idle, so it is only for an ask that has already waited half as long as it would take.
+    // A second reservation leaves more room idle, so the ask must already have waited half as long as it still would.
     if (waited < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
     const { endsBy, expectedEnd } = stayIfStarted(state, pods);
     return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
   };
   const sharesWith = allowsWith(stayFrom(0));
   const found = sharesWith && proposeReservation(state, bid, byEstimatesAt(now), { sharesWith });
-  // Room that is free already is for backfill to give.
+  // Room that is already free is given out by backfill, not reserved.
   if (!found || found.freeAt <= now) return undefined;
   const allows = allowsWith(stayFrom(found.freeAt - now));
   return allows && found.seats.every(({ node }) => node.line.every(allows)) ? found : undefined;
 }
 
-/** Whether a promise of that time is better than an estimate of the other. */
+/** Whether a promise for `promisedAt` is better than an estimate of `estimatedAt`. */
 export function isWorthWaiting({ now }: State, { reservation }: Ask, promisedAt: number, estimatedAt = now): boolean {
   return promisedAt <= Math.max(now, estimatedAt) + Math.max(WORTH_OF_CERTAINTY, now - (reservation?.since ?? now));
 }

@@ -9,11 +9,11 @@ import { membersOf } from './gang.js';
 import { type AskBid, bidOf } from './proposal.js';
 import { seat } from './seating.js';
 
-/** With more idle drivers than this, an answer is kept for a second however things change. */
+/** With more idle drivers than this the search is costly, so its answer is cached for `LIFETIME` despite changes. */
 const FEW = 32;
 const LIFETIME = 1000;
 
-/** Pods that run in vain, and leave no room for what they wait for. */
+/** Running pods that make no progress, because they leave no room for the pods that they wait for. */
 export interface Deadlock {
   /** Drivers, none of which can have a worker while all the others stay; or the workers of a driver that waits. */
   readonly pods: ReadonlySet<Pod>;
@@ -28,7 +28,7 @@ export interface Deadlock {
 
 const known = new WeakMap<Partition, { deadlock: Deadlock | undefined; changes: number; until: number }>();
 
-/** The deadlock that the bid is in, if it is. */
+/** The deadlock that the request is part of, if any. */
 export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
   const {
     asker: ask,
@@ -50,7 +50,7 @@ export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
   return last.deadlock?.stops.has(ask.app) ? last.deadlock : undefined;
 }
 
-/** From then on, workers whose gang is still incomplete count as unable to start. */
+/** The time from which workers whose gang is still incomplete count as unable to start. */
 export function givenUpAt({ settings }: State, { head }: Ask): number {
   return head.since + settings.gangs.timeout;
 }
@@ -59,7 +59,7 @@ function stays({ phase, charge }: Pod): boolean {
   return phase === 'bound' && charge?.isLeaving === false;
 }
 
-/** It runs, and has pods that wait and no worker that runs. */
+/** Whether the driver runs, and its application has waiting pods but no running worker. */
 function isIdle(driver: Pod): boolean {
   if (!stays(driver) || !driver.app?.asks) return false;
   for (const { spec, charge, ask } of driver.app.placed > 1 ? driver.app.pods : [])
@@ -67,7 +67,7 @@ function isIdle(driver: Pod): boolean {
   return true;
 }
 
-/** Says of a bid what would stop it if these pods stayed and all others went: a queue's max, the nodes, or nothing. */
+/** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */
 function stopsBeside(state: State, pods: readonly Pod[]): (bid: AskBid) => string | undefined {
   const plan = new Plan('ever', [], 'alone');
   const held = new Map<Account, Resources>();
@@ -98,7 +98,9 @@ function behindWorkers(state: State, bid: AskBid): Deadlock | undefined {
   return { pods: new Set(workers), stops: new Map([[app, stop]]), first: app };
 }
 
-/** A driver whose workers could start will end in time, so it is left out, which may free others in turn. */
+/**
+ * Finds drivers that block each other. One whose workers could start will end, so it is left out and the rest retried.
+ */
 function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]): Deadlock | undefined {
   const stopsAmong = (drivers: readonly Pod[]): ((driver: Pod) => string | undefined) => {
     const stopOf = stopsBeside(state, drivers);
@@ -118,7 +120,7 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
       drivers = stuck;
       continue;
     }
-    // Workers that could not start beside their own driver alone have another trouble.
+    // Workers that could not start even beside their own driver alone are not blocked by the deadlock.
     const hopeful = drivers
       .filter((driver) => stopsAmong([driver])(driver) === undefined)
       .sort((a, b) => b.spec.priority - a.spec.priority || byAge(a, b));

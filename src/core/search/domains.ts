@@ -15,7 +15,7 @@ import type { PodSpec } from '../values/pod-spec.js';
 import { timesIn } from '../values/resources.js';
 import { type AskBid, partFor } from './proposal.js';
 
-/** A domain, measured in seats for the commonest of a gang's members. */
+/** A topology domain. `seats` is how many of the gang's commonest kind of member it has room for. */
 export interface Domain {
   readonly level: Level;
   readonly name: string;
@@ -23,7 +23,7 @@ export interface Domain {
   readonly seats: number;
 }
 
-/** The members of a bid that ask for a domain, and how to measure one for them. */
+/** The members of a request that ask for a topology domain, and how to measure a domain for them. */
 export class DomainGauge {
   readonly pods: readonly Pod[];
   readonly shapes: ReadonlySet<Shape | undefined>;
@@ -58,7 +58,7 @@ export class DomainGauge {
     return pods.length > 0 ? new DomainGauge(state, bid, pods) : undefined;
   }
 
-  /** The spec whose preference holds for all. */
+  /** The spec whose preferred topology level applies to all of the members. */
   get wish(): PodSpec {
     return (this.pods.find(({ spec }) => spec.topologyPreferred !== undefined) ?? this.sample).spec;
   }
@@ -68,8 +68,8 @@ export class DomainGauge {
   }
 
   /**
-   * The levels that it may use by now, the narrowest first; `undefined` stands for anywhere. It does not wait for a
-   * level that could never hold it, nor at all once it has started.
+   * The levels that the gang may use by now, the narrowest first; `undefined` stands for anywhere. A gang does not wait
+   * for a level that could never hold it, and does not wait at all once it has started.
    */
   ladder(): { levels: (Level | undefined)[]; widensAt?: number } {
     const { settings, now } = this.#state;
@@ -98,7 +98,7 @@ export class DomainGauge {
     return isOnePerNode ? 1 : timesIn(request, plan.roomOn(node, this.sample.class));
   }
 
-  /** Whether it has the seats, and some node for each other kind of member. */
+  /** Whether the domain has room for all of the commonest members, and some node for each other kind. */
   holds({ nodes, seats }: Domain, plan: Outlook): boolean {
     return (
       seats >= this.count &&
@@ -117,8 +117,8 @@ export class DomainGauge {
 }
 
 /**
- * Orders the nodes so that filling them in turn takes few domains of each of the levels, the widest first: the roomiest
- * while none holds the rest, and then the fullest that does. Nodes are taken likewise, unless it `keepsOrder`.
+ * Orders the nodes so that filling them in turn uses few domains at each level, widest level first. It takes the
+ * roomiest domains until one can hold the rest, and then the fullest that can. So too with nodes, unless `keepsOrder`.
  */
 export function closeTogether(
   nodes: readonly Node[],

@@ -5,10 +5,10 @@ import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
 import type { Stepwise } from '../values/stepwise.js';
 
-/** A look at a node, where making room for a member counts for one. */
+/** The cost of a look at a node, in units of making room for one member. */
 const LOOK = 1 / 64;
 
-/** Where members may sit, and how to make room for one that no node takes. */
+/** The candidate nodes for a gang's members, and how to make room for a member that fits on none. */
 export interface ForcedFloor {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
@@ -18,13 +18,13 @@ export interface ForcedFloor {
 
 export interface MadeRoom {
   readonly node: Node;
-  /** What the plan lost for it. */
+  /** The charges that the plan removed to make the room. */
   readonly gone: readonly Charge[];
 }
 
 /**
- * Fills node after node, and has room made when none is left. Only what that can have opened is tried again. Returns
- * whether it seated every member.
+ * Fills node after node, and calls `makeRoom` when none is left. After that it retries only the nodes that the removed
+ * pods may have opened. Returns whether it placed every member.
  */
 export function* seatByForce(state: State, plan: Plan, members: readonly Pod[], floor: ForcedFloor): Stepwise<boolean> {
   const listOf = memoize((shape: Shape) => new NodeList(floor.nodesFor(shape)));
@@ -56,7 +56,7 @@ class NodeList {
     this.#places = new Map(nodes.map((node, place) => [node, place]));
   }
 
-  /** Those where the going of these charges may have made room for the pod, or eased one of its ties. */
+  /** The nodes where removing these charges may have made room for the pod, or eased an inter-pod constraint. */
   openedBy(gone: readonly Charge[], { ties }: Pod): readonly Node[] {
     if (ties?.needs.length && gone.some(({ joins }) => joins?.length)) return this.nodes;
     const near = gone.flatMap(({ node, joins = [] }) => [

@@ -13,10 +13,10 @@ import { type AskBid, NO_ROOM, type Obstacle, partFor, type Proposal } from './p
 import { lendersOf, nodesFreedBy, nodesWithRoom } from './room.js';
 import { type Floor, largestFirst, seat, seatsHold, seatsOf } from './seating.js';
 
-/** Where members depend on each other, this many times as many nodes are tried first, and then all. */
+/** With inter-pod constraints, this many nodes per member are tried first, and then all nodes. */
 const TIED_WIDTH = 8;
 
-/** Starts every member or none. The gang may use the room that it holds, and any other. */
+/** Starts every member or none. The gang may use the room that it has reserved, and any free room. */
 export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
   const { asker: ask, pods, own: drops } = bid;
   const refusal = isPaidFor(bid) ? workerRefusal(bid.asker) : limitRefusal(bid, drops);
@@ -25,7 +25,7 @@ export function proposeGang(state: State, bid: AskBid): Proposal | Obstacle {
   return seatNow(state, bid, plan) < pods.length ? NO_ROOM : { ask, drops, seats: seatsOf(plan, ask.class) };
 }
 
-/** What it holds passed the limits when it was taken, and has counted against them since. */
+/** Whether the request's reservations cover its size. They passed the limits when made, so it need not pass again. */
 export function isPaidFor(bid: AskBid): boolean {
   const isCovered = ({ account, size, own }: AskBid): boolean =>
     fits(
@@ -35,10 +35,10 @@ export function isPaidFor(bid: AskBid): boolean {
   return bid.own.length > 0 && (bid.parts ?? [bid]).every(isCovered);
 }
 
-/** Seats the members in the room that there is now, with what the plan drops. Returns how many it could seat. */
+/** Places the members in the room that is free now or that the plan drops. Returns how many it could place. */
 export function seatNow(state: State, bid: AskBid, plan: Plan, onStuck?: Floor['onStuck']): number {
   const { asker: ask, pods } = bid;
-  // Reserved seats are those that free soonest, and do not put ranks side by side.
+  // Reserved nodes were chosen to free soonest, not for topology. So a gang that asks for a domain tries them last.
   const isArranged = pods.some(({ spec }) => isConfined(spec));
   if (!isArranged && seatAsReserved(state, bid, plan)) return pods.length;
   const widths = pods.some(({ ties }) => ties) ? [TIED_WIDTH * pods.length, Infinity] : [pods.length];
@@ -77,7 +77,7 @@ export function floorOf(
     if (nodes) return area.shapes ? nodes : inOrder(nodes, ask.rankingOf(shape));
     const part = partFor(bid, shape);
     const kept = nodesFreedBy(plan, part.account.partition);
-    // Room that only backfill may use is taken first.
+    // Reserved room comes first, as only backfill can use it.
     const lent =
       plan.stay === undefined
         ? []

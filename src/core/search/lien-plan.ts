@@ -10,7 +10,7 @@ import type { Stepwise } from '../values/stepwise.js';
 import type { AskBid } from './proposal.js';
 import { SeatTies } from './seat-ties.js';
 
-/** Something that a lien still lacks, on a node or under a queue's max. */
+/** Something that a preemption still lacks: room on a node, an inter-pod constraint, or headroom under a max. */
 export interface Lack {
   /** Where it is lacking. */
   readonly at: Node | Census | Account;
@@ -20,17 +20,17 @@ export interface Lack {
 }
 
 /**
- * A lien in the making: a plan, with which of the pods that it removes are victims, and what that frees in each queue.
+ * A preemption being planned: which of the pods that the plan removes are victims, and what that frees in each queue.
  */
 export class LienPlan extends Plan {
   readonly bid: AskBid;
   /** The reservations that give way. */
   readonly drops = new Set<Pod>();
-  /** In the order chosen, each with the resources that the lien's queue was owed by it. */
+  /** The victims in the order chosen, each with the resources of the guarantee that it was taken for. */
   readonly units = new Map<Unit, readonly string[]>();
   /** What the drops and victims give back. */
   readonly #freed = new Map<Account, Resources>();
-  /** The victims' part of that. */
+  /** The victims' part of `#freed`. */
   readonly #taken = new Map<Account, Resources>();
 
   /** In how many units each victim is: a surplus member may be in its own, and in its whole gang's. */
@@ -57,7 +57,7 @@ export class LienPlan extends Plan {
     return this.#budgets?.allows(pods.filter((pod) => !this.#victims.has(pod))) ?? true;
   }
 
-  /** How many members of the pod's gang are victims, less those that the lien is for. */
+  /** How many members of the pod's gang are victims, less the preemptors if they are of the same gang. */
   takenBeside({ gang }: Pod): number {
     return (this.#byGang.get(gang) ?? 0) - (gang === this.bid.asker.gang ? this.bid.pods.length : 0);
   }
@@ -89,20 +89,20 @@ export class LienPlan extends Plan {
     if (owed && this.units.delete(unit)) this.#countUnit(unit, owed, -1);
   }
 
-  /** The ledger has changed. Spares the units that are no longer as they were taken, and gives back what has moved. */
+  /** Call when the ledger has changed. Spares the victims that have changed, and keeps reservations that moved. */
   catchUp(): void {
     const isStale = (pod: Pod): boolean => pod.charge !== this.gone.get(pod);
     for (const unit of this.units.keys()) {
       const { pods } = unit;
       if (pods.some(isStale) || (pods.length > 1 && pods[0]?.gang?.placed.size !== pods.length)) this.spare(unit);
     }
-    // Another ask's reservations that have moved may no longer be in the way, and they go all together or not at all.
+    // A reservation that has moved may no longer be in the way, and an ask's reservations are dropped all or none.
     const moved = new Set([...this.drops].filter(isStale).map(({ ask }) => ask));
     for (const pod of moved.size > 0 ? [...this.drops] : []) if (moved.has(pod.ask)) this.keep(pod);
     for (const pod of this.bid.own) this.drop(pod);
   }
 
-  /** What the node lacks for a seat of that pod: first the going of the pods that bar it, and then room. */
+  /** What the node lacks for that pod: first the removal of pods that break its inter-pod constraints, then room. */
   lackOn(node: Node, pod: Pod): Lack | undefined {
     const [size, { ties }] = [footprintOf(pod), pod];
     const census = ties && brokenTie(ties, node, this);
@@ -121,7 +121,7 @@ export class LienPlan extends Plan {
       : undefined;
   }
 
-  /** What the whole bid lacks under the lowest max that it would pass. */
+  /** What the whole request lacks under the lowest max that it would exceed. */
   lackOfHeadroom(): Lack | undefined {
     const { account: leaf, size } = this.bid;
     for (const account of leaf.lineage) {
@@ -141,7 +141,7 @@ export class LienPlan extends Plan {
     return undefined;
   }
 
-  /** Spares every victim that the lien can do without, the last chosen first. The rest keep their order. */
+  /** Spares every victim that the preemption can do without, the last chosen first. The rest keep their order. */
   *prune(): Stepwise<void> {
     const chosen = [...this.units];
     const tied = new SeatTies(this);
@@ -158,7 +158,7 @@ export class LienPlan extends Plan {
     for (const [unit, owed] of chosen) if (this.units.delete(unit)) this.units.set(unit, owed);
   }
 
-  /** Whether the node has less room than its seats ask for. */
+  /** Whether the node has less room than the pods that the plan assigns to it need. */
   isOverfull(node: Node): boolean {
     const seated = this.seatedOn(node);
     return !fits(seated, plus(this.roomOn(node), seated));

@@ -7,15 +7,15 @@ import { plus } from '../values/resources.js';
 import { type AskBid, bidOf, type Proposal } from './proposal.js';
 
 /**
- * The room that has gathered for pods that start elsewhere stays with the next pod of their ask, or with the next like
- * ask of their leaf, if limits allow.
+ * When pods start elsewhere than on their reserved nodes, passes the reservation to the next pod of their ask, or to
+ * the next ask of their leaf with the same shape, if limits allow. The room that has freed so far is then not lost.
  */
 export function passingOn(bid: AskBid, start: Proposal): Proposal {
   const { asker: ask, pods, account } = bid;
   const kind = ask.isWhole ? 'gang' : 'wait';
   if (pods[0]?.charge?.kind !== kind || bid.parts || ask.isGang !== ask.isWhole) return start;
   const taken = new Set(start.seats.map(({ node }) => node));
-  // A node that others stand in line for goes to them.
+  // A node that other asks have reserved too is left to them.
   const isKept = (node: Node): boolean => !taken.has(node) && node.reservedBy.size === 1;
   if (pods.some(({ charge, ties }) => !charge || ties || !isKept(charge.node))) return start;
   const heir = !ask.isGang && ask.pods.size > 0 ? ask : nextLike(bid);
@@ -26,7 +26,7 @@ export function passingOn(bid: AskBid, start: Proposal): Proposal {
   return { ...start, seats: [...start.seats, ...seats] };
 }
 
-/** Only in a queue that is owed room, whose pods would otherwise only ever replace each other. */
+/** The next ask of the same shape. Only for a queue that is owed room, whose pods would otherwise just swap places. */
 function nextLike(bid: AskBid): Ask | undefined {
   const { asker: ask, account, pods } = bid;
   if (ask.isHealing || !isOwedUnderPressure({ ...bid, size: plus(bid.size, bid.size) })) return undefined;

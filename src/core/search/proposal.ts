@@ -8,18 +8,18 @@ import type { ReservationChange } from '../values/effect.js';
 import { groupBy } from '../values/group-by.js';
 import { equal, fits, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 
-/** A change on behalf of one ask. Making one changes nothing. */
+/** A change to the ledger on behalf of one ask. Nothing changes until it is enacted. */
 export interface Proposal extends Change {
   readonly ask: Ask;
   /** What becomes of the reservations of other asks among the drops. Default: they have yielded. */
   readonly others?: ReservationChange;
 }
 
-/** An ask's bid for the pods that are to start next. */
+/** An ask's request for the pods that are to start next. */
 export interface AskBid extends Bid {
   readonly asker: Ask;
   readonly pods: readonly Pod[];
-  /** What it holds for them already, and gives up as they start: reservations, and its gang's vacancies. */
+  /** What the ask already has for these pods, and gives up as they start: reservations and its gang's placeholders. */
   readonly own: readonly Pod[];
   readonly parts?: readonly AskBid[] | undefined;
 }
@@ -36,15 +36,15 @@ export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.bat
   return { asker: ask, account, pods, own, parts, size: parts?.[0]?.size ?? sizeOf(pods) };
 }
 
-/** One for each of the pods, by choice of their size. */
+/** At most one placeholder for each of the pods, preferring those of the same size. */
 function vacanciesFor({ gang }: Ask, pods: readonly Pod[]): Pod[] {
   const isUnlike = ({ size }: Pod): number => Number(!pods.some((pod) => equal(pod.size, size)));
   return [...(gang?.vacancies ?? [])].sort((a, b) => isUnlike(a) - isUnlike(b)).slice(0, pods.length);
 }
 
 /**
- * A gang is divided only if no one partition could hold every member. The kinds that have the least choice are given a
- * partition first. The bid is then made where its first member lies.
+ * Divides a gang between partitions, but only if no single one could hold every member. The shapes with the least
+ * choice get a partition first. The divided request is made only in the partition of its first member.
  */
 function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly Pod[]): AskBid[] | undefined {
   const accounts = [...new Set([account, ...ask.tickets.map((ticket) => ticket.account)])];
@@ -73,12 +73,12 @@ function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly
   }));
 }
 
-/** The part of the bid that holds the members of that shape. */
+/** The part of the request that has the members of that shape. */
 export function partFor(bid: AskBid, shape: Shape): AskBid {
   return bid.parts?.find(({ pods }) => pods.some((pod) => pod.shape === shape)) ?? bid;
 }
 
-/** The bid that a reservation stands for. */
+/** The request that a reserved pod belongs to. */
 export function ownerOf({ ask, charge }: Pod): AskBid {
   const owner = ask as Ask;
   return bidOf(owner, (owner.isWhole ? owner.head.charge?.account : undefined) ?? (charge?.account as Account));
@@ -93,7 +93,7 @@ export function isProposal(answer: Proposal | Obstacle): answer is Proposal {
   return 'seats' in answer;
 }
 
-/** One of the bid's pods that has that shape. */
+/** One of the request's pods that has that shape. */
 export function memberOf({ pods }: AskBid, shape: Shape): Pod {
   return pods.find((pod) => pod.shape === shape) as Pod;
 }

@@ -12,7 +12,7 @@ import { byCost, lossOf, type Units } from './victim-cost.js';
 import { possibleVictims, SEARCH_WIDTH, slice } from './victim-pool.js';
 import { type Brief, VictimSearch } from './victim-search.js';
 
-/** How many areas of a level are tried, and how many that would do are compared. */
+/** How many areas of a level are tried, and how many workable ones are compared. */
 const MAX_AREAS = 32;
 const COMPARED_AREAS = 8;
 
@@ -23,15 +23,15 @@ export interface LienProposal extends Proposal {
 
 export interface LienSearch {
   readonly proposal?: LienProposal;
-  /** There are possible victims that it did not look at. */
+  /** There are possible victims that the search did not look at. */
   readonly isPartial: boolean;
-  /** There are guaranteed pods that the bid could have evicted, if that helped. */
+  /** There are guaranteed pods that the request could have evicted, had that helped. */
   readonly hasVictims?: boolean;
-  /** It found a way, though that may not have outlasted its pauses. */
+  /** The search found a plan, though changes during its pauses may have spoilt it. */
   readonly hadPlans?: boolean;
 }
 
-/** The possible victims of one part of a bid: those that can go alone, and the members of gangs' minimums. */
+/** The possible victims for one part of a request: pods that can go alone, and members of gangs' minimums. */
 interface Pool {
   readonly bid: AskBid;
   readonly singles: readonly Charge[];
@@ -39,8 +39,8 @@ interface Pool {
 }
 
 /**
- * Looks for the cheapest victims whose going makes the bid fit, all in one area. Without `reclaims`, only opportunistic
- * pods are considered. Whoever lets the ledger change between its steps must end it once the bid no longer stands.
+ * Finds the cheapest victims whose eviction makes the request fit, all in one area. Without `reclaims`, considers only
+ * opportunistic pods. A caller that lets the ledger change between steps must stop once the request has changed.
  */
 export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): Stepwise<LienSearch> {
   if (isPastALimit(bid, reclaims)) return { isPartial: false };
@@ -68,7 +68,7 @@ export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip 
       if (searches.length === pools.length && found.push({ searches, level }) === enough) break;
     }
   }
-  // What follows is done in one piece with the commit, so a large gang begins it on a fresh slice.
+  // The rest must run in one slice with the commit, so a large gang starts it on a fresh slice.
   yield bid.pods.length;
   const best = found
     .map((option) => ({ ...option, units: new Map(option.searches.flatMap((search) => [...search.plan().units])) }))
@@ -84,14 +84,14 @@ export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip 
   return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims, hadPlans: found.length > 0 };
 }
 
-/** Whether a limit refuses the bid that no victim would ease. */
+/** Whether the request is over a limit that no eviction would ease. */
 export function isPastALimit(bid: AskBid, reclaims: boolean): boolean {
   return (bid.parts ?? [bid]).some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own));
 }
 
-/** Whether the bid may have pods evicted for it. */
+/** Whether pods may be evicted for the request. */
 export function mayReclaim(state: State, bid: AskBid): boolean {
-  // Its application is about to end, or to wait for a new driver.
+  // A worker whose driver is leaving is of no use: its application will end, or wait for a new driver.
   if (bid.asker.role === 'worker' && bid.asker.app.driver?.charge?.isLeaving) return false;
   return isProven(state, bid) || deadlockedFor(state, bid) !== undefined;
 }
@@ -100,7 +100,7 @@ function isProven(state: State, { pods }: AskBid): boolean {
   return pods.every((pod) => mayEvict(state, pod));
 }
 
-/** The pods of the deadlock that it is the bid's turn to break. */
+/** The pods of the request's deadlock, if its application is the one to go ahead. */
 function deadlockedFor(state: State, bid: AskBid): ReadonlySet<Pod> | undefined {
   const deadlock = bid.pods.every((pod) => mayBreakDeadlock(state, pod)) ? deadlockOf(state, bid) : undefined;
   return deadlock?.first === bid.asker.app ? deadlock.pods : undefined;
@@ -119,9 +119,8 @@ function poolOf(bid: AskBid, powers: Powers, skip: number, width: number): Pool 
 }
 
 /**
- * The search that costs least, or none. Single pods alone are tried first, then gangs too. A gang that goes frees room
- * for several members, which may spare the victims that were chosen before it, so the members are then seated again
- * with the gangs gone.
+ * The cheapest successful search, if any. Tries single pods as victims first, then gangs too. Evicting a gang frees
+ * room for several members and may make earlier victims needless, so a last search starts with those gangs gone.
  */
 function* cheapest(
   state: State,
@@ -144,7 +143,7 @@ function* cheapest(
   return found.sort((a, b) => byCost(bid, a.plan().units, b.plan().units)).slice(0, 1);
 }
 
-/** A gang that lies in two partitions may have been chosen in both, and its surplus members beside it. */
+/** Merges the plans. A victim gang may have been chosen in two partitions, or with its surplus: each pod goes once. */
 function proposalOf(bid: AskBid, plans: readonly LienPlan[]): LienProposal {
   const chosen = plans.flatMap(({ units }) => [...units.keys()]);
   const largest = new Map(

@@ -16,11 +16,11 @@ import { type AskBid, memberOf, partFor, type Proposal } from './proposal.js';
 import { seat, seatsOf } from './seating.js';
 import { type Offer, offersOf } from './soonest.js';
 
-/** Expected ends change with time and cannot be kept, so they are compared on only this many of the emptiest nodes. */
+/** Expected ends change with time and cannot be cached, so only this many of the emptiest nodes are compared. */
 const CANDIDATES = 128;
-/** Estimates are rough, so waits count as equal within a factor of two, and all below this one do. */
+/** Estimates are rough, so waits within a factor of two count as equal, as do all waits shorter than this. */
 const SHORTEST_WAIT = 10_000;
-/** Past the rank of any finite wait. */
+/** A rank above that of any finite wait. */
 const ENDLESS = 64;
 
 export interface ReservationProposal extends Proposal {
@@ -35,7 +35,7 @@ export interface Scope {
   /** Other asks' reserved pods that give way. */
   readonly yielding?: readonly Pod[];
   readonly isOpen?: (node: Node) => boolean;
-  /** The asks whose nodes it may share, standing in line with them. */
+  /** Whether the reservation may share nodes with that ask's, waiting in line with it. */
   readonly sharesWith?: (other: Ask) => boolean;
 }
 
@@ -117,7 +117,7 @@ function reserveIn(
   return { ask, drops, seats, freeAt, slack: plus(NOTHING, footprintOf(spec), Math.max(0, spare)) };
 }
 
-/** The `width` emptiest nodes that `accept` takes, and those on which the ask holds room or pods are leaving. */
+/** The `width` emptiest nodes that `accept` takes, and those that the ask has reserved or that pods are leaving. */
 function candidatesOf(
   { bid }: Search,
   area: Area,
@@ -137,8 +137,8 @@ function candidatesOf(
 }
 
 /**
- * Ranks a node by the order of magnitude of the wait there. One that the ask holds already is favoured, since a move
- * gives up the room that has gathered; one where a grant has lapsed comes last.
+ * Ranks a node by the order of magnitude of the wait there. A node that the ask has already reserved is favoured, since
+ * a move gives up the room freed so far. A node where a grant has lapsed comes last.
  */
 function rankerOf(state: State, ask: Ask): (freeAt: number, node: Node) => number {
   const magnitudeOf = (wait: number): number =>
@@ -149,14 +149,15 @@ function rankerOf(state: State, ask: Ask): (freeAt: number, node: Node) => numbe
   };
 }
 
-/** When other pods count against the bid's inter-pod constraints. By choice it takes nodes that none of them bars. */
+/** Which pods count against inter-pod constraints, in the order to try. Nodes with no conflict soon are preferred. */
 function horizonsFor(state: State, bid: AskBid): readonly ('soon' | 'ever')[] {
   if (!bid.pods.some(({ ties }) => ties)) return ['ever'];
   return !bid.asker.isWhole && waitsForItsLike(state, bid) ? ['soon'] : ['soon', 'ever'];
 }
 
 /**
- * A node has room, and is barred only by pods that this one would bar in turn. None of them can slip in ahead of it.
+ * Whether some node has room, and is blocked only by pods that this pod would block in turn. None of those can slip in
+ * ahead of it, so it need not reserve.
  */
 function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): boolean {
   return account.partition.sorter.has(shape, (node) => {
@@ -165,7 +166,7 @@ function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): b
   });
 }
 
-/** Whether nobody holds room on the node but those that are dropped, and the asks that it may be shared with. */
+/** Whether all reservations and placeholders on the node are dropped, or belong to asks that may share it. */
 function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: Ask) => boolean): boolean {
   for (const { head, reservation } of node.reservedBy.keys())
     if (!dropped.has(head) && !(reservation?.start && sharesWith(head.ask as Ask))) return false;
@@ -173,12 +174,12 @@ function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: Ask
   return [...node.pods].every((pod) => pod.charge?.kind !== 'vacancy' || dropped.has(pod));
 }
 
-/** A grant of the ask's next pod has lapsed there, not long ago. */
+/** Whether a grant of the ask's next pod recently lapsed on the node. */
 export function isShunned({ now }: State, { head: { lapses } }: Ask, { name }: Node): boolean {
   return lapses !== undefined && lapses.nodes.has(name) && now < lapses.endsAt + REFUSAL_REMEMBERED;
 }
 
-/** The same outcome with the fewest moves: a member stays where one of its shape is to sit. */
+/** The same outcome with the fewest moves: a member stays on its node if the proposal puts one of its shape there. */
 export function withFewestMoves(proposal: ReservationProposal): ReservationProposal {
   // Members with inter-pod constraints are checked in the order in which they were assigned.
   if (proposal.seats.some(({ pod }) => pod.ties)) return proposal;

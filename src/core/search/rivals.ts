@@ -1,4 +1,4 @@
-// The reservations of other asks that stand in the way of a bid.
+// The reservations of other asks that stand in the way of a request.
 import type { Ask, Pod, Shape, State } from '../model/read-only.js';
 import { suits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
@@ -27,8 +27,8 @@ export function isAtCap(
 }
 
 /**
- * The gangs of the bid's leaf that have reserved a node which it could use too. Only the first of such gangs reserves.
- * A pod that is no larger than a promised gang's members waits behind it likewise.
+ * The gangs of the request's leaf that have reserved a node which it could use too. Of gangs that compete so, only the
+ * first reserves. A single pod also waits behind a promised gang whose members are at least its size.
  */
 export function rivalsOf(state: State, { asker: ask, pods, account, parts }: AskBid): Ask[] {
   const gangs = new Set((parts ?? [{ account }]).flatMap((part) => [...part.account.partition.gangs]));
@@ -46,7 +46,7 @@ export function rivalsOf(state: State, { asker: ask, pods, account, parts }: Ask
   });
 }
 
-/** The reservations that would give way to the bid, one list for each owner. Liens never do. */
+/** The reserved pods that would give way to the request, one list for each owner. Preemptions never give way. */
 export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
   if (bid.parts)
     return [
@@ -54,7 +54,7 @@ export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
     ];
   const { account, asker, own } = bid;
   const { partition } = account;
-  // Asking `yieldsTo` costs a bid for each owner, so those that it could not take are left out first.
+  // `yieldsTo` needs a request built for each owner, so owners that cannot yield are filtered out first.
   const isOwed = acrossLeaves && owedAgainst(account, undefined, bid.size).length > 0;
   const isAnyone = isOwed || own.some(({ charge }) => charge?.kind === 'vacancy');
   const mayYield = (other: Ask | undefined): boolean =>
@@ -66,7 +66,7 @@ export function yieldingTo(bid: AskBid, acrossLeaves: boolean): Pod[][] {
   ];
 }
 
-/** Starts the bid at once in the room that yielding reservations have gathered, or with their headroom. */
+/** Starts the request at once in the room or headroom that the yielding reservations have kept free. */
 export function proposeTakeover(state: State, bid: AskBid, yielding: readonly Pod[]): Proposal | undefined {
   const { asker: ask, pods } = bid;
   const drops = [...yielding, ...bid.own];

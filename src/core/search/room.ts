@@ -8,7 +8,7 @@ import { footprintOf } from '../values/pod-spec.js';
 import { fits, NOTHING } from '../values/resources.js';
 import type { AskBid } from './proposal.js';
 
-/** Whether the node holds a reservation that could be met now, by this need as well as by its owner. */
+/** Whether the node has a reservation whose room is all free, and this need could use that room instead. */
 export function isRipeFor(state: State, node: Node, need: Need): boolean {
   if (need.class !== 'guaranteed' || node.reservations.size === 0 || !fits(footprintOf(need), node.free)) return false;
   const owners = [...node.reservations];
@@ -37,7 +37,7 @@ export function findNode(state: State, bid: AskBid): Node | undefined {
   const { asker: ask, account } = bid;
   const pod = bid.pods[0] as Pod;
   const shape = pod.shape as Shape;
-  // Its own reservation does not stand in its way.
+  // The pod's own reservation must not count against its inter-pod constraints.
   const plan = pod.ties && pod.charge ? new Plan('now', [pod]) : NOW;
   for (const { nodes, allows } of placesOf(state, ask)) {
     const isOpen = (node: Node): boolean => node.partition === account.partition && mayUse(state, shape, node, plan);
@@ -62,7 +62,7 @@ export function mayFit(state: State, partition: Partition, need: Need): boolean 
 
 const lenders = new WeakMap<Partition, { readonly version: number; readonly nodes: readonly Node[] }>();
 
-/** The nodes that are reserved, other than by liens. */
+/** The nodes of the partition that are reserved, other than by preemptions. */
 export function lendersOf(partition: Partition): readonly Node[] {
   let known = lenders.get(partition);
   if (known?.version !== partition.version) {

@@ -2,15 +2,17 @@ import type { Census, Charge, Pod } from '../model/read-only.js';
 import type { Plan } from '../rules/plan.js';
 import { brokenTie, countedOn } from '../rules/ties.js';
 
-/** The work of seating one member again, where making room for one counts for one. */
+/** The cost of placing one member again, in units of making room for one. */
 const RESEATING = 1 / 8;
 
-/** The ties of a plan's seats, kept so that asking about one victim seldom costs a pass over the seats. */
+/**
+ * The inter-pod constraints of a plan's pods, indexed so that checking one victim seldom costs a pass over them all.
+ */
 export class SeatTies {
   readonly #plan: Plan;
-  /** The domains in which some seat avoids a census. */
+  /** For each topology count, the domains in which an assigned pod must not meet the pods counted. */
   readonly #avoided = new Map<Census, Set<string | undefined>>();
-  /** The censuses of affinity and spread, where a pod in one domain bears on the seats in others. */
+  /** The topology counts of affinity and spread, where a pod in one domain affects assignments in others. */
   readonly #weighed = new Set<Census>();
   #work = 0;
 
@@ -24,7 +26,7 @@ export class SeatTies {
     }
   }
 
-  /** Whether these pods, which the plan now keeps, break a tie of some seat. */
+  /** Whether these pods, which the plan now keeps, break an inter-pod constraint of an assigned pod. */
   areBrokenBy(pods: readonly Pod[]): boolean {
     let isWeighed = false;
     for (const { joins = [], node } of pods.map(({ charge }) => charge as Charge)) {

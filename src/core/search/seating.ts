@@ -9,17 +9,17 @@ import { dominantShare, type Resources } from '../values/resources.js';
 /** How often a search may take a member off a node again. Packing is NP-hard, and the cycle must stay short. */
 const MAX_BACKTRACKS = 2000;
 
-/** Where members may sit. */
+/** The candidate nodes for a gang's members. */
 export interface Floor {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
-  /** Of those, the ones to deal the members out over, before it tries to fill node after node. */
+  /** Picks the nodes to try round-robin first, before falling back on filling node after node. */
   readonly dealsOver?: ((shape: Shape, nodes: readonly Node[]) => readonly Node[]) | undefined;
-  /** Told of a member that finds no seat, with the plan as it then stands. */
+  /** Called for a member that fits on no node, with the plan as it then stands. */
   readonly onStuck?: ((pod: Pod, plan: Outlook) => void) | undefined;
 }
 
-/** The largest first, and like members together by rank. One that needs another beside it comes after the rest. */
+/** Largest first, and members of one shape by rank. A member with affinity to other members comes after them. */
 export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
   const share = (pod: Pod): number => dominantShare(pod.spec.size, total);
   const follows = ({ ties }: Pod): number => Number(ties !== undefined && !isOwnPeer(ties));
@@ -35,8 +35,8 @@ export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
 }
 
 /**
- * The one way in which several pods are seated in the room that there is: to start, to reserve, and to say why not. Each
- * sees those before it. It adds a seat to the plan for every member, or for none, and returns how many it could seat.
+ * The one way to place several pods in existing room: to start, to reserve, or to explain why not. Each pod sees those
+ * placed before it. Assigns every member in the plan or none, and returns how many it could place.
  */
 export function seat(state: State, plan: Plan, members: readonly Pod[], floor: Floor): number {
   const nodesFor = memoize(floor.nodesFor);
@@ -63,7 +63,7 @@ interface Attempt {
   readonly listOf: (pod: Pod) => readonly Node[];
 }
 
-/** Whether each of the pods, in that order, may still take its seat. It leaves them seated as far as they may. */
+/** Whether each pod, in order, may still use its node. The pods before the first failure stay in the plan. */
 export function seatsHold(state: State, plan: Plan, seats: Iterable<readonly [Pod, Node]>): boolean {
   for (const [pod, node] of seats) {
     if (!mayUse(state, pod, node, plan)) return false;
@@ -99,7 +99,7 @@ function fill({ state, plan, members, floor, listOf }: Attempt): number {
     if (node) {
       plan.seat(pod, node);
       most = Math.max(most, choices.push(from));
-      // Like members are interchangeable, so the next need not try the nodes before this one, unless a spread has moved.
+      // Members of one shape are interchangeable, so the next skips the earlier nodes, unless spread may reopen them.
       if (members[choices.length]?.shape !== pod.shape || pod.ties?.spreads.length) from = 0;
       continue;
     }

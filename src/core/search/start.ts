@@ -31,15 +31,16 @@ export function proposeStart(state: State, ask: Ask, account: Account): Proposal
 }
 
 /**
- * A `max` that keeps a guaranteed bid from starting now, even if it has reserved. Opportunistic pods may hold its
- * devices, and a reservation with a start time may have been made before its headroom was free, or have lent that out.
+ * A `max` that keeps a guaranteed request from starting now, even if it has reserved. Opportunistic pods may hold its
+ * devices. A reservation with a start time may have been made before its headroom was free, or have lent it to
+ * backfill.
  */
 export function earlyRefusal(state: State, bid: AskBid): LimitRefusal | undefined {
   if (bid.asker.promise) return maxInTimeRefusal(state, bid, bid.own, stayIfStarted(state, bid.pods));
   return bid.asker.class === 'guaranteed' ? deviceRefusal(bid, bid.own) : undefined;
 }
 
-/** A gang's surplus shares one ask, but a member that cannot start holds up none of another shape. */
+/** Starts a surplus member of another shape: a gang's surplus shares one ask, but one shape must not block the rest. */
 function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
   const unlike = ask.pods.items.filter(({ shape, spec }) => shape !== ask.shape && !ask.app.backoffOf(spec)?.onTrial);
   for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
@@ -50,13 +51,15 @@ function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | 
   return undefined;
 }
 
-/** Its gang is not all there, or is on its way already; or a like pod is on trial with kube-scheduler. */
+/** Whether the ask must wait: its gang is incomplete or already granted, or a pod of its shape is being retried. */
 export function isHeldBack(ask: Ask): boolean {
   if (ask.gang && (ask.gang.forming || ask.count < ask.quorum)) return true;
   return ask.app.backoffOf(ask.head.spec)?.onTrial !== undefined && ask.reserved.size === 0;
 }
 
-/** The reservation passed the limits when it was made, and has counted against them since. */
+/**
+ * Starts a pod on its reserved node. No limit is checked: the reservation has counted against them since it was made.
+ */
 function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
   for (const pod of ask.reserved) {
     const node = pod.charge?.node;
@@ -67,7 +70,7 @@ function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undef
   return undefined;
 }
 
-/** Starts the pod in all the room that has gathered for a single pod's reservation which yields to it. */
+/** Starts the pod in the place of a single pod's reservation that yields to it, and whose room is all free. */
 function displace(state: State, bid: AskBid): Proposal | undefined {
   const { asker: ask, account } = bid;
   const pod = ask.head;
@@ -96,7 +99,7 @@ function startAnywhere(state: State, bid: AskBid): Proposal | Obstacle {
   return passingOn(bid, { ask, drops: own, seats: [start] });
 }
 
-/** The reservation of another ask of the application whose release alone would let this one through. */
+/** A reservation of another ask of the application that, if given up, would bring this request within its limits. */
 function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
   const ask = bid.asker;
   if (ask.class !== 'guaranteed') return undefined;

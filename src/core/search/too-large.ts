@@ -38,7 +38,7 @@ export function tooLarge(state: State, bid: AskBid): TooLarge | undefined {
   return packings.get(ask)?.refusal;
 }
 
-/** Whether rules between pods would bar the bid, though all the room were free: a peer is missing, say. */
+/** Whether inter-pod constraints would block the request even if all room were free: a peer is missing, say. */
 export function isTiedOff(state: State, bid: AskBid): boolean {
   if (!bid.pods.some(({ ties }) => ties)) return false;
   return !(['soon', 'ever'] as const).some((tiesAt) =>

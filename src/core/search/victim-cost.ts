@@ -9,8 +9,8 @@ import type { AskBid } from './proposal.js';
 export type Units = ReadonlyMap<Unit, readonly string[]>;
 
 /**
- * The victims whose dearest pays sooner are the cheaper; among equals, the fewer. Where a gang would go, what is lost
- * in all decides, and even outweighs which queue is further over its guarantee.
+ * Orders sets of victims, cheapest first: by their costliest victim in eviction order, then by their number. Where a
+ * gang would go, the total loss decides, and even outweighs which queue is further over its guarantee.
  */
 export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['takenFrom'] = () => NOTHING): number {
   const rights = { bid, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };

@@ -15,7 +15,7 @@ export const SEARCH_WIDTH = 256;
 /** How many of the least allocated nodes it looks at. */
 const EMPTIEST = 32;
 
-/** The charges that might be evicted for the bid, those that pay soonest first. */
+/** The charges that might be evicted for the request, in eviction order. */
 export function* possibleVictims(
   { asker, account, size, pods }: AskBid,
   { reclaims, deadlocked }: Powers,
@@ -38,7 +38,7 @@ export function* possibleVictims(
   }
   for (const charge of account.queue.has('preemptible') ? account.charges.ordered() : []) {
     if (charge.pod.spec.priority < asker.priority) yield charge;
-    // Drivers come last, whatever their priority.
+    // Drivers sort last whatever their priority, so go on while one of lower priority may follow.
     else if (charge.isDriver || account.drivers.pods === 0 || asker.priority <= 0) return;
   }
 }
@@ -48,7 +48,7 @@ function lacksOn({ node, request }: Charge, size: Resources): boolean {
   return Object.keys(size).some((name) => (request[name] ?? 0) > 0 && (size[name] ?? 0) > (node.room[name] ?? 0));
 }
 
-/** The nodes with room, those that will have, those of the pool, and the emptiest, wherever they are. */
+/** The nodes worth searching: those with room or leaving pods, those of the possible victims, and the emptiest. */
 export function nodesToSearch(state: State, bid: AskBid, plan: Outlook, pool: readonly Charge[]): Node[] {
   const { partition } = bid.account;
   const allows = reachOf(state, bid.asker);

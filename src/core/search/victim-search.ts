@@ -21,11 +21,9 @@ import { gapOn } from './soonest.js';
 import { byCost, unhelpful, type Units } from './victim-cost.js';
 import { nodesToSearch } from './victim-pool.js';
 
-/**
- * How many workable nodes are compared: this many whose victims pay soonest, and as many that are nearest to fitting.
- */
+/** How many workable nodes are compared: this many in the victims' eviction order, and as many nearest to fitting. */
 const COMPARED = 8;
-/** The work of weighing one node or one possible victim, where making room for a member counts for one. */
+/** The cost of weighing one node or one possible victim, in units of making room for one member. */
 const GLANCE = 1 / 16;
 
 /** What one search works with. */
@@ -39,7 +37,7 @@ export interface Brief extends Powers {
   readonly onTrial: ReadonlyMap<Account, Resources>;
 }
 
-/** One way to seat a member: the reservations that give way, and the victims. */
+/** One way to place a member: the node, the reservations that give way, and the victims. */
 interface Option {
   readonly node: Node;
   readonly drops: readonly Pod[];
@@ -47,8 +45,8 @@ interface Option {
 }
 
 /**
- * One search. It seats the members one by one, each on the node where that costs least. The ledger may change between
- * its steps, so long as the bid stands: victims that have changed are spared as it goes, and `mend` sees to the seats.
+ * One search for victims. It places the members one by one, each on the node where that costs least. The ledger may
+ * change between steps if the request does not: victims that changed are spared, and `mend` repairs the assignments.
  */
 export class VictimSearch {
   readonly #state: State;
@@ -69,7 +67,7 @@ export class VictimSearch {
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
 
-  /** Returns whether it found a way. */
+  /** Returns whether it placed every member. */
   *run(): Stepwise<boolean> {
     const steps = this.#seat(membersOf(this.#brief.bid));
     for (;;) {
@@ -86,7 +84,7 @@ export class VictimSearch {
     return this.#plan;
   }
 
-  /** Makes up, at once, for the victims and seats that were lost while it ran. Returns whether the plan now holds. */
+  /** Replaces, without pausing, the victims and assignments lost during the search. Returns whether the plan holds. */
   mend(): boolean {
     if (this.#beganAt === this.#state.changes) return true;
     const plan = this.plan();
@@ -104,7 +102,10 @@ export class VictimSearch {
     return (lost.length === 0 && !plan.lackOfHeadroom()) || atOnce(this.#seat(lost));
   }
 
-  /** Their queue or their gang has lost other pods since. The last chosen that may still go speaks for those before it. */
+  /**
+   * Spares the victims that may no longer be evicted, because their queue or gang has since lost other pods. If the
+   * last one chosen from a queue or gang may still go, so may those chosen before it.
+   */
   #spareThoseWhoMayStay(): void {
     const [state, plan] = [this.#state, this.#plan];
     const upheld = new Set<object | undefined>();
@@ -169,7 +170,7 @@ export class VictimSearch {
     return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(this.#state, ask, node));
   }
 
-  /** It takes from `open` the nodes where no victims would make room, which more victims elsewhere do not change. */
+  /** Makes room on the cheapest node. Removes from `open` the nodes where no evictions would help, now or later. */
   #makeRoom(pod: Pod, open: Set<Node>): MadeRoom | undefined {
     const compared = Math.max(1, Math.floor(Math.min(COMPARED, (COMPARED * COMPARED) / this.#brief.bid.pods.length)));
     const gaps = new Map(
@@ -199,7 +200,7 @@ export class VictimSearch {
     return { node: best.node, gone: gone.flatMap(({ charge }) => charge ?? []) };
   }
 
-  /** What it would take to seat the pod there. It leaves the plan as it was. */
+  /** What it would take to place the pod on the node. Leaves the plan as it was. */
   #optionOn(pod: Pod, node: Node): Option | undefined {
     const plan = this.#plan;
     const drops = this.#blockers.on(node);
@@ -221,7 +222,7 @@ export class VictimSearch {
     return isRelieved ? { node, drops, units } : undefined;
   }
 
-  /** Reservations go before pods do. */
+  /** Frees headroom under the max, dropping reservations before evicting pods. */
   *#makeHeadroom(): Stepwise<boolean> {
     const plan = this.#plan;
     for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#brief.bid, true) : []) {
@@ -231,7 +232,7 @@ export class VictimSearch {
     return plan.lackOfHeadroom() ? yield* this.#relieve(() => plan.lackOfHeadroom(), this.#brief.pool) : true;
   }
 
-  /** Takes victims from `charges`, in the order of payment, until nothing is lacking. It notes them in `taken`. */
+  /** Takes victims from `charges` in eviction order until nothing is lacking, and notes them in `taken`. */
   *#relieve(
     lackOf: () => Lack | undefined,
     charges: readonly Charge[],
@@ -265,7 +266,7 @@ export class VictimSearch {
       const pods = unitOf(this.#state, charge.pod, plan.takenBeside(charge.pod));
       for (const each of pods ?? [charge.pod]) left.delete(each.charge as Charge);
       const isMixed = reason === 'in-the-way' && pods?.some((each) => each.charge?.kind !== 'opportunistic');
-      // A gang that evicted all of itself would have to gather anew, and so lose its lien.
+      // A gang that evicted all of its own members would have to start over, and so lose its preemption.
       const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === bid.asker.gang;
       const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victimCount >= (charge.pod.gang?.placed.size ?? 0);
       if (!pods || isMixed || isAllOfOwn || !plan.affords(pods)) continue;

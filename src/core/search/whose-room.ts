@@ -10,8 +10,8 @@ import type { AskBid } from './proposal.js';
 type Predicate = (node: Node) => boolean;
 
 /**
- * The nodes that the bid should reserve, if any will do. A queue that is owed room gains nothing by reserving what its
- * own pods hold, which comes back to it anyway. One that is not, and whose pods keep starting, needs no other's.
+ * Which nodes the request should prefer to reserve. A queue that is owed room gains nothing by reserving what its own
+ * pods hold, which comes back to it anyway. A queue that is not owed, and whose pods keep starting, keeps to its own.
  */
 export function aptFor(bid: AskBid): Predicate | undefined {
   const { account, pods, asker: ask } = bid;
@@ -24,7 +24,7 @@ export function aptFor(bid: AskBid): Predicate | undefined {
   return isServed ? (node) => fits(size, plus(node.free, ownOn(node))) : undefined;
 }
 
-/** Where a reservation may move. One on apt nodes stays on such, and off free ones: pods start there in their turn. */
+/** Where a reservation may move. One on `aptFor` nodes keeps to those, and off free ones, which go to pods in turn. */
 export function movesOpenTo(bid: AskBid): Predicate {
   const { asker: ask } = bid;
   const isApt = aptFor(bid);
@@ -32,9 +32,7 @@ export function movesOpenTo(bid: AskBid): Predicate {
   return (node) => node.reservedBy.has(ask) || (isApt(node) && !fits(footprintOf(ask.head), node.free));
 }
 
-/**
- * Like pods have started since the ask's next began to wait. It would start with no reservation.
- */
+/** Whether pods of the ask's shape have started while its next pod waited, so that it would start without reserving. */
 function isStream(ask: Ask): boolean {
   return !ask.isWhole && ask.shape.servedAt >= ask.head.since;
 }
