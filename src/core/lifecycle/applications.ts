@@ -8,10 +8,13 @@ import { appIdOf, departureKeyOf, type Destination, ruleFor } from '../rules/pla
 import { noteEmptied } from './leftovers.js';
 import { syncDriver, syncMember } from './members.js';
 
-/** A controller makes the next pod within a second or so, but backs off after one that failed. */
+/**
+ * How long an application keeps its `maxRunningApps` slot with no pod. A controller makes the next within a second or
+ * so, but backs off after a failure.
+ */
 const SLOT_KEPT = 5000;
 const SLOT_KEPT_AT_MOST = 300_000;
-/** A Job's longest back-off is six minutes. */
+/** How long an application is remembered after its last pod. A Job's longest back-off is six minutes. */
 export const REMEMBERED_FOR = 420_000;
 
 /** The leaf of a destination, made now if it is on demand. */
@@ -21,7 +24,7 @@ export function leafOf(state: State, destination: Destination, namespace: string
   return state.tree.leafOnDemand(writable<Queue>(destination.parent), namespace, destination.rule);
 }
 
-/** The queue at a path that a pod is already charged to. It is never refused. */
+/** The queue at a path that a pod is already charged to. It is revived if it is no longer configured. */
 export function queueAt(state: State, path: string, namespace: string): Queue {
   const rule = ruleFor(state, namespace);
   const parent = rule?.perNamespace && path === `${rule.queue}.${namespace}` && state.tree.get(rule.queue);
@@ -32,7 +35,7 @@ export function userIn(queue: Read<Queue>, { user, statedUser }: Pod['spec']): s
   return queue.trustsUsers ? (statedUser ?? user) : user;
 }
 
-/** The pod must have no application. */
+/** Adds the pod to its application in the queue. The pod must not be in one already. */
 export function join(state: State, pod: Pod, queue: Queue, name: string, user: string): void {
   const id = appIdOf(pod.spec.namespace, name);
   let app = queue.apps.get(id);
@@ -42,12 +45,12 @@ export function join(state: State, pod: Pod, queue: Queue, name: string, user: s
   pod.user = user;
   if (pod.spec.role === 'driver' && (!app.driver || pod.spec.terminatesAt === undefined))
     state.drivers.set(id, (app.driver = pod));
-  // Where its first worker may run decides whether the driver holds up others.
+  // The first worker shows where workers may run, which decides whether the driver holds up others. So wake those.
   if (app.pods.size === 2) app.driver?.charge?.account?.lineage.at(-1)?.freed.fire();
   if (queue.madeBy) state.timers.clear(queue);
 }
 
-/** The pod must be idle, with no charge. */
+/** Takes the pod out of its application. The pod must be idle, with no charge. */
 export function leave(state: State, pod: Pod): void {
   const { app } = pod;
   if (!app) return;
@@ -68,7 +71,7 @@ export function leave(state: State, pod: Pod): void {
   });
 }
 
-/** A stopped queue will take the application's next pod for a while. */
+/** Notes that the application's last pod has left, so that a stopped queue still takes its next pod for a while. */
 export function noteDeparture({ departed, now }: State, queue: string, appId: string): void {
   const key = departureKeyOf(queue, appId);
   departed.delete(key);
@@ -79,7 +82,7 @@ export function noteDeparture({ departed, now }: State, queue: string, appId: st
   }
 }
 
-/** The pod is bound. Under `maxRunningApps`, the application will not lose its place between this pod and the next. */
+/** Called for a bound pod, so that its application keeps its `maxRunningApps` slot between this pod and the next. */
 export function keepSlot(state: State, { app, spec }: Pod): void {
   if (!app || spec.controller === undefined || app.queue.settings.maxRunningApps === undefined) return;
   app.keepsSlot = true;
@@ -87,8 +90,8 @@ export function keepSlot(state: State, { app, spec }: Pod): void {
 }
 
 /**
- * One of its pods has ended. If that was the last that ran, it keeps its place briefly; longer if another comes and
- * waits.
+ * Called when a pod has ended. If it was the application's last running pod, the application keeps its slot briefly, or
+ * for longer if another pod comes and waits.
  */
 export function linger(state: State, app: Application, from = state.now): void {
   if (!app.keepsSlot) return;

@@ -12,14 +12,12 @@ import { groupBy } from '../values/group-by.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, timesIn } from '../values/resources.js';
 
-/**
- * A pod that is refused on node after node is then barred from all, so that it does not take each one's room in turn.
- */
+/** After this many further refusals, all nodes are excluded for a pod, so that it does not tie up each in turn. */
 const MAX_SURPRISES = 3;
 
 /**
- * kube-scheduler has found no node for the granted pod but those `offered`, for a cause that Bobbin does not model.
- * So the others that had room are barred to it; and all are, if none failed for want of room.
+ * Called when kube-scheduler found no node for the granted pod but those `offered`, for a cause that Bobbin does not
+ * model. Excludes the other nodes that had room for it, or all nodes if none failed for lack of room.
  */
 export function learn(state: State, pod: Pod, offered: readonly Node[] = []): void {
   const { lapses, spec } = pod;
@@ -30,7 +28,7 @@ export function learn(state: State, pod: Pod, offered: readonly Node[] = []): vo
     const isRefused =
       node === pod.charge?.node ||
       (isHopeless ? suits(spec, node) : fits(spec.request, node.free) && suits(spec, node));
-    // A node that Bobbin knew to be barred says nothing new, and may not stay so.
+    // A refusal that an inter-pod constraint explains says nothing new, and may pass, so it excludes no node.
     if (isRefused && (isHopeless || node === pod.charge?.node || !isTiedOff(pod, node))) nodes.add(node.name);
   }
   for (const { name } of offered) nodes.delete(name);
@@ -42,8 +40,8 @@ function isTiedOff(pod: Pod, node: Node): boolean {
 }
 
 /**
- * What one member of a gang was refused, its like would be too, one lapse after another. But if that leaves them too
- * few nodes, the cause is rather the one pod's own, such as its volume.
+ * Shares excluded nodes among a gang's members of one shape, which would otherwise each lapse there in turn. Not if too
+ * few nodes would be left: the cause is then more likely the one pod's own, such as its volume.
  */
 export function shareBars(state: State, refused: readonly Pod[], members: readonly Pod[]): void {
   const byShape = groupBy(members, ({ spec }) => shapeKeyOf(spec));
@@ -58,7 +56,7 @@ export function shareBars(state: State, refused: readonly Pod[], members: readon
   }
 }
 
-/** kube-scheduler offers these nodes, so it refuses them no longer. */
+/** Stops excluding the nodes that kube-scheduler now offers. */
 export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
   if (!pod.bars || !offered.some(({ name }) => pod.bars?.nodes.has(name))) return;
   const nodes = new Set(pod.bars.nodes);
@@ -67,8 +65,8 @@ export function unbar(state: State, pod: Pod, offered: readonly Node[]): void {
 }
 
 /**
- * Lifts the waiting pod's bars when their time is up. While room gathers for it they stay: a trial would lose that
- * room.
+ * Clears the waiting pod's excluded nodes when their time is up. They stay excluded while it has a reservation, since a
+ * failed retry would lose the reserved room.
  */
 export function watchBars(state: State, pod: Pod): void {
   const { bars, lapses } = pod;
@@ -88,7 +86,9 @@ export function watchBars(state: State, pod: Pod): void {
   });
 }
 
-/** An estimate may never be met, so it keeps the bars for a time only, which doubles with each lapse. */
+/**
+ * Whether a reservation keeps the exclusions. An estimate may never be met, so only for a time that doubles per lapse.
+ */
 function isGathering({ now, settings: { reservations } }: State, { reservation }: Ask, { count }: Lapses): boolean {
   if (!reservation?.holdsAnything) return false;
   const allowed = doubled(reservations.moveAfter, count);
@@ -96,8 +96,8 @@ function isGathering({ now, settings: { reservations } }: State, { reservation }
 }
 
 /**
- * An application's like pods back off together, or one of them would always be on trial and hold room.
- * Returns when the next may be tried; if that is now, the turn is taken.
+ * An application's pods of one shape back off together, or one of them would always be holding room for a retry.
+ * Returns when the next may be retried; if that is now, this call uses up the retry.
  */
 function bookRetrial({ now, settings: { grants } }: State, { app, quorum, head }: Ask): number {
   const retrials = quorum > 1 ? undefined : app.backoffOf(head.spec)?.retrials;

@@ -40,7 +40,7 @@ export function chargeBound(state: State, pod: Pod): void {
   if (pod.charge && isChargedAs(pod, node, kind)) {
     if (updateCoverage(state, pod.charge)) noteProjection(node);
   } else charge(state, pod, node, kind);
-  // It may have become a victim, or fit for promotion, with no change to its charge.
+  // The pod may have become evictable or promotable with no change to its charge.
   state.changed();
   syncMember(state, pod);
   keepSlot(state, pod);
@@ -66,7 +66,7 @@ export function nodeNamed(state: State, name: string): Node {
   return node;
 }
 
-/** The node's projected use has changed, though no charge has. */
+/** Call when the node's projected use has changed, though no charge has. */
 export function noteProjection(node: Node): void {
   node.forgetScore();
   node.partition.sorter.resampled(node);
@@ -88,12 +88,12 @@ function homeOf(state: State, { spec }: Pod): Home | undefined {
 function rehome(state: State, pod: Pod, home: Home | undefined): void {
   leave(state, pod);
   if (!home) return;
-  // Leaving may have emptied, and so removed, the very queue that it joins.
+  // Leaving may have emptied, and so removed, the very queue that the pod joins.
   const queue = state.tree.get(home.queue.path) ?? state.tree.revive(home.queue.path);
   join(state, pod, queue, home.app, home.user);
 }
 
-/** An eviction cannot be undone, so one pod that may have been promised safety keeps its whole queue safe. */
+/** An eviction cannot be undone, so one pod that may have started as non-preemptible protects its whole queue. */
 function protect(queue: Queue): void {
   queue.settings = { ...queue.settings, preemptible: false };
 }
@@ -114,7 +114,7 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   return equal(entry.size, size) && equal(entry.request, request);
 }
 
-/** Liens count on the room of a terminating pod only until it is well past its grace. */
+/** Preemptions count on a terminating pod's room only until it is well past its grace, and is taken to be stuck. */
 function watchTermination(state: State, pod: Pod): void {
   const { terminatesAt } = pod.spec;
   if (terminatesAt === undefined || pod.isStuck) return;

@@ -6,7 +6,7 @@ import type { Refusal } from '../values/refusal.js';
 type Blame = Pick<Lapses, 'culprit' | 'cause'>;
 
 /**
- * Who made these pods lapse together, and why. `pod` set the lapse off, but another that is late may have more to say.
+ * Which pod made these pods lapse together, and why. `pod` set off the lapse, but another late one may have the cause.
  */
 export function blameFor(pod: Pod, pods: readonly Pod[]): Blame {
   const suspects = [pod, ...pods.filter((each) => each.phase === 'granted')];
@@ -16,13 +16,15 @@ export function blameFor(pod: Pod, pods: readonly Pod[]): Blame {
   return { culprit: (earlier ?? pod).title, cause: earlier?.lapses?.cause };
 }
 
-/** Want of room is not what stopped a pod that has passed `/filter` since. */
+/** kube-scheduler's cause for failing the pod. Lack of room is out of date if the pod has since passed `/filter`. */
 export function causeOf({ grant, spec, phase }: Pod): Cause | undefined {
   const cause = spec.cause ?? grant?.cause;
   return cause?.lacksRoom && phase !== 'granted' ? undefined : cause;
 }
 
-/** Keeps a new cause, since Bobbin's next refusal will replace it on the pod. It may come after the lapse. */
+/**
+ * Saves kube-scheduler's cause, which Bobbin's next refusal will overwrite on the pod. It may arrive after the lapse.
+ */
 export function noteCause(pod: Pod): void {
   const { grant, lapses, spec, title } = pod;
   const { cause } = spec;

@@ -39,7 +39,7 @@ export function configure(state: State, settings: Settings): void {
   state.changed();
 }
 
-/** The keys that are known not to bear on a pod whose stamps say where it runs. Any other key is taken to. */
+/** Config keys known not to affect a running pod that has stamps. Any other key is assumed to. */
 const HARMLESS = new Set<string>([
   'queues',
   'placement',

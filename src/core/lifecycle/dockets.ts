@@ -13,7 +13,7 @@ import { syncMember } from './members.js';
 /** Gives a known pod another spec. */
 export type Update = (state: State, pod: Pod, spec: PodSpec) => void;
 
-/** Follows a change of the pod's spec. A ruling that is new, or takes in pods again, reaches all of its application. */
+/** Follows a change of the pod's spec. An override that is new, or has live pods again, spreads to its application. */
 export function syncDocket(state: State, pod: Pod, update: Update): void {
   include(state.dockets.petitioners, pod, pod.spec.petitions !== undefined);
   if (enter(state, pod)) spreadRulings(state, update, pod.spec.namespace);
@@ -25,7 +25,8 @@ export function forgetDocket(state: State, pod: Pod): void {
 }
 
 /**
- * The next leader may deny what this one granted and did not write. The list that begins a term puts the pods right.
+ * Forgets overrides that were granted but not written, as the next leader may deny them. The list at the start of the
+ * next term restores the pods' specs.
  */
 export function forgetUnrecorded(state: State): void {
   for (const docket of state.dockets.byKey.values()) {
@@ -39,7 +40,7 @@ export function forgetUnrecorded(state: State): void {
   }
 }
 
-/** Brings every pod, or those of one namespace, under the ruling that is theirs. */
+/** Applies to every pod, or to those of one namespace, the override of its application. */
 export function spreadRulings(state: State, update: Update, namespace?: string): void {
   if (state.dockets.byKey.size === 0) return;
   const specs = new Map<Pod, PodSpec>();
@@ -50,16 +51,16 @@ export function spreadRulings(state: State, update: Update, namespace?: string):
   impose(state, specs, update);
 }
 
-/** Gives the pods these specs, which differ from theirs by a ruling. */
+/** Gives the pods these specs, which differ from their own by an override. */
 export function impose(state: State, specs: ReadonlyMap<Pod, PodSpec>, update: Update): void {
   let namespace: string | undefined;
-  // A gang remembers its members that have succeeded unless they are the last to leave it.
+  // Succeeded members move last, since a gang would otherwise go on counting them after they left.
   const line = [...specs].sort(([a], [b]) => Number(a.hasSucceeded) - Number(b.hasSucceeded));
   for (const [pod, spec] of line) {
     const { eviction } = pod;
-    // It was chosen for its queue or its priority. If it is still the one to go, it is chosen again.
+    // The victim was chosen for its old queue or priority. If it should still go, it is chosen again.
     if (eviction && !eviction.isFinal && ['guarantee', 'priority'].includes(eviction.reason)) callOff(state, eviction);
-    // A turn that has come is not lost to a change of priority.
+    // A granted pod keeps its grant if only its priority changes.
     if (pod.grant && (spec.ruling?.queue ?? pod.queuePath) === pod.queuePath) pod.spec = spec;
     else update(state, pod, spec);
     if (pod.phase === 'binding') recharge(state, pod);
@@ -68,7 +69,7 @@ export function impose(state: State, specs: ReadonlyMap<Pod, PodSpec>, update: U
   if (namespace !== undefined) spreadRulings(state, update, namespace);
 }
 
-/** A Binding that is on its way cannot be called back. Its pod is charged where it is to be, and restamped later. */
+/** A Binding in flight cannot be recalled, so its pod is charged to the new queue now and restamped later. */
 function recharge(state: State, pod: Pod): void {
   const { app, charge: entry, spec } = pod;
   const destination = ruledDestinationOf(state, spec);
@@ -81,7 +82,7 @@ function recharge(state: State, pod: Pod): void {
   syncMember(state, pod);
 }
 
-/** Returns whether other pods may now have to follow. */
+/** Files the pod under its override. Returns whether the override may now have to spread to other pods. */
 function enter(state: State, pod: Pod): boolean {
   const { ruling, namespace, controllerUid } = pod.spec;
   if (!ruling) return false;

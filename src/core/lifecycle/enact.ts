@@ -52,7 +52,7 @@ export function enact(state: State, proposal: Proposal): boolean {
 
   dropHold(state, ask);
   if (hadStake) for (const { node } of starts) node.partition.isPromiseDue = true;
-  // Room that goes on gathering for the next pod keeps its age, or it would trust estimates anew at each start.
+  // A reservation passed to the next pod keeps its age, or its trust in estimates would restart at each start.
   const heir = seats.find(({ kind }) => isReservation(kind))?.pod.ask?.reservation;
   if (heir && ask.reservation) heir.since = ask.reservation.since;
   else if (hadStake) rest(state, ask);

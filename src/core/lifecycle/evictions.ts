@@ -8,7 +8,7 @@ import { memoize } from '../values/memoize.js';
 import { chargeBound } from './bound.js';
 import { unreserve } from './stakes.js';
 
-/** Marks the victims of one lien. Nobody is warned until a dry run has passed for all of them. */
+/** Marks the victims of one preemption. None is warned until a dry run has passed for all of them. */
 export function mark(
   state: State,
   units: readonly Unit[],
@@ -44,7 +44,7 @@ export function shed(state: State, pods: readonly Pod[]): void {
 
 /** Charges the pods as leaving. */
 function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
-  // Field by field: a spread is slow, and one lien may have thousands of victims.
+  // Field by field: object spread is slow, and one preemption may have thousands of victims.
   const { pods, reason, beneficiaries, owed, batch, unchecked } = plan;
   const eviction = {
     pods,
@@ -75,7 +75,7 @@ export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void 
   if (!eviction?.unchecked.has(pod)) return;
   if (outcome === 'refused') return passOver(state, pod, eviction);
   eviction.unchecked.delete(pod);
-  // A beneficiary may have started meanwhile. The next review then spares those who need not go.
+  // If a preemptor has started meanwhile, wait for the next review, which spares the victims no longer needed.
   if (isChecked(eviction) && eviction.beneficiaries.every(({ charge }) => charge?.kind === 'lien'))
     advance(
       state,
@@ -93,8 +93,9 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
 }
 
 /**
- * Dry runs cannot show that a budget allows some of a lien's victims but not all. Trying again would cost those pods
- * each time, and never seat the beneficiary. Answers come one by one, so the last may show that nobody went after all.
+ * Keeps the preemptors off an application whose eviction was refused after other victims went. Dry runs cannot show
+ * that a budget allows only some victims, so each retry would evict pods and still not place the preemptor. Answers
+ * come one by one, and the last may show that no pod went after all.
  */
 function noteBalk(state: State, { batch, beneficiaries }: Eviction): void {
   const hasCost = batch.some(({ isFinal, pods, refused }) => isFinal && refused.length < pods.length);
@@ -170,7 +171,7 @@ export function callOff(state: State, eviction: Eviction): void {
   for (const pod of remaining(eviction)) unmark(state, pod);
 }
 
-/** Takes back every warning that no eviction stands behind, such as one of an earlier leader. */
+/** Takes back every warning that has no eviction behind it, such as one from an earlier leader. */
 export function spareUnmarked(state: State): void {
   for (const pod of state.warned) {
     if (pod.eviction) continue;
@@ -193,7 +194,7 @@ export function unmark(state: State, pod: Pod): void {
   chargeBound(state, pod);
 }
 
-/** A disruption budget shields the pod. Its lien cannot be met as planned, so it is planned again without it. */
+/** Called when a disruption budget protects a victim. Drops the preemption, to be planned again without that pod. */
 function passOver(state: State, pod: Pod, eviction: Eviction): void {
   shield(state, pod);
   unmark(state, pod);
@@ -203,7 +204,7 @@ function passOver(state: State, pod: Pod, eviction: Eviction): void {
   }
 }
 
-/** The pod is no victim for a while. */
+/** Keeps the pod from being chosen as a victim for a while. */
 function shield(state: State, pod: Pod): void {
   pod.restsUntil = state.now + state.settings.reclaim.stuckAfter;
   state.changesAt(pod.restsUntil);

@@ -19,12 +19,12 @@ import { followRun } from './runs.js';
 const ASSUMED_FOR = 11 * 60_000;
 /** A pod that comes to `/filter` again has failed in between. Its grant covers such retries for this long. */
 const RETRIED_FOR = 30_000;
-/** After kube-scheduler's verdict on a grant. It leaves time for a retry that is already on its way. */
+/** The delay between kube-scheduler failing a granted pod and acting on that, in case a retry is already under way. */
 const AFTER_VERDICT = 250;
 /** How often a pod is released again because it may have been tried before its peers. */
 const MAX_WAITS = 3;
 
-/** Follows the ledger, which has charged the pods. Several are a gang. */
+/** Grants the pods that the ledger has just charged. Several pods are a gang, and share a bind barrier. */
 export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasReserved: boolean): void {
   const cohort =
     pods.length > 1 ? { pods, arrived: 0, wasSplit: pods.some(({ lapses }) => lapses?.wasAssumed) } : undefined;
@@ -61,7 +61,9 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasRes
   }
 }
 
-/** A member stays in its partition, in the narrowest domain that it asks for, and wherever another may count on it. */
+/**
+ * The nodes that a member's grant may move to: in its partition, its narrowest domain and its peers' affinity domains.
+ */
 function leashOf({ settings }: State, { charge, ties, spec }: Pod, reach: Grant['allows']): Grant['allows'] {
   const { node: from } = charge as Charge;
   const needed = ties?.joins.filter(({ tie }) => tie.kind === 'affinity') ?? [];
@@ -116,7 +118,7 @@ export function noteVerdict(state: State, pod: Pod): void {
   else if (pod.phase === 'assumed') lapseIn(state.settings.grants.lapseAfter);
 }
 
-/** Whether it may have been tried before a granted pod that its affinity or spread counts on. */
+/** Whether the pod may have been tried before a granted pod that its affinity or spread counts on. */
 function awaitsPeer({ granted }: State, pod: Pod): boolean {
   const counted = pod.ties ? countedOn(pod.ties) : [];
   if (counted.length === 0) return false;
@@ -133,7 +135,7 @@ export function isSpent({ now }: State, { grant }: Pod): boolean {
 /** `/filter` has passed the pod. */
 export function assume(state: State, pod: Pod): void {
   const grant = pod.grant as Grant;
-  // A retry says nothing of how far kube-scheduler has got with the others.
+  // Only a first attempt shows how far kube-scheduler has got through the released pods.
   if (pod.phase === 'granted') state.progress = { at: state.now, releasedAt: grant.releasedAt };
   setOutstanding(state, grant, false);
   grant.assumedAt ??= state.now;
@@ -153,7 +155,7 @@ function awaitFilter(state: State, pod: Pod): void {
     if (releasedAt <= grant.releasedAt && until > state.now) state.timers.set(pod, until, check);
     else lapse(state, pod);
   };
-  // Victims have gone for a lien, so its room is not given up merely because kube-scheduler is resting or restarting.
+  // A preemptor's room cost evictions, so it is not given up merely because kube-scheduler backs off or restarts.
   const least = pod.lien ? RETRIED_FOR : grant.cohort?.wasSplit ? LONGEST_REST : 0;
   state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, least), check);
 }

@@ -17,8 +17,8 @@ import { unstake } from './stakes.js';
 export const REPLACED_WITHIN = 60_000;
 
 /**
- * A running member has been lost, and its charge `lost` released. If its gang needs it, a stand-in keeps its room and
- * headroom for the replacement: on its node, or on another if that one takes no more pods.
+ * Called when a running member is lost and its charge `lost` is released. If the gang needs the member, a placeholder
+ * keeps its room and headroom for the replacement: on the same node, or on another if that one takes no more pods.
  */
 export function openVacancy(state: State, lost: Charge): void {
   const { pod, account, size } = lost;
@@ -37,7 +37,7 @@ export function openVacancy(state: State, lost: Charge): void {
   const node = isUsable ? lost.node : (elsewhere(state, pod, account.partition) ?? lost.node);
   for (const ask of asks) unstake(state, ask, 'moved');
   if (account.lineage.some((each) => overMax(each, 'held', size))) return;
-  // A promise stands until a replacement comes, since the whole gang may be going.
+  // A promised reservation stays until a replacement comes, since the whole gang may be ending.
   for (const { ask } of [...node.reservations]) if (ask && !ask.promise) unstake(state, ask, 'yielded');
   const vacancy = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
   Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties, estimate: pod.estimate });
@@ -52,7 +52,9 @@ export function openVacancy(state: State, lost: Charge): void {
   );
 }
 
-/** Such a member is not lost. Its kubelet counts from a date in whole seconds. */
+/**
+ * Whether a member reached its time limit, and so was not lost. Allows a second, as the kubelet's dates are rounded.
+ */
 export function hasHadItsTime({ now }: State, { endsAt, pod }: Charge): boolean {
   return endsAt - (pod.spec.grace ?? 0) <= now + 1000;
 }

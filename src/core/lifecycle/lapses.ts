@@ -10,8 +10,9 @@ import { blameFor, causeOf } from './causes.js';
 import { revoke } from './revoke.js';
 
 /**
- * After a failed attempt, a stock kube-scheduler rests a pod for up to this long, and no wake-up shortens that. A gang
- * that is granted again sooner, or for less, may never meet: each lapse fails those who came, and they miss the next turn.
+ * After a failed attempt, a stock kube-scheduler backs a pod off for up to this long, and no wake-up shortens that. A
+ * gang granted again sooner, or for less time, may never reach `/bind` together: each lapse fails the members that
+ * came, and they miss the next turn.
  */
 export const LONGEST_REST = 11_000;
 /** After victims have gone in vain this often for one pod, or for the pods of one application, evictions back off. */
@@ -19,8 +20,8 @@ const VAIN_EVICTIONS = 2;
 const VAIN_EVICTIONS_OF_APP = 4;
 
 /**
- * Uncharges the pod, and its gang if that has not met. A single pod that kube-scheduler has refused waits on at once,
- * barred from the nodes that it was refused; all others back off. `offered`: all that kube-scheduler found for it.
+ * Uncharges the pod, and its gang if not all members have reached `/bind`. A single pod that kube-scheduler refused
+ * waits again at once, with the refused nodes excluded; all others back off. `offered`: all nodes that it was offered.
  */
 export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const pods = pod.grant?.cohort?.pods ?? [pod];
@@ -52,7 +53,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       wasAssumed,
       ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
-      // Bars on every node would only make a gang's rest longer.
+      // With every node excluded, keeping the exclusions past the back-off would only delay the gang.
       barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
       vainEvictions,
@@ -74,7 +75,7 @@ function beginBackoff(state: State, { app, spec }: Pod, wasTried: boolean): void
   const backoff = app.backoffOf(spec) ?? { onTrial: undefined, retrials: new Backoff(), untriedAt: undefined };
   backoff.untriedAt = wasTried ? undefined : state.now;
   (app.backoffs ??= new Map()).set(key, backoff);
-  // On a full cluster no pod of the shape gets another try, so only time can end this.
+  // On a full cluster no pod of the shape gets another try, so only a timer can end the back-off.
   state.timers.set(backoff, state.now + REFUSAL_REMEMBERED, () => endBackoff(state, app, key));
 }
 
@@ -89,7 +90,7 @@ export function endBackoff(state: State, app: Application, shapeKey: string): vo
   state.changed();
 }
 
-/** Victims went for a pod that then did not start, so the node is left alone for a while. */
+/** Stops preempting on the node for a while, since victims were evicted there for a pod that then did not start. */
 function coolDown(state: State, node: Node): void {
   node.coolsUntil = state.now + state.settings.grants.maxBackoff;
   state.changesAt(node.coolsUntil);

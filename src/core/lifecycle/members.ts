@@ -28,7 +28,7 @@ export function syncMember(state: State, pod: Pod): void {
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);
 }
 
-/** A member has ended at its time limit. Those whose time is up too count no longer, so that nobody joins them. */
+/** When a member ends at its time limit, stops counting the others whose time is up, so that no new pod joins them. */
 export function noteTimeUp(state: State, ended: Charge): void {
   if (!hasHadItsTime(state, ended)) return;
   for (const pod of [...(ended.pod.gang?.running ?? [])]) {
@@ -49,7 +49,7 @@ export function syncDriver(state: State, app: Application): void {
   state.changed();
 }
 
-/** For a while its workers take no room, as the next driver will need what this one has left. */
+/** Holds back a lost driver's workers for a while, as the next driver will need the room that this one left. */
 export function noteLostDriver(state: State, pod: Pod): void {
   const { app, title } = pod;
   if (app?.driver !== pod || app.pods.size === 1) return;
@@ -77,7 +77,7 @@ function leaveGang(state: State, pod: Pod, gang: Gang): void {
   if (gang.app.gangs?.size === 0) gang.app.gangs = undefined;
 }
 
-/** All that ran are marked as victims, and have not been evicted. If they are spared, it has been short all along. */
+/** Whether all running members are marked as victims but not yet evicted. If spared, the gang was short all along. */
 function mayBeSpared({ hasStarted, pods }: Gang): boolean {
   return !hasStarted && [...pods].some(({ eviction }) => eviction?.isFinal === false);
 }

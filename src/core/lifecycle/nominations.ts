@@ -5,14 +5,14 @@ import { isOursToPlace } from '../rules/placement.js';
 /** A nomination that still shows this long after its clearing was asked for is cleared again. */
 const CLEAR_AGAIN_AFTER = 30_000;
 
-/** Follows the pod's spec. The watch is the only record of nominations, so a new leader knows those of the last. */
+/** Follows the pod's nominated node. Only the watch records it, so a new leader also knows the last leader's. */
 export function noteNomination(state: State, pod: Pod, before?: string): void {
   const { nominated } = pod.spec;
   if (nominated === undefined) state.nominations.delete(pod);
   else if (nominated !== before) state.nominations.set(pod, -Infinity);
 }
 
-/** kube-scheduler keeps room for a nominated pod and autoscalers skip it, so only a grant on that node may have one. */
+/** Clears nominations that match no grant: kube-scheduler keeps room for a nominated pod, and autoscalers skip it. */
 export function clearNominations(state: State): void {
   for (const [pod, clearsAt] of state.nominations) {
     const { nominated: node } = pod.spec;

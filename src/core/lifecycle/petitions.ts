@@ -18,8 +18,8 @@ type Denied = { readonly denial: Denial; readonly pod?: string };
 type Terms = Pick<Ruling, 'queue' | 'priority'>;
 
 /**
- * Grants or denies each petition that the pod carries. What is granted holds at once, for all of the application; a
- * denial changes nothing. To hear a granted petition again changes nothing either.
+ * Grants or denies each move or priority request on the pod. A grant applies at once to the whole application. A denial
+ * changes nothing, and neither does answering a granted request again.
  */
 export function hear(state: State, pod: Pod): Answer[] {
   return PETITIONS.flatMap((petition) => {
@@ -28,11 +28,11 @@ export function hear(state: State, pod: Pod): Answer[] {
   });
 }
 
-/** Undefined while its Binding is on its way, since the stamps that it will bring may be from before the ruling. */
+/** What to write on the pod. Undefined while its Binding is in flight, whose stamps may predate the override. */
 export function restampOf({ spec, phase, ref }: Pod): Restamp | undefined {
   if (phase === 'binding') return undefined;
   const { version, ruling, stamp, isUnrecorded, petitions } = spec;
-  // A petitioner that has finished may be all that is left of its application.
+  // A finished pod that carries a request may be all that is left of its application, so it records the override too.
   return { pod: ref, version, ...(ruling && (isUnrecorded || petitions) && { ruling, stamp }) };
 }
 
@@ -70,9 +70,7 @@ function decide(
   return { ruling, running, waiting: live.length - running };
 }
 
-/**
- * The last move stands, unless pods have started elsewhere while its queue was gone: no limit was checked for those.
- */
+/** Keeps the last move, unless pods started elsewhere while its queue was gone: no limit was checked for those. */
 function prioritize(members: readonly Pod[], asked: string, last: Ruling | undefined): Terms | Denied {
   const priority = priorityIn(asked.trim());
   if (priority === undefined) return { denial: { kind: 'bad-priority', value: asked } };
@@ -86,14 +84,14 @@ function move(state: State, { spec }: Pod, members: readonly Pod[], asked: strin
   const queue = leafOf(state, target, spec.namespace) as Queue;
   const denied = objection(state, appIdOf(spec.namespace, subjectOf(state, spec).app), members, queue);
   if (target.kind === 'on-demand' && queue.apps.size === 0) {
-    // It was made to be judged by. The first pod to come makes it again.
+    // The leaf was made only to check its limits. The first pod to arrive makes it again.
     retire(queue);
     state.tree.prune(queue);
   }
   return denied ?? { queue: queue.path };
 }
 
-/** What has started must fit. Any other pod, granted or not, will wait for a turn in the target. */
+/** Why the move is denied, if it is. Only started pods must fit; the others will wait for a turn in the target. */
 function objection(state: State, id: string, members: readonly Pod[], queue: Queue): Denied | undefined {
   const movers = members.filter((pod) => pod.app?.queue !== queue);
   for (const pod of movers) {

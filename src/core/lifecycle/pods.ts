@@ -39,7 +39,7 @@ export function setPod(state: State, spec: PodSpec, source: Source): Pod | undef
   return known;
 }
 
-/** For a pod that is not known: its deletion was seen, or a list that is no older than this spec did not hold it. */
+/** Whether an unknown pod is gone: its deletion was seen, or a list no older than this spec did not have it. */
 function isGone(state: State, { uid, version }: PodSpec): boolean {
   return state.gone.has(uid) || (version > 0 && version <= state.listedVersion);
 }
@@ -68,7 +68,7 @@ export function refileAll(state: State, isSettled: (running: Pod) => boolean = (
     if (pod.phase === 'bound') chargeBound(state, pod);
     else if (pod.spec.finished) countSucceeded(state, pod);
   }
-  // No `/bind` will come for such a grant. One that has come is seen through.
+  // No `/bind` will come for a pod that is no longer managed. A bind already under way is completed.
   for (const pod of pods) if (pod.grant && pod.phase !== 'binding' && !isManaged(state, pod)) revoke(state, pod);
   for (const pod of pods) if (pod.phase !== 'bound' && !pod.spec.finished && !pod.grant) refile(state, pod);
   spreadRulings(state, update);
@@ -95,7 +95,7 @@ function isSuccess({ finished, terminatesAt }: PodSpec): boolean {
 function file(state: State, pod: Pod): void {
   if (pod.spec.finished) return countSucceeded(state, pod);
   if (pod.spec.nodeName === undefined) return enqueue(state, pod);
-  // An eviction's own warning may not have landed yet.
+  // A victim's warning may not have been written yet, so its absence does not count.
   if (pod.spec.warned || !pod.eviction) include(state.warned, pod, pod.spec.warned === true);
   if (pod.spec.warned) state.changed();
   chargeBound(state, pod);
@@ -130,7 +130,7 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
   }
 }
 
-/** The pod is bound, by Bobbin or not, whether that is news or not. */
+/** Records that the pod is bound, by Bobbin or not. Safe to repeat. */
 export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   const { nodeName: node, stamp } = spec;
   const cohort = pod.grant?.cohort;

@@ -20,7 +20,7 @@ export function sendRelease(state: State, pod: Pod): void {
   state.emit({ kind: 'release', pod: pod.ref, gated, ...(hint !== undefined && { hint }) });
 }
 
-/** A hint costs a write, so it is given only where the sample would likely miss the one node that will do. */
+/** A node hint costs a write, so it is given only where kube-scheduler's sample would likely miss the granted node. */
 function hintFor({ nodes }: State, { grant, charge, spec }: Pod): string | undefined {
   if (!grant || nodes.size <= FULLY_SCANNED) return undefined;
   return grant.misses > 0 || spec.preferNodes || isConfined(spec) || grant.ranking.devices.length > 0

@@ -8,7 +8,7 @@ import { syncMember } from './members.js';
 import { endRun } from './runs.js';
 import { enqueue } from './waiting.js';
 
-/** Uncharges the pod, and its gang if that has not met, and has them wait again. */
+/** Uncharges the pod, and its gang if not all members have reached `/bind`, and has them wait again. */
 export function revoke(state: State, pod: Pod): void {
   ungrant(state, pod);
   enqueue(state, pod);
@@ -27,7 +27,7 @@ export function ungrant(state: State, pod: Pod): void {
   for (const member of cohort.pods) if (member !== pod) enqueue(state, member);
 }
 
-/** The members go their own ways from here. */
+/** Ends the bind barrier. From here each member's grant stands alone. */
 export function disband(state: State, cohort: Cohort): void {
   state.timers.clear(cohort);
   for (const { grant, gang } of cohort.pods) {

@@ -5,7 +5,7 @@ import { protectedUntil } from '../rules/victims.js';
 import { include } from '../values/include.js';
 import { LEAD, OVERDUE_AFTER, spanOf } from '../values/span.js';
 
-/** Keeps the end of a granted or bound pod in line with what is known of its start, and watches that it keeps to it. */
+/** Updates when a granted or bound pod will end, from what is known of its start, and watches for it to be overdue. */
 export function followRun(state: State, pod: Pod): void {
   const { spec, charge } = pod;
   if (spec.timeLimit === undefined || !charge) return;
@@ -19,7 +19,7 @@ export function followRun(state: State, pod: Pod): void {
     isOverdue: false,
   });
   const began = spec.acceptedAt ?? spec.startedAt;
-  // Its limit runs from its start, however late that is.
+  // The time limit runs from the pod's start, however late that is.
   if (!run.hasBegun && run.beganAt < now && began === undefined) run.beganAt = now + LEAD;
   if (isBound && !run.hasBegun) {
     run.hasBegun = began !== undefined;
@@ -56,8 +56,8 @@ export function followAge(state: State, pod: Pod): void {
 }
 
 /**
- * The bound pod has ended or is gone, so its run time is known; a gang's is once its last member has. What Bobbin evicted
- * would have run longer, and a service ends only when it is replaced.
+ * Learns the run time of a bound pod that has ended; for a gang, once its last member has. Skips pods that Bobbin
+ * evicted, which would have run longer, and services, which end only when replaced.
  */
 export function learnRunTime({ runTimes, now }: State, pod: Pod): void {
   const { app, gang, spec, eviction, hasRun, runsSince = now } = pod;
@@ -65,7 +65,7 @@ export function learnRunTime({ runTimes, now }: State, pod: Pod): void {
   if (app && hasRun && isLast && !spec.service && !eviction?.isFinal) runTimes.learn(pod, now - runsSince);
 }
 
-/** The pod holds no room any more. */
+/** Stops tracking the end of a pod that no longer holds room. */
 export function endRun(state: State, pod: Pod): void {
   if (!pod.run) return;
   state.timers.clear(pod.run);

@@ -6,7 +6,7 @@ import type { Sample } from '../values/node-spec.js';
 import type { MEASURED } from '../values/resources.js';
 import { noteProjection } from './bound.js';
 
-/** Samples that go stale within this time of each other go together, and never late. */
+/** Samples that go stale within this time of each other are dropped in one sweep, early rather than late. */
 const SWEEP = 1000;
 /**
  * How far ahead a node's clock may be. A sample from later would cover pods that it never saw, and outlast true ones.
@@ -25,7 +25,7 @@ export function setSamples(state: State, samples: Iterable<Sample>): void {
   expireSamples(state);
 }
 
-/** Called before anything is decided. A sample's going stale is no reason to wake. */
+/** Called before each decision, so that no timer need wake the scheduler when a sample goes stale. */
 export function dropStaleSamples(state: State): void {
   if (state.now >= state.samplesExpireAt) expireSamples(state);
 }

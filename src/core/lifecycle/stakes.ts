@@ -13,14 +13,14 @@ import { include } from '../values/include.js';
 import type { Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
-/** The ask reserves nothing for a moment, so that others get through. */
+/** Keeps the ask from reserving for a moment, so that other asks get through. */
 export function rest({ now, settings }: State, ask: Ask, least = 0): void {
   ask.reservesFrom = now + Math.max(settings.reservations.after, least);
 }
 
 /**
- * Promises the ask's reservation that start time, or with Infinity takes its promise away. `last` is the one that it
- * had. A promise stands while its margin covers a slip.
+ * Promises the ask's reservation that start time; Infinity withdraws the promise. `last` is the promise that it had.
+ * The promised date stays the same while its margin covers the delay.
  */
 export function setPromise(state: State, ask: Ask, time: number, last = ask.promise): void {
   const { now } = state;
@@ -37,7 +37,7 @@ export function setPromise(state: State, ask: Ask, time: number, last = ask.prom
     include(partition.promised, ask, isPromised && partitions.has(partition));
   for (const partition of partitions) {
     partition.version += 1;
-    // What it lends to opportunistic pods has changed, and so has the headroom of other promises.
+    // The room open to opportunistic pods has changed, and so has the headroom of other promises.
     partition.isResampled = true;
     for (const { freed } of ask.app.queue.accountIn(partition).lineage) freed.fire();
   }
@@ -52,7 +52,7 @@ export function setPromise(state: State, ask: Ask, time: number, last = ask.prom
   });
 }
 
-/** Follows the ledger, which has charged the pod's reservation. */
+/** Updates the pod and its ask after the ledger has charged its reservation. */
 export function noteReserved(state: State, pod: Pod, node: Node): void {
   const ask = pod.ask as Ask;
   const reservation = reservationOf(state, ask);
@@ -65,7 +65,7 @@ export function noteReserved(state: State, pod: Pod, node: Node): void {
   report(state, pod, node, 'made');
 }
 
-/** Follows the ledger, which has released the pod's reservation. */
+/** Updates the pod and its ask after the ledger has released its reservation. */
 export function noteUnreserved(state: State, pod: Pod, node: Node, change: ReservationChange): void {
   const ask = pod.ask as Ask;
   pod.phase = 'pending';
@@ -90,7 +90,7 @@ export function unstake(state: State, ask: Ask, change: ReservationChange): void
   dropHold(state, ask);
 }
 
-/** Keeps the headroom that frees in the account for the ask. */
+/** Reserves quota for the ask, so that headroom which frees in the account is kept for it. */
 export function hold(state: State, ask: Ask, account: Account, size: Resources): void {
   const reservation = reservationOf(state, ask);
   (reservation.quota ??= { size, accounts: new Set() }).accounts.add(account);

@@ -8,7 +8,7 @@ import { revoke } from './revoke.js';
 import { unstake } from './stakes.js';
 import { requeue } from './waiting.js';
 
-/** Leaves only what the API server knows, as a standby has it. */
+/** On losing leadership, drops all that the API server does not record, which leaves the state of a standby. */
 export function standDown(state: State): void {
   const before = state.effects.length;
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);

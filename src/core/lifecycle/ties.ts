@@ -5,7 +5,7 @@ import type { State } from '../model/state.js';
 import type { Labels } from '../values/relations.js';
 import { leaveAsk } from './stakes.js';
 
-/** Follows the pod's labels and relations. A rule that is new also reaches the pods that it selects. */
+/** Updates the pod's inter-pod constraints from its spec, and those of the pods that a new rule selects. */
 export function syncTies(state: State, pod: Pod): void {
   for (const each of state.bonds.file(pod)) retie(state, each);
 }

@@ -56,7 +56,7 @@ export function requeue(state: State, pod: Pod): void {
   enqueue(state, pod);
 }
 
-/** Files the pod anew if it now belongs elsewhere. One that does not keeps its place and what it has reserved. */
+/** Files the pod anew if it now belongs elsewhere. Otherwise it keeps its place and its reservation. */
 export function refile(state: State, pod: Pod): void {
   const destination = destinationFor(state, pod);
   const queue = destination.kind === 'leaf' ? destination.queue : undefined;
@@ -65,7 +65,7 @@ export function refile(state: State, pod: Pod): void {
   if (!pod.ask || !isHome || isUntimely || pod.user !== userIn(queue, pod.spec)) requeue(state, pod);
 }
 
-/** A leaf made on demand has gone, so another may be made. */
+/** Retries the pods refused as `too-many-queues`, once a leaf made on demand has gone. */
 export function retryOnDemand(state: State): void {
   if (!state.hasLostLeaf) return;
   state.hasLostLeaf = false;
@@ -81,7 +81,7 @@ function destinationFor(state: State, { spec }: Pod): Destination {
   return isDemand ? destinationOf(state, spec) : { kind: 'unmanaged' };
 }
 
-/** The gate stays: the change of settings may be a slip, or not have reached this replica yet. */
+/** Parks an unmanaged pod with its gate on: the new settings may be a mistake, or this replica's may be out of date. */
 function parkIfGated(state: State, pod: Pod): void {
   const { gated, terminatesAt, schedulerName } = pod.spec;
   if (!gated || terminatesAt !== undefined) return;
