@@ -21,8 +21,8 @@ import { mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../v
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
   /**
-   * `gate` is false when the pod can be granted at once. `inherited`: the queue is its owner's or its driver's, so
-   * write it on the pod. So with `due`.
+   * `gate` is false when the pod can be granted at once. `inherited`: the queue is its owner's or its driver's, and
+   * must be written on the pod. So must `due`.
    */
   | {
       readonly kind: 'admitted';
@@ -30,13 +30,13 @@ export type AdmissionAnswer =
       readonly gate: boolean;
       readonly inherited: boolean;
       readonly due?: DueLimit;
-      /** The pod is opportunistic, and the config gives its queue, or one above, an `opportunisticMax` on CPU or memory. */
+      /** The pod is opportunistic, and its queue or an ancestor sets an `opportunisticMax` on CPU or memory. */
       readonly hasOpportunisticMax?: true;
     }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
 
 export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionAnswer {
-  // Whatever date it carries, it is newer than any stop of a queue.
+  // A pod being admitted is newer than any stop of a queue, whatever date it carries.
   const spec = ruled(state, { ...given, createdAt: Infinity });
   const destination = isOursToPlace(state, spec) ? destinationOf(state, spec) : ({ kind: 'unmanaged' } as const);
   if (destination.kind === 'unmanaged') return destination;
@@ -66,7 +66,9 @@ function writesOpportunisticMax(home: Home): boolean {
     .some((max) => max !== undefined && ('percent' in max || MEASURED.some((name) => name in max.amounts)));
 }
 
-/** A wrong yes costs only a refusal at `/filter`, and shows an autoscaler a pod too many. So in doubt it says no. */
+/**
+ * Whether the pod can skip the gate. In doubt no: a wrong yes costs a refusal at `/filter`, and misleads autoscalers.
+ */
 function startsAtOnce(state: State, spec: PodSpec, queue: Queue): boolean {
   const isPlain = spec.class === 'guaranteed' && spec.role !== 'driver' && !spec.gangSize && !spec.preferNodes;
   if (!isPlain || spec.relations || spec.foreignGate) return false;
@@ -91,7 +93,8 @@ function hasHeadroom({ passes }: State, account: Account, { size }: PodSpec): bo
 }
 
 /**
- * As if all that waits in the leaf, or has just been let through, were its user's, and its application's or others'.
+ * Checks the leaf's limits in the worst case: as if all pods that wait there, or were just admitted, were this user's,
+ * and counted both as this application's and as others'.
  */
 function leafRefusalAfterAll(state: State, account: Account, spec: PodSpec): Refusal | undefined {
   const { queue } = account;

@@ -12,7 +12,7 @@ import type { Refusal } from '../values/refusal.js';
 import { refusalOf } from '../views/reasons.js';
 import { moveGrant, tryAtHand } from './moves.js';
 
-/** `accepted`: a `bind` or an `abort-bind` effect for the pod follows, at once or when its gang has met. */
+/** `accepted`: a `bind` or `abort-bind` effect for the pod follows, at once or when its whole gang has come. */
 export type BindAnswer =
   | { readonly kind: 'unmanaged' }
   | { readonly kind: 'accepted' }
@@ -36,7 +36,7 @@ export function bind(state: State, uid: string, name: string): BindAnswer {
   }
   const node = state.nodes.get(name);
   if (!node || !moveGrant(state, pod, [node])) {
-    // Its own node still has its room, so it keeps its turn, and its gang need not start over.
+    // The granted node still has the room, so the pod keeps its turn, and its gang need not start over.
     pod.grant.isPinned = true;
     pod.grant.misses += 1;
     releaseGrant(state, pod);
@@ -56,7 +56,7 @@ export function bindSettled(state: State, pod: Pod, outcome: Exclude<Outcome, 'g
   noteBound(state, pod, { ...pod.spec, nodeName: (pod.charge as Charge).node.name, stamp: stampOf(pod) });
 }
 
-/** No member is bound until all have come. */
+/** The bind barrier: no member is bound until all have reached `/bind`. */
 function meet(state: State, cohort: Cohort, pod: Pod): void {
   if (++cohort.arrived === cohort.pods.length) {
     disband(state, cohort);

@@ -71,8 +71,8 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
 }
 
 /**
- * The one resource of which grants leave every node short, if kube-scheduler last found the pod short of room. It would
- * give that verdict itself if it tried the pod after those.
+ * The one resource that grants leave every offered node short of, if kube-scheduler last found the pod short of room.
+ * kube-scheduler would say the same itself if it tried the pod after the granted ones.
  */
 function insufficientOn({ granted }: State, { spec }: Pod, nodes: readonly Node[]): string | undefined {
   if (!spec.cause?.lacksRoom) return undefined;
@@ -81,20 +81,22 @@ function insufficientOn({ granted }: State, { spec }: Pod, nodes: readonly Node[
   return Object.keys(spec.request).find((name) => lacks.size === 1 && lacks.has(name));
 }
 
-/** kube-scheduler can place the pod after all. A gang's members end their back-off together, by the clock. */
+/** Ends the back-off, as kube-scheduler can place the pod after all. A gang's members wait theirs out together. */
 function vindicate(state: State, pod: Pod): void {
   const { app, lapses } = pod;
   if (app?.backoffs) {
     endBackoff(state, app, shapeKeyOf(pod.spec));
     if (!app.backoffs) app.vainEvictions = undefined;
   }
-  // One that lapsed after `/filter` would pass and lapse again at once.
+  // A pod that lapsed after `/filter` keeps its back-off, or it would pass and lapse again at once.
   if (!lapses || lapses.wasAssumed || pod.refusal?.kind !== 'backoff' || pod.spec.gangSize !== undefined) return;
   pod.lapses = { ...lapses, endsAt: state.now, until: state.time.toDate(state.now) };
   requeue(state, pod);
 }
 
-/** One node spares kube-scheduler its scoring, unless the pod has preferences that only it can score. */
+/**
+ * The nodes to pass. Just one saves kube-scheduler its scoring, unless the pod has preferences that only it can score.
+ */
 function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   const granted = (pod.charge as Charge).node;
   const { ranking, isPinned } = pod.grant as Grant;
@@ -104,7 +106,7 @@ function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   return nodes.filter((node) => node === granted || (node.partition === granted.partition && mayMoveTo(node)));
 }
 
-/** The granted node is the policy's best, judged before the grant stood on it. The rest score by their order. */
+/** Scores the nodes by rank. The granted node is first: it was the policy's best before the grant was charged to it. */
 export function prioritize(state: State, spec: PodSpec, offered: readonly string[]): number[] {
   const pod = state.pods.get(spec.uid);
   const ranking = pod?.grant?.ranking ?? (pod?.shape && pod.ask?.rankingOf(pod.shape));

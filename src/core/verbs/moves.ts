@@ -25,22 +25,20 @@ export function tryAtHand(state: State, pod: Pod): void {
   state.atHand = undefined;
 }
 
-/** Says of a node whether the pod's grant could move there as things are. */
+/** Returns a test of whether the pod's grant could move to a node now. */
 export function movesOf(state: State, pod: Pod): (node: Node) => boolean {
   const { allows } = pod.grant as Grant;
   const plan = pod.ties ? new Plan('now', [pod]) : NOW;
   return (node) => allows(node) && mayUse(state, pod, node, plan);
 }
 
-/** Limits are counted by partition, so a grant that moves to another meets them anew. */
+/** Limits are counted by partition, so a grant that moves to another must pass them again. */
 function isWithinLimits(pod: Pod, partition: Partition): boolean {
   const asker = askerOf(pod);
   return limitRefusal({ asker, account: asker.app.queue.accountIn(partition), size: pod.size }, [pod]) === undefined;
 }
 
-/**
- * Moves the grant to the best of the nodes, or trades with a like grant on one. Returns whether it now stands on one.
- */
+/** Moves the grant to the best of the nodes, or swaps with a grant of equal size. Returns whether it is now on one. */
 export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boolean {
   const { node: from } = pod.charge as Charge;
   if (nodes.includes(from)) return true;

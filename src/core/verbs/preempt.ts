@@ -11,7 +11,9 @@ import { lacking } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
 import { manages } from './filter.js';
 
-/** Stock preemption may do what reclaim would, but it knows nothing of gangs and would break them. */
+/**
+ * Whether kube-scheduler may preempt these victims: only if reclaim could too, and never gangs, which it would break.
+ */
 export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly string[]): boolean {
   if (!manages(state, spec)) return true;
   const pod = state.pods.get(spec.uid);
