@@ -7,12 +7,12 @@ import { proposeReservation } from '../search/reserve.js';
 import type { Refusal } from '../values/refusal.js';
 import { dominantShare } from '../values/resources.js';
 
-/** The reasons that pass as pods end. Any other waits for a person, or for something that Bobbin cannot foresee. */
+/** The reasons that clear as pods end. Any other waits for a person, or for something that Bobbin cannot foresee. */
 const PASSING: readonly Refusal['kind'][] = ['reserved', 'no-room', 'gang-no-room', 'queue-max', 'headroom-held'];
-/** A guess further off than this is none. */
+/** An estimate further off than this is not reported. */
 const FURTHEST = 365 * 86_400_000;
 
-/** The date by which the pod's reservation is expected to be met, if it has one with an estimate. It costs nothing. */
+/** The date by which the pod's reservation is expected to be met, if it has an estimate. Needs no search. */
 export function expectedStartOfReserved(state: State, pod: Pod): number | undefined {
   const { ask, charge } = pod;
   const start = ask?.reservation?.start;

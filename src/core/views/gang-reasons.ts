@@ -15,7 +15,7 @@ import { barredRefusal, bindingDelay, starvation } from './starvation.js';
 
 const NAMED_NODES = 3;
 
-/** Every member has the same reason, and finding it seats them all. */
+/** Cached, since every member has the same reason and finding it means placing them all. */
 const known = new WeakMap<Ask, { refusal: Refusal; changes: number; now: number }>();
 
 /** Why the gang's minimum, its replacements, or a member that asks for a domain, does not start. */

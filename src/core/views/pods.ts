@@ -33,7 +33,7 @@ function gangView({ name, size, members, hasStarted }: Gang): PodView['gang'] {
   return { name, state: members >= size ? 'running' : hasStarted ? 'healing' : 'gathering', size, members };
 }
 
-/** All but the pods in its way. */
+/** The pod's view without the pods in its way, which may cost a search to find. */
 export function briefView(state: State, pod: Pod): PodView | undefined {
   const { phase, spec, app, gang, charge, eviction } = pod;
   if (phase === 'idle' || (phase === 'bound' && !app)) return undefined;
@@ -120,8 +120,8 @@ function queuesAhead({ lane, ask, account }: Ticket): string[] {
 }
 
 /**
- * The waiting pods, in groups that wait for the same reason: the asks of a lane do, so one is asked for all. The state
- * may change between two groups, and `current` gives it anew.
+ * The waiting pods, grouped by reason. The asks of a lane share a reason, so it is found once for all. The state may
+ * change between two groups, and `current` returns it afresh.
  */
 export function* waitGroups(current: () => State): Generator<WaitCount> {
   const groupOf = (pod: Pod, pods: number): WaitCount => {

@@ -16,7 +16,7 @@ const NAMED = 5;
 
 type Prospect = Pick<PodView, 'blockedBy' | 'blockers'>;
 
-/** Pods that lack room alike have the same pods in their way, and finding those costs a search. */
+/** Cached, since pods that lack the same room have the same pods in their way, and finding those costs a search. */
 const known = new WeakMap<object, { readonly changes: number; readonly byKey: Map<string, Prospect> }>();
 
 /** The date by which a waiting pod starts, if that is promised. */
@@ -47,13 +47,13 @@ export function blockersOf(state: State, pod: Pod, refusal: Refusal): Prospect {
 
 type Place = Pick<Seat, 'pod' | 'node'>;
 
-/** The seats that it has reserved, or would if nobody else had. */
+/** The nodes that the pod has reserved, or would reserve if no other ask had. */
 function seatsFor(state: State, pod: Pod, ask: Ask): readonly Place[] {
   if (pod.charge) return [...ask.reserved].flatMap(({ charge }) => charge ?? []);
   const bid = bidOf(ask, ask.home as Account);
   const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
   const seats = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding })?.seats;
-  // A pod that waits for its like to leave reserves nothing.
+  // A pod blocked only by pods that it would block in turn reserves nothing, so use a node where it is blocked.
   const barred = seats
     ? []
     : slice(bid.account.partition.nodes, 0, 1, (node) => typeof objection(state, pod, node) === 'object');
@@ -77,7 +77,7 @@ function onSeats(state: State, seats: readonly Place[]): Charge[] {
 
 function byExpectedEnd({ now }: State, a: Charge, b: Charge): number {
   const { endOf: expectedEndOf } = byEstimatesAt(now);
-  // Two services' ends give NaN.
+  // Two pods that never end give Infinity - Infinity, which is NaN.
   return expectedEndOf(a) - expectedEndOf(b) || 0;
 }
 

@@ -41,7 +41,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
       ...(controller !== undefined && { controller }),
     };
   }
-  // Of several partitions, one that could ever hold it has the most to say.
+  // Of several partitions, one that could ever hold the pod gives the most useful reason.
   const first = ask.isWhole ? ask.head : pod;
   const isDivided = ({ account }: Ticket): boolean => ask.isWhole && bidOf(ask, account).parts !== undefined;
   const ticket =

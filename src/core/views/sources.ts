@@ -4,7 +4,7 @@ import type { Explanation } from './view.js';
 export function sourcesOf(spec: PodSpec): Pick<Explanation, 'sources'> {
   if (!spec.sources) return {};
   const { gangSize, flaw, askedTimeLimit } = spec;
-  // A gang of one is no gang, and why it is one is worth saying.
+  // A gang of one is treated as no gang, but where that size came from is still reported.
   const values = {
     ...spec,
     gangSize: flaw ? undefined : (gangSize ?? 1),

@@ -26,14 +26,14 @@ export function starvation(
   return { starved: bid.pods.every((pod) => mayEvict(state, pod)) ? 'no-victims' : 'unproven' };
 }
 
-/** A pod that every node has refused is not starved: no room would help it. */
+/** The reason for a pod with excluded nodes. If all are excluded it is not starved, since no room would help it. */
 export function barredRefusal(state: State, bid: AskBid, pod: Pod): Refusal {
   const lapses = pod.lapses as Lapses;
   const starved = everFits(pod.shape as Shape, bid.account.partition) && starvation(state, bid);
   return { ...backoffOf(pod, lapses), until: lapses.barredUntil, barred: pod.bars?.nodes.size, ...starved };
 }
 
-/** A delay that has not begun is no reason while no node has the room, since the ask then gets no turn to begin it. */
+/** The locality delay, if it is why the ask waits. While no node has room the ask gets no turn, so none begins. */
 export function bindingDelay(state: State, { asker: ask, account }: AskBid): ReturnType<typeof delayOf> {
   const delay = delayOf(state, ask);
   return delay && (ask.missedAt !== undefined || mayFit(state, account.partition, ask.shape)) ? delay : undefined;

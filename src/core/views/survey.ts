@@ -5,13 +5,13 @@ import { footprintOf } from '../values/pod-spec.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { firstLacking } from '../values/resources.js';
 
-/** A survey walks every node. So in a cluster larger than this it is kept for a time, however the nodes change. */
+/** A survey walks every node, so in a cluster larger than this it is cached for a time even if nodes change. */
 const LARGE = 200;
 const LIFETIME_A_NODE = 2;
 
 const surveys = new WeakMap<Shape | Charge, { survey: NodeSurvey; version: number; at: number }>();
 
-/** How many nodes fail the shape, and for what; but for the reservation `own`. */
+/** How many nodes fail the shape, and why. The reservation `own` does not count against inter-pod constraints. */
 export function surveyOf(state: State, shape: Shape, own?: Charge): NodeSurvey {
   const partitions = [...state.partitions.values()];
   const version = partitions.reduce((total, partition) => total + partition.version, 0);

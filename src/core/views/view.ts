@@ -79,7 +79,7 @@ export interface PodView extends PodRef {
   readonly gated: boolean;
   /** Where it is reserved, granted or bound. */
   readonly node?: string;
-  /** That of its node, or else the first that it may use. Absent while it is in no line for a turn. */
+  /** The partition of its node, or else the first that it may use. Absent while the pod is parked. */
   readonly partition?: string;
   /** Why it waits; set while it is pending or reserved. */
   readonly refusal?: Refusal;
