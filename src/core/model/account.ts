@@ -10,7 +10,7 @@ import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
 import { Signal } from './signal.js';
 
-/** One queue's books in one partition. Every tally includes the queues below. */
+/** One queue's totals in one partition. Every tally includes the queues below. */
 export class Account {
   readonly queue: Queue;
   readonly partition: Partition;
@@ -32,21 +32,21 @@ export class Account {
   readonly leaving = new Tally();
   /** The part of `allocated` and `reserved` that is drivers. */
   readonly drivers = new Tally();
-  /** The least that their workers need, where they say. */
+  /** The sum of those drivers' app minimums (the least that their workers need). */
   readonly promised = new Tally();
   readonly pending = new Tally();
-  /** When the newest pod to wait here began to. */
+  /** When the newest pod that has waited here began to wait. */
   askedAt = -Infinity;
   /** How many asks wait here. */
   asks = 0;
-  /** The asks for which freed headroom gathers here. */
+  /** The asks that have reserved quota here. */
   readonly holders = new Set<Ask>();
   /** Fires when headroom may have grown. */
   readonly freed = new Signal();
-  /** Under a half-life, while it has asks: what it has held on average. */
+  /** Decayed usage by class. Kept only under a half-life, and while the queue has asks. */
   readonly past: Partial<Record<PodClass, Resources | undefined>> = {};
 
-  // Of this queue alone.
+  // The rest covers this queue alone, without those below it.
   /** Allocated plus reserved, by user. */
   readonly users = new Map<string, Tally>();
   /** How many guaranteed asks each user has waiting. */
@@ -54,9 +54,9 @@ export class Account {
   /** Under a half-life: the rank of each user that has asks. */
   readonly userRanks: Partial<Record<PodClass, Map<string, number>>> = {};
   readonly reservations = new Set<Pod>();
-  /** Its charges that count against its `max`, and have an end. */
+  /** The charges that count against the queue's `max` and have a known end. */
   readonly ending = new Set<Charge>();
-  /** Its guaranteed charges that are not leaving, the first victim first. */
+  /** The guaranteed charges that are not leaving, in the order in which they would be evicted. */
   readonly charges: Heap<Charge> = new Heap<Charge>(byVictimOrder);
 
   constructor(queue: Queue, partition: Partition, parent: Account | undefined) {
@@ -66,7 +66,7 @@ export class Account {
     this.lineage = [this, ...(parent?.lineage ?? [])];
   }
 
-  /** It has guaranteed pods, or asks waiting. */
+  /** Whether the queue has guaranteed pods, or asks waiting. */
   get isActive(): boolean {
     return this.asks > 0 || this.allocated.pods > 0;
   }

@@ -7,19 +7,19 @@ import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
 import { shapeKeyOf } from './shape.js';
 
-/** Like pods of one application would likely fail alike, so after a lapse they are tried one at a time. */
+/** An application's pods of one shape would probably all fail alike, so after a lapse they are tried one at a time. */
 export interface ShapeBackoff {
-  /** The one that holds a grant now. */
+  /** The pod that kube-scheduler is trying now. */
   onTrial: Pod | undefined;
   /** When the next pod with excluded nodes may try them again. */
   readonly retrials: Backoff;
-  /** Set if the last lapse says nothing of the pod, as kube-scheduler never tried it: when that lapse was. */
+  /** The time of the last lapse, if kube-scheduler never tried the pod: such a lapse says nothing about the pod. */
   untriedAt: number | undefined;
 }
 
 /**
- * The lowest member of the tree. It exists while it has pods, and sometimes a little longer. A bare pod is an
- * application of its own, so what only some applications need is made on first use.
+ * The lowest level of the queue tree. An application exists while it has pods, and sometimes a little longer. Every
+ * bare pod is one, so fields that only some applications need are allocated on first use.
  */
 export class Application {
   readonly queue: Queue;
@@ -35,16 +35,20 @@ export class Application {
 
   gangs: Map<string, Gang> | undefined;
   driver: Pod | undefined;
-  /** The name of its driver, while that waits to be granted, or has just been lost. */
+  /** The name of its driver, while the driver waits for a grant or has just been lost. */
   awaitedDriver: string | undefined;
   lostDriver: { readonly title: string } | undefined;
-  /** It counts as running between one pod and the next that its controller makes. */
+  /** The application still counts as running in the gap before its controller makes the next pod. */
   keepsSlot = false;
-  /** By shape: those whose last grant lapsed, until `/filter` passes one or the refusal is forgotten. */
+  /**
+   * By shape key: the shapes whose last grant lapsed, until `/filter` passes such a pod or the backoff is forgotten.
+   */
   backoffs: Map<string, ShapeBackoff> | undefined;
-  /** How often victims that were evicted for its pods have been passed over as stuck. */
+  /** How often victims that were evicted for its pods got stuck terminating. Each time lengthens the next wait. */
   stalledLiens = 0;
-  /** The evictions for pods of its own that kube-scheduler then did not place, since it last had no shape in backoff. */
+  /**
+   * Backoff on preempting, after evictions for pods that kube-scheduler then did not place. Cleared with `backoffs`.
+   */
   vainEvictions: Backoff | undefined;
 
   constructor(queue: Queue, id: string) {

@@ -13,7 +13,7 @@ import type { Read } from './read-only.js';
 import type { Reservation, Start } from './reservation.js';
 import type { Shape } from './shape.js';
 
-/** Gates are one-way, so a pod that has lost its gate goes first. */
+/** A scheduling gate cannot be put back, so an ungated pod goes first. */
 function byTurn(a: Pod, b: Pod): number {
   return Number(a.gate === 'on') - Number(b.gate === 'on') || byAge(a, b);
 }
@@ -24,11 +24,11 @@ export function byTurnInGang(a: Pod, b: Pod): number {
   return Number(y.role === 'driver') - Number(x.role === 'driver') || (x.rank ?? -1) - (y.rank ?? -1) || byTurn(a, b);
 }
 
-/** Past any pod's priority. */
+/** Greater than any pod's priority. Added for a gang that needs replacements, so that it goes first. */
 const HEALING = 2 ** 40;
 const NONE: ReadonlySet<Pod> = new Set();
 
-/** An application's like pods that wait; or the waiting members of its gang, whatever their shapes. Never empty. */
+/** An application's waiting pods of one shape, or the waiting members of one gang, of any shape. Never empty. */
 export class PendingAsk {
   readonly key: string;
   readonly app: Application;
@@ -37,36 +37,36 @@ export class PendingAsk {
   readonly neverPreempts: boolean;
   readonly gang: Gang | undefined;
   readonly gangSize: number | undefined;
-  /** A gang's is the lowest of its waiting members', which is also the one that it would be evicted by. */
+  /** For a gang, the lowest priority of its waiting members, which is also the one that it would be evicted by. */
   priority: number;
   #priorities: Map<number, number> | undefined;
   /** The longest that one of its pods may hold its room. */
   span: number;
   #spans: Map<number, number> | undefined;
   readonly #nodePolicy: NodePolicy | undefined;
-  /** Its age: that of the pod that opened it, or under `shortest` that of its next. */
+  /** The ask's age: that of its first pod, or under `shortest` that of its next pod. */
   since: number;
   seq: number;
 
   /** The pods that have reserved nothing. */
   readonly pods: Heap<Pod>;
-  /** Its place in the order of each partition that it may use. */
+  /** The ask's place in the order of each partition that it may use. */
   tickets: Ticket[] = [];
-  /** Where it is counted as pending. */
+  /** The account in which its pods are counted as pending. */
   home: Account | undefined;
   reservation: Reservation | undefined;
-  /** It reserves nothing before the first of these times, and not in line with other reservations before the second. */
+  /** The ask may reserve from `reservesFrom`, and may queue behind other reservations from `linesUpFrom`. */
   reservesFrom = 0;
   linesUpFrom = 0;
   /** Under `shortest`: a copy of its expected run time, since the order keeps its keys in heaps. */
   estimate = Infinity;
-  /** It has waited so long that `shortest` takes it by its age. */
+  /** The ask has waited so long that `shortest` orders it by age. */
   isAged = false;
-  /** When it first had its turn and found no room on the nodes that it prefers. */
+  /** When the ask first had its turn and found no room on its preferred nodes. The locality delay starts then. */
   missedAt: number | undefined;
-  /** When it next reports whom it would evict. */
+  /** Under `observeOnly`: when the ask next reports whom it would evict. */
   observesAt = 0;
-  /** The applications whose disruption budget stopped a lien of its own halfway, and until when it spares their pods. */
+  /** By application whose disruption budget stopped this ask's preemption halfway: until when its pods are spared. */
   balkedBy: Map<string, number> | undefined;
 
   constructor(key: string, app: Application, first: Pod) {
@@ -104,7 +104,7 @@ export class PendingAsk {
     return this.gangSize !== undefined;
   }
 
-  /** Its gang runs, and lacks some of its minimum. */
+  /** Whether the ask's gang is running below its minimum. */
   get isHealing(): boolean {
     return this.gang !== undefined && this.gang.hasStarted && this.#missing > 0;
   }
@@ -114,7 +114,7 @@ export class PendingAsk {
     return this.#missing > 1 || this.isHealing;
   }
 
-  /** Its place in its leaf: by priority, but a gang that heals goes first. */
+  /** The priority that orders the ask in its leaf. A gang that needs replacements goes before all others. */
   get urgency(): number {
     return this.isHealing ? HEALING + this.priority : this.priority;
   }
@@ -132,9 +132,7 @@ export class PendingAsk {
     return this.gang ? (this.gangSize ?? 1) - this.gang.members : 0;
   }
 
-  /**
-   * The order of nodes for its pods of that shape. A node policy that is written, and spreads, holds for devices too.
-   */
+  /** The order of nodes for its pods of that shape. Devices are packed, unless a spreading node policy was set. */
   rankingOf({ taste }: Shape): Ranking {
     const { queue } = this.app;
     const written = this.#nodePolicy ?? queue.nodePolicy;
@@ -156,7 +154,9 @@ export class PendingAsk {
     return Math.max(1, this.gang?.hasStarted ? Math.min(this.#missing, this.count) : this.#missing);
   }
 
-  /** What starts next, taking every member of a gang to be like the first. It is for the order, which asks often. */
+  /**
+   * The size of what starts next, as if every gang member were like the first. Cheap, since ordering reads it often.
+   */
   get wanted(): Resources {
     return this.isGang ? plus(NOTHING, this.head.size, this.quorum) : this.head.size;
   }
@@ -174,7 +174,7 @@ export class PendingAsk {
     yield* this.pods.ordered();
   }
 
-  /** A member has come or gone. */
+  /** Updates a gang's `priority` and `span` when a member comes or goes. */
   countMember({ spec }: Pod, sign: 1 | -1): void {
     const priorities = count((this.#priorities ??= new Map<number, number>()), spec.priority, sign);
     const spans = count((this.#spans ??= new Map<number, number>()), spanOf(spec), sign);
@@ -192,7 +192,7 @@ export function sizeOf(pods: readonly Read<Pod>[]): Resources {
   return pods.length === 1 ? (pods[0] as Read<Pod>).spec.size : sum(pods.map((pod) => pod.spec.size));
 }
 
-/** Returns the values that are left. */
+/** Adjusts the count of `value`, and returns the values that still have a count. */
 function count(counts: Map<number, number>, value: number, sign: 1 | -1): number[] {
   counts.set(value, (counts.get(value) ?? 0) + sign);
   if (counts.get(value) === 0) counts.delete(value);

@@ -10,14 +10,14 @@ import { type Watch, Watches } from './watches.js';
 const MAX_SCOPES = 1024;
 const NO_PODS: readonly Pod[] = [];
 
-/** One set of relations, turned into censuses. The pods that have those relations share it. */
+/** The topology counts for one set of inter-pod constraints, shared by the pods that have that set. */
 export interface Bond extends Ties {
   readonly id: number;
   readonly watches: readonly Watch[];
   users: number;
 }
 
-/** Works out each pod's ties, from its own relations and from those of the pods that select it. */
+/** Works out each pod's inter-pod constraints, from its own spec and from the specs of the pods that select it. */
 export class Bonds {
   readonly watches: Watches;
   readonly #nodes: ReadonlyMap<string, Node>;
@@ -32,7 +32,7 @@ export class Bonds {
     this.#nodes = nodes;
   }
 
-  /** Follows the pod's spec. Returns the pods whose ties may have changed by that. */
+  /** Updates the indexes from the pod's spec. Returns the pods whose inter-pod constraints may have changed. */
   file(pod: Pod): Iterable<Pod> {
     const { labels, constraints, finished } = pod.spec;
     const relations = finished ? undefined : relationsInForce(pod.spec);
@@ -74,7 +74,9 @@ export class Bonds {
     this.#isStirred = true;
   }
 
-  /** Wakes what waits on a tie, if nodes have changed. Once for all of them, as a list brings thousands. */
+  /**
+   * After nodes have changed, wakes the asks that wait on a constraint. Batched, as a list brings thousands of nodes.
+   */
   stir(): void {
     if (!this.#isStirred) return;
     this.#isStirred = false;
@@ -108,7 +110,8 @@ export class Bonds {
     });
     const [joins, avoids] = [new Set<Census>(), new Set<Census>()];
     for (const { protocol, port, ip } of ports) {
-      // A port on every address clashes with that port on any; one on a single address, with those two kinds.
+      // A port on all addresses clashes with any use of it. On one address, it clashes with that address and with
+      // "all".
       const on = (address: string): Census =>
         watch({ kind: 'host-port', subject: `${port}/${protocol}` }, [], address).census;
       joins.add(on('any')).add(on(ip));
@@ -158,7 +161,7 @@ export class Bonds {
   }
 }
 
-/** Of a pod that someone else has bound, only what it forbids to others matters. */
+/** For a pod that Bobbin did not bind, only host ports and anti-affinity matter, since they constrain other pods. */
 function relationsInForce({ relations, nodeName, stamp }: PodSpec): Relations | undefined {
   if (!relations || nodeName === undefined || stamp || relations.affinity.length + relations.spread.length === 0)
     return relations;

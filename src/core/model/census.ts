@@ -7,7 +7,7 @@ import type { Pod } from './pod.js';
 import { Signal } from './signal.js';
 
 /**
- * When a plan's seats are to be taken: `now`; `soon`, once the pods that are leaving have left; or `ever`, once every
+ * When a plan's pods are to start: `now`; `soon`, once the pods that are leaving have left; or `ever`, once every
  * managed pod has.
  */
 export type Horizon = 'now' | 'soon' | 'ever';
@@ -26,21 +26,23 @@ export function addCount(to: Count, count: Readonly<Count>, sign: 1 | -1): void 
   to.reserved += sign * count.reserved;
 }
 
-/** The nodes that count, where not all do. */
+/** The nodes that a spread constraint counts. */
 export interface Scope {
   readonly includes: (node: NodeSpec) => boolean;
   /** How many domains they make up. */
   readonly domains: () => number;
 }
 
-/** The pods that matter to one rule, counted by domain. For a host port, each node is a domain. */
+/**
+ * Topology counts: the pods that matter to one inter-pod constraint, by domain. For a host port, a node is a domain.
+ */
 export class Census {
   readonly tie: Tie;
   readonly scope: Scope | undefined;
-  /** Only the domains that hold some. */
+  /** Only the domains that hold a counted pod. */
   readonly domains = new Map<string, Count & { readonly pods: Set<Pod> }>();
   readonly total: Count = noCount();
-  /** Fires when the rule may bar fewer nodes. */
+  /** Fires when the constraint may rule out fewer nodes. */
   readonly eased = new Signal();
   version = 0;
 
@@ -82,19 +84,19 @@ export class Census {
   }
 }
 
-/** How a pod stands to the others. Most pods have no ties, and pay nothing. */
+/** A pod's inter-pod constraints, as topology counts. Most pods have none, and skip these checks. */
 export interface Ties {
-  /** Equal for pods that stand alike. */
+  /** Equal for pods with the same constraints and the same counts. */
   readonly key: string;
-  /** It is counted in these. */
+  /** The counts that include this pod. */
   readonly joins: readonly Census[];
-  /** Its domain must hold none of these, and some of each of those. */
+  /** The pod's domain must hold no pod of any count in `avoids`, and some pod of each count in `needs`. */
   readonly avoids: readonly Census[];
   readonly needs: readonly Census[];
   readonly spreads: readonly { readonly census: Census; readonly maxSkew: number; readonly minDomains: number }[];
 }
 
-/** What fires when a pod with these ties may have more nodes to choose from. */
+/** The signals that fire when a pod with these constraints may have more nodes to choose from. */
 export function signalsOfTies(ties: Ties | undefined): Signal[] {
   return ties
     ? [...ties.avoids, ...ties.needs, ...ties.spreads.map(({ census }) => census)].map(({ eased }) => eased)

@@ -9,8 +9,8 @@ import type { Read } from './read-only.js';
 export type Purpose = 'wait' | 'gang' | 'lien';
 
 /**
- * `foreign` is an unmanaged pod, which is charged to its node alone. A `vacancy` stands in for a gang's lost member: to
- * its node it is a pod, and to its queues a reservation.
+ * `foreign` is an unmanaged pod, which is charged to its node alone. `vacancy` is a placeholder for a lost gang member:
+ * its node counts it as a pod, and its queues as a reservation.
  */
 export type ChargeKind = 'foreign' | 'guaranteed' | 'opportunistic' | 'vacancy' | Purpose;
 
@@ -23,25 +23,25 @@ export interface Charge {
   readonly size: Resources;
   /** The real room that it takes on the node. */
   readonly request: Resources;
-  /** These four are the pod's, copied so that ordering victims reads one object for each. */
+  /** These four are copied from the pod, so that ordering victims reads one object for each. */
   readonly isDriver: boolean;
   readonly priority: number;
   readonly createdAt: number;
   readonly seq: number;
-  /** It is charged as guaranteed already, and as opportunistic until that is seen to be so. */
+  /** The pod is being promoted. It is charged in both classes until the promotion is confirmed. */
   readonly isPromoting: boolean;
   /** Terminating, or marked for eviction. */
   readonly isLeaving: boolean;
   readonly isTerminating: boolean;
   /** The least that a driver's workers need. */
   readonly promise: Resources | undefined;
-  /** When it has ended at the latest: Infinity if that is not known. */
+  /** The latest time by which the pod will have ended: Infinity if that is not known. */
   endsAt: number;
-  /** The censuses in which it is counted. */
+  /** The topology counts that include the pod. */
   joins: readonly Census[] | undefined;
-  /** The node's sample includes its use. */
+  /** The node's usage sample includes this pod's use. */
   isCovered: boolean;
-  /** Its place among the account's charges. */
+  /** Its index in the heap `Account.charges`. */
   slot: number;
 }
 

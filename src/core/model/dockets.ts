@@ -1,23 +1,23 @@
 import type { Ruling } from '../values/ruling.js';
 import type { Pod } from './pod.js';
 
-/** An application's latest ruling, and the pods that are under it. */
+/** An application's latest override, and the pods that it applies to. */
 export interface Docket {
   readonly key: string;
   ruling: Ruling;
-  /** That ruling has been read from a pod that had not finished. */
+  /** The override has been read back from an unfinished pod, so it would survive a restart. */
   isRecorded: boolean;
   readonly pods: Set<Pod>;
-  /** Those that have not finished, and are not being deleted. */
+  /** The pods that have not finished, and are not being deleted. */
   readonly live: Set<Pod>;
-  /** The UIDs of the controllers that have made them. */
+  /** The UIDs of the pods' controllers. */
   readonly controllers: Set<string>;
 }
 
-/** The applications that an operator has moved or prioritized, or asks to. */
+/** The applications that an operator has moved or prioritized, or has asked to. */
 export class Dockets {
   readonly byKey = new Map<string, Docket>();
   readonly byPod = new Map<Pod, Docket>();
-  /** They carry a petition. */
+  /** The pods that carry a move or priority request. */
   readonly petitioners = new Set<Pod>();
 }

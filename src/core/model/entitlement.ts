@@ -3,13 +3,13 @@ import type { Resources } from '../values/resources.js';
 
 /** What a queue is owed and allowed in one partition. */
 export interface Entitlement {
-  /** A resource that is not named is neither owed nor a bar. */
+  /** A resource that is not named is not owed, and using it does not count as borrowing. */
   readonly guarantee: Resources;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
   /**
-   * Set where history orders the queue and reclaim is off: its written `capacity`. Only that then goes before others'
-   * turns, since shares by weight add up to everything and would leave history nothing to order.
+   * The configured `capacity`, set where history orders the queue and reclaim is off. Only use within it goes ahead of
+   * other queues, since shares by weight add up to everything and would leave history nothing to order.
    */
   readonly floor?: Resources;
   /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */

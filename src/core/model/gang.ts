@@ -1,35 +1,35 @@
 import type { Application } from './application.js';
 import { byAge, type Cohort, type Pod } from './pod.js';
 
-/** The members that one controller has made. */
+/** The gang members that one controller has made. */
 interface Brood {
   live: number;
   /** Deleted ones included. */
   succeeded: number;
-  /** The date by which those that succeeded had all started. */
+  /** The date by which all the members that succeeded had started. */
   startedBy: number;
 }
 
 /**
- * Pods of one application, of which a minimum starts and is evicted together. The rest are surplus, and start and go
- * one by one. It has started while a member runs, which any new process sees by that member's stamp.
+ * Pods of one application, of which a minimum number start together and are evicted together. Surplus members start and
+ * go one by one. A gang counts as started while a member runs, which a restarted Bobbin can tell from the stamps.
  */
 export class Gang {
   readonly app: Application;
   readonly name: string;
   readonly pods = new Set<Pod>();
-  /** Those that are granted or bound, and not leaving; and the bound ones among them. */
+  /** The members that are granted or bound, and not leaving; and the bound ones among them. */
   readonly placed = new Set<Pod>();
   readonly running = new Set<Pod>();
   /** The members that have been granted together, and have not all reached `/bind`. */
   forming: Cohort | undefined;
-  /** Stand-ins for lost members, which keep their room for the replacements. */
+  /** Placeholders for lost members, which keep their room for the replacements. */
   readonly vacancies = new Set<Pod>();
-  /** Since when it has run below its minimum, whether that has been reported, and when it was last spared to heal. */
+  /** Set while the gang runs below its minimum: since when, whether it was reported, and when it was last spared. */
   short: { readonly since: number; isReported: boolean; sparedAt?: number } | undefined;
   /**
-   * The pods that have not succeeded, each with the size and the controller that it came with; and how many give each
-   * size.
+   * The members that have not succeeded, each with the gang size and the controller that it came with. `#sizes` counts
+   * how many give each gang size.
    */
   readonly #live = new Map<Pod, { size: number; brood: string | undefined }>();
   readonly #sizes = new Map<number, number>();
@@ -42,7 +42,7 @@ export class Gang {
     this.name = name;
   }
 
-  /** Its minimum, as its newest pod gives it. */
+  /** The gang's minimum, as its newest pod gives it. */
   get size(): number {
     if (this.#sizes.size <= 1) return this.#sizes.keys().next().value ?? 1;
     return [...this.#live].reduce((newest, each) => (byAge(each[0], newest[0]) > 0 ? each : newest))[1].size;
@@ -52,7 +52,10 @@ export class Gang {
     return Math.max(this.#seenSucceeded(), this.#doneByOwner);
   }
 
-  /** The successes of this run: a live member has the same controller, or was there when they started. */
+  /**
+   * Counts the successes of this run only, since a later run may reuse the gang's name. A success counts if a live
+   * member has the same controller, or already existed when that controller's successful members had all started.
+   */
   #seenSucceeded(): number {
     if (this.#succeeded !== undefined) return this.#succeeded;
     const isCurrent = ({ live, startedBy }: Brood): boolean => {
@@ -64,13 +67,14 @@ export class Gang {
     return (this.#succeeded = broods.reduce((total, brood) => total + brood.succeeded, 0));
   }
 
-  /** Those that count towards its minimum. */
+  /** How many members count towards the minimum. */
   get members(): number {
     return this.placed.size + this.succeeded;
   }
 
   /**
-   * How many it could lose and keep its minimum; below zero if it is short. A grant may lapse, so it does not count.
+   * How many members the gang could lose and keep its minimum; negative if it is short. Grants may lapse, so they do
+   * not count.
    */
   get surplus(): number {
     return this.running.size + this.succeeded - this.size;
@@ -80,7 +84,7 @@ export class Gang {
     return this.running.size > 0;
   }
 
-  /** Adds the pod, or follows its success or a change of the size that it gives. */
+  /** Adds the pod, or updates the counts after it succeeds or gives another gang size. */
   put(pod: Pod): void {
     const { gangSize = 1, startedAt = 0, createdAt } = pod.spec;
     if (!pod.hasSucceeded) this.#doneByOwner = pod.spec.gangDone ?? 0;

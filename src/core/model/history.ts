@@ -15,7 +15,7 @@ export class Holding {
   /** Amounts times milliseconds, from the last sweep until `at`. */
   used: Record<string, number> = {};
   at = 0;
-  /** Those that it counts in. */
+  /** The decayed usages that this holding counts towards. */
   memories: readonly Memory[] = [];
 
   constructor(account: Account, holder: Holder) {
@@ -31,9 +31,9 @@ export interface Contender {
   readonly tickets: Set<Ticket>;
 }
 
-/** Who has held what. It goes by names, since it outlives the queues and partitions that come and go. */
+/** Past usage. It is keyed by names, since it outlives the queues and partitions that come and go. */
 export class History {
-  /** What nodes have offered. A pod may name any resource, and only these are recorded. */
+  /** The resources that nodes have offered. Only these are recorded, since a pod may name any resource. */
   readonly resources = new Set(['cpu', 'memory', 'pods']);
   /** By account and user. */
   readonly holdings = new Map<Account, Map<string, Holding[]>>();
@@ -51,14 +51,14 @@ export class History {
   readonly memories = new Map<string, Memory>();
   /** Some queue has a half-life. */
   isOn = false;
-  /** The version of the queue tree that the holdings' memories were chosen for. */
+  /** The version of the queue tree for which each holding's `memories` were chosen. */
   boundFor = -1;
 
   readonly contenders = new Map<Memory, Contender>();
   readonly contendersOf = new Map<Ticket, readonly Contender[]>();
-  /** Their holdings have changed since they were ranked. */
+  /** The contenders whose holdings have changed since they were ranked. */
   readonly stale = new Set<Contender>();
-  /** When time alone has made every rank stale. */
+  /** When decay alone will have made every rank stale. */
   ranksAt = -Infinity;
 
   *allHoldings(): Generator<Holding> {
@@ -71,7 +71,7 @@ export class History {
     }
   }
 
-  /** Made on first use. */
+  /** The subject's decayed usage, made on first use. */
   memoryOf(subject: Subject, halfLife: number, now: number): Memory {
     const key = keyOfSubject(subject);
     let memory = this.memories.get(key);
@@ -80,7 +80,7 @@ export class History {
     return memory;
   }
 
-  /** The memories that rank a user's pods in a leaf's account: the user's own, and those of the queues up to root. */
+  /** The decayed usages that rank a user's pods in a leaf: the user's own, and those of the queues up to root. */
   *memoriesFor(leaf: Account, podClass: PodClass, user: string, now: number): Generator<[Memory, Account]> {
     const subject = { partition: leaf.partition.name, class: podClass };
     const { path, historyHalfLife } = leaf.queue;

@@ -2,7 +2,7 @@ import { include } from '../values/include.js';
 import { labelOf, type Labels } from '../values/relations.js';
 import type { Pod } from './pod.js';
 
-/** How many label keys are indexed at once. The one that was asked for longest ago gives way. */
+/** How many label keys are indexed at once. The least recently used is dropped. */
 const MAX_KEYS = 16;
 
 /** Sets of items by a label's value. An empty set is not kept. */
@@ -49,7 +49,7 @@ export class LabelIndex {
     return index;
   }
 
-  /** Sets `pod.labels`. */
+  /** Sets `pod.labels`, and updates the indexes. */
   put(pod: Pod, labels: Labels | undefined): void {
     for (const [key, index] of this.#keys) {
       const [before, after] = [labelOf(pod.labels, key), labelOf(labels, key)];

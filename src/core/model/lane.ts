@@ -28,16 +28,16 @@ export function byTurnOfQueues(a: Turn, b: Turn): number {
   return a.rank - b.rank || b.priority - a.priority || a.since - b.since || a.seq - b.seq;
 }
 
-/** An ask in one partition. Its rank is its application's. */
+/** An ask's place in the order of one partition. Its rank is its application's. */
 export class Ticket extends Turn {
   readonly ask: Ask;
   readonly account: Account;
   lane: Lane | undefined;
-  /** Its last search for victims that failed: when, at what count of changes, and how many have been looked at. */
+  /** The last failed search for victims: when it ran, `state.changes` at that time, and how many were tried. */
   search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
-  /** Its last search for victims was spoilt by what happened in a pause. */
+  /** The cluster changed during a pause in the last search for victims and spoilt it, so the next does not pause. */
   wasOvertaken = false;
-  /** The victims whose dry runs it last asked for while it still held a reservation. */
+  /** The victims whose dry runs the ask last requested while it still had a reservation. */
   dryRuns: readonly Pod[] = [];
 
   constructor(ask: Ask, account: Account) {
@@ -50,7 +50,7 @@ export class Ticket extends Turn {
 /** What is known of the room for one shape in one partition. */
 export class Fit implements Sleeper {
   readonly shape: Shape;
-  /** False from a search that found no room until a node that gains room could take the shape, or a tie eases. */
+  /** False after a search found no room, until a suitable node gains room or an inter-pod constraint eases. */
   isOpen = true;
   readonly gained = new Signal();
   lanes = 0;
@@ -86,14 +86,14 @@ export class Branch extends Turn {
   }
 }
 
-/** A leaf's asks that would all get the same answer, so that one look at the first does for all. */
+/** A leaf's asks that would all get the same answer, so that only the first needs to be tried. */
 export class Lane extends Turn implements Sleeper {
   readonly key: string;
   readonly branch: Branch;
-  /** Absent where the shape does not speak for the ask. */
+  /** Absent if the shape alone does not decide where the ask fits: see `isBeyondShape`. */
   readonly fit: Fit | undefined;
   readonly tickets = new Heap<Ticket>(byTurnInLeaf);
-  /** What it sleeps on; absent while it is awake. */
+  /** The signals that will wake the lane; absent while it is awake. */
   signals: readonly Signal[] | undefined = [];
   readonly #onWake: (lane: Lane) => void;
 

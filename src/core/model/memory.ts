@@ -3,14 +3,14 @@ import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 
 /**
- * What a queue or a user has held on average, each moment counting half as much as one a half-life later. Holdings are
- * constant between changes, so the integral has a closed form and nothing is sampled.
+ * Decayed usage: what a queue or a user has held on average, each moment counting half as much as one a half-life
+ * later. Holdings are constant between changes, so the integral has a closed form and nothing is sampled.
  */
 export class Memory {
   readonly subject: Subject;
   readonly held = new Tally();
   halfLife: number;
-  /** Only these resources are remembered. */
+  /** Only these resources are tracked. */
   readonly #names: ReadonlySet<string>;
   #average = NOTHING;
   #at = 0;
@@ -31,7 +31,7 @@ export class Memory {
     return average;
   }
 
-  /** Under a new half-life it keeps its average, which moves at the new rate from now on. */
+  /** Changes the half-life. The average is kept, and decays at the new rate from now on. */
   follow(halfLife: number, now: number): void {
     if (halfLife === this.halfLife) return;
     this.settle(now);

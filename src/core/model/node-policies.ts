@@ -32,6 +32,6 @@ export const NODE_SCORES: Readonly<Record<NodePolicy, NodeScore>> = {
   'least-utilized': utilized,
   'least-allocated': allocated,
   'most-allocated': (node) => -allocated(node),
-  // kube-scheduler chooses, but the grant needs a node to stand on until it has.
+  // kube-scheduler will choose the node, but until then the grant must be charged to one.
   none: allocated,
 };

@@ -10,20 +10,20 @@ import { byPlaceInLine } from './reservation.js';
 
 export class Node {
   readonly name: string;
-  /** Absent while only pods speak of the node: it is deleted, or not seen yet. Nothing is placed there. */
+  /** Absent if the node is known only from its pods, being deleted or not seen yet. Nothing is placed there. */
   spec: NodeSpec | undefined;
   /** The names of the devices that it has. */
   devices: readonly string[] = [];
   partition: Partition;
-  /** Only a fresh one. */
+  /** Absent once the sample is stale. */
   sample: Sample | undefined;
 
-  /** The pods charged here, reservations apart. */
+  /** The pods charged here, not counting reservations. */
   readonly pods = new Set<Pod>();
   readonly reservations = new Set<Pod>();
   /** How much each ask has reserved here. */
   readonly reservedBy = new Map<Ask, Tally>();
-  /** The real requests of all those pods, and the parts of that which are unmanaged, leaving and vacancies. */
+  /** The real requests of `pods`; then the parts of that total that are unmanaged, leaving, and placeholders. */
   readonly requested = new Tally();
   readonly foreign = new Tally();
   readonly leaving = new Tally();
@@ -43,14 +43,14 @@ export class Node {
   capacity: Resources = NOTHING;
   /** What it adds to its partition's total. */
   contribution: Resources = NOTHING;
-  /** The same in whole devices. */
+  /** As `contribution`, but a device counts once, however many pods could share it. */
   wholeContribution: Resources = NOTHING;
 
-  /** Nobody is evicted here for a lien before this time. */
+  /** No preemption here before this time, since the last preemptor did not start. */
   coolsUntil = 0;
   /** How many samples in a row have had CPU above `evictAbove`. */
   hotSamples = 0;
-  /** Only a sample taken after this time may shed pods. */
+  /** Opportunistic pods are evicted for load only on a sample taken after this time. */
   shedAt = -Infinity;
 
   /** The version of its partition at which it last gained room, or one of its pods' ends came nearer. */
@@ -73,7 +73,7 @@ export class Node {
     return asks.length > 1 ? asks.sort((a, b) => byPlaceInLine(a.reservation, b.reservation)) : asks;
   }
 
-  /** Liens share a node only with each other. */
+  /** Whether the node has preemptions. They share a node only with each other, so the first reservation tells. */
   get hasLiens(): boolean {
     return this.reservations.values().next().value?.charge?.kind === 'lien';
   }
@@ -85,7 +85,7 @@ export class Node {
     else this.reservedBy.delete(ask);
   }
 
-  /** For the order of nodes, which skips those that a search could never take. */
+  /** Whether the node meets the selectors and taints. The sorted order uses this to skip whole blocks of nodes. */
   accepts(constraints: Constraints): boolean {
     return this.spec !== undefined && barrier(constraints, this.spec) === undefined;
   }
@@ -95,7 +95,9 @@ export class Node {
     return (this.sample?.usage[resource] ?? 0) + this.uncovered.of(resource);
   }
 
-  /** Whether some pod that reserved here alone, or has a lien here, could start now. */
+  /**
+   * Whether some reserved pod could start here now. A gang's reservation needs its other nodes too, and is left out.
+   */
   get isRipe(): boolean {
     for (const pod of this.reservations)
       if (pod.charge?.kind !== 'gang' && fits(footprintOf(pod), this.free)) return true;
@@ -136,7 +138,7 @@ export class Node {
 
   #less(from: Resources, taken: Tally): Resources {
     const left = { ...from };
-    // As in `fits`, the common resources are named.
+    // As in `fits`, the common resources are named for speed.
     if (from.cpu !== undefined) left.cpu = from.cpu - taken.of('cpu');
     if (from.memory !== undefined) left.memory = from.memory - taken.of('memory');
     if (from.pods !== undefined) left.pods = from.pods - taken.pods;

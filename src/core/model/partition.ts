@@ -37,13 +37,13 @@ export class Partition {
   readonly ripe = new Set<Node>();
   /** The nodes with pods that are leaving. */
   readonly emptying = new Set<Node>();
-  /** The reservations that count against the cap. */
+  /** The reservations of single pods, which count against `reservations.maxNodes`. */
   readonly reservations = new Set<Pod>();
   /** The gangs that gather room here, each on nodes of its own. */
   readonly gangs = new Set<Ask>();
   /** The asks whose reservation here has a promise. */
   readonly promised = new Set<Ask>();
-  /** An ask that had reserved has started here, or a term of leadership has, and the next in turn has yet to reserve. */
+  /** The next ask in turn should reserve at once, since an ask that had reserved has started, or a new leader has. */
   isPromiseDue = true;
   /** How many of the charges here have an end. */
   ending = 0;

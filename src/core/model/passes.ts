@@ -2,7 +2,7 @@ import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { Queue } from './queue.js';
 
-/** Long enough for an admitted change to arrive by the watch. One that the API server refused never does. */
+/** Long enough for an admitted change to arrive by the watch. One that the API server refused never arrives. */
 const LIFETIME = 2000;
 
 interface Pass {
@@ -12,7 +12,9 @@ interface Pass {
   readonly until: number;
 }
 
-/** What the webhook has let through and the watch has not shown yet, so that a burst is not judged pod by pod. */
+/**
+ * What the webhook has admitted and the watch has not shown yet. Without it, each pod of a burst sees the same room.
+ */
 export class Passes {
   /** The oldest first. */
   readonly #all = new Set<Pass>();
@@ -31,7 +33,7 @@ export class Passes {
     this.#count(pass, 1);
   }
 
-  /** One of the things that passed under that key has been seen. */
+  /** The watch has shown one of the objects admitted under `key`, so it is no longer counted here. */
   redeem(key: string): void {
     const pass = this.#byKey.get(key)?.values().next().value;
     if (pass) this.#remove(pass);

@@ -27,9 +27,11 @@ import type { Bars, Shape } from './shape.js';
  */
 export type Phase = 'idle' | 'parked' | 'pending' | 'reserved' | 'granted' | 'assumed' | 'binding' | 'bound';
 
-/** The members of a gang that were granted together. They lapse together, and meet at `/bind`. */
+/**
+ * A bind barrier: the gang members that were granted together. They wait for each other at `/bind`, or lapse together.
+ */
 export interface Cohort {
-  /** Some came to their last turn and were failed with the rest, so kube-scheduler may be resting them. */
+  /** Some members reached `/filter` in an attempt that then lapsed, so kube-scheduler may be backing them off. */
   readonly wasSplit: boolean;
   readonly pods: readonly Pod[];
   arrived: number;
@@ -37,81 +39,85 @@ export interface Cohort {
 
 /** What is tracked of an allocation until its pod is bound. */
 export interface Grant {
-  /** Until all have met. */
+  /** The gang's bind barrier, until all members have reached it. */
   cohort: Cohort | undefined;
-  /** It was released by a write, and has not reached `/filter`. */
+  /** The pod was released by a write, and has not reached `/filter`. */
   isOutstanding: boolean;
-  /** This grant took its gate off, so any verdict of kube-scheduler's is about this grant. */
+  /** This grant removed the pod's gate, so any failed attempt of kube-scheduler's belongs to this grant. */
   readonly fromGate: boolean;
   releasedAt: number;
   /** How often `/filter` has offered no node that would do. */
   misses: number;
-  /** When `/filter` first passed it. */
+  /** When `/filter` first passed the pod. */
   assumedAt?: number;
-  /** A verdict has set the time of its lapse, and no later one puts that off. */
+  /** A failed attempt of kube-scheduler's has set the grant's timer, and later failures do not postpone it. */
   isDoubted?: boolean;
-  /** The last that kube-scheduler gave during this grant. */
+  /** The last cause of failure that kube-scheduler gave during this grant. */
   cause?: Cause;
-  /** It was not released, since kube-scheduler was to try it anyway. */
+  /** The pod was not released, since kube-scheduler was going to try it anyway. */
   isSilent: boolean;
-  /** How often it was released again because a pod that it depends on had not been placed yet. */
+  /** How often the pod was released again because a pod that it depends on had not been placed yet. */
   waits: number;
-  /** It is offered only its own node: room was gathered or reclaimed for it there, or another has filled under it. */
+  /**
+   * `/filter` offers only the granted node: room was reserved there, or the node that kube-scheduler chose filled up.
+   */
   isPinned: boolean;
   readonly ranking: Ranking;
-  /** Whether it may move to a node, as far as its preferred nodes and its gang go. */
+  /** Whether the pod's preferred nodes and its gang's domain let the grant move to a node. */
   readonly allows: (node: Node) => boolean;
 }
 
 export interface Lapses {
   readonly count: number;
   readonly endsAt: number;
-  /** The date until which it rests or is barred, which gives its place among the pods' `createdAt`. */
+  /**
+   * The date at which the backoff ends. It takes the place of `createdAt` in the order, so the pod goes to the back.
+   */
   readonly until: number;
-  /** The last came after `/filter` had passed it, or in spite of `/filter`'s offers. */
+  /** The pod had reached `/filter` before its last lapse. */
   readonly wasAssumed: boolean;
-  /** Where it was granted in vain. */
+  /** The nodes on which its grants have lapsed. */
   readonly nodes: ReadonlySet<string>;
   /** The pod that was not placed, itself or a member of its gang, as `namespace/name`. */
   readonly culprit: string;
-  /** The last that kube-scheduler gave for the culprit. */
+  /** The last cause that kube-scheduler gave for `culprit`. */
   readonly cause: Cause | undefined;
-  /** When its bars are lifted for another try. */
+  /** When its excluded nodes may be tried again. */
   readonly barredUntil: number;
-  /** How often it was refused on further nodes since they were last lifted. */
+  /** How often it has lapsed while it had excluded nodes, since those were last cleared. */
   readonly surprises: number;
-  /** The evictions for it after which it did not start. Nobody is evicted for it while this holds. */
+  /** Backoff on preempting, after evictions that did not let this pod start. */
   readonly vainEvictions: Backoff;
 }
 
-/** The time of a pod that has a limit, from its grant. */
+/** When a pod with a time limit begins and ends. Tracked from its grant. */
 export interface Run {
   /** Absent if the pod was first seen bound. */
   readonly grantedAt: number | undefined;
-  /** When its kubelet took it, or is expected to. */
+  /** When the kubelet accepted the pod, or is expected to. */
   beganAt: number;
   hasBegun: boolean;
   endsAt: number;
   isOverdue: boolean;
-  /** Its limit has passed, and so has that of a member of its gang which has ended. */
+  /** The pod has reached its time limit, and a member of its gang has already ended at its own. */
   isUp?: boolean;
 }
 
-/** The going of one pod, or of one gang. */
+/** The eviction of one pod, or of one gang. */
 export interface Eviction {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
-  /** The pods for whose lien it was chosen, the resources that they were owed, and all that was chosen for it. */
+  /** The preemptors, the resources that they were owed, and all the evictions that were chosen for them. */
   readonly beneficiaries: readonly Pod[];
   readonly owed: readonly string[];
   readonly batch: readonly Eviction[];
-  /** For a surplus member: the later eviction of the rest of its gang. It is not spared unless that one is. */
+  /** For a surplus member: the later eviction of the rest of its gang. This one is called off only if that one is. */
   follows?: Eviction;
   /** The pods of the whole batch whose dry run has not passed yet. */
   readonly unchecked: Set<Pod>;
   /** Set once every dry run of the batch has passed. */
   deadline: number | undefined;
-  /** The evictions have been asked for, so nobody can be spared. */
+  /** The evictions have been sent, so they can no longer be called off. */
   isFinal: boolean;
   /** The pods whose eviction was refused though their dry run had passed. */
   readonly refused: Pod[];
@@ -124,26 +130,26 @@ export class Pod {
   /** Its creation, or when it was first seen if the API server's clock is ahead. */
   readonly since: number;
   phase: Phase = 'idle';
-  /** `lifting`: the write that removes it is under way. */
+  /** `lifting`: the write that removes the gate is under way. */
   gate: 'on' | 'lifting' | 'off';
-  /** kube-scheduler may have set it aside, and will not try it again unless it is woken. */
+  /** kube-scheduler may have set the pod aside as unschedulable, and will not try it again unless it is woken. */
   needsWake = false;
   /** A release is under way; with `again`, another must follow it. */
   releasing: 'no' | 'once' | 'again' = 'no';
-  /** Known from `/filter` alone. */
+  /** The pod is known from `/filter` alone: the watch has not shown it yet. */
   isUnwatched = false;
   /** Bound through Bobbin, which is what makes it a possible victim. */
   isStamped = false;
   isPromoting = false;
-  /** It ended well, and by itself: a pod that exits with 0 when it is told to stop is `succeeded` too. */
+  /** The pod finished successfully by itself. The phase is not enough: a pod told to stop may exit with 0 too. */
   hasSucceeded = false;
-  /** It outstayed its termination grace, so its room is no longer counted on. */
+  /** The pod outstayed its termination grace, so nothing counts on its room being freed. */
   isStuck = false;
 
-  /** `spec.terminatesAt`, and what time that was when it was first seen. */
+  /** `spec.terminatesAt`, and that date in the core's time, converted when it was first seen. */
   termination: { readonly date: number; readonly at: number } | undefined;
 
-  /** Its labels as they are indexed, its own relations, and how it stands to other pods. */
+  /** The labels as indexed; the pod's own inter-pod constraints; and those together with the ones that select it. */
   labels: Labels | undefined;
   bond: Bond | undefined;
   ties: Ties | undefined;
@@ -155,7 +161,7 @@ export class Pod {
   refusal: Refusal | undefined;
   ask: Ask | undefined;
   shape: Shape | undefined;
-  /** Its place in the ask. */
+  /** Its index in the heap `Ask.pods`. */
   slot = -1;
   charge: Charge | undefined;
   grant: Grant | undefined;
@@ -168,14 +174,14 @@ export class Pod {
   /** How long it was expected to run when it was granted. Zero if it was first seen bound. */
   estimate = 0;
   lapses: Lapses | undefined;
-  /** When it took a lien on victims' room, and the resources in which its queue was owed that. */
+  /** When the pod began to preempt, and the resources in which its queue was owed the room. */
   lien: { readonly at: number; readonly owed: readonly string[] } | undefined;
   eviction: Eviction | undefined;
   /** A dry run of its eviction, before it is marked as a victim: under way, or when it passed. */
   dryRun: 'pending' | number | undefined;
-  /** It is not evicted, or shown to autoscalers, before this time, since the last try was refused. */
+  /** The pod is not evicted, or shown to autoscalers, before this time, since the last try was refused. */
   restsUntil = 0;
-  /** Likewise for promotion. */
+  /** The pod is not promoted before this time, since the last try was refused. */
   promotesAt = 0;
 
   constructor(spec: PodSpec, seq: number, since: number) {

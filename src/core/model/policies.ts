@@ -7,14 +7,14 @@ export interface Standing {
   /** Zero in a resource that only its siblings are guaranteed; absent in one that none is. */
   readonly guarantee: Resources;
   readonly weight: number;
-  /** Of its next ask: see `lengthOf`. */
+  /** The length of its next ask: see `lengthOf`. */
   readonly length?: number;
 }
 
 /** Among siblings the lowest rank goes first. Ties go to the higher priority, then to the older ask. */
 type Policy = (member: Standing, total: Resources) => number;
 
-/** Past any ratio of use to guarantee. */
+/** Greater than any ratio of use to guarantee, so that a queue with no guarantee goes last. */
 const UNGUARANTEED = 1e6;
 
 const capacity: Policy = ({ used, guarantee }, total) => {
@@ -28,7 +28,7 @@ const capacity: Policy = ({ used, guarantee }, total) => {
   return isGuaranteed ? served : UNGUARANTEED + dominantShare(used, total);
 };
 
-/** A queue's guarantee is its fair share, floors included, so those that are short of it go first. */
+/** A queue's guarantee is its fair share, and at least its `capacity`, so queues below their guarantee go first. */
 const fair: Policy = (member, total) => {
   const { used, weight } = member;
   const served = capacity(member, total);
@@ -42,7 +42,7 @@ const shortest: Policy = ({ length = 0 }) => length;
 
 export const POLICIES: Readonly<Record<QueuePolicy, Policy>> = { capacity, fair, fifo, shortest };
 
-/** Past the rank of any queue that is within its guarantee. */
+/** Greater than the rank of any queue that is within its guarantee. */
 export const BORROWING = 1e3;
 
 export function wouldBorrow({ used, guarantee }: Standing, size: Resources): boolean {
@@ -56,14 +56,16 @@ export function wouldBorrow({ used, guarantee }: Standing, size: Resources): boo
 /** Under `shortest`, an ask that has waited this long goes by its age, ahead of all that have not. */
 export const AGED_AFTER = 30 * 3_600_000;
 
-/** From 0 for an aged ask, by its time limit or else its estimate, to 2 for a service. */
+/**
+ * The rank under `shortest`: 0 for an aged ask, 2 for a service, and between 1 and 2 by time limit or else estimate.
+ */
 export function lengthOf(ask: { readonly isAged: boolean; readonly span: number; readonly estimate: number }): number {
   return ask.isAged ? 0 : 2 - AGED_AFTER / (AGED_AFTER + (ask.span < Infinity ? ask.span : ask.estimate));
 }
 
 /**
- * How much of what a member holds now is added to its history. History alone stands still within a cycle, so whoever
- * was ahead by a hair would take all the free room. This way a lead of 1% is worth 10% of the partition.
+ * How much of a member's current use is added to its history. History does not change within a cycle, so without this
+ * whoever was slightly ahead would take all the free room. With it, a lead of 1% is worth 10% of the partition.
  */
 const PRESENT = 0.1;
 
@@ -71,7 +73,7 @@ function shareOverTime(past: Resources, used: Resources, total: Resources): numb
   return dominantShare(plus(past, used, PRESENT), total);
 }
 
-/** As `fair`, but history ranks those that `size` would leave past their guarantee. */
+/** As `fair`, but a queue that `size` would leave past its guarantee is ranked by its history. */
 export function fairOverTime(member: Standing, past: Resources, size: Resources, total: Resources): number {
   const served = capacity(member, total);
   const isCovered = Object.keys(member.guarantee).some((name) => size[name]);

@@ -17,9 +17,9 @@ export class Queue {
   settings: QueueSettings;
   children: Queue[] = [];
   isLeaf = true;
-  /** It is no longer configured, and stays only for its pods. */
+  /** The queue is no longer configured, and stays only for its pods. */
   isDraining = false;
-  /** It was made again from a stamp, so what its settings were is not known. */
+  /** The queue was recreated from a pod's stamp, so its settings are not known. */
   isRevived = false;
   /** The date since which it is known to be stopped. */
   stoppedAt: number | undefined;
@@ -31,7 +31,7 @@ export class Queue {
   runningApps = 0;
   /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
   readonly shown = new Tally();
-  /** How many of those have each shape. */
+  /** How many of the `shown` pods have each shape. */
   readonly shownShapes = new Map<Shape, number>();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();

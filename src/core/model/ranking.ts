@@ -6,7 +6,7 @@ import { NODE_SCORES, type NodeScore } from './node-policies.js';
 import type { Node } from './node.js';
 import type { Read } from './read-only.js';
 
-/** Each outweighs all that follows it, and a policy's score comes last. */
+/** Weights in a node's score. Each outweighs all that follow it, and the node policy's score comes last. */
 const SOFT_TAINT = 1e7;
 const DEVICES = 1e4;
 const STRANDING = 1e3;
@@ -19,7 +19,7 @@ export class Ranking {
   readonly policy: NodePolicy;
   /** The devices that it packs. */
   readonly devices: readonly string[];
-  /** It is for pods without devices, and keeps them out of the way of those with. */
+  /** The ranking is for pods without devices, and keeps them from using the CPU and memory that free devices need. */
   readonly spares: boolean;
   /** The lowest is the best node. */
   readonly score: NodeScore;
@@ -32,7 +32,7 @@ export class Ranking {
     this.spares = packs && devices.length === 0;
     this.#tolerations = tolerations;
     const byPolicy = NODE_SCORES[policy];
-    // Among nodes with as many devices free, the least CPU left goes first: large nodes stay whole for the pods that need them.
+    // Of nodes with equally many free devices, the least CPU left goes first, so large nodes stay free for large pods.
     const byCpu: NodeScore = ({ room }) => CPU_LEFT * Math.log2(1 + Math.max(0, room.cpu ?? 0) / 1000);
     this.score =
       this.devices.length > 0
@@ -40,17 +40,17 @@ export class Ranking {
         : (node) => this.tierOf(node) + byPolicy(node);
   }
 
-  /** kube-scheduler's own scores decide. */
+  /** Whether the choice of node is left to kube-scheduler's own scores. */
   get isOpen(): boolean {
     return this.policy === 'none' && this.devices.length === 0;
   }
 
-  /** Whether the members of a gang are dealt out over the nodes. */
+  /** Whether a gang's members are spread over the nodes, not packed. */
   get deals(): boolean {
     return this.policy !== 'most-allocated' && this.devices.length === 0;
   }
 
-  /** A node without the devices that it packs has no place in its order. */
+  /** Whether the node is in this order at all: it must have the devices that are being packed. */
   ranks(node: Read<Node>): boolean {
     return this.devices.every((name) => node.devices.includes(name));
   }
@@ -75,7 +75,7 @@ export class Ranking {
   }
 }
 
-/** Whether that size would leave the node's free devices no more than their share of its CPU or memory. */
+/** Whether `size` would strand the node's free devices, leaving them no more than their share of CPU or memory. */
 function strands({ devices, room, allocatable }: Read<Node>, size: Resources): boolean {
   const shareLeft = (name: string): number => ((room[name] ?? 0) - (size[name] ?? 0)) / (allocatable[name] || 1);
   const left = Math.min(...MEASURED.map((name) => (allocatable[name] ? shareLeft(name) : 1)));
@@ -84,9 +84,9 @@ function strands({ devices, room, allocatable }: Read<Node>, size: Resources): b
   );
 }
 
-/** What in a pod's spec bears on the order of nodes. */
+/** The scoring inputs: the parts of a pod's spec that affect the order of nodes. */
 export class Taste {
-  /** Of the tolerations. */
+  /** Equal for equal tolerations. */
   readonly key: string;
   readonly devices: readonly string[];
   readonly tolerations: readonly Toleration[];

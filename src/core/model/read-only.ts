@@ -12,9 +12,9 @@ import type { Queue as WritableQueue } from './queue.js';
 import type { Shape as WritableShape } from './shape.js';
 import type { State as WritableState } from './state.js';
 
-// The model as rules, searches and views see it. It is the same objects, so it costs nothing at run time.
+// The read-only model that rules, searches and views get. These are only types, so they cost nothing at run time.
 
-/** A method that returns nothing can only be there to change something. */
+/** Leaves out the methods that return nothing, since those exist only to change something. */
 type Queries<T> = {
   [K in keyof T]: T[K] extends (...args: never[]) => infer R ? ([R] extends [void] ? never : K) : K;
 }[keyof T];

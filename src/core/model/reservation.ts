@@ -4,7 +4,7 @@ import type { Account } from './account.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
 
-/** When all that a reservation waits for should be free. Until then, it lends its room to pods that end in time. */
+/** When a reservation's room should all be free. Until then, the room is lent to pods that end in time. */
 export interface Start {
   /** A promise rests on time limits alone. An estimate also rests on how long pods are expected to run. */
   readonly kind: 'promised' | 'estimated';
@@ -24,7 +24,7 @@ export interface Stay {
   readonly expectedEnd: number;
 }
 
-/** The last search for nodes that free sooner. */
+/** The last search for nodes that would be free sooner. */
 export interface Replanning {
   readonly at: number;
   readonly versions: ReadonlyMap<Partition, number>;
@@ -32,7 +32,7 @@ export interface Replanning {
   readonly slack: Resources;
 }
 
-/** Headroom that gathers at each queue whose `max` has stopped the ask. */
+/** Quota reserved for an ask, at each queue whose `max` has stopped it. */
 export interface ReservedQuota {
   readonly size: Resources;
   readonly accounts: Set<Account>;
@@ -45,24 +45,24 @@ export interface ReservedQuota {
 export class Reservation {
   /** Reservations that share a node or a `max` are served in this order, but a promised one first. */
   readonly seq: number;
-  /** The pods for which room gathers. Each is charged to its node. */
+  /** The pods for which room is reserved. Each is charged to its node. */
   readonly pods = new Set<Pod>();
   quota: ReservedQuota | undefined;
-  /** Absent while it holds nothing, and while it waits for victims to leave. */
+  /** Absent while nothing is reserved, and while the ask waits for victims to leave. */
   start: Start | undefined;
   replanning: Replanning | undefined;
 
-  /** When it began, or last expired; and how often it has expired. */
+  /** When the reservation began, or last expired; and how often it has expired. */
   since: number;
   expiries = 0;
   /** The share of the partition that it has left idle since it stopped trusting estimates, times milliseconds. */
   idle = new Meter();
-  /** Since when all that it holds has been free, though its ask has not started; and how often that has ended it. */
+  /** Since when all its room has been free without the ask starting; and how often it was given up for that reason. */
   unusedSince: number | undefined;
   stalls = 0;
-  /** How often it has had to give its room up to another ask. */
+  /** How often the reservation has had to give its room up to another ask. */
   yields = 0;
-  /** It has been given up for another ask of its application. That happens only once, or the two would alternate. */
+  /** It was given up for another ask of its application. That is allowed only once, or the two would alternate. */
   hasTraded = false;
 
   constructor(seq: number, since: number) {
@@ -74,7 +74,7 @@ export class Reservation {
     return this.pods.size > 0 || this.quota !== undefined;
   }
 
-  /** Whether pods with that stay may use its room, since they should have left by its start. */
+  /** Whether pods with that stay may use the reserved room, since they should have left by the start time. */
   lendsTo({ endsBy, expectedEnd }: Stay): boolean {
     const { start } = this;
     if (!start) return false;
@@ -83,7 +83,7 @@ export class Reservation {
   }
 }
 
-/** An ask whose first reservation is just being charged has none yet, and comes last. */
+/** Promised reservations first, then the oldest. An ask that is only now making its first reservation comes last. */
 export function byPlaceInLine(a: Reservation | undefined, b: Reservation | undefined): number {
   const placeOf = (each?: Reservation): number => (each?.start?.kind === 'promised' ? -1 : (each?.seq ?? Infinity));
   return placeOf(a) - placeOf(b);

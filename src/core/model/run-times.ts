@@ -31,7 +31,7 @@ interface UserAverages {
   readonly bySize: Map<string, Average>;
 }
 
-/** A job, as far as its run time is told from that of others. */
+/** What run times are grouped by: a job's user and size. */
 export interface JobKind {
   readonly user: string;
   readonly spec: Pick<PodSpec, 'size' | 'gangSize'>;
@@ -43,7 +43,7 @@ export interface JobKind {
  */
 export class RunTimes {
   #all = new Average();
-  /** The user whose last job ended longest ago comes first; and so do the sizes of each. */
+  /** Least recently used first, as are the sizes of each user. */
   readonly #byUser = new Map<string, UserAverages>();
 
   /** From the jobs of that user and size, else from that user's, else from everybody's. */
@@ -60,7 +60,7 @@ export class RunTimes {
     this.#averageOf(user, sizeNameOf(spec)).add(runTime);
   }
 
-  /** In the order in which they are worth keeping: everybody's, the users', then the sizes; the latest first. */
+  /** Most valuable first, so the list can be cut: the overall average, then users', then sizes'; each latest first. */
   saved(): SavedEstimate[] {
     const savedOf = ({ jobs, runTime }: Average): SavedEstimate => ({ jobs, runTime });
     const users = [...this.#byUser].reverse();
@@ -90,12 +90,12 @@ export class RunTimes {
   }
 }
 
-/** A gang goes by its number of members alone, since they may differ and any of them may be the last to end. */
+/** A gang is keyed by its number of members alone, since they may differ and any of them may be the last to end. */
 function sizeNameOf({ size, gangSize = 1 }: JobKind['spec']): string {
   return gangSize > 1 ? `gang=${gangSize}` : sizeKey(size);
 }
 
-/** Gives the key's value, made if need be, and marks it as the latest used. The least recently used makes room. */
+/** Least-recently-used cache: gives the key's value, made if need be, and drops the oldest entry if the map is full. */
 function touch<Value>(map: Map<string, Value>, key: string, most: number, make: () => Value): Value {
   const value = map.get(key) ?? make();
   map.delete(key);

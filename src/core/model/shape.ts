@@ -4,7 +4,7 @@ import { keyOf, type Resources } from '../values/resources.js';
 import type { Ties } from './census.js';
 import { type Taste, tasteOf } from './ranking.js';
 
-/** The nodes that kube-scheduler has refused a pod, for a cause that Bobbin does not model. */
+/** A pod's excluded nodes: those that kube-scheduler has refused it, for a cause that Bobbin does not model. */
 export interface Bars {
   readonly id: number;
   readonly nodes: ReadonlySet<string>;

@@ -2,7 +2,7 @@ export interface Sleeper {
   wake(): void;
 }
 
-/** Something that may happen, and the lanes that are not worth another look until it does. */
+/** An event that sleeping lanes wait for. They are not tried again until it fires. */
 export class Signal {
   #sleepers: Set<Sleeper> | undefined;
 

@@ -10,11 +10,11 @@ export interface Search {
 
 interface Block {
   readonly nodes: Node[];
-  /** Theirs, side by side, so that finding a place reads no node. */
+  /** The nodes' scores, in the same order, so that a binary search need not read the nodes. */
   readonly scores: number[];
-  /** No node of the block has more room than this. It may overstate, until a search finds that it does. */
+  /** An upper bound on the room of any node in the block. It is tightened when a search finds it too high. */
   most: Record<string, number>;
-  /** By key: constraints that no node of the block meets. Idle tainted nodes head an order, and are skipped so. */
+  /** By key: constraints that no node of the block meets. This skips the idle tainted nodes that sort first. */
   readonly barred: Map<string, Constraints>;
 }
 

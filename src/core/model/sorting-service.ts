@@ -4,7 +4,7 @@ import { type Ranking, tasteOf } from './ranking.js';
 import type { Read } from './read-only.js';
 import { type Search, SortedNodes } from './sorted-nodes.js';
 
-/** How many orders are kept. The one that was made first gives way. */
+/** How many orders are kept. The oldest is dropped. */
 const MAX_ORDERS = 24;
 /** How many nodes a pod passes over because it would strand their devices. */
 const MAX_SPARED = 64;
@@ -12,7 +12,7 @@ const MAX_SPARED = 64;
 interface Order {
   readonly ranking: Ranking;
   readonly sorted: SortedNodes;
-  /** To be moved before the next search. */
+  /** The nodes to re-sort before the next search. */
   readonly moved: Set<Node>;
 }
 
@@ -23,7 +23,7 @@ export class SortingService {
   readonly #resampled = new Set<Node>();
   #last: Order | undefined;
 
-  /** The node is new, or its room has changed: it moves at once. */
+  /** Adds the node, or notes that its room has changed. It is re-sorted before the next search. */
   put(node: Node): void {
     this.nodes.add(node);
     for (const { moved } of this.#orders.values()) moved.add(node);
@@ -38,7 +38,7 @@ export class SortingService {
     }
   }
 
-  /** Only its measured use has changed: it moves at the next `refresh`. */
+  /** Notes that only the node's measured use has changed. Re-sorting it waits for the next `refresh`. */
   resampled(node: Node): void {
     if (this.nodes.has(node)) this.#resampled.add(node);
   }

@@ -25,7 +25,7 @@ export class State {
   settings: Settings;
   readonly exemptNamespaces: readonly string[];
   readonly time: Time;
-  /** Set once for each call into the core. It is no date: `time` converts what specs hold and what is shown. */
+  /** The core's time, set once for each call into the core. It is not a date: `time` converts between the two. */
   now = 0;
   effects: Effect[] = [];
   readonly timers = new Timers();
@@ -41,7 +41,9 @@ export class State {
   readonly gone = new RecentSet(TOMBSTONES);
   /** By application, in whatever queue. */
   readonly drivers = new Map<string, Pod>();
-  /** By queue and application, the oldest first: until when a stopped queue takes the next pod of one that has none. */
+  /**
+   * By queue and application, oldest first: until when a stopped queue admits an application whose pods are all gone.
+   */
   readonly departed = new Map<string, number>();
   readonly dockets = new Dockets();
   /** The gangs that run below their minimum. */
@@ -49,22 +51,22 @@ export class State {
   readonly parked = new Set<Pod>();
   /** Granted, assumed or binding. */
   readonly granted = new Set<Pod>();
-  /** Those that can still be called off, in the order in which they were chosen. */
+  /** The evictions that can still be called off, in the order in which they were chosen. */
   readonly evictions = new Set<Eviction>();
-  /** The asks that have reserved room, or hold headroom. */
+  /** The asks that have reserved room or quota. */
   readonly staked = new Set<Ask>();
   /** By UID. */
   readonly budgets = new Map<string, Budget>();
   readonly history = new History();
   readonly runTimes = new RunTimes();
   readonly passes = new Passes();
-  /** They carry an eviction warning that may no longer hold. */
+  /** The pods with an eviction warning that may no longer hold. */
   readonly warned = new Set<Pod>();
-  /** They carry a nomination of Bobbin's, which may be cleared from that time on. */
+  /** The pods that Bobbin has nominated to a node, each with the time from which the nomination may be cleared. */
   readonly nominations = new Map<Pod, number>();
-  /** They are still there past their end. */
+  /** The pods that are still there past their end. */
   readonly overdue = new Set<Pod>();
-  /** Their latest sample is above `evictAbove`. */
+  /** The nodes whose latest sample is above `evictAbove`. */
   readonly hotNodes = new Set<Node>();
 
   /** The version of the last full list of pods. */
@@ -72,7 +74,9 @@ export class State {
   outstandingGrants = 0;
   /** Grows whenever a node comes, goes or changes. */
   nodesVersion = 0;
-  /** The last that were learned. Like pods learn alike, and then share one set and one shape. */
+  /**
+   * The latest set of excluded nodes. Similar pods are refused the same nodes, and then share one set and one shape.
+   */
   lastBars: Bars | undefined;
   /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
   atHand: Pod | undefined;
@@ -109,7 +113,7 @@ export class State {
     this.reviewBy(this.now);
   }
 
-  /** Something will change by itself at that time. */
+  /** Schedules a review for a time at which something changes without any event. */
   changesAt(time: number): void {
     this.timers.set({}, time, () => this.changed());
   }

@@ -6,7 +6,7 @@ export type Ending = readonly [time: number, freed: Resources];
 /** What has been freed by each time to come, on a node or under a queue's `max`. */
 export class Timeline {
   readonly #times: number[] = [];
-  /** The sum of the first so many endings. */
+  /** Running totals: entry i is the sum of the first i endings. */
   readonly #freed: Resources[] = [NOTHING];
 
   constructor(endings: readonly Ending[]) {
@@ -21,7 +21,7 @@ export class Timeline {
     return this.#freed[firstIndex(times.length, (index) => (times[index] as number) > time)] as Resources;
   }
 
-  /** The first end by which `holds` is true, which it must then stay. Infinity if there is none. */
+  /** The first end at which `holds` is true, or Infinity. This is a binary search, so `holds` must then stay true. */
   firstWhen(holds: (freed: Resources, time: number) => boolean): number {
     const times = this.#times;
     const isMet = (index: number): boolean => holds(this.#freed[index + 1] as Resources, times[index] as number);

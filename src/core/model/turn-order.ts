@@ -24,10 +24,11 @@ export class TurnOrder {
   readonly #fits = new Map<Shape, Fit>();
   readonly #open = new Set<Fit>();
   #root: Branch | undefined;
-  /** How many awake lanes may find room. */
+  /** How many awake lanes may fit on some node. */
   #hopeful = 0;
   /**
-   * What applications' shares are taken of. It follows the partition's size loosely, since each change re-ranks all.
+   * The total that applications' shares are measured against. It follows the partition's size only loosely, since each
+   * change re-ranks every application.
    */
   #scale: Resources = NOTHING;
 
@@ -133,13 +134,13 @@ export class TurnOrder {
     for (const signal of signalsOfTies(fit.shape.ties)) signal[isOpen ? 'delete' : 'add'](fit);
   }
 
-  /** Some node may now take the shape. */
+  /** Marks the shape as worth another search, since some node may now take it. */
   readonly reopen = (fit: Fit): void => {
     this.setOpen(fit, true);
     fit.gained.fire();
   };
 
-  /** The account's use has changed. */
+  /** Re-ranks the account's queue and its ancestors, after its use has changed. */
   rerank(account: Account): void {
     for (let each: Account | undefined = account; each; each = each.parent) {
       const branch = this.#branches.get(each);
@@ -147,7 +148,7 @@ export class TurnOrder {
     }
   }
 
-  /** Shares have changed. */
+  /** Re-ranks every queue, after shares have changed. */
   rerankAll(size: Resources): void {
     const hasDrifted = Object.keys({ ...size, ...this.#scale }).some(
       (name) => Math.abs((size[name] ?? 0) - (this.#scale[name] ?? 0)) > 0.02 * (size[name] ?? 0),
@@ -283,7 +284,9 @@ export class TurnOrder {
   }
 }
 
-/** Its own reservations, or its other members, change which nodes it may use. */
+/**
+ * Whether the ask's usable nodes depend on more than its shape: on its reservations, or on its gang's other members.
+ */
 function isBeyondShape(ask: Ask): boolean {
   const [isReserved, isTied] = [ask.reserved.size > 0, ask.shape.ties !== undefined];
   return ask.isGang ? isReserved || isTied || ask.gang?.members !== 0 : isReserved && isTied;

@@ -5,24 +5,24 @@ import type { Census } from './census.js';
 import { ByValue, LabelIndex } from './label-index.js';
 import type { Pod } from './pod.js';
 
-/** How many of a selector's labels are compared for the rarest. */
+/** How many of a selector's labels are compared to find the rarest, by which it is indexed. */
 const MAX_ANCHORS = 4;
 
-/** A rule that some pod has. It lasts while any has it. */
+/** An inter-pod constraint in use. It lasts while any pod has it. */
 export interface Watch {
   readonly id: number;
   readonly key: string;
-  /** A pod that is among all of these joins the census. With none, a pod joins by its own relations. */
+  /** A pod that all of these select is counted in `census`. If there are none, pods join it by their own host ports. */
   readonly peers: readonly Peers[];
   readonly census: Census;
   /** For anti-affinity: the pods that have the rule, which its peers must avoid in turn. */
   readonly owners?: Census;
-  /** The label by which it is found. Without one, it is tried on every pod. */
+  /** The label by which the constraint is indexed. Without one, it is tried on every pod. */
   anchor?: Requirement;
   users: number;
 }
 
-/** The rules that are in use, indexed so that neither a new pod nor a new rule is compared with all of the others. */
+/** The inter-pod constraints in use, indexed so that a new pod or constraint is not compared with all the others. */
 export class Watches {
   readonly namespaces = new Map<string, Labels>();
   readonly labels: LabelIndex;
@@ -45,7 +45,7 @@ export class Watches {
     return [...this.#byKey.values()];
   }
 
-  /** A rule that is new adds the pods that it selects to `selected`. */
+  /** Takes a reference to the constraint. If it is new, the pods that it selects are added to `selected`. */
   acquire(key: string, make: () => Pick<Watch, 'peers' | 'census' | 'owners'>, selected: Set<Pod>): Watch {
     let watch = this.#byKey.get(key);
     if (!watch) {
@@ -62,7 +62,7 @@ export class Watches {
     if (--watch.users === 0) this.#file(watch, false);
   }
 
-  /** The rules that select the pod, the oldest first. */
+  /** The constraints that select the pod, the oldest first. */
   selecting(pod: Pod): Watch[] {
     const watches = [...this.#adrift];
     for (const key in pod.labels) watches.push(...(this.#anchored.get(key)?.of(pod.labels[key]) ?? []));
