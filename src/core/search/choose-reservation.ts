@@ -83,7 +83,7 @@ export function isWorthWaiting({ now }: State, { reservation }: Ask, promisedAt:
 
 /**
  * Whether a reservation with an estimate should take the promise that it could now have. It does not if other nodes
- * should free far sooner, or if pods with no limit would be kept from more room than `maxIdle` allows for the ask's wait.
+ * should free far sooner, or if the wait would keep more room from pods with no time limit than `maxIdle` allows.
  */
 export function isWorthPromising(state: State, bid: AskBid, startsAt: number): boolean {
   const {

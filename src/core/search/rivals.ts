@@ -13,7 +13,7 @@ import { passingOn } from './pass-on.js';
 import { type AskBid, ownerOf, type Proposal } from './proposal.js';
 import { seatsOf } from './seating.js';
 
-/** Whether `reservations.maxNodes` or `maxPerQueue` allows no further single pod to reserve, with `uncounted` left out. */
+/** Whether `reservations.maxNodes` or `maxPerQueue` lets no further single pod reserve, ignoring `uncounted`. */
 export function isAtCap(
   { settings: { reservations } }: State,
   { account }: AskBid,

@@ -21,7 +21,7 @@ import { moveGrant, movesOf, tryAtHand } from './moves.js';
 export type FilterAnswer =
   | { readonly kind: 'unmanaged' }
   | { readonly kind: 'nodes'; readonly nodes: readonly string[] }
-  /** `insufficient`: kube-scheduler's last verdict, that nodes are short of this resource, holds for these nodes too. */
+  /** `insufficient`: kube-scheduler's last verdict, that nodes lack this resource, holds for these nodes too. */
   | { readonly kind: 'refused'; readonly refusal: Refusal; readonly insufficient?: string };
 
 /** How often a pod is woken again when kube-scheduler's sample holds no node that will do. */

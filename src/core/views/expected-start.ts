@@ -22,7 +22,7 @@ export function expectedStartOfReserved(state: State, pod: Pod): number | undefi
 }
 
 /**
- * A guess at when a pod that has reserved nothing will start: once its room should have freed, and the work that is ahead
+ * Estimates when a pod with no reservation will start: once its room should have freed, and the work that is ahead
  * of it in its leaf has been done at the leaf's present rate. It costs a search, and a pass over the leaf's asks.
  */
 export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): number | undefined {
