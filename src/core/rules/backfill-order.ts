@@ -3,7 +3,7 @@ import type { State, Ticket } from '../model/read-only.js';
 import { dominantShare } from '../values/resources.js';
 import { estimateOf } from './forecast.js';
 
-/** An ask of one leaf that could pass a reservation. */
+/** An ask of one leaf that could be backfilled ahead of a reservation. */
 export interface Passer<T extends Ticket> {
   readonly ticket: T;
   /** Its expected run time, times its share of the partition. */

@@ -12,26 +12,26 @@ export class BudgetCheck {
   #covering = new Map<Pod, readonly Budget[]>();
   #spent = new Map<Budget, number>();
 
-  /** `marked` are victims already. */
+  /** `marked` are the pods already chosen as victims. */
   constructor({ budgets }: Pick<State, 'budgets'>, marked: Iterable<Pod> = []) {
     this.#byNamespace = groupBy(budgets.values(), ({ namespace }) => namespace);
     if (budgets.size > 0) this.spend(marked);
   }
 
-  /** A check that goes on from here by itself. */
+  /** A copy whose further spending does not affect this check. */
   fork(): BudgetCheck {
     const fork = new BudgetCheck({ budgets: new Map() });
     [fork.#byNamespace, fork.#covering, fork.#spent] = [this.#byNamespace, this.#covering, new Map(this.#spent)];
     return fork;
   }
 
-  /** A sign of -1 takes it back. */
+  /** Counts the pods against their budgets. A sign of -1 undoes that. */
   spend(pods: Iterable<Pod>, sign: 1 | -1 = 1): void {
     for (const pod of pods)
       for (const budget of this.#of(pod)) this.#spent.set(budget, (this.#spent.get(budget) ?? 0) + sign);
   }
 
-  /** Whether these pods, which are not spent yet, may go too. The first under a budget is left to its dry run. */
+  /** Whether these pods, not yet counted, may be evicted too. A budget's first victim is left to its dry run. */
   allows(pods: readonly Pod[]): boolean {
     const covered = groupBy(
       pods.flatMap((pod) => this.#of(pod)),
@@ -42,7 +42,7 @@ export class BudgetCheck {
     );
   }
 
-  /** The API server lets a pod go that has not started, whatever its budget. */
+  /** The budgets that cover the pod. None if it has not started, since the API server then lets it go regardless. */
   #of(pod: Pod): readonly Budget[] {
     const { namespace, labels, startedAt } = pod.spec;
     const budgets = this.#byNamespace.get(namespace);

@@ -14,12 +14,12 @@ export interface Seat {
   readonly kind: Exclude<ChargeKind, 'foreign' | 'vacancy'>;
 }
 
-/** A change to the ledger, to be made whole or not at all. Making one changes nothing. */
+/** A change to the ledger, to be applied whole or not at all. Building one changes nothing. */
 export interface Change {
-  /** The pods whose charges go. A pod that is placed and has a charge must be among them. */
+  /** The pods whose charges are released. A pod in `seats` that already has a charge must be among them. */
   readonly drops: readonly Pod[];
   readonly seats: readonly Seat[];
-  /** The pods that are to be evicted for the liens among the seats. */
+  /** The pods to evict for the preemptions in `seats`. */
   readonly victims?: readonly Pod[];
   /** For backfill: how long the pods that it starts will stay. */
   readonly stay?: Stay;
@@ -31,7 +31,7 @@ export interface Change {
 export function isSound(state: State, change: Change): boolean {
   const { drops, seats, victims = [] } = change;
   const only = seats.length === 1 && victims.length === 0 && change.stay === undefined ? seats[0] : undefined;
-  // Nearly every change starts or shifts one pod, and frees nothing that bears on its seat. It needs no plan.
+  // Fast path: nearly every change starts or moves one pod, and frees nothing on its new node, so it needs no plan.
   if (only && !isReservation(only.kind) && only.pod.app) {
     const { charge, ties } = only.pod;
     if (!charge && drops.length === 0) return mayStart(state, only, drops, NOW) && isWithinMax(only);
@@ -47,8 +47,8 @@ export function isSound(state: State, change: Change): boolean {
 }
 
 /**
- * It only takes one started pod to another node of its partition, as `/filter` does with most. No queue's total
- * changes.
+ * Whether the change only moves one started pod to another node of its partition, as `/filter` often does. No queue's
+ * total changes then.
  */
 export function isShift({ drops, seats, victims }: Change): boolean {
   const only = seats.length === 1 && drops.length === 1 && !victims?.length ? seats[0] : undefined;
@@ -79,7 +79,7 @@ function mayStart(state: State, seat: Seat, drops: readonly Pod[], plan: Outlook
       : pod.ties && isStandIn(seat, drops)
         ? untied(pod)
         : pod;
-  // Measured use guides the searches. It is no total, and a pod that trades places adds nothing to it.
+  // `busy` passes: measured use only guides the searches, and a pod that trades places adds nothing to it.
   return (objection(state, need, node, plan) ?? 'busy') === 'busy';
 }
 
@@ -88,7 +88,7 @@ function isWithinMax({ pod, node, kind }: Seat): boolean {
   return lineage.every((account) => !overOnceStarted(account, kind as PodClass, pod.size));
 }
 
-/** The seat takes the place of a pod that stands to the others as it does, so no census changes. */
+/** Whether the pod replaces one with the same inter-pod constraints on that node, so that no topology count changes. */
 function isStandIn({ pod: { ties }, node }: Seat, drops: readonly Pod[]): boolean {
   const isLike = ({ charge, ties: theirs }: Pod): boolean =>
     charge?.node === node && !isReservation(charge.kind) && theirs?.key === ties?.key;
@@ -111,7 +111,7 @@ function reservationsFit(state: State, { seats, victims = [], startsAt }: Change
   });
 }
 
-/** Liens share a node only with each other, and at most one reservation on a node has a promise. */
+/** Preemptions share a node only with each other, and at most one reservation on a node has a promise. */
 function mayShare({ pod, node, kind }: Seat, isPromised: boolean, dropped: Plan['gone']): boolean {
   for (const other of node.reservations) {
     if (dropped.has(other)) continue;
@@ -149,7 +149,7 @@ function queuesFit({ drops, seats, victims = [], stay, startsAt }: Change): bool
     note(account, kind, size, -1);
   }
 
-  // A lien is charged before its victims have gone.
+  // A preemption is charged before its victims have gone, so it is checked against the totals after the evictions.
   const isLien = seats.some(({ kind }) => kind === 'lien');
   for (const [account, { placed, held, occupied, opportunistic }] of nets) {
     const [basis, used] = isLien ? (['occupiedAfterEvictions', occupied] as const) : (['held', held] as const);

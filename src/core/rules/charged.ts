@@ -23,7 +23,7 @@ export function vacanciesOf({ gangs }: Application): Pod[] {
   return [...(gangs?.values() ?? [])].flatMap(({ vacancies }) => [...vacancies]);
 }
 
-/** Among stakes, those are vacancies. */
+/** The pods whose charges have a known end. Among reservations, only placeholders have one. */
 export function withEnds(pods: readonly Pod[]): Pod[] {
   return pods.filter(({ charge }) => charge && charge.endsAt < Infinity);
 }

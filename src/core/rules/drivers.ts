@@ -20,8 +20,8 @@ export function workerRefusal({
 }
 
 /**
- * Whether the user's limit gives way to this worker: the user, who holds `used`, has only drivers, which would wait for
- * ever; or its application has begun, and is still short of the least that it needs.
+ * Whether this worker is exempt from the user limit. It is if the user, who holds `used`, runs only drivers, which
+ * would otherwise wait for ever; or if its application has started workers but is still below its app minimum.
  */
 export function isFirstWorker({ role, app, user }: Asker, account: Account, used: Resources): boolean {
   if (role !== 'worker') return false;
@@ -32,8 +32,8 @@ export function isFirstWorker({ role, app, user }: Asker, account: Account, used
 }
 
 /**
- * A driver starts only if its workers still could. Leaves could fill a shared parent with drivers between them, so this
- * binds there too, and on the nodes that the driver may use. The first driver always passes.
+ * A driver starts only if its workers still could. The limit binds in the leaf, in each ancestor (which several leaves
+ * could fill with drivers), and on the nodes that the driver may use. The first driver always passes.
  */
 export function driverRefusal(bid: Bid, drops: readonly Pod[]): DriverRefusal | undefined {
   const { asker, account: leaf } = bid;
@@ -86,7 +86,7 @@ function crowding(
   const short = shortfall(size, portionOf({ percent }, whole), (name) => held[name] ?? 0);
   if (short) return { kind: 'driver-share', ...limitIn(account, short) };
   if (!asker.appMinimum && keyOf(promised) === '') return undefined;
-  // Workers may need what only another partition has.
+  // Resources that this partition lacks are ignored, since the workers may find them in another.
   const asked = mapAmounts(plus(size, asker.appMinimum ?? NOTHING), (amount, name) =>
     limitOf(whole, name) > 0 ? amount : 0,
   );
@@ -99,7 +99,8 @@ function promisesOf(drivers: readonly Pod[]): Resources {
 }
 
 /**
- * It runs where the new driver could, and so could its workers, as far as is known. A pool for drivers alone may fill.
+ * Whether a running driver competes with the new one: its node suits the new driver and, as far as is known, its own
+ * workers. A node pool that only drivers use may fill up.
  */
 function isRival({ charge, app }: Pod, need: Need): boolean {
   if (!charge || fixedObjection(need, charge.node)) return false;
@@ -110,7 +111,7 @@ function isRival({ charge, app }: Pod, need: Need): boolean {
 const usable = new WeakMap<Partition, { topology: number; totals: Map<string, Resources | undefined> }>();
 const MAX_TOTALS = 1024;
 
-/** What the nodes that the need may use offer in all; undefined if that is every node. */
+/** The total of the nodes that the pod may use; undefined if that is every node, or none. */
 function usableBy(need: Need, partition: Partition): Resources | undefined {
   let known = usable.get(partition);
   if (known?.topology !== partition.topology || known.totals.size >= MAX_TOTALS) {

@@ -12,7 +12,7 @@ export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'con
 
 /**
  * Why a pod may not use a node. `refused`: kube-scheduler would not place it there. `busy`: an opportunistic pod would
- * take projected use past `admitBelow`. A census stands for the rule between pods that it counts for.
+ * take projected use past `admitBelow`. A `Census` names the inter-pod constraint that would be broken.
  */
 export type Objection = FixedObjection | 'room' | 'busy' | Census;
 type FixedObjection = 'selector' | 'taint' | 'refused';
@@ -27,7 +27,7 @@ export function objection(state: State, need: Need, node: Node, plan: Outlook = 
   );
 }
 
-/** What depends on the other pods, room apart. */
+/** The objections that depend on other pods, apart from room. */
 function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook): Objection | undefined {
   return (need.ties && brokenTie(need.ties, node, plan)) ?? busyObjection(state, need, node, plan);
 }
@@ -46,18 +46,18 @@ export function suits(need: Need, node: Node): boolean {
   );
 }
 
-/** The need, as if it had nothing to do with other pods. */
+/** The need without its inter-pod constraints. */
 export function untied(need: Need): Need {
   const { size, request, footprint, constraints, ties, bars } = need;
   return ties ? { size, request, footprint, class: need.class, constraints, bars } : need;
 }
 
-/** The need, with only those ties that further pods could never mend. */
+/** The need with only host ports and anti-affinity: the constraints that adding more pods could never satisfy. */
 export function repelledOnly(need: Need): Need {
   return need.ties ? { ...untied(need), ties: { ...need.ties, needs: [], spreads: [] } } : need;
 }
 
-/** The rules between pods that bar nodes which have room for the need, the one that bars most first. */
+/** The inter-pod constraints that rule out nodes with room for the need, the one that rules out most first. */
 export function barringOf(state: State, need: Need, nodes: Iterable<Node>, plan: Outlook): Barring[] {
   const counts = new Map<string, Barring>();
   for (const node of need.ties ? nodes : []) {
@@ -88,7 +88,7 @@ export function everFits(shape: Need, partition: Partition): boolean {
   return verdict;
 }
 
-/** What depends on the pod and the node alone. */
+/** The objections that depend on the pod and the node alone. */
 export function fixedObjection({ constraints, bars }: Need, { spec }: Node): FixedObjection | undefined {
   return spec ? (barrier(constraints, spec) ?? (bars?.nodes.has(spec.name) ? 'refused' : undefined)) : 'selector';
 }

@@ -11,7 +11,7 @@ import { doubled } from '../values/backoff.js';
 const TRUSTED_FOR = 3 * 86_400_000;
 /** How fast trust fades. A larger value starts big pods sooner, and leaves more room idle. */
 const FADING = 4;
-/** It fades no further after this long. Room that is many hours from being needed is worth too much to leave idle. */
+/** Trust fades no further after this long. Room that is many hours from being needed is too valuable to leave idle. */
 const FADES_FOR = 2 * 3_600_000;
 
 /** The start of a reservation whose room is expected to be free at that time. */
@@ -27,12 +27,12 @@ export function trustedUntil({ since, expiries }: Read<Reservation>): number {
   return since + doubled(TRUSTED_FOR, expiries, Infinity);
 }
 
-/** The reservation leaves a node where it expects that wait only for one where it expects less than this. */
+/** A reservation that expects to wait `wait` moves only to a node where it expects to wait less than this. */
 export function waitWorthLeaving({ now, settings }: State, { reservation }: Ask, wait: number): number {
   return (wait * trustOf(wait, now - (reservation?.since ?? now))) / 2 - settings.reservations.moveAfter;
 }
 
-/** From 0 to 1. A pod that is older than the reservation is expected to stay for longer than that has stood. */
+/** From 0 to 1. Full while `wait >= stood`, as is the case while a pod older than the reservation is in its way. */
 function trustOf(wait: number, stood: number): number {
   return wait >= stood || stood === 0 ? 1 : Math.min(1, Math.max(0, wait) / (FADING * Math.min(stood, FADES_FOR)));
 }

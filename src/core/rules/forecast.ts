@@ -4,7 +4,9 @@ import { type Ending, Timeline } from '../model/timeline.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { LEAD, spanOf } from '../values/span.js';
 
-/** A view of when the pods that hold room will give it back. The search for a reservation takes either of the two. */
+/**
+ * When the pods that hold room will give it back: by time limits or by estimates. A reservation search takes either.
+ */
 export interface Forecast {
   readonly kind: Start['kind'];
   /** Infinity if the pod has no end. */
@@ -19,7 +21,7 @@ const byEstimates = new WeakMap<Resources, { readonly now: number; readonly time
 export const BY_LIMITS: Forecast = {
   kind: 'promised',
   endOf: ({ endsAt }) => endsAt,
-  // A node has a new `free` after each change, which makes that the key for what is derived from its pods.
+  // `node.free` is a new object after each change, so it serves as the cache key for the node's timeline.
   timelineOn: (node) => {
     let timeline = byLimits.get(node.free);
     if (!timeline) byLimits.set(node.free, (timeline = timelineOf(node, BY_LIMITS.endOf)));
@@ -63,7 +65,7 @@ function expectedEndOf({ pod, account, endsAt, isLeaving }: Charge, now: number)
 /** Beyond this many pods, a sample of them stands for a queue's expected ends, so that a review stays short. */
 const MOST_SAMPLED = 2048;
 
-/** When the guaranteed pods of the account and those below it, but for the ones that are leaving, should end. */
+/** The expected ends of the guaranteed pods in the account and below it, leaving out those already leaving. */
 export function expectedEndsUnder(account: Account, now: number): Timeline {
   const every = Math.ceil(account.allocated.pods / MOST_SAMPLED);
   const endings: Ending[] = [];

@@ -8,8 +8,8 @@ import type { LimitRefusal } from './limits.js';
 import { hasCeiling, overMax } from './quota.js';
 import type { Asker, Bid } from './standing.js';
 
-// A `max` over time. Pods count until their ends, and a reservation with a start time counts only from then on. So the
-// reservation may be made before its headroom is free, and pods that end in time may use what has gathered.
+// Checks a `max` over time. Pods count until their ends, and a reservation with a start time counts only from then on.
+// So a reservation may be made before its headroom is free, and pods that end in time may use the reserved quota.
 
 /** A reservation that counts from a later time. */
 interface Due {
@@ -18,10 +18,10 @@ interface Due {
   readonly size: Resources;
 }
 
-/** The first `max` that the bid would pass, now or during its stay, if it started now with `drops` gone. */
+/** The first `max` that the request would pass, now or during its stay, if it started now with `drops` gone. */
 export function maxInTimeRefusal(state: State, bid: Bid, drops: readonly Pod[], stay?: Stay): LimitRefusal | undefined {
   for (const { account, shortAt, dues } of (bid.parts ?? [bid]).flatMap((part) => bindingOf(state, part, drops))) {
-    // A pod may outstay its estimate, so what was lent on one still counts when a promise falls due.
+    // A pod may outstay its estimate, so quota lent on an estimate still counts at a promised start time.
     let short = shortAt(-Infinity, stay && lentIn(account, stay, drops));
     for (const { at } of dues) if (stay && at < stay.endsBy) short ??= shortAt(at);
     if (short) return { kind: 'queue-max', ...limitIn(account, short) };
@@ -39,13 +39,13 @@ export function lendingTo(account: Account, stay: Stay): Pod[] {
   ].filter(({ charge }) => account.covers(charge?.account));
 }
 
-/** The headroom that reservations with no promise would lend for that stay, but for those among `drops`. */
+/** The quota that reservations with no promise would lend for that stay, leaving out those among `drops`. */
 export function lentIn(account: Account, stay: Stay, drops: readonly Pod[]): Resources {
   const dropped = new Set(drops);
   return sizeCharged(lendingTo(account, stay), ({ pod }) => !pod.ask?.promise && !dropped.has(pod));
 }
 
-/** From when every `max` holds the bid for good: -Infinity if they do now, and Infinity if that is not known. */
+/** From when the request stays within every `max`: -Infinity if it does now, and Infinity if that is not known. */
 export function headroomFreeAt(state: State, bid: Bid, drops: readonly Pod[]): number {
   let latest = -Infinity;
   for (const { account, shortAt, dues } of bindingOf(state, bid, drops)) {
@@ -76,7 +76,7 @@ interface Binding {
   readonly shortAt: (time: number, lent?: Resources) => Shortfall | undefined;
 }
 
-/** The queues whose `max` the bid would pass if nothing ended, and every reservation counted now. */
+/** The queues whose `max` the request would pass if nothing ended, and every reservation counted now. */
 function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: readonly Pod[]): Binding[] {
   return leaf.lineage.flatMap((account) => {
     if (!hasCeiling(account)) return [];
@@ -86,7 +86,7 @@ function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: r
     const shortAt = (time: number, lent = NOTHING): Shortfall | undefined => {
       const later = dues.filter(({ at }) => at > Math.max(time, now)).map((due) => due.size);
       const ended = time > -Infinity ? endingsIn(account).freedBy(time) : NOTHING;
-      // A vacancy has an end, and frees its headroom only once.
+      // A dropped placeholder also has an end, and its headroom must not be counted as freed twice.
       const twice = sizeCharged(ending, (each) => account.covers(each.account) && each.endsAt <= time);
       return overMax(account, 'occupied', size, sum([dropped, ended, lent, ...later]), twice);
     };
@@ -116,7 +116,7 @@ function endingsOf(account: Account): Ending[] {
   return [...own, ...account.children().flatMap(endingsOf)];
 }
 
-/** The refusal to give where a `max` would hold the bid now, but for headroom that gathers for a promised ask. */
+/** The refusal for a request that would fit every `max` now, were it not for quota reserved for a promised ask. */
 export function promisedAway(state: State, bid: Bid): LimitRefusal | undefined {
   if (bid.asker.class !== 'guaranteed' || maxInTimeRefusal(state, bid, [])) return undefined;
   for (const { account, dues } of bindingOf(state, bid, [])) {

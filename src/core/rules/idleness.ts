@@ -7,7 +7,7 @@ import { headroom } from './quota.js';
 /** A promise may leave idle what `maxIdle` allows for the ask's wait so far, and for this much more. */
 const ADVANCE = 2 * 86_400_000;
 
-/** The room that is free on the ask's nodes, or the headroom that it has reserved, and that it keeps from others. */
+/** What the ask keeps idle, by partition: the free part of the room or quota that it has reserved. */
 export function idleOf({ reserved, reservation }: Ask): Map<Partition, Resources> {
   const idle = new Map<Partition, Resources>();
   const add = (partition: Partition, size: Resources, freeOf: (name: string) => number): void => {
@@ -23,7 +23,7 @@ export function idleOf({ reserved, reservation }: Ask): Map<Partition, Resources
   return idle;
 }
 
-/** That room as a share of its partition; or of a `max`, if that is more, and other asks wait under it. */
+/** The ask's idle room as a share of its partition; or of a `max` under which other asks wait, if that is larger. */
 export function idleShareOf(ask: Ask): number {
   const shares = [...idleOf(ask)].flatMap(([partition, idle]) => {
     const { lineage } = ask.app.queue.accountIn(partition);
@@ -38,7 +38,7 @@ export function allowanceOf({ settings }: State): number {
   return settings.reservations.maxIdle / 100;
 }
 
-/** Whether the allowance for all of the ask's wait, and two days more, covers what it would leave idle until then. */
+/** Whether what the ask would leave idle until `until` is within `maxIdle` of its wait so far plus `ADVANCE`. */
 export function isWorthItsIdleness(state: State, ask: Ask, partition: Partition, until: number): boolean {
   const share = dominantShare(idleOf(ask).get(partition) ?? NOTHING, partition.size);
   return share * (until - state.now) <= allowanceOf(state) * (state.now - ask.head.since + ADVANCE);

@@ -28,7 +28,7 @@ export type LimitRefusal = Extract<
   }
 >;
 
-/** The first limit that refuses the bid. `drops` are the pods whose charges the same proposal releases. */
+/** The first limit that refuses the request. `drops` are the pods whose charges the same proposal releases. */
 export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
   if (bid.parts) return bid.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
   const refusal = leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
@@ -36,12 +36,12 @@ export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal
 }
 
 /**
- * The first `max` that the devices of both classes together would pass if the bid started now. A guaranteed bid may
- * still reserve, or evict the opportunistic pods, so `limitRefusal` leaves this out for it.
+ * The first `max` that the devices of both classes together would pass if the request started now. A guaranteed request
+ * may still reserve, or evict the opportunistic pods, so `limitRefusal` skips this check for it.
  */
 export function deviceRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
   const isOpportunistic = bid.asker.class === 'opportunistic';
-  // A bid that has reserved waits for no other reservation.
+  // A request that has reserved is checked against placed pods only, so it waits for no other reservation.
   const hasReserved = !isOpportunistic && drops.length > 0;
   for (const { account: leaf, size } of bid.parts ?? [bid]) {
     for (const account of leaf.lineage) {
@@ -59,8 +59,8 @@ export function deviceRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusa
 }
 
 /**
- * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as
- * held by the bid's user, and each of its pods as an application that runs.
+ * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as held
+ * by the requesting user, and each of its pods as a running application.
  */
 export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
   const { app } = bid.asker;
@@ -74,7 +74,7 @@ export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHIN
   );
 }
 
-/** `added` says what else counts against each ceiling. */
+/** The first ceiling that refuses the request. `added` says what else counts against each. */
 export function maxRefusal(
   { asker, account: leaf, size }: Bid,
   drops: readonly Pod[] = [],
@@ -140,10 +140,12 @@ function userRefusal({ asker, account, size }: Bid, drops: readonly Pod[], ahead
   return undefined;
 }
 
-/** The larger of an even split among the users who wait, and the least percentage of what the queue has. */
+/**
+ * A user's limit as a share: an even split among the waiting users, but at least `minPercent` of what the queue has.
+ */
 function userShare(account: Account, asking: string, minPercent: number): number {
   const waiting = account.activeUsers.size + Number(!account.activeUsers.has(asking));
-  // A split among one is all that the user holds, so it never refuses.
+  // A user who waits alone competes with nobody, and so is not limited.
   if (waiting === 1) return Infinity;
   const total = account.partition.size;
   let [consumed, active] = [0, 0];
@@ -156,7 +158,7 @@ function userShare(account: Account, asking: string, minPercent: number): number
   return Math.max(active / waiting, (current * minPercent) / 100);
 }
 
-/** Whether only a `max` refuses the bid, and no other ask already waits for that headroom. */
+/** Whether only a `max` refuses the request, and no other ask already waits for that headroom. */
 export function lacksOnlyHeadroom(bid: Bid, drops: readonly Pod[]): boolean {
   const isOverdrawn = (account: Account): boolean =>
     overMax(account, 'held', bid.size, plus(bid.size, creditAt(account, drops, true))) !== undefined;
@@ -165,8 +167,8 @@ export function lacksOnlyHeadroom(bid: Bid, drops: readonly Pod[]): boolean {
 }
 
 /**
- * The refusal for headroom that another ask has reserved. With `stay`, the bid may use what is lent for that long, and
- * all that is reserved in the accounts that `isExempt` takes.
+ * The refusal for quota that another ask has reserved. With `stay`, the request may use quota that is lent for that
+ * long. Quota reserved in the accounts that `isExempt` accepts is ignored.
  */
 export function holdRefusal(
   bid: Bid,
@@ -190,13 +192,13 @@ export function holdRefusal(
   return undefined;
 }
 
-/** Quota that was reserved later than the bid's own does not hold it up. */
+/** Whether the reserved quota blocks the request. It does not if it was reserved after the request's own, or yields. */
 function binds(holder: Holder, bid: Bid): boolean {
   const [own, theirs] = [bid.asker.reservation, holder.asker.reservation];
   return !(own?.quota && theirs && own.seq <= theirs.seq) && (yieldsTo(holder, bid) ?? 'at-limit') === 'at-limit';
 }
 
-/** Headroom that cannot gather beside the drivers that run needs one of them to end, and so its workers to run. */
+/** Quota that cannot fit beside the running drivers is free only once one ends, so it must not block their workers. */
 function awaitsWorkers({ size }: Holder, { asker }: Bid, account: Account): boolean {
   return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
 }

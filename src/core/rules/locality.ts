@@ -14,7 +14,7 @@ export interface Delay {
 
 const ANYWHERE: readonly Place[] = [{ allows: () => true }];
 
-/** What the ask still waits for, if it does. The delay runs from its first turn that found no preferred room. */
+/** The locality delay that the ask is in, if any. It runs from the ask's first turn that found no preferred room. */
 export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay | undefined {
   if (!ask.head.spec.preferNodes || !ask.app.queue.has('localityDelay')) return undefined;
   const nodeUntil = (ask.missedAt ?? now) + locality.nodeDelay;
@@ -27,7 +27,7 @@ export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay
 export function placesOf(state: State, ask: Ask): readonly Place[] {
   const { preferNodes } = ask.head.spec;
   const places = preferNodes ? placesNear(state, preferNodes, delayOf(state, ask)?.level) : ANYWHERE;
-  // The members of a minimum may differ, and are confined as they are seated.
+  // A gang's minimum is not confined here: its members may differ, so each is confined as it is placed.
   const isInDomain = ask.isGang && !ask.isWhole ? confinementOf(state, ask.head) : undefined;
   if (!isInDomain) return places;
   return places.map(({ nodes, allows }) => ({

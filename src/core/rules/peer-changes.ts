@@ -6,7 +6,7 @@ interface Changes {
   readonly total: Count;
 }
 
-/** The censuses as they would be with a plan carried out. */
+/** The topology counts as they would be with a plan carried out. */
 export class PeerChanges {
   #changes: Map<Census, Changes> | undefined;
   #fewest: WeakMap<Census, { version: number; domains: number } & Partial<Record<Horizon, number>>> | undefined;
@@ -30,7 +30,9 @@ export class PeerChanges {
     return census.total[at] + (this.#changes?.get(census)?.total[at] ?? 0);
   }
 
-  /** The least that any of a spread's `domains` holds. They are walked only if none can be empty. */
+  /**
+   * The fewest pods in any of a spread's `domains`. With fewer pods than domains one is empty, and no walk is needed.
+   */
   fewest(census: Census, domains: number, at: Horizon): number {
     if (this.anywhere(census, at) < domains) return 0;
     let known = (this.#fewest ??= new WeakMap()).get(census);

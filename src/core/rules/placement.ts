@@ -53,13 +53,13 @@ export function destinationOf(state: State, spec: PodSpec): Destination {
   return unnamed(state, spec);
 }
 
-/** The queue that the pod's application was moved to, for as long as that would take it. */
+/** The queue that the pod's application was moved to, as long as that queue would still accept the pod. */
 export function ruledDestinationOf(state: State, spec: PodSpec): Home | undefined {
   const destination = spec.ruling?.queue === undefined ? undefined : named(state, spec, spec.ruling.queue);
   return destination?.kind === 'refused' ? undefined : destination;
 }
 
-/** The queue of that name as the target of a move. A stopped queue takes none, even if it once had the application. */
+/** The named queue as the target of a move. A stopped queue refuses every move, even of an application it once had. */
 export function targetOf(state: State, spec: PodSpec, name: string): Named {
   const target = named(state, { ...spec, createdAt: Infinity }, name);
   if (target.kind !== 'leaf' || !target.queue.isStopped) return target;

@@ -11,30 +11,29 @@ const SEATED: Count = { now: 1, soon: 1, ever: 1, reserved: 0 };
 
 /** What a plan changes on one node. */
 interface NodeChange {
-  /** The real room that its drops and victims give back, and that its seats take. */
+  /** The real room that the plan's drops and victims give back, and that its assignments take. */
   freed: Resources;
   seated: Resources;
-  /** The full sizes of its opportunistic seats. */
+  /** The full sizes of the opportunistic pods that the plan assigns here. */
   projected: Resources;
   unreserved: Resources;
-  /** How many liens it drops. */
+  /** How many preemptions the plan drops here. */
   liens: number;
 }
 
-/**
- * A change in the making, laid over the ledger: seats taken, charges dropped and victims chosen. Each can be undone.
- */
+/** A tentative change, laid over the ledger: pods assigned, charges dropped and victims chosen. Each can be undone. */
 export class Plan {
   readonly horizon: Horizon;
   /**
-   * When other pods are counted. `alone`: only unmanaged pods and the plan's own seats are, so what fails always will.
+   * The horizon for inter-pod constraints. `alone` counts only unmanaged pods and the plan's own, so what fails then
+   * will always fail.
    */
   readonly tiesAt: Horizon | 'alone';
-  /** Set for backfill: how long the pods that it seats will stay. */
+  /** Set for backfill: how long the pods that the plan places will stay. */
   stay: Stay | undefined;
-  /** What it changes in each census. */
+  /** What the plan changes in each topology count. */
   readonly peers = new PeerChanges();
-  /** In the order in which they were taken. */
+  /** The assignments of pods to nodes, in the order in which they were made. */
   readonly seats = new Map<Pod, Node>();
   /** The charges that count as gone: reservations and grants that are given up, and victims. */
   readonly gone = new Map<Pod, Charge>();
@@ -46,7 +45,7 @@ export class Plan {
     for (const pod of gone) this.remove(pod);
   }
 
-  /** A seat that is not of the pod's own class, as in a promotion, cannot be undone. */
+  /** Assigns the pod to the node. This cannot be undone if the class is not the pod's own, as in a promotion. */
   seat(pod: Pod, node: Node, isOpportunistic = pod.class === 'opportunistic'): void {
     this.seats.set(pod, node);
     this.#postSeat(pod, node, 1, isOpportunistic);
@@ -70,8 +69,8 @@ export class Plan {
   }
 
   /**
-   * The real room on the node for a further pod of that class. An opportunistic pod may use what is reserved, but not
-   * by a lien, which would evict it at once, nor by a promise. A reservation lends only what it should not miss.
+   * The real room on the node for a further pod of that class. An opportunistic pod may use reserved room, except that
+   * of a preemption, which would evict it at once, or of a promise. A reservation lends only what it should not miss.
    */
   roomOn(node: Node, podClass: PodClass = 'guaranteed'): Resources {
     const change = this.#nodes.size > 0 ? this.#nodes.get(node) : undefined;
@@ -83,7 +82,7 @@ export class Plan {
 
   #besideReservations(node: Node, podClass: PodClass, change: NodeChange | undefined): Resources {
     if (node.hasLiens) {
-      // The liens on one node are served as they come, each with one seat.
+      // Preemptors on one node start as room comes free: each preemption that the plan drops may use it for one pod.
       const isServed =
         podClass === 'guaranteed' && this.horizon === 'now' && (change?.liens ?? 0) > (change?.seated.pods ?? 0);
       return isServed ? node.free : change ? plus(node.room, change.unreserved) : node.room;
@@ -113,7 +112,7 @@ export class Plan {
     return change ? minus(plus(node.free, change.freed), change.seated) : node.free;
   }
 
-  /** The real room that its seats take on the node. */
+  /** The real room that the plan's assignments take on the node. */
   seatedOn(node: Node): Resources {
     return this.#nodes.get(node)?.seated ?? NOTHING;
   }
@@ -150,7 +149,7 @@ export class Plan {
   }
 }
 
-/** A plan that may be asked, and not changed. */
+/** A plan that may be queried, but not changed. */
 export type Outlook = Omit<Plan, 'seat' | 'unseat' | 'remove' | 'restore'>;
 
 /** The ledger as it is, at each horizon. */

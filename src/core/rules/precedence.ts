@@ -2,7 +2,7 @@ import type { Ask, Pod } from '../model/read-only.js';
 import { fits } from '../values/resources.js';
 import { type Bid, isAhead, owedAgainst } from './standing.js';
 
-/** An ask that has reserved, with what it has reserved for. */
+/** An ask that has reserved, with the request that it has reserved for. */
 export type Holder = Bid & { readonly asker: Ask };
 
 /**
@@ -19,16 +19,18 @@ export function yieldsTo(holder: Holder, challenger: Bid & { readonly own?: read
   const { asker, account } = challenger;
   if (owner === asker) return undefined;
   if (outranks(challenger, holder)) return 'always';
-  // A promise may be made on a lost member's room, in case its whole gang is going. The replacement takes that back.
+  // A promise may count on a placeholder's room, in case that whole gang ends. The replacement member takes it back.
   const isOnVacancy = ({ charge }: Pod): boolean => charge?.kind === 'vacancy' && charge.node.reservedBy.has(owner);
   if (owner.promise) return challenger.own?.some(isOnVacancy) ? 'always' : undefined;
-  // A reservation guards against smaller pods. It does not change the order among those that are as large.
+  // A reservation guards against smaller pods only. A request at least as large keeps its place in the order.
   if (fits(holder.size, challenger.size) && isAhead(asker, account, owner)) return 'when-met';
   const mayTrade = owner.app === asker.app && owner.priority <= asker.priority && !owner.reservation?.hasTraded;
   return mayTrade ? 'at-limit' : undefined;
 }
 
-/** In one leaf, a higher priority or a gang that heals comes first. Between leaves, a queue within its guarantee does. */
+/**
+ * In a leaf, higher priority or a gang that needs replacements wins. Between leaves, a queue within its guarantee does.
+ */
 function outranks(challenger: Bid, whole: Bid): boolean {
   const owner = whole.parts?.find(({ account }) => account.partition === challenger.account.partition) ?? whole;
   if (challenger.account === owner.account) return challenger.asker.urgency > owner.asker.urgency;

@@ -10,7 +10,7 @@ const BASES = {
   placed: (account, name) => account.allocated.of(name) + lent(account, name),
   /** Guaranteed pods and reservations. Opportunistic pods keep nobody from reserving, since they can be evicted. */
   held,
-  /** What is held, and the devices of opportunistic pods. A pod can start only beside all of that. */
+  /** `held`, plus the devices of opportunistic pods. A pod can start only if it fits beside all of that. */
   occupied: (account, name) => held(account, name) + lent(account, name),
   /** What is held, less the pods that are leaving. */
   staying,
@@ -36,7 +36,7 @@ function staying(account: Account, name: string): number {
   return held(account, name) - account.leaving.of(name);
 }
 
-/** What opportunistic pods hold of a resource that counts against the account's `max` in both classes. */
+/** How much opportunistic pods hold of a resource, if both classes count it against the account's `max`. */
 export function lent(account: Account, name: string): number {
   return countsBothClasses(account, name) ? account.opportunistic.of(name) - account.promoting.of(name) : 0;
 }

@@ -3,10 +3,10 @@ import type { PodSpec } from '../values/pod-spec.js';
 import type { Ruling } from '../values/ruling.js';
 import { appIdOf, appNameOf, destinationOf, ruledDestinationOf } from './placement.js';
 
-/** Owners may be forged into a circle. */
+/** Bounds the walk up a pod's owners, since forged owner references may form a cycle. */
 const MAX_OWNERS = 8;
 
-/** The application that a ruling is for. */
+/** The application that an override is for. */
 export type Subject = Pick<Ruling, 'app' | 'isNamed'>;
 
 export function docketKeyOf(namespace: string, { app, isNamed }: Subject): string {
@@ -34,14 +34,14 @@ export function isLive({ finished, terminatesAt }: PodSpec): boolean {
   return !finished && terminatesAt === undefined;
 }
 
-/** A ruling takes no pod into the queues that would not be in one without it. */
+/** Whether the pod is managed in its own right. An override never brings an unmanaged pod into a queue. */
 export function isQueued(state: State, spec: PodSpec): boolean {
   return spec.stamp !== undefined || destinationOf(state, spec).kind !== 'unmanaged';
 }
 
 /**
- * The pod as its application's ruling has it. The ruling takes in new pods while one that is under it lives, and after
- * that only those of the same controllers: the next run under the same name starts afresh.
+ * The spec with its application's override applied. The override covers new pods while one of its pods lives, and after
+ * that only pods of the same controllers, so that the next run under the same name starts afresh.
  */
 export function ruled(state: State, spec: PodSpec): PodSpec {
   const { byKey } = state.dockets;
@@ -54,11 +54,11 @@ export function ruled(state: State, spec: PodSpec): PodSpec {
   return under(state, spec, spec.ruling && spec.ruling.serial >= docket.ruling.serial ? spec.ruling : docket.ruling);
 }
 
-/** A stamp that was written with the ruling stands, as does any stamp once the ruling's queue is gone. */
+/** Applies the override. The stamp is kept if it was written with this override, or if the override's queue is gone. */
 export function under(state: State, spec: PodSpec, ruling: Ruling): PodSpec {
   const priority = ruling.priority ?? spec.priority;
   if (spec.ruling === ruling) return priority === spec.priority ? spec : { ...spec, priority };
-  // A Job may keep thousands of pods that had finished before it was first ruled on.
+  // Pods that finished before the first override are not written to, since a Job may keep thousands of them.
   const isUnrecorded = !spec.finished || spec.ruling !== undefined || state.pods.get(spec.uid)?.spec.isUnrecorded;
   const next = { ...spec, ruling, priority, isUnrecorded };
   const { stamp } = spec;

@@ -47,7 +47,8 @@ interface Child {
 }
 
 /**
- * What cannot be taken back is not lent: such a queue stays within what it is owed when all its siblings are active.
+ * A non-preemptible queue with no `max` may not borrow, since nothing could be taken back. It is capped at what it is
+ * owed when all its siblings are active.
  */
 function mayNotBorrow({ queue, quota }: Child): boolean {
   return !quota.max && !queue.has('preemptible');
@@ -134,7 +135,7 @@ function divide(pot: number, name: string, children: readonly Child[]): (number 
   });
 }
 
-/** The active children share the pot by weight; a `capacity` is a floor under that share. */
+/** The active children share the pot by weight, and each gets at least its `capacity`. */
 function divideFairly(
   pot: number,
   name: string,

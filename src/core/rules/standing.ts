@@ -13,7 +13,7 @@ export interface Asker {
   readonly user: string;
   readonly class: PodClass;
   readonly priority: number;
-  /** As `priority`, but highest of all for a gang that heals. */
+  /** As `priority`, but highest of all for a gang that needs replacements. */
   readonly urgency: number;
   readonly role?: PodSpec['role'];
   readonly appMinimum?: Resources | undefined;
@@ -38,12 +38,12 @@ export function askerOf({ app, user, spec }: Pick<Pod, 'app' | 'user' | 'spec'>)
   };
 }
 
-/** An asker, what it wants at once, and where it would be charged. */
+/** A request: who asks, what it wants at once, and where that would be charged. */
 export interface Bid {
   readonly asker: Asker;
   readonly account: Account;
   readonly size: Resources;
-  /** For a gang that lies in several partitions: a bid in each. The first is of this account and size. */
+  /** For a gang in several partitions: a request in each. The first has this account and size. */
   readonly parts?: readonly Bid[] | undefined;
 }
 
@@ -57,8 +57,8 @@ export function owedOf(account: Account, size: Resources, names = Object.keys(si
 }
 
 /**
- * As `owedOf`, for the leaf or the nearest of its ancestors that is owed anything: a parent's guarantee is owed too,
- * but only against queues outside it. Without `other`, it is against whatever queue.
+ * As `owedOf`, for the leaf or its nearest ancestor that is owed anything. A parent's guarantee counts only if `other`
+ * is outside that parent; without `other`, it always counts.
  */
 export function owedAgainst(leaf: Account, other: Account | undefined, size: Resources, names?: string[]): string[] {
   for (const account of leaf.lineage) {
@@ -91,7 +91,7 @@ export function isAhead(ask: Asker, account: Account, other: Ask): boolean {
 /** A leaf, and what it wants next. */
 type Contender = Pick<Bid, 'account' | 'size'> & { readonly length?: number };
 
-/** The order in which guaranteed pods start in two leaves, by the queues where their ways part. */
+/** Orders two leaves for guaranteed pods, by comparing their ancestors just below the nearest common one. */
 export function byTurnOfLeaves(x: Contender, y: Contender): number {
   const a = x.account.lineage.findLast((each) => !each.covers(y.account));
   const b = y.account.lineage.findLast((each) => !each.covers(x.account));
@@ -104,9 +104,9 @@ export function byTurnOfLeaves(x: Contender, y: Contender): number {
 }
 
 /**
- * Whether room could gather for the bid only by taking queues with pods waiting below their guarantees. It would yield
- * to them each time, or be taken back, so it is better not begun. Once it has yielded, a queue that has had pods
- * waiting of late counts too, and for twice as long after each time.
+ * Whether reserving for the request is pointless: it could fit only by taking queues with waiting pods below their
+ * guarantees, so the reservation would keep yielding to them, or be reclaimed. Once it has yielded, queues that had
+ * pods waiting recently count too, and "recently" doubles with each yield.
  */
 export function isFutile({ now, settings }: State, { asker, account: leaf, size }: Bid & { asker: Ask }): boolean {
   const yields = asker.reservation?.yields ?? 0;
@@ -128,12 +128,12 @@ function keptBy({ entitlement, allocated }: Account, name: string): number {
   return held > 0 ? Math.min(held, Math.floor((entitlement.guarantee[name] ?? 0) / mean) * mean) : 0;
 }
 
-/** Whether the bid would stay within a guarantee in a resource, among `names`, that another queue has borrowed. */
+/** Whether the request would stay within a guarantee in a resource, among `names`, that another queue has borrowed. */
 export function isOwedByBorrower(bid: Bid, names?: string[]): boolean {
   return isOwedBy(bid, (other, name) => excessOf(other, name) > 0, names);
 }
 
-/** Whether the bid would stay within a guarantee, and another queue would borrow whatever room it leaves. */
+/** Whether the request would stay within a guarantee, and another queue would borrow whatever room it leaves. */
 export function isOwedUnderPressure(bid: Bid): boolean {
   return isOwedBy(bid, (other, name) => excessOf(other, name) + other.pending.of(name) > 0);
 }

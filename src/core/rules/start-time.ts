@@ -13,15 +13,15 @@ import type { Bid } from './standing.js';
 import { countedOn } from './ties.js';
 import { brokenAt } from './victims.js';
 
-/** No start is promised that is further off than this: the room would be idle too long for a pod that has no limit. */
+/** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
 const HORIZON = 7 * 86_400_000;
 
-/** A pod on a node, reserved or to be. */
+/** A pod and the node that it has reserved, or would reserve. */
 type Place = readonly [Pod, Node];
 
 /**
- * When the bid's pods can take these places, by the forecast: Infinity if a pod in the way has no end, and -Infinity if
- * they can now. The plan holds the reservations that go.
+ * When the request's pods can start on these nodes, by the forecast: Infinity if a pod in the way has no end, and
+ * -Infinity if they can now. `plan` holds the reservations that would be dropped.
  */
 export function startTimeOf(state: State, bid: Bid, forecast: Forecast, seats: Iterable<Place>, plan: Outlook): number {
   const drops = [...plan.gone.keys()];
@@ -44,7 +44,7 @@ export function startTimeOf(state: State, bid: Bid, forecast: Forecast, seats: I
   return at <= state.now + HORIZON && !isOutlived ? at : Infinity;
 }
 
-/** When the ends on the node make `room` hold `size`. `room` includes that of `gone`, whose ends free nothing more. */
+/** When enough pods end on the node for `size` to fit. `room` already includes `gone`, so their ends add nothing. */
 export function roomFreeAt(
   { timelineOn, endOf }: Forecast,
   node: Node,
@@ -67,8 +67,9 @@ export function headroomExpectedAt({ now }: State, account: Account, size: Resou
 }
 
 /**
- * When the pods that bar the node to this one have ended. Nothing can be promised to a pod that kube-scheduler has
- * refused, nor to one whose affinity or spread rests on pods, outside its gang, that may come and go.
+ * When the pods that block the node by a host port or anti-affinity will have ended. Nothing can be promised to a pod
+ * that kube-scheduler has refused, nor to one whose affinity or spread depends on pods outside its gang, which may come
+ * and go.
  */
 export function tiesClearAt({ kind, endOf }: Forecast, { ties, bars, app, spec, ask }: Pod, node: Node): number {
   const isPromise = kind === 'promised';
@@ -78,7 +79,7 @@ export function tiesClearAt({ kind, endOf }: Forecast, { ties, bars, app, spec, 
   return repelling({ ties }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);
 }
 
-/** The placed pods that bar the node by a host port or anti-affinity. */
+/** The placed pods that keep this pod off the node, by a host port or anti-affinity. */
 export function repelling({ ties }: Pick<Pod, 'ties'>, node: Node): Charge[] {
   return (ties?.avoids ?? []).flatMap((census) => {
     const domain = census.domainOf(node);

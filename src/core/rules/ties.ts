@@ -3,8 +3,8 @@ import type { Census, Charge, Node, Pod, Ties } from '../model/read-only.js';
 import type { Outlook } from './plan.js';
 
 /**
- * The rule between pods that bars the node, if one does, as kube-scheduler will judge it once the plan is carried out.
- * A reserved pod counts against a newcomer as a placed one does, but never for it: kube-scheduler cannot see it.
+ * The inter-pod constraint that rules the node out, if any, as kube-scheduler will judge it once the plan is carried
+ * out. A reserved pod can block a newcomer as a placed one does, but cannot satisfy it: kube-scheduler cannot see it.
  */
 export function brokenTie(ties: Ties, node: Node, plan: Outlook): Census | undefined {
   for (const census of ties.avoids) {
@@ -17,13 +17,13 @@ export function brokenTie(ties: Ties, node: Node, plan: Outlook): Census | undef
   return undefined;
 }
 
-/** Affinity and spread bar a node that lacks their label, whatever pods there are. */
+/** Affinity and spread rule out a node that lacks their topology label, whatever pods there are. */
 export function lacksDomain({ needs, spreads }: Ties, node: Node): boolean {
   const lacks = (census: Census): boolean => census.domainOf(node) === undefined;
   return needs.some(lacks) || spreads.some(({ census }) => lacks(census));
 }
 
-/** Whether the pod is what its affinity asks for, so that it may be the first. */
+/** Whether the pod matches its own affinity. Kubernetes then lets it start as the first of its kind. */
 export function isOwnPeer({ needs, joins }: Ties): boolean {
   return needs.every((census) => joins.includes(census));
 }
@@ -40,19 +40,19 @@ export function restsOnGrants({ needs }: Ties, node: Node): boolean {
   });
 }
 
-/** Whether the charge is among those that bar the node by that rule. */
+/** Whether the charge's pod is among those that make this constraint rule the node out. */
 export function isInTheWay({ joins, node: own }: Charge, census: Census, node: Node): boolean {
   return (
     census.tie.kind !== 'affinity' && joins?.includes(census) === true && census.homeOf(own) === census.domainOf(node)
   );
 }
 
-/** The rules that other pods can break by being there. */
+/** The constraints that other pods' presence can break: host ports, anti-affinity and spread. */
 export function repellents({ avoids, spreads }: Ties): Census[] {
   return [...avoids, ...spreads.map(({ census }) => census)];
 }
 
-/** The rules that other pods can meet by being there: affinity and spread. */
+/** The constraints that other pods' presence can satisfy: affinity and spread. */
 export function countedOn({ needs, spreads }: Ties): Census[] {
   return [...needs, ...spreads.map(({ census }) => census)];
 }
@@ -63,7 +63,7 @@ function against(census: Census, domain: string, { peers }: Outlook, at: Outlook
     : peers.in(census, domain, at) + peers.in(census, domain, 'reserved');
 }
 
-/** How many of the pods reserved in the domain start only once what the plan backfills has ended. */
+/** How many pods reserved in the domain will start only after the plan's backfilled pods have ended. */
 function comingLater(census: Census, domain: string, { stay, gone }: Outlook): number {
   if (!stay) return 0;
   const isLater = (pod: Pod): boolean =>
@@ -74,7 +74,7 @@ function comingLater(census: Census, domain: string, { stay, gone }: Outlook): n
 function hasPeer(ties: Ties, census: Census, node: Node, { peers, tiesAt }: Outlook): boolean {
   const domain = census.domainOf(node);
   if (domain === undefined) return false;
-  // Alone, a peer may yet come; and a pod that waits does not count on its peers' leaving.
+  // Under `alone`, a peer may still arrive later. Under `ever`, peers count as at `soon`, since most will stay.
   if (tiesAt === 'alone' && !isOwnPeer(ties)) return true;
   const at = tiesAt === 'now' ? 'now' : tiesAt === 'alone' ? 'ever' : 'soon';
   if (peers.in(census, domain, at) > 0) return true;

@@ -39,7 +39,7 @@ export function dueLimitOf(state: State, spec: PodSpec, home: Home): DueLimit | 
   const leader = leaderOf(state, spec);
   const service = spec.service ?? leader?.service;
   if (service !== undefined) return service === 'bare' && max !== undefined ? { limit: max, ofQueue: true } : undefined;
-  // It starts after its driver or owner, so with as long a limit it is never the first to be stopped.
+  // A pod starts after its driver or owner, so with at least as long a limit it is never the first to be stopped.
   const wanted = Math.max(usual ?? Infinity, leader?.timeLimit ?? 0);
   return { limit: Math.min(wanted, max ?? Infinity), ofQueue: true };
 }
@@ -50,7 +50,7 @@ export function timeLimitRefusal(state: State, spec: PodSpec, home: Home): Refus
   return overMaxTime(spec, home) ?? (due && { kind: 'time-limit-unwritten', ...due });
 }
 
-/** The limit that a pod is spared as a service, though it asked for one or its queue has a max. */
+/** The time limit that a service is exempt from, though it asked for one or its queue has a max. */
 export function waivedLimitOf(spec: PodSpec, queue: Queue): DueLimit | undefined {
   if (spec.timeLimit !== undefined) return undefined;
   const limit = spec.askedTimeLimit ?? inheritedBy(queue, 'maxTimeLimit');

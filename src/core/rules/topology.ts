@@ -27,7 +27,7 @@ export function requiredOf(settings: Settings, { gangSize, topologyRequired }: W
   return gangSize === undefined || topologyRequired === undefined ? undefined : levelOf(settings, topologyRequired);
 }
 
-/** Members that require different labels sit in one domain of them all. */
+/** If members require different labels, the gang must share a value of every one of them. */
 export function requiredOfAll(settings: Settings, pods: readonly Pod[]): Level | undefined {
   const labels = new Set(pods.flatMap(({ spec }) => (isConfined(spec) ? (spec.topologyRequired ?? []) : [])));
   return [...labels].reduce<Level | undefined>((within, label) => levelOf(settings, label, within), undefined);
@@ -67,15 +67,15 @@ export function domainsOf(state: State, level: Level): ReadonlyMap<string, reado
   return known.byLevel.get(key) as Map<string, Node[]>;
 }
 
-/** How many members are asked where their gang is. */
+/** How many members are sampled to find their gang's domain. */
 const POLLED = 64;
 
 /** No label can have this value. */
 const UNKNOWN = '?';
 
 /**
- * The domain in which most of the gang's members are. It is read from them each time, and so is never out of date.
- * While all their nodes are gone it is one that has no node, as they may come back.
+ * The domain that holds most of the gang's members. It is read from them each time, and so is never out of date. While
+ * all their nodes are gone it is `UNKNOWN`, which matches no node, since the nodes may come back.
  */
 export function homeDomainOf(gang: Gang | undefined, level: Level): string | undefined {
   const domains: string[] = [];
@@ -89,7 +89,7 @@ export function homeDomainOf(gang: Gang | undefined, level: Level): string | und
   return [...groupBy(domains, (domain) => domain)].sort((a, b) => b[1].length - a[1].length)[0]?.[0] ?? home;
 }
 
-/** Says of a node whether the pod's requirement allows it, given where its gang is; undefined if it has none. */
+/** A test of whether a node is in the domain that the pod's gang requires; undefined if it requires none. */
 export function confinementOf({ settings }: State, { spec, gang }: Pod): ((node: Node) => boolean) | undefined {
   const level = requiredOf(settings, spec);
   if (!level) return undefined;
@@ -97,7 +97,7 @@ export function confinementOf({ settings }: State, { spec, gang }: Pod): ((node:
   return (node) => (home === undefined ? domainOf(level, node) !== undefined : domainOf(level, node) === home);
 }
 
-/** Whether the seats that these members have reserved are still in the one domain that they require. */
+/** Whether the nodes that these members have reserved are still in the one domain that they require. */
 export function isInOneDomain({ settings }: State, pods: readonly Pod[]): boolean {
   const confined = pods.filter(({ spec }) => spec.topologyRequired !== undefined);
   const level = requiredOfAll(settings, confined);

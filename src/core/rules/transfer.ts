@@ -10,8 +10,8 @@ import { askerOf } from './standing.js';
 import { overMaxTime } from './time-limits.js';
 
 /**
- * The first limit that refuses to take over these charges, which are other leaves'. `app` is their application as the
- * target has it, and `userOf` names a pod's user there.
+ * The first limit that refuses moving these charges from other leaves. `app` is their application in the target leaf,
+ * and `userOf` names a pod's user there.
  */
 export function transferRefusal(
   app: Application,
@@ -21,7 +21,7 @@ export function transferRefusal(
   for (const [partition, own] of groupBy(charges, ({ node }) => node.partition)) {
     const account = app.queue.accountIn(partition);
     for (const each of account.lineage) {
-      // A queue above both leaves holds what it held.
+      // A move does not change the total of a queue above both leaves.
       const added = own.filter((charge) => !each.covers(charge.account));
       const counted = sum(added.map(({ kind, size }) => countedIn(each, kind === 'opportunistic', size)));
       const short = overMax(each, 'occupied', counted);
@@ -50,7 +50,7 @@ export function transferRefusal(
   return undefined;
 }
 
-/** A pod that waits is yet to get the queue's limit. One that has started keeps its own, or has none for good. */
+/** Checks a move against `maxTimeLimit`. A waiting pod can still get the queue's limit; a started one keeps its own. */
 export function transferTimeRefusal({ spec }: Pod, hasStarted: boolean, queue: Queue): Refusal | undefined {
   const timeLimit = spec.timeLimit ?? (spec.service ? undefined : Infinity);
   return overMaxTime(hasStarted ? { ...spec, timeLimit, hasQueueLimit: false } : spec, { kind: 'leaf', queue });

@@ -6,13 +6,13 @@ import { isReclaiming } from '../values/settings.js';
 import { headroom, lent } from './quota.js';
 import { type Bid, excessOf, owedAgainst } from './standing.js';
 
-/** Pods that go together: one, or all of a gang. */
+/** Pods that are evicted together: one, or all of a gang. */
 export interface Unit {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
 }
 
-/** What a beneficiary may do. */
+/** What a preemptor may evict. */
 export interface Rights {
   readonly bid: Bid;
   /** Whether it may evict guaranteed pods for its guarantee or its priority. */
@@ -25,13 +25,14 @@ export interface Rights {
   readonly takenFrom: (account: Account) => Resources;
 }
 
-/** The resources that the beneficiary lacks, and is owed by that account. */
+/** The resources that the preemptor lacks, and is owed by that account. */
 export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
   return owedAgainst(bid.account, account, bid.size, lacks);
 }
 
 /**
- * What each account holds by grants that kube-scheduler will likely refuse again. Nobody is evicted to pay for those.
+ * What each account holds in grants for shapes in backoff. kube-scheduler will probably refuse those again, so nobody
+ * is evicted on their account.
  */
 export function onTrial({ granted }: State): Map<Account, Resources> {
   const held = new Map<Account, Resources>();
@@ -84,7 +85,7 @@ export function isSingle(pod: Pod, taken = 0): boolean {
   const { gang } = pod;
   if (!gang?.placed.has(pod) || gang.placed.size === 1) return true;
   if (gang.surplus <= taken || pod.spec.role === 'driver' || pod.spec.rank === 0) return false;
-  // Nor can one that is like no other, such as a launcher, be done without.
+  // A member with a unique size, such as a launcher, is taken to be essential too.
   for (const other of gang.running) if (other !== pod && equal(other.size, pod.size)) return true;
   return false;
 }
@@ -92,13 +93,13 @@ export function isSingle(pod: Pod, taken = 0): boolean {
 /** The pod, with all of its gang unless it `isSingle`; undefined if any of them cannot be evicted now. */
 export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
   const pods = isSingle(pod, taken) ? [pod] : [...(pod.gang?.placed ?? [])];
-  // Young members shield a gang only if it needs them.
+  // Members within `minRunTime` protect a gang only if it needs them for its minimum.
   const grown = pods.filter((member) => protectedUntil(member) <= state.now).length;
   const isGrown = grown >= Math.min(pods.length, pod.gang?.size ?? 1);
   return isGrown && pods.every((member) => isFairGame(state.now, member)) ? pods : undefined;
 }
 
-/** Why the beneficiary may evict the charge's pod, if it may. */
+/** Why the preemptor may evict the charge's pod, if it may. */
 export function reasonToEvict(state: State, rights: Rights, victim: Charge): EvictionReason | undefined {
   const { pod, account } = victim;
   const { asker, account: own } = rights.bid;
@@ -127,7 +128,7 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   return owedBy(rights, account).some(isBorrowed) ? 'guarantee' : undefined;
 }
 
-/** A queue starts to pay beyond the tolerance, and one that has started pays down to its guarantee. */
+/** Reclaim starts once a queue is beyond the tolerance, and then goes on down to its guarantee. */
 function isPaying(account: Account, name: string, tolerance: number): boolean {
   return excessOf(account, name, NOTHING, tolerance) + account.leaving.of(name) > 0;
 }
@@ -139,7 +140,7 @@ export function overService(account: Account, names: readonly string[], taken: R
   return Math.max(...names.map(ratio));
 }
 
-/** The accounts that may have to pay the beneficiary, the most over-served first from the root down. */
+/** The accounts that the preemptor may reclaim from, the furthest over its guarantee first, from the root down. */
 export function* payersOf(
   own: Account,
   names: readonly string[],
@@ -158,13 +159,13 @@ const REASONS: readonly EvictionReason[] = ['in-the-way', 'guarantee', 'priority
 export interface Candidate {
   readonly charge: Charge;
   readonly reason: EvictionReason;
-  /** How many pods would go with it. */
+  /** How many pods would be evicted with it. */
   readonly pods: number;
 }
 
 /**
- * Opportunistic pods first and drivers last. Between them the most over-served queue; and in a leaf the lowest
- * priority, the one that takes the fewest others with it, and the newest.
+ * The order of victims: opportunistic pods first and drivers last. In between, the queue furthest over its guarantee;
+ * and in a leaf the lowest priority, then the pod that takes the fewest others with it, then the newest.
  */
 export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
   const [x, y] = [a.charge.account as Account, b.charge.account as Account];
@@ -181,9 +182,8 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
 }
 
 /**
- * Whether the pod may have others evicted for it. One whose grant has lapsed may never be placeable. It may all the same
- * if kube-scheduler has said that some node which is not barred to it lacks room; or if kube-scheduler never tried it,
- * and has been seen at work since.
+ * Whether the pod may preempt. One whose grant has lapsed may never be placeable, so it may not, unless kube-scheduler
+ * has said that a node which is not excluded lacks room; or never tried the pod, and has been seen at work since.
  */
 export function mayEvict(state: State, pod: Pod): boolean {
   const { app, spec, bars, lapses, title } = pod;
@@ -194,7 +194,7 @@ export function mayEvict(state: State, pod: Pod): boolean {
   return isHopeful && lapses?.cause?.lacksRoom === true;
 }
 
-/** A lapse is no bar here: only an eviction can give the pod another try, and the victims run in vain. */
+/** A lapse does not rule this out: only an eviction can give the pod another try, and the victims make no progress. */
 export function mayBreakDeadlock({ now }: State, { spec, lapses }: Pod): boolean {
   return spec.class === 'guaranteed' && !spec.neverPreempts && !lapses?.vainEvictions.holdsAt(now);
 }
