@@ -122,7 +122,7 @@ function auditNode(node: Node): string[] {
   ];
 }
 
-/** Liens share a node only with each other, and at most one reservation on a node has a promise. */
+/** Preemptions share a node only with each other, and at most one reservation on a node has a promise. */
 function isShareable(reserved: readonly Charge[]): boolean {
   const liens = reserved.filter(({ kind }) => kind === 'lien').length;
   if (liens > 0) return liens === reserved.length;

@@ -51,7 +51,7 @@ export function removeFromAsk(state: State, pod: Pod): void {
   pod.ask = pod.shape = undefined;
   state.changed();
   if (ask.count > 0) {
-    // Under `shortest` an application that always has pods waiting must not age for ever.
+    // Under `shortest` the ask takes its next pod's age, or an application that always has pods waiting stays aged.
     const isYounger = !ask.isGang && isByLength(ask) && ask.head.spec.createdAt > ask.since;
     if (isYounger) dateBy(state, ask, ask.head);
     if (isYounger || ask.isGang || ask.shape !== shape) updateAsk(ask);
@@ -63,7 +63,7 @@ export function removeFromAsk(state: State, pod: Pod): void {
   if (ask.app.asks?.size === 0) ask.app.asks = undefined;
 }
 
-/** Follows a change of the waiting pod's ties or bars. It keeps its ask, and what it has reserved. */
+/** Follows a change of a waiting pod's inter-pod constraints or excluded nodes. It keeps its ask and reservation. */
 export function reshape(state: State, pod: Pod): void {
   const { ask, shape } = pod;
   if (!ask || !shape) return;
@@ -75,7 +75,7 @@ export function reshape(state: State, pod: Pod): void {
   state.changed();
 }
 
-/** The waiting pod's time limit is lower. It keeps its ask, and what it has reserved. */
+/** Lowers a waiting pod's time limit. The pod keeps its ask and reservation. */
 export function shorten(pod: Pod, spec: PodSpec): void {
   const gangAsk = pod.ask?.gang && pod.ask;
   gangAsk?.countMember(pod, -1);
@@ -93,7 +93,7 @@ export function setGate(pod: Pod, gate: Pod['gate']): void {
   if (pod.ask?.isGang) updateAsk(pod.ask);
 }
 
-/** Something has changed that bears on the ask's place or its answer. */
+/** Re-sorts the ask, after a change that may affect its place in the order or its lane. */
 export function updateAsk(ask: Ask): void {
   for (const ticket of ask.tickets) ticket.account.partition.turns[ask.class].put(ticket);
 }

@@ -8,9 +8,9 @@ import { charge, shift, uncharge } from './ledger.js';
 
 /**
  * Applies the change if it holds against the ledger as it is now; otherwise changes nothing and returns false.
- *
- * Whoever proposes has looked already, but binds and watch events come between a look and its use, and proposers
- * are many. So nothing is trusted: this one place keeps queues within their max and nodes within their allocatable.
+ * The proposer has checked already, but binds and watch events may have come since, and there are many proposers. So
+ * every change is checked again here, the one place that keeps queues within their max and nodes within their
+ * allocatable.
  */
 export function commit(state: State, change: Change): boolean {
   if (!isSound(state, change)) return false;

@@ -17,7 +17,7 @@ export function refreshShares(state: State): void {
       ? settings.clusterSize[partition.name]
       : undefined;
     partition.size = larger(partition.whole.amounts, planned ?? NOTHING);
-    // A partition that may grow can come to have a resource that it has none of yet.
+    // A partition with a `clusterSize` may grow, so a resource that it has none of yet is not capped at zero.
     const amounts = Object.fromEntries(Object.entries(partition.size).filter(([, amount]) => !planned || amount > 0));
     const size = { amounts, rest: planned ? Infinity : 0 };
     const computed = computeShares(

@@ -1,12 +1,12 @@
-// History moves with time, and the order of turns keeps its keys in heaps. So the order reads copies, which the
-// accounts hold, and only this file changes them, mending the heaps as it does.
+// Decayed usage changes with time, but the keys of a heap must not change unnoticed. So the order of turns reads
+// copies, which the accounts hold. Only this file changes them, and it repairs the heaps as it does.
 import type { Contender } from '../model/history.js';
 import type { Lane, Ticket } from '../model/lane.js';
 import { rankOfUser, withUser } from '../model/policies.js';
 import type { State } from '../model/state.js';
 import { bindMemories } from './history.js';
 
-/** A copy is renewed at each charge, and after this part of its half-life, in which it moves by under 0.01%. */
+/** A copy is refreshed at each charge, and after this part of its half-life, in which it moves by under 0.01%. */
 const FRESH_FOR = { part: 1e-4, least: 1000 };
 
 /** To be called before the ticket is put in the order. */
@@ -66,7 +66,7 @@ function rank({ history, now }: State, { memory, account, tickets }: Contender):
   account.partition.turns[podClass].rerank(account);
 }
 
-/** A lane holds one user's tickets, and they all move alike. So only the lanes change places, and none is woken. */
+/** A lane holds one user's tickets, which all move alike. So only the lanes are re-sorted, and none is woken. */
 function shift(tickets: ReadonlySet<Ticket>, userRank: number): void {
   for (const ticket of tickets) {
     ticket.rank = withUser(ticket.rank, userRank);

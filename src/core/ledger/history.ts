@@ -83,8 +83,8 @@ function settle({ history }: State, holding: Holding, now: number): void {
 }
 
 /**
- * Brings the daily totals and the counters up to now, and forgets what is past a limit. It is due at `sweepsAt`, before
- * any charge, so that no holding has been settled past a midnight.
+ * Brings the daily totals and the counters up to now, and drops what is past a limit. It must run at `sweepsAt`, before
+ * any charge, so that no usage is counted in the wrong day.
  */
 export function sweep(state: State): void {
   const { history, time, now } = state;
@@ -144,7 +144,7 @@ function boundDays({ history: { days } }: State, today: number): void {
   }
 }
 
-/** Those that hold something, or wait, always stay. */
+/** Forgets the least valuable decayed usages. That of a queue or user with pods placed or waiting is always kept. */
 function boundMemories({ history: { memories, contenders }, now }: State): void {
   const idle = [];
   for (const [key, memory] of memories) {

@@ -12,7 +12,7 @@ import { updateApp } from './backlog.js';
 import { postToHistory } from './history.js';
 
 /**
- * The only writer of totals. It charges facts as they are; what Bobbin decides goes through `commit`, which checks
+ * The only writer of totals. It records facts unchecked; Bobbin's own decisions go through `commit`, which checks
  * first. Any charge that the pod had is released.
  */
 export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): void {
@@ -51,7 +51,7 @@ export function uncharge(state: State, pod: Pod): void {
   post(state, old, -1);
 }
 
-/** Moves a charge to another node of its partition. Its queues, user and application hold what they held. */
+/** Moves a charge to another node of its partition. The totals of its queues, user and application do not change. */
 export function shift(state: State, entry: Charge, node: Node): void {
   postToNode(entry, -1);
   entry.node = node;
@@ -67,7 +67,7 @@ export function updateEnd(state: State, entry: Charge): void {
   postEnd(entry, -1);
   entry.endsAt = after;
   postEnd(entry, 1);
-  // A pod's first end frees nothing sooner: its room was free until it was granted.
+  // A newly granted pod's end is no gain for waiting asks, since its room was free until the grant.
   entry.node.partition.nodeChanged(entry.node, {
     gained: after < before && entry.pod.phase === 'bound',
     capacity: false,
@@ -85,7 +85,7 @@ function postEnd(entry: Charge, sign: 1 | -1): void {
   if (entry.account && entry.kind !== 'opportunistic') include(entry.account.ending, entry, sign > 0);
 }
 
-/** Counts the charges anew after `change`, which may alter their pods' ties or their nodes' labels. */
+/** Redoes the pods' topology counts around `change`, which may alter their constraints or their nodes' labels. */
 export function recount(state: State, pods: readonly Pod[], change: () => void): void {
   const charges = pods.flatMap((pod) => pod.charge ?? []);
   for (const entry of charges) postToCensuses(entry, -1);
@@ -156,7 +156,7 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
     }
   }
   postToCensuses(entry, sign);
-  // A new reservation may be ripe at once, which is news to its ask.
+  // A new reservation counts as a gain: its room may be free already, and its ask must be woken to start.
   node.partition.nodeChanged(node, { gained: sign < 0 || isReservation(kind), capacity: kind === 'foreign' });
 }
 

@@ -39,8 +39,8 @@ export function historyOf(state: State): SavedHistory {
 }
 
 /**
- * Replaces what is known of the past. It decays over the time since it was saved, and the pods that still run are
- * counted for that time. Those that ended in it are lost.
+ * Replaces the history with a saved one. Usage decays over the time since the save, and the pods that still run are
+ * counted for that time. The use of pods that ended in that time is lost.
  */
 export function restoreHistory(state: State, saved: SavedHistory): void {
   const { history, time, now } = state;
