@@ -39,7 +39,7 @@ export class Partition {
   readonly emptying = new Set<Node>();
   /** The reservations of single pods, which count against `reservations.maxNodes`. */
   readonly reservations = new Set<Pod>();
-  /** The gangs that gather room here, each on nodes of its own. */
+  /** The gangs that have reserved room here. */
   readonly gangs = new Set<Ask>();
   /** The asks whose reservation here has a promise. */
   readonly promised = new Set<Ask>();

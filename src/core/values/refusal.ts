@@ -121,7 +121,8 @@ export type Refusal =
   | {
       readonly kind: 'deadlock';
       readonly drivers: number;
-      /** Set if the application's own workers leave no room for its driver: how many they are. */ readonly workers?: number;
+      /** Set if the application's own workers leave no room for its driver: how many they are. */
+      readonly workers?: number;
       readonly queue?: string;
       readonly reclaims: boolean;
     }
