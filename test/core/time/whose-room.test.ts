@@ -33,12 +33,12 @@ describe('a queue of whole-node pods that starts behind', () => {
     expect(reserved).not.toContain(rig.nodeOf('old-0'));
     const told = rig.seen('reservation').length;
     rig.remove('old-0', 'old-1').run();
-    expect([rig.bound('next').length, rig.stateOf('last-0'), reservedNodes(rig)]).toEqual([2, 'reserved', reserved]);
-    expect(
-      rig
-        .seen('reservation')
-        .slice(told)
-        .map(({ change }) => change),
-    ).toEqual(['traded', 'traded', 'made', 'made']);
+    expect([rig.bound('next').length, rig.stateOf('last-0')]).toEqual([2, 'reserved']);
+    // The reservation may later move to nodes that are expected to free sooner.
+    const changes = rig.seen('reservation').slice(told, told + 4);
+    expect(changes.map(({ change, pod, node }) => `${change} ${pod.name} ${node}`)).toEqual([
+      ...reserved.map((node, rank) => `traded next-${rank} ${node}`),
+      ...reserved.map((node, rank) => `made last-${rank} ${node}`),
+    ]);
   });
 });
