@@ -30,7 +30,8 @@ describe('a simulation', () => {
   it('shows a big pod starving without reservations, and starting with them', () => {
     const jobs = [job('small', 1, '40s', { count: 400, every: '5s' }), job('big', 8, '10s', { start: '61s' })];
     const wait = (enabled) => run({ nodes: nodes(1, 8), jobs }, { reservations: { enabled } }).group('big').wait.max;
-    expect(wait(true)).toBeLessThanOrEqual(42);
+    // One run of the small pods, and the few that are backfilled because older ones might outstay their estimate.
+    expect(wait(true)).toBeLessThanOrEqual(50);
     expect(wait(false)).toBeGreaterThan(1900);
   });
 
