@@ -1,13 +1,10 @@
 import type { Scheduler } from '../core/scheduler.js';
-import { ApiError } from '../kube/api/api-error.js';
-import { sleep } from '../kube/api/clock.js';
 import { type DeviceClaim, toDeviceClaim } from '../kube/devices/claim.js';
 import type { DeviceStore } from './device-store.js';
 import { nameOf } from './events/notices.js';
-import type { Surroundings } from './surroundings.js';
-import { outcomeOf } from './writes.js';
+import { type Task, type TaskResult, type WorkContext, WorkQueue } from './work-queue.js';
+import { isStale, writeOnce } from './writes.js';
 
-const SWEEP_EVERY = 250;
 /** A claim that is still reserved waits this long for its pod's next turn. So does a write that has failed. */
 const PATIENCE = 5000;
 
@@ -17,32 +14,19 @@ const PATIENCE = 5000;
  * itself is lost meanwhile, the claims stay reserved too.
  */
 export class ClaimSweep {
+  readonly queue: WorkQueue;
   readonly #core: Scheduler;
   readonly #devices: DeviceStore;
-  readonly #surroundings: Surroundings;
-  readonly #held: () => boolean;
-  /** By key: when the claim is taken back, if it stays at that version. */
-  readonly #due = new Map<string, { readonly version: string; readonly at: number }>();
+  readonly #context: WorkContext;
   /** By the UID of a pod: the claims that were taken from it while they were reserved. */
   readonly #taken = new Map<string, Map<string, DeviceClaim>>();
 
-  constructor(core: Scheduler, devices: DeviceStore, held: () => boolean, surroundings: Surroundings) {
+  constructor(core: Scheduler, devices: DeviceStore, context: WorkContext) {
     this.#core = core;
     this.#devices = devices;
-    this.#held = held;
-    this.#surroundings = surroundings;
-  }
-
-  /** Runs for as long as the clock does. */
-  async run(): Promise<never> {
-    for (;;) {
-      await sleep(this.#surroundings.clock, SWEEP_EVERY);
-      const { index } = this.#devices;
-      this.#devices.catchUp();
-      for (const key of this.#due.keys()) if (!index.unused.has(key)) this.#due.delete(key);
-      for (const uid of this.#taken.keys()) if (!index.pod(uid)) this.#taken.delete(uid);
-      for (const key of [...index.unused]) if (this.#isDue(key)) await this.#takeBack(key);
-    }
+    this.#context = context;
+    const work = { name: 'taking devices back', interval: 250, workers: 1, backoff: () => PATIENCE };
+    this.queue = new WorkQueue({ ...work, tasks: () => this.#tasks() }, context);
   }
 
   /** kube-scheduler may have passed such a pod on an old view of its claims. Bound without them, it would never run. */
@@ -54,7 +38,7 @@ export class ClaimSweep {
   async confirm(uid: string): Promise<boolean> {
     const taken = this.#taken.get(uid) ?? new Map<string, DeviceClaim>();
     const read = async ([key, only]: [string, DeviceClaim]): Promise<[string, DeviceClaim | undefined]> => {
-      const page = await this.#surroundings.cluster.list('resourceclaims', { only }).catch(() => undefined);
+      const page = await this.#context.cluster.list('resourceclaims', { only }).catch(() => undefined);
       return [key, page?.items.map(toDeviceClaim)[0]];
     };
     const current = new Map(await Promise.all([...taken].map(read)));
@@ -65,34 +49,33 @@ export class ClaimSweep {
     });
   }
 
-  #isDue(key: string): boolean {
+  *#tasks(): Generator<Task> {
     const { index } = this.#devices;
-    const claim = index.claim(key);
-    if (!claim?.isScheduled || !index.unused.has(key) || !this.#held()) return false;
-    const managed = index.usersOf(key).flatMap((spec) => (this.#core.manages(spec) ? spec.uid : []));
-    if (managed.length === 0 || claim.reservedFor.some((uid) => !managed.includes(uid) || this.#core.hasGrant(uid)))
-      return false;
-    const now = this.#surroundings.clock.monotonic();
-    const { version, reservedFor } = claim;
-    if (this.#due.get(key)?.version !== version)
-      this.#due.set(key, { version, at: now + (reservedFor.length > 0 ? PATIENCE : 0) });
-    return (this.#due.get(key)?.at ?? now) <= now;
+    this.#devices.catchUp();
+    for (const uid of this.#taken.keys()) if (!index.pod(uid)) this.#taken.delete(uid);
+    for (const key of index.unused) {
+      const claim = index.claim(key) as DeviceClaim;
+      // A claim that changes waits anew. One whose pod only gets another turn does not.
+      const task = { key: `${key} ${claim.version}`, delay: claim.reservedFor.length > 0 ? PATIENCE : 0 };
+      if (this.#mayTake(key, claim)) yield { ...task, run: () => this.#takeBack(key, claim) };
+      else if (this.queue.has(task.key)) yield { ...task, run: () => Promise.resolve('skipped') };
+    }
   }
 
-  async #takeBack(key: string): Promise<void> {
-    const { cluster, clock, log, metrics } = this.#surroundings;
-    const claim = this.#devices.index.claim(key) as DeviceClaim;
-    this.#due.set(key, { version: claim.version, at: clock.monotonic() + PATIENCE });
+  #mayTake(key: string, { isScheduled, reservedFor }: DeviceClaim): boolean {
+    if (!isScheduled) return false;
+    const managed = this.#devices.index.usersOf(key).flatMap((spec) => (this.#core.manages(spec) ? spec.uid : []));
+    return managed.length > 0 && reservedFor.every((uid) => managed.includes(uid) && !this.#core.hasGrant(uid));
+  }
+
+  async #takeBack(key: string, claim: DeviceClaim): Promise<TaskResult> {
+    const { cluster, log } = this.#context;
     for (const uid of claim.reservedFor)
       this.#taken.set(uid, (this.#taken.get(uid) ?? new Map<string, DeviceClaim>()).set(key, claim));
-    const error = await cluster.deallocate(claim).then(
-      () => undefined,
-      (thrown: unknown) => ApiError.from(thrown),
-    );
-    metrics.writes.inc({ kind: 'deallocate', outcome: outcomeOf(error) });
+    const error = await writeOnce('deallocate', cluster.deallocate(claim), this.#context);
     if (!error) log.info({ claim: nameOf(claim) }, 'took back the devices of a pod that waits');
-    // A claim that has changed or gone is news that the watch will bring.
-    else if (error.status !== 404 && error.status !== 409)
+    else if (!isStale(error))
       log.warn({ claim: nameOf(claim), cause: error.message }, 'could not take back the devices of a pod that waits');
+    return error ? 'failed' : 'done';
   }
 }

@@ -1,5 +1,5 @@
 import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
-import type { PodRef, PodSpec } from '../core/values/pod-spec.js';
+import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Store } from '../kube/api/mirror.js';
 import { claimRefsOf } from '../kube/devices/claim.js';
 import { isMarkedUntracked } from '../kube/objects/job-tracking.js';
@@ -21,7 +21,7 @@ export class PodStore implements Store<V1Pod> {
   readonly volumes = new VolumeIndex();
   readonly devices: DeviceStore;
   /** By UID: Bobbin's pods that their Jobs have stopped counting, for an eviction that has not been made. */
-  readonly untracked = new Map<string, PodRef>();
+  readonly untracked = new Map<string, PodSpec>();
   readonly #adopter: Adopter;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();

@@ -13,14 +13,15 @@ import { nameOf } from './events/notices.js';
 import { Recorder } from './events/recorder.js';
 import { WaitEvents } from './events/wait-events.js';
 import { Executor } from './executor.js';
-import { LimitWriter } from './limit-writer.js';
-import { NodeProtector } from './node-protector.js';
+import { limitWriter } from './limit-writer.js';
+import { nodeProtector } from './node-protector.js';
 import type { PodStore } from './pod-store.js';
 import { isReport, publish } from './reports.js';
-import { Restamper } from './restamper.js';
-import { retrack } from './retracker.js';
+import { restampers } from './restamper.js';
+import { retracker } from './retracker.js';
 import { supervise } from './supervision.js';
 import type { Surroundings } from './surroundings.js';
+import type { WorkQueue } from './work-queue.js';
 import { countedWrites } from './writes.js';
 
 export interface TermParts {
@@ -46,6 +47,7 @@ export class Term {
   readonly #recorder: Recorder;
   readonly #executor: Executor;
   readonly #driver: CycleDriver;
+  readonly #workQueues: readonly WorkQueue[];
   #ended = false;
 
   constructor({ core, pods, protections, queue, held }: TermParts, outer: Surroundings) {
@@ -71,15 +73,15 @@ export class Term {
     this.#driver.request();
     const waitEvents = new WaitEvents(core, recorder, clock);
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
-    const limits = new LimitWriter(core, writes, surroundings);
-    void supervise('writing time limits', () => limits.run(), surroundings);
-    void supervise('giving pods back to their Jobs', () => retrack(pods.untracked, writes, surroundings), surroundings);
-    const restamper = new Restamper({ core, writes, recorder, held: stillHeld, changed }, surroundings);
-    void supervise('moving applications', () => restamper.run(), surroundings);
-    this.claims = new ClaimSweep(core, pods.devices, stillHeld, surroundings);
-    void supervise('taking devices back', () => this.claims.run(), surroundings);
-    const protector = new NodeProtector({ core, nodes: protections, held: stillHeld }, surroundings);
-    void supervise('protecting nodes from autoscalers', () => protector.run(), surroundings);
+    const context = { ...surroundings, held: stillHeld };
+    this.claims = new ClaimSweep(core, pods.devices, context);
+    this.#workQueues = [
+      limitWriter(core, writes, context),
+      retracker(pods.untracked, writes, context),
+      ...restampers({ core, writes, recorder, changed }, context),
+      this.claims.queue,
+      nodeProtector(core, protections, context),
+    ];
   }
 
   /** False from the moment the right to write ends, even before `end()` is called. */
@@ -123,6 +125,8 @@ export class Term {
 
   #carryOut(effects: readonly Effect[]): void {
     const { log, metrics } = this.#surroundings;
+    // Every change to the core, by an event or by a cycle, is followed by this call.
+    for (const queue of this.#workQueues) queue.changed();
     for (const effect of effects) {
       if (effect.kind === 'overdue') this.#endGrace(effect.pod);
       if (isReport(effect)) publish(effect, this.#surroundings, this.#recorder);

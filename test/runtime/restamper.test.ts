@@ -5,11 +5,18 @@ import { plead } from '../../src/kube/api/petition.js';
 import { toPodSpec } from '../../src/kube/objects/pod.js';
 import { stampAnnotations } from '../../src/kube/objects/stamp.js';
 import { merged } from '../../src/demo/cluster/patch.js';
-import { Restamper } from '../../src/runtime/restamper.js';
+import { restampers } from '../../src/runtime/restamper.js';
 import { nodeOf, settingsOf } from '../core/builders.js';
 
 const MOVE = 'bobbin.io/move-to';
-const clock = { now: Date.now, monotonic: () => Date.now(), after: (ms, run) => void setTimeout(run, ms) };
+const clock = {
+  now: Date.now,
+  monotonic: () => Date.now(),
+  after(ms, run) {
+    const timer = setTimeout(run, ms);
+    return () => clearTimeout(timer);
+  },
+};
 const log = { info: vi.fn(), warn: vi.fn() };
 
 beforeEach(() => void vi.useFakeTimers());
@@ -20,10 +27,12 @@ function scene() {
   const core = new Scheduler(settingsOf({ queues: [{ name: 'a' }, { name: 'b' }, { name: 'c' }] }), () => Date.now());
   core.setNode(nodeOf('n', 8));
   const pods = new Map<string, any>();
-  let version = 0;
+  let [version, queues] = [0, [] as any[]];
+  const changed = () => queues.forEach((queue) => queue.changed());
   const patch = (name: string, metadata: object) => {
     pods.set(name, merged(pods.get(name), { metadata: { ...metadata, resourceVersion: String(++version) } }));
     core.setPod(toPodSpec(pods.get(name)));
+    changed();
   };
   for (const name of ['p', 'q', 'r']) {
     pods.set(name, { spec: { nodeName: 'n', containers: [] } });
@@ -38,7 +47,7 @@ function scene() {
     patch(name, { annotations });
     return { outcome: 'done' };
   };
-  const parts: any = { core, writes: { restamp }, recorder: { record() {} }, held: () => true, changed() {} };
+  const parts: any = { core, writes: { restamp }, recorder: { record() {} }, changed };
   const cluster = {
     list: async () => ({ items: [...pods.values()] }),
     annotate: async ({ name }, annotations) => patch(name, { annotations }),
@@ -47,7 +56,7 @@ function scene() {
   const plea = { namespace: 'ns', app: 'job/x', petition: 'move' } as const;
   return {
     ...{ core, pods, patch, written, failing },
-    lead: () => void new Restamper(parts, { clock, log } as any).run(),
+    lead: () => void (queues = restampers(parts, { clock, log, held: () => true } as any)),
     move: (asked: string) => plead({ cluster, clock, random: () => 0 } as any, { ...plea, asked }, 10_000),
     stamps: () => [...pods.values()].map(({ metadata }) => metadata.annotations['bobbin.io/charged-queue']),
   };
