@@ -25,7 +25,7 @@ const writableTypes =
 const noPackage = { regex: '^[^.]', message: 'The core imports no package and does no I/O.' };
 
 const coreRules = coreFolders.map((folder, index) => {
-  const later = [...coreFolders.slice(index + 1), 'scheduler', '\\.\\.'].join('|');
+  const later = [...coreFolders.slice(index + 1), 'scheduler', 'scheduler-views', '\\.\\.'].join('|');
   const patterns = [
     noPackage,
     { regex: `^\\.\\./(${later})[/.]`, message: `${folder} may import only the folders before it.` },

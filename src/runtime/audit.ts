@@ -1,4 +1,4 @@
-import type { Scheduler } from '../core/scheduler.js';
+import type { SchedulerViews } from '../core/scheduler-views.js';
 import { sleep } from '../kube/api/clock.js';
 import { Slicer } from './slicer.js';
 import type { Surroundings } from './surroundings.js';
@@ -8,7 +8,7 @@ const LOGGED_BREACHES = 20;
 
 /** Recounts the core's totals for as long as the clock runs. Drift is reported, never mended. */
 export async function keepAuditing(
-  core: Pick<Scheduler, 'auditSteps'>,
+  core: Pick<SchedulerViews, 'auditSteps'>,
   { clock, log, metrics }: Surroundings,
 ): Promise<never> {
   for (;;) {

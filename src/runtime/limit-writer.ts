@@ -1,4 +1,4 @@
-import type { Scheduler } from '../core/scheduler.js';
+import type { SchedulerViews } from '../core/scheduler-views.js';
 import type { DueLimit, PodSpec } from '../core/values/pod-spec.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
 import { nameOf } from './events/notices.js';
@@ -10,7 +10,7 @@ import { POD_WORKERS, resultOf } from './writes.js';
  * limit since. The core parks such a pod until the watch shows the field.
  */
 export function limitWriter(
-  core: Pick<Scheduler, 'unwrittenLimits'>,
+  core: Pick<SchedulerViews, 'unwrittenLimits'>,
   writes: Pick<PodWrites, 'limit'>,
   context: WorkContext,
 ): WorkQueue {

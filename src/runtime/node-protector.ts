@@ -1,4 +1,4 @@
-import type { Scheduler } from '../core/scheduler.js';
+import type { SchedulerViews } from '../core/scheduler-views.js';
 import type { AnnotationPatch, NodeProtection } from '../kube/objects/node-protection.js';
 import { type Task, type TaskResult, type WorkContext, WorkQueue } from './work-queue.js';
 import { isStale, writeOnce } from './writes.js';
@@ -11,7 +11,7 @@ const LINGER = 60_000;
  * by name, as last seen. It writes one node at a time, which leaves the API server to the pods.
  */
 export function nodeProtector(
-  core: Pick<Scheduler, 'nodesToProtect' | 'settings'>,
+  core: Pick<SchedulerViews, 'nodesToProtect' | 'settings'>,
   nodes: ReadonlyMap<string, NodeProtection>,
   context: WorkContext,
 ): WorkQueue {

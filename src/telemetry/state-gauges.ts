@@ -1,7 +1,7 @@
 import { Gauge, type Metric } from 'prom-client';
 import type { PodClass } from '../core/values/pod-spec.js';
 import { inBaseUnits, type Resources } from '../core/values/resources.js';
-import type { Scheduler } from '../core/scheduler.js';
+import type { SchedulerViews } from '../core/scheduler-views.js';
 import type { IdleRoom, QueueView, WaitCount } from '../core/views/view.js';
 import { Exposition } from './exposition.js';
 import type { Metrics } from './metrics.js';
@@ -11,7 +11,7 @@ import { UsedSecondsCounter } from './used-seconds.js';
 import { waitCountsOf } from './wait-counts.js';
 
 export interface GaugeSource {
-  readonly core: Pick<Scheduler, 'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'usedSeconds'>;
+  readonly core: Pick<SchedulerViews, 'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'usedSeconds'>;
   readonly ready: boolean;
   readonly leading: boolean;
 }

@@ -1,5 +1,5 @@
 import { Counter, type Registry } from 'prom-client';
-import type { UsedSeconds } from '../core/scheduler.js';
+import type { UsedSeconds } from '../core/scheduler-views.js';
 import { inBaseUnits } from '../core/values/resources.js';
 
 /** The core does the counting, and this copies it at each scrape. */

@@ -1,4 +1,4 @@
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { ApiStore } from '../../demo/cluster/api-store.js';
 import { holdsRoom } from '../../demo/cluster/objects.js';
 import { SAMPLE_JOBS, type SampleJob } from '../../demo/sample.js';
@@ -13,12 +13,12 @@ export class Screen {
   /** Milliseconds between two pictures. */
   readonly interval = process.stdout.isTTY ? 500 : 2000;
   readonly #paint = paintFor(process.stdout);
-  readonly #core: Scheduler;
+  readonly #core: SchedulerViews;
   readonly #store: ApiStore;
   readonly #workload: Workload;
   readonly #url: string;
 
-  constructor(core: Scheduler, store: ApiStore, workload: Workload, url: string) {
+  constructor(core: SchedulerViews, store: ApiStore, workload: Workload, url: string) {
     this.#core = core;
     this.#store = store;
     this.#workload = workload;

@@ -1,4 +1,4 @@
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { SavedHistory } from '../../core/values/history.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { NOTHING } from '../../core/values/resources.js';
@@ -28,7 +28,7 @@ function noPresence(): Presence {
   return { pods: [], nodes: new Set(), queues: new Set() };
 }
 
-async function presenceOf(core: Scheduler): Promise<Map<string, Presence>> {
+async function presenceOf(core: SchedulerViews): Promise<Map<string, Presence>> {
   const byNamespace = new Map<string, Presence>();
   await visitInSlices(core.uids(), (uid) => {
     const spec = core.podSpec(uid);
@@ -42,7 +42,7 @@ async function presenceOf(core: Scheduler): Promise<Map<string, Presence>> {
   return byNamespace;
 }
 
-export function sharedReadings(core: Scheduler, monotonic: () => number): SharedReadings {
+export function sharedReadings(core: SchedulerViews, monotonic: () => number): SharedReadings {
   return {
     presence: new Snapshot(() => presenceOf(core), monotonic),
     queues: new Snapshot(() => core.queues(), monotonic),
@@ -56,7 +56,7 @@ export function sharedReadings(core: Scheduler, monotonic: () => number): Shared
  * The scheduler as one namespace may see it. Its status documents are made from this alone, and this gives no name of
  * another namespace, pod or user. So no filter, page or error can reveal one.
  */
-export function namespaceSource(core: Scheduler, shared: SharedReadings, namespace: string): StatusSource {
+export function namespaceSource(core: SchedulerViews, shared: SharedReadings, namespace: string): StatusSource {
   const isOwn = (pod: { readonly namespace: string } | undefined): boolean => pod?.namespace === namespace;
   const own = <View extends PodView>(pod: View | undefined): View | undefined =>
     pod && isOwn(pod) ? tenantView(pod) : undefined;

@@ -1,4 +1,4 @@
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { SavedHistory } from '../../core/values/history.js';
 import type { PodRef } from '../../core/values/pod-spec.js';
 import type { NodeView, PodView, QueueView, Summary, WaitCount } from '../../core/views/view.js';
@@ -13,7 +13,10 @@ import { WaitTally } from './wait-tally.js';
 type Awaitable<Value> = Value | Promise<Value>;
 
 /** What the documents are made from: the scheduler itself, or the part of it that one namespace may see. */
-export interface StatusSource extends Pick<Scheduler, 'queuePath' | 'podSpec' | 'brief' | 'pod' | 'ahead' | 'explain'> {
+export interface StatusSource extends Pick<
+  SchedulerViews,
+  'queuePath' | 'podSpec' | 'brief' | 'pod' | 'ahead' | 'explain'
+> {
   queues(): Awaitable<readonly QueueView[]>;
   nodes(): Awaitable<readonly NodeView[]>;
   uids(): Awaitable<readonly string[]>;

@@ -1,6 +1,6 @@
 import compression from 'compression';
 import express from 'express';
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { HistoryStorage, UsageReport } from '../../telemetry/usage-documents.js';
 import { dashboardFiles, pageHeaders } from '../dashboard-files.js';
 import { fail } from '../errors.js';
@@ -71,7 +71,7 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
  * The status API, below its version. The path alone decides the view, since that is what the API server has checked
  * the caller's rights to: whatever starts with /namespaces/NAME is answered from that namespace's.
  */
-export function statusApi(core: Scheduler, options: StatusOptions = {}): express.Router {
+export function statusApi(core: SchedulerViews, options: StatusOptions = {}): express.Router {
   const { ready = () => true, now = Date.now, monotonic = options.now ?? (() => performance.now()) } = options;
   const viewOf = viewsOf(core, now, monotonic);
   const api = express.Router().use(compression({ level: 1 }), pageHeaders);
@@ -96,6 +96,6 @@ export function statusApi(core: Scheduler, options: StatusOptions = {}): express
 }
 
 /** Serves /api/v1, and the dashboard at /. Other paths are passed on. */
-export function statusRouter(core: Scheduler, options: StatusOptions = {}): express.Router {
+export function statusRouter(core: SchedulerViews, options: StatusOptions = {}): express.Router {
   return express.Router().use('/api/v1', statusApi(core, options)).use(dashboardFiles());
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import { namespaceSource, sharedReadings } from './namespace-source.js';
 import { type Readings, readingsOf, type StatusSource } from './readings.js';
 
@@ -39,7 +39,11 @@ function pacer(): View['paced'] {
 }
 
 /** Gives a namespace's view, or the whole one for no namespace. */
-export function viewsOf(core: Scheduler, now: () => number, monotonic: () => number): (namespace?: string) => View {
+export function viewsOf(
+  core: SchedulerViews,
+  now: () => number,
+  monotonic: () => number,
+): (namespace?: string) => View {
   const whole: View = { source: core, readings: readingsOf(core, now, monotonic), paced: async (work) => work() };
   const shared = sharedReadings(core, monotonic);
   const views = new Map<string, View>();

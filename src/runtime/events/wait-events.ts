@@ -1,5 +1,5 @@
 import type { Refusal } from '../../core/values/refusal.js';
-import type { Scheduler } from '../../core/scheduler.js';
+import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { PodView } from '../../core/views/view.js';
 import { sleep } from '../../kube/api/clock.js';
 import { outlookOf } from '../../telemetry/outlook.js';
@@ -59,7 +59,7 @@ interface Waiter {
 
 /** Tells each waiting pod why, in an Event: soon after it begins to wait, and again when its reason or promise changes. */
 export class WaitEvents {
-  readonly #core: Pick<Scheduler, 'waiting' | 'brief' | 'pod'>;
+  readonly #core: Pick<SchedulerViews, 'waiting' | 'brief' | 'pod'>;
   readonly #recorder: Recorder;
   readonly #clock: Clock;
   readonly #waiters = new Map<string, Waiter>();
@@ -67,7 +67,7 @@ export class WaitEvents {
   readonly #changes = new FairLine();
   #turns = 0;
 
-  constructor(core: Pick<Scheduler, 'waiting' | 'brief' | 'pod'>, recorder: Recorder, clock: Clock) {
+  constructor(core: Pick<SchedulerViews, 'waiting' | 'brief' | 'pod'>, recorder: Recorder, clock: Clock) {
     this.#core = core;
     this.#recorder = recorder;
     this.#clock = clock;

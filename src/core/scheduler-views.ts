@@ -1,0 +1,182 @@
+import { audit } from './ledger/audit.js';
+import { refreshShares } from './ledger/entitlements.js';
+import { sweep } from './ledger/history.js';
+import { historyOf, type UsedSeconds, usedSeconds } from './ledger/saved-history.js';
+import { restampOf } from './lifecycle/petitions.js';
+import { dropStaleSamples } from './lifecycle/samples.js';
+import type { State } from './model/state.js';
+import type { SavedHistory } from './values/history.js';
+import type { DueLimit, PodSpec, Restamp } from './values/pod-spec.js';
+import type { Settings } from './values/settings.js';
+import { manages } from './verbs/filter.js';
+import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
+import { nodesToProtect } from './views/hidden-use.js';
+import { briefView, explain, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
+import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
+
+export type { UsedSeconds };
+
+/** Reads the clock and drops the history and the samples that have aged out. It precedes most calls to the core. */
+export function readClock(state: State): State {
+  state.now = state.time.read();
+  if (state.now >= state.history.sweepsAt) sweep(state);
+  dropStaleSamples(state);
+  return state;
+}
+
+/** What can be asked of the core. These calls decide nothing, so status, metrics and Events take this type. */
+export class SchedulerViews {
+  readonly #state: State;
+
+  constructor(state: State) {
+    this.#state = state;
+  }
+
+  get settings(): Settings {
+    return this.#state.settings;
+  }
+
+  /** The spec last accepted for that pod. */
+  podSpec(uid: string): PodSpec | undefined {
+    return this.#state.pods.get(uid)?.spec;
+  }
+
+  /** Whether the pod is between its turn and its binding. */
+  hasGrant(uid: string): boolean {
+    return this.#state.pods.get(uid)?.grant !== undefined;
+  }
+
+  /** Whether the pod is Bobbin's to place. Changes nothing: a standby or a core that is not ready refuses these. */
+  manages(spec: PodSpec): boolean {
+    return manages(this.#state, spec);
+  }
+
+  /** Parents before their children, partition by partition. */
+  queues(): QueueView[] {
+    return queueViews(this.#current());
+  }
+
+  /** The paths of the leaves whose `namespaces` allow that one. */
+  leavesOpenTo(namespace: string): string[] {
+    return leavesOpenTo(this.#state, namespace);
+  }
+
+  /** The full path of a queue that is given by its path, with or without `root.`, or by a name that one leaf has. */
+  queuePath(name: string): string | undefined {
+    const { tree } = this.#state;
+    const leaves = tree.leavesNamed(name);
+    return (tree.get(name) ?? tree.get(`root.${name}`) ?? (leaves.length === 1 ? leaves[0] : undefined))?.path;
+  }
+
+  nodes(): NodeView[] {
+    return nodeViews(this.#now());
+  }
+
+  /** The nodes that autoscalers should be told to keep. Costs a pass over the nodes, if any may be. */
+  nodesToProtect(): string[] {
+    return nodesToProtect(this.#state);
+  }
+
+  /** The managed pods that wait, in no set order. Cheap: ask `brief()` for the reason of those that matter. */
+  waiting(): Iterable<PodSpec> {
+    return Array.from(waitingPods(this.#state), (pod) => pod.spec);
+  }
+
+  /** The pods that are parked until their time limit is written on them. */
+  *unwrittenLimits(): Generator<{ spec: PodSpec; due: DueLimit }> {
+    for (const { spec, refusal } of this.#state.parked) {
+      if (refusal?.kind === 'time-limit-unwritten') yield { spec, due: refusal };
+    }
+  }
+
+  /** The UIDs of the pods that carry an operator's petition, in the order in which those were seen. */
+  petitioners(): string[] {
+    return Array.from(this.#state.dockets.petitioners, ({ spec }) => spec.uid);
+  }
+
+  /** The UIDs of the pods on which their application's ruling is yet to be written. */
+  unrecorded(): string[] {
+    return [...this.#state.dockets.byPod.keys()].filter(({ spec }) => spec.isUnrecorded).map(({ spec }) => spec.uid);
+  }
+
+  /** What to write on the pod; undefined if nothing may be written now. */
+  restampOf(uid: string): Restamp | undefined {
+    const pod = this.#state.pods.get(uid);
+    return pod && restampOf(pod);
+  }
+
+  /** Of every pod known, managed or not. */
+  uids(): string[] {
+    return [...this.#state.pods.keys()];
+  }
+
+  /** A managed pod, with its reason if it waits. Costs microseconds, plus one pass over the nodes per pod shape. */
+  brief(uid: string): PodView | undefined {
+    const pod = this.#state.pods.get(uid);
+    return pod && briefView(this.#current(), pod);
+  }
+
+  /** As `brief`, with the pods in its way. Those cost a search for each gang and shape, after each change. */
+  pod(uid: string): PodView | undefined {
+    const pod = this.#state.pods.get(uid);
+    return pod && podView(this.#current(), pod);
+  }
+
+  /** The waiting pods of its leaf that go before it. Costs a pass over the leaf's asks. */
+  ahead(uid: string): Explanation['ahead'] | undefined {
+    const pod = this.#current().pods.get(uid);
+    return pod && podsAhead(pod);
+  }
+
+  /** As `pod`, by name, with who is ahead. Costs a pass over the pods. */
+  explain(namespace: string, name: string): Explanation | undefined {
+    return explain(this.#current(), namespace, name);
+  }
+
+  /** The nodes that an unbound pod could use now, whatever its queue allows. Costs a pass over the nodes. */
+  nodesFor(uid: string): string[] {
+    const pod = this.#state.pods.get(uid);
+    return pod ? nodesFor(this.#now(), pod) : [];
+  }
+
+  /** The waiting pods, in groups that wait for the same reason. Anything may happen between two groups. */
+  waitGroups(): Generator<WaitCount> {
+    return waitGroups(() => this.#current());
+  }
+
+  idleRoom(): IdleRoom[] {
+    return idleRoomOf(this.#now());
+  }
+
+  summary(): Summary {
+    return summaryOf(this.#now());
+  }
+
+  /** What each queue, with those below it, has held since `resetUsedSeconds`. */
+  usedSeconds(): UsedSeconds[] {
+    return usedSeconds(this.#now());
+  }
+
+  history(): SavedHistory {
+    return historyOf(this.#now());
+  }
+
+  /** Recounts every total from the pods and checks the invariants. One message for each breach. */
+  audit(): string[] {
+    return [...audit(this.#state)].flat();
+  }
+
+  /** The same in short steps, between which anything may happen. Yields the breaches that each step finds. */
+  auditSteps(): Generator<string[]> {
+    return audit(this.#state);
+  }
+
+  #now(): State {
+    return readClock(this.#state);
+  }
+
+  #current(): State {
+    refreshShares(this.#now());
+    return this.#state;
+  }
+}
