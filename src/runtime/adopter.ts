@@ -131,7 +131,10 @@ export class Adopter {
     });
     const spec = translation ? translatedSpec(pod, translation, toSpec) : toSpec(pod);
     const isEarly = lacked.some(({ kind }) => this.#owners.isUnlisted(kind));
-    const isSized = translation?.found.gangSize?.on !== undefined || asked.some(({ kind }) => kind === POD);
+    const isSized =
+      translation?.found.gangSize?.on !== undefined ||
+      translation?.done !== undefined ||
+      asked.some(({ kind }) => kind === POD);
     const isOpen = isEarly || isSized || translation?.hold !== undefined || !spec.nodeName;
     const ids = isOpen ? asked.map(({ id }) => id) : [];
     if (ids.length > 0) Object.assign(spec, { stub: stubOf(pod, spec, ids) });

@@ -36,6 +36,8 @@ export class Gang {
   readonly #broods = new Map<string | undefined, Brood>();
   #succeeded: number | undefined;
   #doneByOwner = 0;
+  /** Whether `#doneByOwner` counts the old pods of a rollout, which may be members as well. */
+  #isService = false;
 
   constructor(app: Application, name: string) {
     this.app = app;
@@ -77,7 +79,9 @@ export class Gang {
    * not count.
    */
   get surplus(): number {
-    return this.running.size + this.succeeded - this.size;
+    const own = this.running.size - this.size;
+    // A rollout's old pods may be counted twice, so they can make up a shortfall but not a surplus.
+    return this.#isService ? Math.min(own + this.succeeded, Math.max(0, own)) : own + this.succeeded;
   }
 
   get hasStarted(): boolean {
@@ -88,6 +92,7 @@ export class Gang {
   put(pod: Pod): void {
     const { gangSize = 1, startedAt = 0, createdAt } = pod.spec;
     if (!pod.hasSucceeded) this.#doneByOwner = pod.spec.gangDone ?? 0;
+    this.#isService = pod.spec.service === 'replica';
     const isCounted =
       this.pods.has(pod) && (pod.hasSucceeded ? !this.#live.has(pod) : this.#live.get(pod)?.size === gangSize);
     if (isCounted) return;

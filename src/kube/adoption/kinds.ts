@@ -31,6 +31,8 @@ export interface Kind {
   readonly isCommon?: true;
   /** Its pods are a gang only if they ask to be. */
   readonly isLoose?: true;
+  /** A change of its template replaces its pods a few at a time. */
+  readonly hasRollouts?: true;
   readonly roster?: (object: Workload) => Roster;
   /** The names that a pod's part may have, the likeliest first. Default: ''. */
   readonly partOf?: (labels: Labels) => (string | undefined)[];
@@ -55,7 +57,13 @@ const kubeflow: Partial<Kind> = {
   partOf: (labels) => [labels['training.kubeflow.org/replica-type'], labels['training.kubeflow.org/job-role']],
 };
 
-const DEPLOYMENT = kind('Deployment', 'apps/v1', { isNamed: true, isCommon: true, isLoose: true, roster: ofReplicas });
+const DEPLOYMENT = kind('Deployment', 'apps/v1', {
+  isNamed: true,
+  isCommon: true,
+  isLoose: true,
+  hasRollouts: true,
+  roster: ofReplicas,
+});
 export const LEADER_WORKER_SET = kind('LeaderWorkerSet', 'leaderworkerset.x-k8s.io/v1', {
   isNamed: true,
   roster: ofLeaderWorkerSet,
@@ -67,7 +75,7 @@ export const OWNER_KINDS: readonly Kind[] = [
   kind('CronJob', 'batch/v1'),
   DEPLOYMENT,
   kind('ReplicaSet', 'apps/v1', { isLoose: true, roster: ofReplicaSet }),
-  kind('StatefulSet', 'apps/v1', { isCommon: true, roster: ofStatefulSet }),
+  kind('StatefulSet', 'apps/v1', { isCommon: true, hasRollouts: true, roster: ofStatefulSet }),
   kind('JobSet', 'jobset.x-k8s.io/v1alpha2', {
     isFinite: true,
     roster: ofJobSet,

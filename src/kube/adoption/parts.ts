@@ -111,7 +111,7 @@ export function ofReplicaSet({ spec }: Workload): Roster {
 /** Unless its policy is `Parallel`, a StatefulSet makes each pod only once the last is ready, so it counts as one. */
 export function ofStatefulSet(set: Workload): Roster {
   if (set.spec?.podManagementPolicy === 'Parallel') return ofReplicas(set);
-  return { parts: [{ name: '', count: 1 }], basis: 'podManagementPolicy: OrderedReady' };
+  return { ...ofReplicas(set), parts: [{ name: '', count: 1 }], basis: 'podManagementPolicy: OrderedReady' };
 }
 
 /** Under exclusive placement, a Job's other pods are refused until the one of index 0 is bound. */

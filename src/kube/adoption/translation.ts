@@ -11,7 +11,7 @@ import { isDaemon } from '../objects/pod-owner.js';
 import { declaredSize, type Lacking, type Scope } from './declared-size.js';
 import { DIALECTS } from './dialects.js';
 import { type Finding, type Findings, sourceText } from './findings.js';
-import { type Kind, ownerRefOf, POD } from './kinds.js';
+import { type Kind, ownerRefOf, POD, type Ref } from './kinds.js';
 import type { Lookup } from './owner.js';
 import { ANNOTATIONS, Search } from './search.js';
 
@@ -51,7 +51,8 @@ export function translate(pod: V1Pod, settings: AdoptSettings, lookup: Lookup): 
   const named = spec?.schedulerName || DEFAULT_SCHEDULER;
   const isRenamed = adopt.schedulerNames.includes(named);
   const { [GANG_SIZE]: size, [ADOPTED]: record, [CLASS]: podClass } = metadata.annotations ?? {};
-  if (adopt.from.length === 0 && !isRenamed && record === undefined && size?.trim() !== AUTO) return undefined;
+  const readsOwner = size !== undefined && (size.trim() === AUTO || rolledBy(metadata, settings) !== undefined);
+  if (adopt.from.length === 0 && !isRenamed && record === undefined && !readsOwner) return undefined;
   if (!isRenamed && named !== ours && named !== DEFAULT_SCHEDULER) return undefined;
   if (isDaemon(metadata)) return undefined;
 
@@ -80,7 +81,8 @@ export function translate(pod: V1Pod, settings: AdoptSettings, lookup: Lookup): 
   const schedulerName = isRenamed ? ours : named;
   const isTaken = group !== undefined || isAdopted(found.queue);
   const hold = gateHold(pod, adopt) ?? (lacking && ownerHold(lacking));
-  return { found, schedulerName, isTaken, pinned, hold, done: sized?.done ?? capped.done };
+  const done = sized?.done ?? capped.done ?? (found.gangSize && oldPodsOf(metadata, settings, lookup));
+  return { found, schedulerName, isTaken, pinned, hold, done };
 }
 
 /** The pod as its author would have written it for Bobbin. */
@@ -191,6 +193,20 @@ function capByOwner(found: Findings, metadata: V1ObjectMeta, lookup: Lookup): { 
   if ('lack' in declared || !isWhole(declared.ref.kind) || !(declared.size < +found.gangSize.value)) return {};
   found.gangSize = { value: String(declared.size), key: declared.basis, on: declared.ref.kind.name };
   return { done: declared.done };
+}
+
+/** The pod's Deployment or StatefulSet, if owners may be read. */
+function rolledBy(metadata: V1ObjectMeta, { gangs }: AdoptSettings): Ref | undefined {
+  const ref = gangs.autoSize ? ownerRefOf(metadata) : undefined;
+  return ref?.kind.hasRollouts && ref;
+}
+
+/** How many ready pods a rollout has yet to replace. A gang with a written size never waits for its owner to be read. */
+function oldPodsOf(metadata: V1ObjectMeta, settings: AdoptSettings, lookup: Lookup): number | undefined {
+  const ref = rolledBy(metadata, settings);
+  if (!ref) return undefined;
+  const owner = lookup(ref);
+  return typeof owner === 'object' ? owner.roster?.done : 0;
 }
 
 function fit(name: string): string {

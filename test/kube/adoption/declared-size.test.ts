@@ -260,3 +260,20 @@ describe('gang-size: auto', () => {
     expect(read(pods[0], owners).spec.flaw).toMatchObject({ annotation: 'parallelism on its Job', value: '10001' });
   });
 });
+
+describe('a numeric gang-size', () => {
+  const rolling = { replicas: 4, updatedReplicas: 1, readyReplicas: 3 };
+  const four = { 'bobbin.io/gang-size': '4' };
+
+  it.each(['Parallel', 'OrderedReady'])('counts the ready old pods of a %s StatefulSet', (podManagementPolicy) => {
+    const { owners } = one('apps/v1', 'StatefulSet', { replicas: 4, podManagementPolicy }, rolling);
+    expect(read(member(owners[0], 'a-3', {}, four), owners, PLAIN).spec).toMatchObject({ gangSize: 4, gangDone: 3 });
+  });
+
+  it("counts a Deployment's ready old pods, and does not wait for a Deployment that is unseen", () => {
+    const { owners } = one('apps/v1', 'Deployment', { replicas: 4 }, rolling);
+    const pod = member(object('apps/v1', 'ReplicaSet', 'a-5d9', {}), 'p', { 'pod-template-hash': '5d9' }, four);
+    expect(read(pod, owners, PLAIN).spec).toMatchObject({ gangSize: 4, gangDone: 3 });
+    expect(read(pod, [], PLAIN).spec).toMatchObject({ gangSize: 4, flaw: undefined });
+  });
+});
