@@ -25,7 +25,9 @@ groups:
         annotations:
           summary: Pods hold room past their time limit ({{ $value }} now), so promised starts may be late. Look for Overdue Events.
       - alert: BobbinUsageStale
-        expr: sum(bobbin_nodes_unmeasured and on (instance) bobbin_leader == 1) / sum(bobbin_nodes and on (instance) bobbin_leader == 1) > 0.1
+        expr: >-
+          sum(bobbin_nodes_unmeasured and on (instance) bobbin_leader == 1) / sum(bobbin_nodes and on (instance) bobbin_leader == 1) > 0.1
+          and on () (max_over_time((bobbin_nodes - bobbin_nodes_unmeasured)[1d:5m]) > 0 or bobbin_queue_allocated{class="opportunistic"} > 0)
         for: 15m
         labels: { severity: warning }
         annotations:
