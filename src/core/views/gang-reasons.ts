@@ -15,16 +15,21 @@ import { barredRefusal, bindingDelay, starvation } from './starvation.js';
 
 const NAMED_NODES = 3;
 
-/** Cached, since every member has the same reason and finding it means placing them all. */
-const known = new WeakMap<Ask, { refusal: Refusal; changes: number; now: number }>();
+/**
+ * Cached, since finding a reason means placing every member. The members of a minimum share one reason, and surplus
+ * members one for each shape.
+ */
+const known = new WeakMap<Ask, { byShape: Map<Shape | undefined, Refusal>; changes: number; now: number }>();
 
 /** Why the gang's minimum, its replacements, or a member that asks for a domain, does not start. */
 export function gangRefusal(state: State, bid: AskBid): Refusal {
   const { changes, now } = state;
   let last = known.get(bid.asker);
   if (last?.changes !== changes || last.now !== now)
-    known.set(bid.asker, (last = { refusal: find(state, bid), changes, now }));
-  return last.refusal;
+    known.set(bid.asker, (last = { byShape: new Map(), changes, now }));
+  const shape = bid.asker.isWhole ? undefined : bid.pods[0]?.shape;
+  if (!last.byShape.has(shape)) last.byShape.set(shape, find(state, bid));
+  return last.byShape.get(shape) as Refusal;
 }
 
 function find(state: State, bid: AskBid): Refusal {

@@ -42,7 +42,9 @@ export function blockersOf(state: State, pod: Pod, refusal: Refusal): Prospect {
       : {};
   }
   if (!['reserved', 'no-room', 'gang-no-room'].includes(refusal.kind)) return {};
-  return remembered(charge || ask.isGang ? ask : shape, '', () => onSeats(state, seatsFor(state, pod, ask)));
+  // Pods of one shape search the same nodes, unless a reservation, a gang or preferred nodes confine them.
+  const isConfined = charge || ask.isGang || pod.spec.preferNodes;
+  return remembered(isConfined ? ask : shape, '', () => onSeats(state, seatsFor(state, pod, ask)));
 }
 
 type Place = Pick<Seat, 'pod' | 'node'>;

@@ -104,3 +104,10 @@ describe('a gang that prefers a domain', () => {
     expect(rig.run(3_600_000).bound('g')).toEqual([]);
   });
 });
+
+it('gives surplus members of different sizes each their own reason', () => {
+  const rig = gang(rigOf('a1 a1 b1'), 2, REQUIRED).run();
+  const member = { app: 'g', gangSize: 2, ...REQUIRED };
+  rig.add('huge', 8, member).add('small', 1, member).run();
+  expect([rig.reason('huge')?.kind, rig.reason('small')?.kind]).toEqual(['gang-too-large', 'gang-no-room']);
+});

@@ -40,3 +40,9 @@ it("a reason keeps another namespace's pod that has reserved quota out of the fi
   rig.add('small', 1).run(5 * SECOND);
   expect(rig.reason('small')).toMatchObject({ kind: 'headroom-held', holder: undefined, foreignHolder: 'ns-2/big' });
 });
+
+it('pods of one size that wait for different nodes each name the pod on their own', () => {
+  const rig = new Rig({}, [1, 1]).running('a', 1, 'n0').running('b', 1, 'n1');
+  rig.add('x', 1, { preferNodes: ['n0'] }).add('y', 1, { preferNodes: ['n1'] });
+  expect([blockedBy(rig, 'x'), blockedBy(rig, 'y')]).toEqual([['a'], ['b']]);
+});
