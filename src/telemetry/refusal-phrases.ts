@@ -73,11 +73,13 @@ function tieText({ kind, subject, topologyKey }: Barring): string {
   return `${TIES[kind]} ${subject === '' ? 'all pods' : `\`${cut(subject, 80)}\``}${domain}`;
 }
 
-/** For example: 3 nodes have room; anti-affinity to `job=x` bars all 3. */
+/** For example: 3 nodes have room; anti-affinity to `job=x` rules out all 3. */
 export function barringText(ties: readonly Barring[]): string {
   const total = ties.reduce((sum, { nodes }) => sum + nodes, 0);
-  const all = total === 1 ? 'it' : `all ${total}`;
-  const parts = ties.slice(0, MAX_TIES).map((each) => `${tieText(each)} bars ${ties.length === 1 ? all : each.nodes}`);
+  const all = total === 1 ? 'that node' : `all ${total}`;
+  const parts = ties
+    .slice(0, MAX_TIES)
+    .map((each) => `${tieText(each)} rules out ${ties.length === 1 ? all : each.nodes}`);
   return `${counted(total, 'node')} ${total === 1 ? 'has' : 'have'} room; ${firstOf(parts, ties.length)}`;
 }
 

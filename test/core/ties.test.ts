@@ -118,7 +118,7 @@ describe('a gang', () => {
     const rig = new Rig({}, hosts(8));
     for (const app of ['g', 'h']) rig.addMany(app, 8, 1, { gangSize: 8, relations: onPort(29500) });
     expect(rig.run().bound()).toEqual(rig.bound('g'));
-    expect(said(rig, 'h-0')).toContain('8 nodes have room; host port 29500/TCP bars all 8');
+    expect(said(rig, 'h-0')).toContain('8 nodes have room; host port 29500/TCP rules out all 8');
     expect(
       rig
         .run(10_000)
@@ -132,7 +132,7 @@ describe('a gang', () => {
     const rig = new Rig({}, hosts(3)).addMany('g', 4, 1, { gangSize: 4, labels: X, relations: avoiding('x') });
     for (const index of [0, 1, 2]) rig.running(`r${index}`, 1, `n${index}`);
     expect(rig.add('big', 4).run(5000).stateOf('big')).toBe('reserved');
-    expect(said(rig, 'g-0')).toMatch(/can never fit.*3 nodes have room; anti-affinity to `job=x` bars all 3/);
+    expect(said(rig, 'g-0')).toMatch(/can never fit.*3 nodes have room; anti-affinity to `job=x` rules out all 3/);
   });
 
   it('keeps to one partition when kube-scheduler offers a member only the other', () => {
@@ -149,7 +149,7 @@ describe('pods with inter-pod constraints', () => {
       .add('plain', 1);
     expect(rig.run().bound()).toHaveLength(5);
     expect(rig.run(60_000).queue()).toMatchObject({ allocated: { cpu: 5000 }, reserved: { cpu: 0 } });
-    expect(said(rig, 'one-9')).toBe('4 nodes have room; anti-affinity to `job=x` bars all 4');
+    expect(said(rig, 'one-9')).toBe('4 nodes have room; anti-affinity to `job=x` rules out all 4');
     expect(rig.remove('one-0').run().bound('one')).toHaveLength(4);
   });
 
@@ -191,7 +191,7 @@ describe('pods with inter-pod constraints', () => {
   it('are not starved by a stream of the pods that they avoid', () => {
     const rig = new Rig({}, hosts(2)).addMany('x', 4, 1, { labels: X }).run();
     rig.add('p', 1, { relations: avoiding('x') }).run(3000);
-    expect(said(rig, 'p')).toMatch(/reserved node.*2 nodes have room; anti-affinity to `job=x` bars all 2/);
+    expect(said(rig, 'p')).toMatch(/reserved node.*2 nodes have room; anti-affinity to `job=x` rules out all 2/);
     for (let index = 0; index < 4; index++)
       rig.add(`y-${index}`, 1, { labels: X }).run(1000).remove(`x-${index}`).run();
     expect(rig.bound('p')).toEqual(['p']);

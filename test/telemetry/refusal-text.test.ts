@@ -66,13 +66,13 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'no-room', survey: { ...survey, full: { pods: 3, cpu: 5 }, reserved: 1 } }, '5 short of free cpu, 3 short of free pod slots, 1 reserved', 'add nodes'],
   [{ kind: 'no-room', survey: { ...survey, unmeasured: 9 } }, '9 without a fresh usage sample', 'metrics.k8s.io'],
   [{ kind: 'no-room', survey: { ...survey, busy: 9 } }, '9 too busy', 'admitBelow'],
-  [barred(apart), '3 nodes have room; anti-affinity to `job=x` bars all 3; of 9 nodes, 1 short of free cpu', 'loosen its anti-affinity, or add nodes'],
-  [barred(port), '1 node has room; host port 80/TCP bars it;', 'use another host port'],
-  [barred(zonal('spread'), port), '3 nodes have room; spread of `job=x` by zone bars 2', 'loosen its spread'],
-  [barred(apart, zonal('affinity'), port), '6 nodes have room; anti-affinity to `job=x` bars 3, affinity to `job=x` by zone bars 2 and 1 more', 'loosen'],
-  [barred({ ...zonal('repelled'), subject: '' }), "another pod's anti-affinity by zone bars all 2", 'finish, or add nodes'],
-  [{ kind: 'no-node', survey: { ...survey, ties: [zonal('spread')] } }, 'spread of `job=x` by zone bars all 2', 'label the nodes with its topologyKey'],
-  [{ kind: 'reserved', node: 'n1', ties: [port] }, 'waits for room there; 1 node has room; host port 80/TCP bars it', 'another host port'],
+  [barred(apart), '3 nodes have room; anti-affinity to `job=x` rules out all 3; of 9 nodes, 1 short of free cpu', 'loosen its anti-affinity, or add nodes'],
+  [barred(port), '1 node has room; host port 80/TCP rules out that node;', 'use another host port'],
+  [barred(zonal('spread'), port), '3 nodes have room; spread of `job=x` by zone rules out 2', 'loosen its spread'],
+  [barred(apart, zonal('affinity'), port), '6 nodes have room; anti-affinity to `job=x` rules out 3, affinity to `job=x` by zone rules out 2 and 1 more', 'loosen'],
+  [barred({ ...zonal('repelled'), subject: '' }), "another pod's anti-affinity by zone rules out all 2", 'finish, or add nodes'],
+  [{ kind: 'no-node', survey: { ...survey, ties: [zonal('spread')] } }, 'spread of `job=x` by zone rules out all 2', 'label the nodes with its topologyKey'],
+  [{ kind: 'reserved', node: 'n1', ties: [port] }, 'waits for room there; 1 node has room; host port 80/TCP rules out that node', 'another host port'],
   [{ kind: 'gang-no-room', size: 8, seated: 3, ties: [apart] }, 'gang of 8; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
   [{ kind: 'gang-too-large', size: 8, ties: [apart] }, 'cannot be packed; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
   [{ kind: 'backoff', until, lapses: 1, barred: 2, starved: 'reclaim-off' }, 'in 1 turn, so it keeps off 2 nodes until 2026-03-01T12:00:05Z', 'ResourceClaim'],
@@ -92,7 +92,7 @@ describe('a refusal as text', () => {
 
   it('says no more than the rule, where that excludes every node', () => {
     const refusal: Refusal = { kind: 'no-room', survey: { ...survey, nodes: 3, ties: [apart] } };
-    expect(describeRefusal(refusal)).toBe('3 nodes have room; anti-affinity to `job=x` bars all 3');
+    expect(describeRefusal(refusal)).toBe('3 nodes have room; anti-affinity to `job=x` rules out all 3');
   });
 
   it('has a case for every kind', () => {
