@@ -56,7 +56,7 @@ export class Feeds {
       amend: (spec: PodSpec) => devices.amendPod(spec),
     };
     this.adopter = new Adopter(held, context, surroundings.log);
-    const pods = (this.pods = new PodStore(devices, this.adopter));
+    const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace)));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);

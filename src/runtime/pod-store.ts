@@ -1,4 +1,4 @@
-import type { V1Pod, V1PodSpec } from '@kubernetes/client-node';
+import type { V1Pod, V1PodSpec, V1ResourceQuota } from '@kubernetes/client-node';
 import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Store } from '../kube/api/mirror.js';
 import { claimRefsOf } from '../kube/devices/claim.js';
@@ -7,6 +7,7 @@ import { toConstraints } from '../kube/objects/pod-constraints.js';
 import { withoutNamespaceLabels } from '../kube/objects/pod-relations.js';
 import { toPodSpec } from '../kube/objects/pod.js';
 import { type Mount, mountsOf, VolumeIndex } from '../kube/objects/volumes.js';
+import { quotaAgainstTimeLimit } from '../kube/shaping/resource-quotas.js';
 import type { Adopter } from './adopter.js';
 import type { DeviceStore } from './device-store.js';
 
@@ -23,14 +24,16 @@ export class PodStore implements Store<V1Pod> {
   /** By UID: Bobbin's pods that their Jobs have stopped counting, for an eviction that has not been made. */
   readonly untracked = new Map<string, PodSpec>();
   readonly #adopter: Adopter;
+  readonly #quotasIn: (namespace: string) => Iterable<V1ResourceQuota>;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();
   #knowsNamespaces = false;
   #hasLeftOutTerms = false;
 
-  constructor(devices: DeviceStore, adopter: Adopter) {
+  constructor(devices: DeviceStore, adopter: Adopter, quotasIn: (namespace: string) => Iterable<V1ResourceQuota>) {
     this.devices = devices;
     this.#adopter = adopter;
+    this.#quotasIn = quotasIn;
   }
 
   specOf(pod: V1Pod): PodSpec {
@@ -40,6 +43,7 @@ export class PodStore implements Store<V1Pod> {
 
   #plainSpecOf(pod: V1Pod): PodSpec {
     const spec = toPodSpec(pod, this.volumes);
+    Object.assign(spec, { untimedQuota: quotaAgainstTimeLimit(pod, this.#quotasIn(spec.namespace)) });
     if (this.#knowsNamespaces || !spec.relations) return spec;
     const relations = withoutNamespaceLabels(spec.relations);
     this.#hasLeftOutTerms ||= relations !== spec.relations;

@@ -50,10 +50,7 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
     case 'limit-waived':
       metrics.waivedLimits.inc();
       recorder?.record(limitWaived(report.pod, report.queue, report));
-      return log.info(
-        { pod, queue: report.queue, seconds: report.limit / 1000 },
-        'a service runs without a time limit',
-      );
+      return log.info({ pod, queue: report.queue, seconds: report.limit / 1000 }, 'a pod runs without a time limit');
     case 'promised':
       return log.debug({ pod, queue: report.queue, startsBy: new Date(report.startsBy) }, 'promised a start');
     case 'overdue':

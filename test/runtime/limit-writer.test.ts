@@ -84,3 +84,19 @@ it("starts a service without its queue's max, and says so", async () => {
   expect(cluster.events).toMatchObject([{ reason: 'NoTimeLimit', note: expect.stringContaining('root.a (1h)') }]);
   expect(await metric('bobbin_time_limits_waived_total')).toBe(1);
 });
+
+it("does not write a queue's limit that would take the pod out of a ResourceQuota, and says so", async () => {
+  const { time, cluster, schedule } = await started({ queues: limited('maxTimeLimit: 1h') });
+  const object = pod('p');
+  const spec = { hard: { pods: '2' }, scopes: ['NotTerminating'] };
+  cluster.put('resourcequotas', { metadata: { name: 'long', namespace: object.metadata.namespace }, spec });
+  await time.advance(10);
+  cluster.put('pods', object);
+  await time.advance(2000);
+  expect([kinds(cluster).includes('ungate'), secondsOf(cluster, 'p')]).toEqual([true, undefined]);
+  schedule('p');
+  await time.advance(2000);
+  expect(cluster.events).toMatchObject([
+    { reason: 'NoTimeLimit', note: expect.stringContaining('ResourceQuota long') },
+  ]);
+});

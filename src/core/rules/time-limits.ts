@@ -1,5 +1,5 @@
 import type { Queue, State } from '../model/read-only.js';
-import type { DueLimit, PodSpec } from '../values/pod-spec.js';
+import type { DueLimit, PodSpec, WaivedLimit } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { QueueSettings } from '../values/settings.js';
 import { appIdOf, type Home } from './placement.js';
@@ -35,7 +35,7 @@ export function dueLimitOf(state: State, spec: PodSpec, home: Home): DueLimit | 
   if (spec.hasQueueLimit && max !== undefined && (own ?? 0) > max) return { limit: max, ofQueue: true };
   if (own !== undefined) return own === spec.timeLimit ? undefined : { limit: own, ofQueue: false };
   const usual = settingOf(home, 'defaultTimeLimit');
-  if (usual === undefined && max === undefined) return undefined;
+  if ((usual === undefined && max === undefined) || spec.untimedQuota !== undefined) return undefined;
   const leader = leaderOf(state, spec);
   const service = spec.service ?? leader?.service;
   if (service !== undefined) return service === 'bare' && max !== undefined ? { limit: max, ofQueue: true } : undefined;
@@ -50,11 +50,14 @@ export function timeLimitRefusal(state: State, spec: PodSpec, home: Home): Refus
   return overMaxTime(spec, home) ?? (due && { kind: 'time-limit-unwritten', ...due });
 }
 
-/** The time limit that a service is exempt from, though it asked for one or its queue has a max. */
-export function waivedLimitOf(spec: PodSpec, queue: Queue): DueLimit | undefined {
+/** The time limit that a service, or a pod under a ResourceQuota, is exempt from, though it asked for one or its queue has a max. */
+export function waivedLimitOf(spec: PodSpec, queue: Queue): WaivedLimit | undefined {
   if (spec.timeLimit !== undefined) return undefined;
   const limit = spec.askedTimeLimit ?? inheritedBy(queue, 'maxTimeLimit');
-  return limit === undefined ? undefined : { limit, ofQueue: spec.askedTimeLimit === undefined };
+  const quota = spec.service ? undefined : spec.untimedQuota;
+  return limit === undefined
+    ? undefined
+    : { limit, ofQueue: spec.askedTimeLimit === undefined, ...(quota && { quota }) };
 }
 
 /** The shorter of the field and the annotation. */

@@ -41,6 +41,7 @@ function isSameNeed(a: PodSpec, b: PodSpec): boolean {
     a.timeLimit === b.timeLimit &&
     a.askedTimeLimit === b.askedTimeLimit &&
     a.service === b.service &&
+    a.untimedQuota === b.untimedQuota &&
     a.grace === b.grace &&
     a.constraints.key === b.constraints.key &&
     equal(a.size, b.size) &&
@@ -61,5 +62,8 @@ function isSameState(a: PodSpec, b: PodSpec): boolean {
 
 /** Whether nothing has changed but that the pod's time limit is lower, or new. */
 export function isOnlyShorter(old: PodSpec, spec: PodSpec): boolean {
-  return spanOf(spec) < spanOf(old) && isSameDemand(old, { ...spec, timeLimit: old.timeLimit });
+  return (
+    spanOf(spec) < spanOf(old) &&
+    isSameDemand(old, { ...spec, timeLimit: old.timeLimit, untimedQuota: old.untimedQuota })
+  );
 }

@@ -1,4 +1,4 @@
-import type { DueLimit, Owner, PodRef, Stamp } from './pod-spec.js';
+import type { WaivedLimit, Owner, PodRef, Stamp } from './pod-spec.js';
 import type { Refusal } from './refusal.js';
 
 /**
@@ -88,8 +88,8 @@ export type Report =
   | { readonly kind: 'promised'; readonly pod: PodRef; readonly queue: string; readonly startsBy: number }
   /** The pod is still there, though it should have ended by `endedBy`. `queue` is '' if it is unmanaged. */
   | { readonly kind: 'overdue'; readonly pod: PodRef; readonly queue: string; readonly endedBy: number }
-  /** A service has started without the time limit that it asked for, or without its queue's max. */
-  | ({ readonly kind: 'limit-waived'; readonly pod: PodRef; readonly queue: string } & DueLimit)
+  /** A pod has started without the time limit that it asked for, or without its queue's max. */
+  | ({ readonly kind: 'limit-waived'; readonly pod: PodRef; readonly queue: string } & WaivedLimit)
   | ({ readonly kind: 'would-evict' } & Victim)
   /** The gang of this running pod has had only `members` of its `size` for `gangs.timeout`. */
   | {

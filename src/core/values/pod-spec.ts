@@ -52,6 +52,12 @@ export interface DueLimit {
   readonly ofQueue: boolean;
 }
 
+/** A time limit that a pod runs without. */
+export interface WaivedLimit extends DueLimit {
+  /** The ResourceQuota that is the cause, unless the pod is part of a service. */
+  readonly quota?: string;
+}
+
 /**
  * A pod that is meant to run until it is deleted. `replica`: its controller's template may not have a time limit.
  * `kept`: some other controller keeps it running. `bare`: it restarts always, and has no controller.
@@ -142,6 +148,8 @@ export interface PodSpec {
   /** `bobbin.io/time-limit`, rounded up to a second. Nothing enforces it until it is written as the `timeLimit`. */
   readonly askedTimeLimit?: number;
   readonly service?: Service;
+  /** A ResourceQuota that counts the pod only while it has no time limit. Its queue then gives it none. */
+  readonly untimedQuota?: string;
   /** The kind of its controller, such as `Job`. */
   readonly controller?: string;
   /** The pod's controller, as the API server names it. The core only displays it. */

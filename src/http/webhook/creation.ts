@@ -2,7 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import { DEFAULT_SCHEDULER, type DueLimit, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Translation } from '../../kube/adoption/translation.js';
 import { CHARGED_RULING, EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
-import { quotaAgainstShaping, unshape } from '../../kube/shaping/resource-quotas.js';
+import { quotaAgainstShaping, quotaAgainstTimeLimit, unshape } from '../../kube/shaping/resource-quotas.js';
 import { shape } from '../../kube/shaping/shape.js';
 import type { Admitter, Decision } from './admission.js';
 import { awaitsQueue, newSpecOf, waitsInForeignQueue } from './adoption.js';
@@ -25,7 +25,11 @@ export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter
 
   const opportunistic = asWritten.class === 'opportunistic';
   const shaped = opportunistic ? shape(unstamped, [...admitter.limitRanges(asWritten.namespace)]) : undefined;
-  const spec = { ...(shaped ? specOf(shaped.pod) : asWritten), createdAt: admitter.now?.() ?? Date.now() };
+  const spec = {
+    ...(shaped ? specOf(shaped.pod) : asWritten),
+    createdAt: admitter.now?.() ?? Date.now(),
+    untimedQuota: quotaAgainstTimeLimit(plain, admitter.resourceQuotas?.(asWritten.namespace)),
+  };
   const ready = admitter.ready();
   // A pod that will be gated whatever the answer must not take room from those that are let through.
   // Only its claims tell how many devices a pod takes.

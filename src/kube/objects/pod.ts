@@ -79,6 +79,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     hasQueueLimit: hasQueueLimit(pod) || undefined,
     askedTimeLimit: wishes.askedTimeLimit,
     service: serviceOf(pod),
+    untimedQuota: undefined,
     controller,
     owner: sharedOwnerOf(metadata),
     controllerUid,

@@ -1,4 +1,10 @@
-import type { V1Container, V1Pod, V1ResourceQuota, V1ScopedResourceSelectorRequirement } from '@kubernetes/client-node';
+import type {
+  V1Container,
+  V1Pod,
+  V1ResourceQuota,
+  V1ResourceQuotaSpec,
+  V1ScopedResourceSelectorRequirement,
+} from '@kubernetes/client-node';
 import { meets, type Requirement } from '../../core/values/constraints.js';
 import { MEASURED } from '../../core/values/resources.js';
 import { REQUESTS } from '../names.js';
@@ -17,10 +23,7 @@ const LOWERED = MEASURED.flatMap((resource) => [resource, `requests.${resource}`
 export function quotaAgainstShaping(pod: V1Pod, quotas: Iterable<V1ResourceQuota> | undefined): string | undefined {
   if (!quotas) return "Bobbin has not been able to read the namespace's ResourceQuotas";
   for (const { metadata, spec = {} } of quotas) {
-    const scopes = [
-      ...(spec.scopes ?? []).map((scopeName) => ({ scopeName, operator: 'Exists' })),
-      ...(spec.scopeSelector?.matchExpressions ?? []),
-    ];
+    const scopes = scopesOf(spec);
     // The shape adds a memory limit, which takes a pod out of the scope BestEffort.
     const counted = scopes.some(({ scopeName }) => scopeName === 'BestEffort')
       ? 'BestEffort pods'
@@ -29,6 +32,26 @@ export function quotaAgainstShaping(pod: V1Pod, quotas: Iterable<V1ResourceQuota
       return `the ResourceQuota ${metadata?.name} counts ${counted}`;
   }
   return undefined;
+}
+
+/** The name of a ResourceQuota that counts the pod, and would not once it had a time limit. */
+export function quotaAgainstTimeLimit(pod: V1Pod, quotas: Iterable<V1ResourceQuota> = []): string | undefined {
+  for (const { metadata, spec = {} } of quotas) {
+    const scopes = scopesOf(spec);
+    if (
+      scopes.some(({ scopeName }) => scopeName === 'NotTerminating') &&
+      scopes.every((scope) => isInScope(pod, scope))
+    )
+      return metadata?.name;
+  }
+  return undefined;
+}
+
+function scopesOf({ scopes = [], scopeSelector }: V1ResourceQuotaSpec): V1ScopedResourceSelectorRequirement[] {
+  return [
+    ...scopes.map((scopeName) => ({ scopeName, operator: 'Exists' })),
+    ...(scopeSelector?.matchExpressions ?? []),
+  ];
 }
 
 /** As the API server's quota admission matches a pod. A scope of a later Kubernetes is taken to match. */

@@ -1,5 +1,5 @@
 import type { Victim } from '../../core/values/effect.js';
-import type { DueLimit, PodRef } from '../../core/values/pod-spec.js';
+import type { WaivedLimit, PodRef } from '../../core/values/pod-spec.js';
 import type { Petition } from '../../core/values/ruling.js';
 import type { Reply } from '../../kube/objects/ruling.js';
 import { durationText, timeText } from '../../telemetry/refusal-phrases.js';
@@ -78,9 +78,10 @@ export function gangShort(pod: PodRef, members: number, size: number): Notice {
   return { pod, type: 'Warning', reason: 'GangBelowMinimum', action: 'Scheduling', note };
 }
 
-export function limitWaived(pod: PodRef, queue: string, { limit, ofQueue }: DueLimit): Notice {
+export function limitWaived(pod: PodRef, queue: string, { limit, ofQueue, quota }: WaivedLimit): Notice {
   const source = ofQueue ? `the maxTimeLimit of queue ${queue}` : 'its bobbin.io/time-limit';
-  const note = `It runs with no time limit, in spite of ${source} (${durationText(limit)}): it is part of a service`;
+  const cause = quota ? `the ResourceQuota ${quota} counts only pods with none` : 'it is part of a service';
+  const note = `It runs with no time limit, in spite of ${source} (${durationText(limit)}): ${cause}`;
   return { pod, type: 'Warning', reason: 'NoTimeLimit', action: 'Scheduling', note };
 }
 

@@ -45,6 +45,7 @@ function admit(given, quotas) {
   return { pod, spec: toPodSpec(pod), warnings };
 }
 
+const untimed = quota({ scopes: ['NotTerminating'] });
 const batch = spare('plain', { priorityClassName: 'batch' });
 const bare = spare('plain', { containers: [container('main')] });
 const term = { topologyKey: 'zone', namespaces: ['other'] };
@@ -86,7 +87,7 @@ it.each([
   ],
   ['a quota is for BestEffort pods', spare(), [quota({ scopes: ['BestEffort'] }, { pods: '1' })]],
   ['a quota is for pods with a deadline', spare(), [quota({ scopes: ['Terminating'] })]],
-  ['a quota is for pods without one', spare('timed'), [quota({ scopes: ['NotTerminating'] })]],
+  ['a quota is for pods without one', spare('plain', { activeDeadlineSeconds: 60 }), [untimed]],
   ['a quota is for another PriorityClass', batch, [selecting('PriorityClass', 'In', ['high'])]],
   ['a quota is for pods with a PriorityClass', spare(), [selecting('PriorityClass', 'Exists')]],
   ['a quota is for affinity across namespaces', spare(), [selecting('CrossNamespacePodAffinity', 'Exists')]],
@@ -107,4 +108,15 @@ it.each([
   const { pod, spec } = admit(admit(given, []).pod, [quota()]);
   expect(spec.request).toEqual({ cpu, memory: Gi, pods: 1 });
   expect(pod.metadata.annotations['bobbin.io/requests']).toBeUndefined();
+});
+
+it.each([
+  ['none under a NotTerminating quota', {}, [untimed], undefined],
+  ['none where a selector names that scope', {}, [selecting('NotTerminating', 'Exists')], undefined],
+  ['the one that it asks for itself', { 'time-limit': '1m' }, [untimed], 60],
+  ["its queue's under a quota with no scope", {}, [quota()], 3600],
+  ["its queue's under a quota for other pods", {}, [quota({ scopes: ['NotTerminating', 'BestEffort'] })], 3600],
+])('as its time limit, a pod gets %s', (_, notes, quotas, seconds) => {
+  const given = rawPod({ notes: { queue: 'timed', ...notes }, containers: [container('main', { cpu: '2' })] });
+  expect(admit(given, quotas).pod.spec.activeDeadlineSeconds).toBe(seconds);
 });
