@@ -27,6 +27,7 @@ export function compact(spec: PodSpec): PodSpec {
     gang: spec.gang,
     gangDone: spec.gangDone,
     rank: spec.rank,
+    grace: spec.grace,
     service: spec.service,
     controller: spec.controller,
     owner: spec.owner,
