@@ -60,14 +60,14 @@ it("follows the real controllers' sizes as they are scaled, and through a restar
   await cluster.bound('train', 4);
 });
 
-it('lets the rollout that adds gang-size to a running workload finish', async () => {
+it.each(['auto', '3'])('lets the rollout that adds gang-size: %s to a running workload finish', async (size) => {
   await stage.open({ nodes: nodes('node', 3), config });
   const { spec, ...rest } = deployment('db', 3, { queue: 'b' });
   const set = { ...rest, kind: 'StatefulSet', spec: { ...spec, podManagementPolicy: 'Parallel' } };
   const owners = await cluster.create(deployment('web', 4, { queue: 'b' }), set);
   const statuses = () => Promise.all(owners.map(async (owner) => (await cluster.api.get(owner)).status));
   await eventually(statuses).toMatchObject([{ readyReplicas: 4 }, { readyReplicas: 3 }]);
-  const template = { metadata: { annotations: { 'bobbin.io/gang-size': 'auto' } } };
+  const template = { metadata: { annotations: { 'bobbin.io/gang-size': size } } };
   for (const owner of owners) await cluster.api.patch(owner, { spec: { template } });
   await eventually(statuses).toMatchObject(
     [4, 3].map((count) => ({ observedGeneration: 2, replicas: count, updatedReplicas: count, readyReplicas: count })),
