@@ -1,5 +1,6 @@
 import type { Holding } from '../model/history.js';
 import type { State } from '../model/state.js';
+import { estimateOf } from '../rules/forecast.js';
 import { addRow, DAY, dayOf, HISTORY_LIMITS, type SavedHistory } from '../values/history.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
@@ -55,6 +56,7 @@ export function restoreHistory(state: State, saved: SavedHistory): void {
     history.memoryOf(subject, halfLife, now).restore(average, savedAt, now);
   }
   state.runTimes.restore(saved.estimates);
+  for (const pod of state.pods.values()) if (pod.app && pod.charge) pod.estimate = estimateOf(state, pod);
   history.boundFor = -1;
   bindMemories(state);
   creditRunning(state, savedAt);

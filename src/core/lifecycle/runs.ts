@@ -1,6 +1,7 @@
 import { updateEnd } from '../ledger/ledger.js';
 import type { Pod, Run } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { estimateOf } from '../rules/forecast.js';
 import { protectedUntil } from '../rules/victims.js';
 import { include } from '../values/include.js';
 import { LEAD, OVERDUE_AFTER, spanOf } from '../values/span.js';
@@ -51,6 +52,7 @@ export function followAge(state: State, pod: Pod): void {
     pod.runsSince = Math.min(state.now, state.time.fromDate(startedAt));
   }
   pod.runsSince ??= state.now;
+  if (pod.app) pod.estimate ||= estimateOf(state, pod);
   const until = protectedUntil(pod);
   if (until > state.now && terminatesAt === undefined) state.timers.set(pod, until, () => state.changed());
 }

@@ -171,7 +171,7 @@ export class Pod {
   /** When its containers first ran; until they have, when it was first seen bound. */
   runsSince: number | undefined;
   hasRun = false;
-  /** How long it was expected to run when it was granted. Zero if it was first seen bound. */
+  /** How long it was expected to run when it was granted, or first seen bound. */
   estimate = 0;
   lapses: Lapses | undefined;
   /** When the pod began to preempt, and the resources in which its queue was owed the room. */

@@ -79,7 +79,7 @@ export class Reservation {
     const { start } = this;
     if (!start) return false;
     if (start.kind === 'promised') return endsBy <= start.until;
-    return expectedEnd < Infinity && (endsBy <= start.at || expectedEnd <= start.until);
+    return endsBy <= start.at || expectedEnd <= start.until;
   }
 }
 

@@ -12,17 +12,17 @@ const SHORTEST_RUN = 1000;
 /** A moving average of the logarithms of run times. A plain mean would be ruled by the rare job that runs for weeks. */
 class Average {
   jobs = 0;
-  #logarithm = 0;
+  logarithm = 0;
   runTime = FIRST_ESTIMATE;
 
   add(runTime: number): void {
     this.jobs += 1;
-    this.#logarithm += (Math.log(runTime) - this.#logarithm) * Math.max(1 / this.jobs, LEAST_WEIGHT);
-    this.runTime = Math.round(Math.exp(this.#logarithm));
+    this.logarithm += (Math.log(runTime) - this.logarithm) * Math.max(1 / this.jobs, LEAST_WEIGHT);
+    this.runTime = Math.round(Math.exp(this.logarithm));
   }
 
   restore({ jobs, runTime }: SavedEstimate): void {
-    [this.jobs, this.runTime, this.#logarithm] = [jobs, runTime, Math.log(runTime)];
+    [this.jobs, this.runTime, this.logarithm] = [jobs, runTime, Math.log(runTime)];
   }
 }
 
@@ -42,46 +42,50 @@ export interface JobKind {
  * many sizes pushes out only that tenant's own.
  */
 export class RunTimes {
-  #all = new Average();
   /** Least recently used first, as are the sizes of each user. */
   readonly #byUser = new Map<string, UserAverages>();
+  #overUsers: number | undefined;
 
-  /** From the jobs of that user and size, else from that user's, else from everybody's. */
+  /** From the jobs of that user and size, else from that user's, else from the other users'. */
   estimate({ user, spec }: JobKind): number {
     const own = this.#byUser.get(user);
-    return (own ? (own.bySize.get(sizeNameOf(spec)) ?? own.all) : this.#all).runTime;
+    return own ? (own.bySize.get(sizeNameOf(spec)) ?? own.all).runTime : (this.#overUsers ??= this.#meanOverUsers());
   }
 
   learn({ user, spec }: JobKind, ran: number): void {
-    const runTime = Math.max(SHORTEST_RUN, ran);
-    this.#all.add(runTime);
     if (user.length > HISTORY_LIMITS.userLength) return;
+    const runTime = Math.max(SHORTEST_RUN, ran);
     this.#averageOf(user).add(runTime);
     this.#averageOf(user, sizeNameOf(spec)).add(runTime);
   }
 
-  /** Most valuable first, so the list can be cut: the overall average, then users', then sizes'; each latest first. */
+  /** Most valuable first, so the list can be cut: users' averages, then sizes'; each latest first. */
   saved(): SavedEstimate[] {
-    const savedOf = ({ jobs, runTime }: Average): SavedEstimate => ({ jobs, runTime });
     const users = [...this.#byUser].reverse();
     return [
-      ...(this.#all.jobs > 0 ? [savedOf(this.#all)] : []),
-      ...users.map(([user, { all }]) => ({ user, ...savedOf(all) })),
+      ...users.map(([user, { all }]) => ({ user, jobs: all.jobs, runTime: all.runTime })),
       ...users.flatMap(([user, { bySize }]) =>
-        [...bySize].reverse().map(([size, average]) => ({ user, size, ...savedOf(average) })),
+        [...bySize].reverse().map(([size, { jobs, runTime }]) => ({ user, size, jobs, runTime })),
       ),
     ];
   }
 
   restore(saved: readonly SavedEstimate[]): void {
-    this.#all = new Average();
     this.#byUser.clear();
-    for (const each of saved.toReversed())
-      (each.user === undefined ? this.#all : this.#averageOf(each.user, each.size)).restore(each);
+    this.#overUsers = undefined;
+    for (const each of saved.toReversed()) this.#averageOf(each.user, each.size).restore(each);
+  }
+
+  /** Each user counts once, so that one user's many short jobs do not set the estimate for every newcomer. */
+  #meanOverUsers(): number {
+    let total = 0;
+    for (const { all } of this.#byUser.values()) total += all.logarithm;
+    return this.#byUser.size > 0 ? Math.round(Math.exp(total / this.#byUser.size)) : FIRST_ESTIMATE;
   }
 
   #averageOf(user: string, size?: string): Average {
     const { estimatedUsers, sizesOfUser } = HISTORY_LIMITS;
+    this.#overUsers = undefined;
     const own = touch(this.#byUser, user, estimatedUsers, () => ({
       all: new Average(),
       bySize: new Map<string, Average>(),

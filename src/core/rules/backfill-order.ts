@@ -12,17 +12,17 @@ export interface Passer<T extends Ticket> {
 
 export function passerOf<T extends Ticket>(state: State, ticket: T): Passer<T> {
   const { ask, size, account } = ticket;
-  const area = ask.span < Infinity ? 0 : estimateOf(state, ask.head) * dominantShare(size, account.partition.size);
+  const area = estimateOf(state, ask.head) * dominantShare(size, account.partition.size);
   // A service that asks for nothing has an area of Infinity times zero.
   return { ticket, area: Number.isNaN(area) ? Infinity : area };
 }
 
-/** The highest priority first; then the shortest time limit; then, among pods with none, the smallest area. */
+/** The highest priority first; then the smallest area; then the shortest time limit. */
 export function byBackfillOrder(
   { ticket: a, area: x }: Passer<Ticket>,
   { ticket: b, area: y }: Passer<Ticket>,
 ): number {
-  return b.priority - a.priority || compare(a.ask.span, b.ask.span) || compare(x, y) || byTurnInLeaf(a, b);
+  return b.priority - a.priority || compare(x, y) || compare(a.ask.span, b.ask.span) || byTurnInLeaf(a, b);
 }
 
 /** Subtraction would give NaN for two infinities. */

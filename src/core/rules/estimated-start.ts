@@ -6,20 +6,26 @@
 import type { Ask, Read, State } from '../model/read-only.js';
 import type { Reservation, Start } from '../model/reservation.js';
 import { doubled } from '../values/backoff.js';
+import { allowanceOf, idleShareOf } from './idleness.js';
+import { isOwedUnderPressure } from './standing.js';
 
 /** Estimates are trusted for this long at first, and for twice as long after each expiry. */
 const TRUSTED_FOR = 3 * 86_400_000;
 /** How fast trust fades. A larger value starts big pods sooner, and leaves more room idle. */
 const FADING = 4;
-/** Trust fades no further after this long. Room that is many hours from being needed is too valuable to leave idle. */
+/** Among equals, trust fades no further after this long: room that is many hours from being needed is worth using. */
 const FADES_FOR = 2 * 3_600_000;
 
 /** The start of a reservation whose room is expected to be free at that time. */
-export function estimatedStart({ now }: State, reservation: Read<Reservation>, freeAt: number): Start {
+export function estimatedStart(state: State, ask: Ask, freeAt: number): Start {
+  const { now } = state;
+  const reservation = ask.reservation as Read<Reservation>;
   const wait = Math.max(0, freeAt - now);
   const stood = now - reservation.since;
-  const isDraining = wait < stood && now >= trustedUntil(reservation);
-  const until = isDraining ? -Infinity : now + wait * trustOf(wait, stood);
+  // A drain that `maxIdle` would cut short would only waste room.
+  const isDraining =
+    wait < stood && now >= trustedUntil(reservation) && wait * idleShareOf(ask) <= stood * allowanceOf(state);
+  const until = isDraining ? -Infinity : now + wait * trustOf(ask, wait, stood);
   return { kind: 'estimated', at: now + wait, until, plannedAt: now };
 }
 
@@ -28,11 +34,20 @@ export function trustedUntil({ since, expiries }: Read<Reservation>): number {
 }
 
 /** A reservation that expects to wait `wait` moves only to a node where it expects to wait less than this. */
-export function waitWorthLeaving({ now, settings }: State, { reservation }: Ask, wait: number): number {
-  return (wait * trustOf(wait, now - (reservation?.since ?? now))) / 2 - settings.reservations.moveAfter;
+export function waitWorthLeaving({ now, settings }: State, ask: Ask, wait: number): number {
+  return (wait * trustOf(ask, wait, now - (ask.reservation?.since ?? now))) / 2 - settings.reservations.moveAfter;
 }
 
 /** From 0 to 1. Full while `wait >= stood`, as is the case while a pod older than the reservation is in its way. */
-function trustOf(wait: number, stood: number): number {
-  return wait >= stood || stood === 0 ? 1 : Math.min(1, Math.max(0, wait) / (FADING * Math.min(stood, FADES_FOR)));
+function trustOf(ask: Ask, wait: number, stood: number): number {
+  if (wait >= stood || stood === 0) return 1;
+  const age = stood <= FADES_FOR || outranksOthers(ask) ? stood : FADES_FOR;
+  return Math.min(1, Math.max(0, wait) / (FADING * age));
+}
+
+/** Whether the ask has a higher priority than a pod that runs in its leaf, or its queue is owed its guarantee. */
+function outranksOthers({ tickets, priority, wanted }: Ask): boolean {
+  return tickets.some(
+    ({ account }) => (account.charges.peek()?.priority ?? priority) < priority || isOwedUnderPressure({ account, size: wanted }),
+  );
 }

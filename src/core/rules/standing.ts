@@ -134,12 +134,12 @@ export function isOwedByBorrower(bid: Bid, names?: string[]): boolean {
 }
 
 /** Whether the request would stay within a guarantee, and another queue would borrow whatever room it leaves. */
-export function isOwedUnderPressure(bid: Bid): boolean {
+export function isOwedUnderPressure(bid: Pick<Bid, 'account' | 'size'>): boolean {
   return isOwedBy(bid, (other, name) => excessOf(other, name) + other.pending.of(name) > 0);
 }
 
 function isOwedBy(
-  { account, size }: Bid,
+  { account, size }: Pick<Bid, 'account' | 'size'>,
   isOver: (other: Account, name: string) => boolean,
   names?: string[],
 ): boolean {

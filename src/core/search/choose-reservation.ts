@@ -48,12 +48,14 @@ export function chooseReservationInLine(
   bid: AskBid,
   rivals: readonly Ask[],
 ): ReservationProposal | undefined {
-  const { asker: ask, account, pods, own } = bid;
+  const { asker: ask, account, own } = bid;
   const { now } = state;
   const parts = bid.parts ?? [bid];
   if (parts.some((part) => leafRefusal(part, own) ?? maxRefusal(part, own))) return undefined;
-  const allowsWith = (stay: Stay | undefined): ((other: Ask) => boolean) | undefined => {
+  const allowsAfter = (delay: number): ((other: Ask) => boolean) | undefined => {
+    const stay = stayAfter(state, bid, delay);
     const allows = (other: Ask): boolean =>
+      (delay < Infinity && other.reservation?.start?.at === Infinity) ||
       (stay !== undefined && !other.promise && other.reservation?.lendsTo(stay) === true) ||
       (ask.isWhole && isAhead(ask, account, other) && !rivals.includes(other));
     const singles = ask.isWhole ? [] : [...account.partition.reservations].filter((pod) => allows(pod.ask as Ask));
@@ -61,19 +63,22 @@ export function chooseReservationInLine(
       parts.some((part) => holdRefusal(part, own, stay)) || (!ask.isWhole && isAtCap(state, bid, singles));
     return !isRefused && rivals.every(allows) ? allows : undefined;
   };
-  const waited = now - ask.head.since;
-  const stayFrom = (delay: number): Stay | undefined => {
-    // A second reservation leaves more room idle, so the ask must already have waited half as long as it still would.
-    if (waited < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
-    const { endsBy, expectedEnd } = stayIfStarted(state, pods);
-    return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
-  };
-  const sharesWith = allowsWith(stayFrom(0));
+  const sharesWith = allowsAfter(0);
   const found = sharesWith && proposeReservation(state, bid, byEstimatesAt(now), { sharesWith });
   // Room that is already free is given out by backfill, not reserved.
   if (!found || found.freeAt <= now) return undefined;
-  const allows = allowsWith(stayFrom(found.freeAt - now));
+  const allows = allowsAfter(found.freeAt - now);
   return allows && found.seats.every(({ node }) => node.line.every(allows)) ? found : undefined;
+}
+
+/**
+ * How long the request would hold its room if it started after `delay`. A second reservation leaves more room idle, so
+ * there is no answer until the ask has waited half as long as it still would.
+ */
+export function stayAfter(state: State, { asker, pods }: AskBid, delay: number): Stay | undefined {
+  if (state.now - asker.head.since < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
+  const { endsBy, expectedEnd } = stayIfStarted(state, pods);
+  return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
 }
 
 /** Whether a promise for `promisedAt` is better than an estimate of `estimatedAt`. */

@@ -43,7 +43,7 @@ export function retime(state: State, ask: Ask): void {
   const freeAt = node
     ? freeAtOf(state, ask, byEstimatesAt(state.now))
     : Math.max(...[...accounts].map((account) => headroomExpectedAt(state, account, size)));
-  reservation.start = estimatedStart(state, reservation, freeAt);
+  reservation.start = estimatedStart(state, ask, freeAt);
   if (freeAt > -Infinity)
     state.reviewBy(state.now + Math.max(RENEWED_AFTER.least, (freeAt - state.now) * RENEWED_AFTER.part));
 }

@@ -4,15 +4,15 @@ import type { Account } from '../model/account.js';
 import type { Ask } from '../model/ask.js';
 import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
+import type { Stay } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
-import { stayIfStarted } from '../rules/forecast.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { yieldsTo } from '../rules/precedence.js';
 import { isFutile, owedAgainst } from '../rules/standing.js';
 import { headroomExpectedAt } from '../rules/start-time.js';
 import { proposeBackfill } from '../search/backfill.js';
-import { chooseReservation, chooseReservationInLine } from '../search/choose-reservation.js';
+import { chooseReservation, chooseReservationInLine, stayAfter } from '../search/choose-reservation.js';
 import { deadlockOf } from '../search/deadlock.js';
 import type { AskBid } from '../search/proposal.js';
 import { isAtCap, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals.js';
@@ -153,14 +153,11 @@ function reserveQuota(
   return true;
 }
 
-function endsBefore(state: State, { asker, pods, size }: AskBid, account: Account, holders: readonly Ask[]): boolean {
-  const { endsBy, expectedEnd } = stayIfStarted(state, pods);
-  const isLent = (delay: number): boolean =>
-    state.now - asker.head.since >= Math.max(delay / 2, state.settings.reservations.moveAfter) &&
-    holders.every(({ reservation }) =>
-      reservation?.lendsTo({ endsBy: endsBy + delay, expectedEnd: expectedEnd + delay }),
-    );
-  return isLent(0) && isLent(Math.max(0, headroomExpectedAt(state, account, size) - state.now));
+function endsBefore(state: State, bid: AskBid, account: Account, holders: readonly Ask[]): boolean {
+  const isLent = (stay: Stay | undefined): boolean =>
+    stay !== undefined && holders.every(({ reservation }) => reservation?.lendsTo(stay));
+  if (!isLent(stayAfter(state, bid, 0))) return false;
+  return isLent(stayAfter(state, bid, Math.max(0, headroomExpectedAt(state, account, bid.size) - state.now)));
 }
 
 /**

@@ -51,9 +51,9 @@ export interface SavedMemory extends Subject {
   readonly average: Resources;
 }
 
-/** How long jobs have run: everybody's, one user's, or that user's of one size. */
+/** How long jobs have run: one user's, or that user's of one size. */
 export interface SavedEstimate {
-  readonly user?: string | undefined;
+  readonly user: string;
   readonly size?: string | undefined;
   /** How many jobs the estimate is based on. */
   readonly jobs: number;

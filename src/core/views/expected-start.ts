@@ -1,6 +1,6 @@
 import { byTurnInLeaf } from '../model/lane.js';
 import type { Ask, Pod, State, Ticket } from '../model/read-only.js';
-import { byEstimatesAt, estimateOf } from '../rules/forecast.js';
+import { byEstimatesAt, estimateOf, stayIfStarted } from '../rules/forecast.js';
 import { headroomExpectedAt } from '../rules/start-time.js';
 import { bidOf } from '../search/proposal.js';
 import { proposeReservation } from '../search/reserve.js';
@@ -16,13 +16,11 @@ const FURTHEST = 365 * 86_400_000;
 export function expectedStartOfReserved(state: State, pod: Pod): number | undefined {
   const { ask, charge } = pod;
   const start = ask?.reservation?.start;
-  if (start?.kind !== 'estimated' || !(charge || (ask?.reservation?.quota && (ask.isWhole || ask.head === pod))))
-    return undefined;
-  return dated(state, start.at);
+  return charge && start?.kind === 'estimated' ? dated(state, start.at) : undefined;
 }
 
 /**
- * Estimates when a pod with no reservation will start: once its room should have freed, and the work that is ahead
+ * Estimates when a pod that has reserved no node will start: once its room should have freed, and the work that is ahead
  * of it in its leaf has been done at the leaf's present rate. It costs a search, and a pass over the leaf's asks.
  */
 export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): number | undefined {
@@ -32,7 +30,19 @@ export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): n
   const { account } = ticket;
   const bid = bidOf(ask, account);
   const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
-  const roomAt = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding })?.freeAt ?? Infinity;
+  const forecast = byEstimatesAt(state.now);
+  const [unreserved, any] = [[], yielding].map((each) => proposeReservation(state, bid, forecast, { yielding: each }));
+  // Room that others have reserved is open to the pod only as backfill, or after they have started.
+  const stay = stayIfStarted(state, bid.pods);
+  const others = new Set(any?.seats.flatMap(({ node }) => node.line));
+  for (const { holders } of account.lineage) for (const other of holders) others.add(other);
+  const keptUntil = [...others].flatMap(({ reservation }) =>
+    reservation?.start && reservation !== ask.reservation && !reservation.lendsTo(stay) ? [reservation.start.at] : [],
+  );
+  const roomAt = Math.min(
+    refusal.kind === 'headroom-held' ? Infinity : (unreserved?.freeAt ?? Infinity),
+    Math.max(any?.freeAt ?? Infinity, ...keptUntil),
+  );
   const freeAt = Math.max(
     state.now,
     roomAt,
@@ -53,9 +63,9 @@ function areaAhead(state: State, ticket: Ticket, pod: Pod): number {
   for (const { tickets } of ticket.lane?.branch.lanes.values() ?? []) {
     for (const other of tickets.items) {
       const { ask } = other;
-      // A larger job is passed by backfill, unless it has reserved. A service frees nothing, and is left out.
-      const goesFirst = byTurnInLeaf(other, ticket) < 0 && (state.staked.has(ask) || areaOf(ask) * ask.quorum <= own);
-      if (goesFirst && areaOf(ask) < Infinity) total += areaOf(ask) * ask.count;
+      // A larger job of the same priority is passed by backfill, unless it has reserved. A service frees nothing.
+      const isPassed = other.priority === ticket.priority && !state.staked.has(ask) && areaOf(ask) * ask.quorum > own;
+      if (byTurnInLeaf(other, ticket) < 0 && !isPassed && areaOf(ask) < Infinity) total += areaOf(ask) * ask.count;
     }
   }
   if (ticket.ask.isWhole || own === Infinity) return total;

@@ -61,7 +61,7 @@ const averagesFile = z.object({
 const estimatesFile = z.object({
   estimates: listOf(
     z.object({
-      user: z.string().optional(),
+      user: z.string(),
       size: z.string().optional(),
       jobs: z.int().min(1),
       runTime: z.int().min(1),

@@ -16,8 +16,10 @@ function ran(rig: Rig, user: string, duration: number, size = 1, rest = {}) {
 let made = 0;
 
 const estimates = (rig: Rig) => rig.core.history().estimates;
-const estimateOf = (rig: Rig, user?: string, size?: string) =>
-  estimates(rig).find((each) => each.user === (user && `ns/${user}`) && each.size === size)?.runTime;
+const estimateOf = (rig: Rig, user: string, size?: string) =>
+  estimates(rig).find((each) => each.user === `ns/${user}` && each.size === size)?.runTime;
+const hoursUntil = (rig: Rig, name: string) =>
+  Math.round((rig.core.explain('ns', name)!.expectedStart! - rig.now) / HOUR);
 
 /** One node of 8 CPUs. A pod of 4 has run there for a day, and one of 8 has reserved it. */
 function draining(overrides = {}, old = {}) {
@@ -59,11 +61,26 @@ describe('a run time', () => {
     const rig = ran(new Rig({}, [8]), 'ann', HOUR);
     for (let size = 1; size <= 100; size++) ran(rig, 'sweep', MINUTE, size / 100);
     expect([estimates(rig).length, estimateOf(rig, 'ann', 'cpu=1000,pods=1')]).toEqual([
-      4 + HISTORY_LIMITS.sizesOfUser,
+      3 + HISTORY_LIMITS.sizesOfUser,
       HOUR,
     ]);
     for (let user = 0; user <= HISTORY_LIMITS.estimatedUsers; user++) ran(rig, `u${user}`, MINUTE);
-    expect(estimates(rig)).toHaveLength(1 + 2 * HISTORY_LIMITS.estimatedUsers);
+    expect(estimates(rig)).toHaveLength(2 * HISTORY_LIMITS.estimatedUsers);
+  });
+
+  it("for a new user is the mean over users, which one user's many short jobs do not rule", () => {
+    const rig = new Rig({}, [8]);
+    for (let user = 0; user < 10; user++) ran(rig, `u${user}`, 2 * DAY);
+    for (let job = 0; job < 50; job++) ran(rig, 'ci', 5 * SECOND);
+    rig.running('old', 4, 'n0', { startedAt: -HOUR }).add('big', 8).run(3 * SECOND);
+    expect(rig.add('p', 1, as('new')).run(SECOND).bound()).toEqual(['old']);
+  });
+
+  it('still applies to the pods that run after a failover', () => {
+    const rig = ran(new Rig({}, [8]), 'slow', 3 * DAY).add('old', 4, as('slow')).run(MINUTE).add('big', 8);
+    const saved = rig.core.history();
+    rig.restart().core.restoreHistory(saved);
+    expect(hoursUntil(rig.run(3 * SECOND), 'big')).toBe(72);
   });
 
   it('survives a failover with the history', () => {
@@ -154,9 +171,19 @@ describe('a reservation with no promise', () => {
     expect(rig.remove('short').run(SECOND).bound()).toEqual(['big']);
   });
 
-  it('behind a service keeps only services out', () => {
-    const rig = draining({}, SERVICE).add('long', 1, as('slow')).add('service', 1, SERVICE).run(SECOND);
-    expect([rig.bound(), rig.core.pod('big')?.expectedStart]).toEqual([['old', 'long'], undefined]);
+  it.each([
+    ['on nodes', {}],
+    ['at a max', { queues: [{ name: 'q', max: cpus(8) }] }],
+  ])('behind a service keeps nobody out, %s', (_, overrides) => {
+    const rig = draining(overrides, SERVICE).add('long', 1, as('slow')).add('service', 1, SERVICE).run(SECOND);
+    expect([rig.bound(), rig.core.pod('big')?.expectedStart]).toEqual([['old', 'long', 'service'], undefined]);
+  });
+
+  it('does not idle the cluster for a backfilled pod that may stay for days more', () => {
+    const rig = new Rig({}, [8, 8]).running('old', 1, 'n0', { startedAt: -HOUR });
+    rig.addMany('g', 2, 8, { gangSize: 2 }).run(MINUTE).add('notebook', 1, as('ann')).run(MINUTE).remove('old');
+    ran(rig, 'quick', 5 * SECOND).run(3 * DAY);
+    expect(rig.add('p', 1, as('quick')).run(SECOND).bound()).toEqual(['notebook', 'p']);
   });
 
   it('is given up when its headroom has long been free, and no node takes its pod', () => {
@@ -216,9 +243,9 @@ describe('a tenant who earns a short estimate, and then stays', () => {
     expect(bigStartsAt(12 * HOUR)).toSatisfy((at: number) => at > 3 * DAY && at <= 3 * DAY + 13 * HOUR);
   });
 
-  it('for longer where maxIdle does not allow the first drain, which then comes twice as late', () => {
+  it('for longer where maxIdle does not allow that drain yet', () => {
     expect(bigStartsAt(12 * HOUR, { reservations: { maxIdle: 5 } })).toSatisfy(
-      (at: number) => at > 9 * DAY && at < 10 * DAY,
+      (at: number) => at > 9 * DAY && at < 12 * DAY,
     );
   });
 });
@@ -236,6 +263,22 @@ describe('expectedStart', () => {
     rig.addMany('next', 3, 1, as('ann')).run(3 * SECOND);
     const hours = [0, 1, 2].map((index) => Math.round(rig.core.explain('ns', `next-${index}`)!.expectedStart! / HOUR));
     expect(hours).toEqual([1, 2, 3]);
+  });
+
+  it('is no sooner than the start of a reservation that keeps the pod out', () => {
+    expect(hoursUntil(draining().add('p', 1, as('slow')).run(SECOND), 'p')).toBeGreaterThanOrEqual(24);
+  });
+
+  it('counts the larger jobs of a higher priority', () => {
+    const rig = ran(ran(new Rig({}, [8]), 'slow', DAY, 8), 'quick', MINUTE, 8).add('first', 8, as('quick')).run();
+    for (let job = 0; job < 10; job++) rig.add(`urgent-${job}`, 8, as('slow', { priority: 10 }));
+    expect(hoursUntil(rig.add('p', 8, as('quick')).run(5 * SECOND), 'p')).toBe(240);
+  });
+
+  it('is absent where quota will free, but a service holds the only node that would do', () => {
+    const rig = new Rig({ queues: [{ name: 'q', max: cpus(8) }, { name: 'x' }] }, [8, 4]);
+    rig.running('service', 8, 'n0', { queue: 'x', ...SERVICE }).running('own', 1, 'n1', { startedAt: -MINUTE });
+    expect(rig.add('big', 8).run(5 * SECOND).core.explain('ns', 'big')!.expectedStart).toBeUndefined();
   });
 
   it('is absent for a pod that has a promise, or that no node could hold', () => {

@@ -41,13 +41,27 @@ describe('with no time limits', () => {
   });
 
   it.each([
-    ['ten seconds', '10s', '400ms', 15],
+    ['ten seconds', '10s', '400ms', 25],
     ['ten seconds on average', { mean: '10s' }, '400ms', 120],
     ['ten minutes on average', { mean: '10m' }, '24s', 3 * 3600],
   ])('a whole-node pod starts behind a stream of pods that run for %s', (_, duration, every, most) => {
     const start = every === '24s' ? '1h' : '1m';
     const jobs = [job('backlog', 1, { count: 36, duration }), job('stream', 1, { count: 600, every, duration })];
     expect(hours(6, [...jobs, job('big', 8, { start })], {}, nodes(3, 8)).group('big')?.wait?.max).toBeLessThan(most);
+  });
+
+  it.each([
+    ['of a higher priority', { priority: 1000 }],
+    ['within its guarantee', { queue: 'b' }],
+  ])('a gang %s starts within a few of their run times behind a stream of two-hour jobs', (_, rest) => {
+    const queues = [{ name: 'a' }, { name: 'b', capacity: '100%' }];
+    const small = { user: 'ann', duration: { mean: '2h' } };
+    const jobs = [job('backlog', 2, { ...small, count: 14 }), job('stream', 2, { ...small, count: 150, every: '857s' })];
+    const waits = [1, 2, 3].map((seed) => {
+      const scenario = { seed, nodes: nodes(2, 8), jobs: [...jobs, gang(2, 8, { start: '6h', ...rest })] };
+      return run(scenario, { queues }, { until: 36 * HOUR }).group('gang')?.wait?.max ?? Infinity;
+    });
+    expect(Math.max(...waits)).toBeLessThan(16 * 3600);
   });
 
   it('a gang that can gather still does, however long it must hold', () => {

@@ -35,7 +35,7 @@ const throughTheMap = async (history) => {
 };
 
 const ESTIMATES = [
-  { jobs: 3, runTime: 60_000 },
+  { user: 'ns/zoë', jobs: 3, runTime: 60_000 },
   { user: 'ns/zoë', size: 'cpu=1000,pods=1', jobs: 1, runTime: 1000 },
 ];
 
@@ -59,7 +59,7 @@ it.each([
   ['names an unknown holder', withRow([1, {}]), 'no holder 1'],
   [
     'has a run time of zero',
-    { ...stored(), 'estimates.json.gz': zipped({ version: 1, estimates: [{ jobs: 1, runTime: 0 }] }) },
+    { ...stored(), 'estimates.json.gz': zipped({ version: 1, estimates: [{ user: 'ns/a', jobs: 1, runTime: 0 }] }) },
     'runTime',
   ],
   ['has a half-life of zero', stored(usage, [{ ...average, halfLife: 0 }]), 'halfLife'],
