@@ -1,13 +1,13 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Petition, priorityIn } from '../core/values/ruling.js';
-import type { Plea, PleaOutcome } from '../kube/api/petition.js';
+import { type OverrideKind, priorityIn } from '../core/values/override.js';
+import type { OverrideRequest, OverrideOutcome } from '../kube/api/override-request.js';
 import { PRIORITY_RANGE } from '../telemetry/answer-text.js';
 import { listed } from '../telemetry/refusal-phrases.js';
 import { clusterCommand, type ClusterCommandOptions, type Connection, withCluster } from './cluster-command.js';
 import { timeoutOf } from './status/command.js';
 import { printable } from './status/terminal.js';
 
-type AppName = Pick<Plea, 'namespace' | 'app'>;
+type AppName = Pick<OverrideRequest, 'namespace' | 'app'>;
 
 interface PleaOptions extends ClusterCommandOptions {
   readonly timeout: number;
@@ -37,7 +37,7 @@ function priorityOf(text: string): string {
   throw new InvalidArgumentError(`Give ${PRIORITY_RANGE}.`);
 }
 
-function failureText(outcome: PleaOutcome, { namespace, app }: AppName): string {
+function failureText(outcome: OverrideOutcome, { namespace, app }: AppName): string {
   switch (outcome.kind) {
     case 'answered':
       return `refused, and nothing has changed: ${outcome.message}`;
@@ -58,15 +58,15 @@ function failureText(outcome: PleaOutcome, { namespace, app }: AppName): string 
   }
 }
 
-async function ask(connection: Connection, plea: Plea, timeout: number): Promise<void> {
-  const { plead } = await import('../kube/api/petition.js');
-  const outcome = await plead(connection, plea, timeout);
-  if (outcome.kind !== 'answered' || !outcome.granted) throw new Error(printable(failureText(outcome, plea)));
+async function ask(connection: Connection, wanted: OverrideRequest, timeout: number): Promise<void> {
+  const { requestOverride } = await import('../kube/api/override-request.js');
+  const outcome = await requestOverride(connection, wanted, timeout);
+  if (outcome.kind !== 'answered' || !outcome.granted) throw new Error(printable(failureText(outcome, wanted)));
   console.log(printable(outcome.message));
 }
 
-function pleaCommand(petition: Petition): Command {
-  return clusterCommand(petition)
+function overrideCommand(overrideKind: OverrideKind): Command {
+  return clusterCommand(overrideKind)
     .argument('<application>', 'NAMESPACE/APP, as `bobbin apps` names it', appNameOf)
     .addOption(
       new Option('--timeout <duration>', "how long to wait for Bobbin's answer")
@@ -75,18 +75,18 @@ function pleaCommand(petition: Petition): Command {
     )
     .addHelpText('after', AFTERWORD)
     .action((name: AppName, asked: string, options: PleaOptions) =>
-      withCluster(options, (connection) => ask(connection, { ...name, petition, asked }, options.timeout)),
+      withCluster(options, (connection) => ask(connection, { ...name, overrideKind, asked }, options.timeout)),
     );
 }
 
 export function moveCommand(): Command {
-  return pleaCommand('move')
+  return overrideCommand('move')
     .description('Move an application to another queue, with its running, waiting and later pods')
     .argument('<queue>', "a leaf's path, or its name if that is unique", queueOf);
 }
 
 export function prioritizeCommand(): Command {
-  return pleaCommand('prioritize')
+  return overrideCommand('prioritize')
     .description("Set an application's priority within its queue, in place of its pods' own")
     .argument('<priority>', 'a whole number; a higher one goes first', priorityOf);
 }

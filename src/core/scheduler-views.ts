@@ -2,7 +2,7 @@ import { audit } from './ledger/audit.js';
 import { refreshShares } from './ledger/entitlements.js';
 import { sweep } from './ledger/history.js';
 import { historyOf, type UsedSeconds, usedSeconds } from './ledger/saved-history.js';
-import { restampOf } from './lifecycle/petitions.js';
+import { restampOf } from './lifecycle/override-requests.js';
 import { dropStaleSamples } from './lifecycle/samples.js';
 import type { State } from './model/state.js';
 import type { SavedHistory } from './values/history.js';
@@ -90,13 +90,15 @@ export class SchedulerViews {
   }
 
   /** The UIDs of the pods that carry an operator's petition, in the order in which those were seen. */
-  petitioners(): string[] {
-    return Array.from(this.#state.dockets.petitioners, ({ spec }) => spec.uid);
+  requesters(): string[] {
+    return Array.from(this.#state.overriddenApps.requesters, ({ spec }) => spec.uid);
   }
 
   /** The UIDs of the pods on which their application's ruling is yet to be written. */
   unrecorded(): string[] {
-    return [...this.#state.dockets.byPod.keys()].filter(({ spec }) => spec.isUnrecorded).map(({ spec }) => spec.uid);
+    return [...this.#state.overriddenApps.byPod.keys()]
+      .filter(({ spec }) => spec.isUnrecorded)
+      .map(({ spec }) => spec.uid);
   }
 
   /** What to write on the pod; undefined if nothing may be written now. */

@@ -3,11 +3,11 @@ import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
 import { removeNode, setNode } from './lifecycle/nodes.js';
-import { hear } from './lifecycle/petitions.js';
+import { answerRequests } from './lifecycle/override-requests.js';
 import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
 import { setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
-import { setNamespace } from './lifecycle/ties.js';
+import { setNamespace } from './lifecycle/inter-pod.js';
 import type { Pod } from './model/pod.js';
 import { State } from './model/state.js';
 import { readClock, SchedulerViews } from './scheduler-views.js';
@@ -20,7 +20,7 @@ import type { NodeSpec, Sample } from './values/node-spec.js';
 import type { PodSpec } from './values/pod-spec.js';
 import type { Refusal } from './values/refusal.js';
 import type { Labels } from './values/relations.js';
-import type { Answer } from './values/ruling.js';
+import type { Answer } from './values/override.js';
 import type { Settings } from './values/settings.js';
 import { type Clocks, Time } from './values/time.js';
 import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
@@ -70,7 +70,7 @@ export class Scheduler extends SchedulerViews {
 
   /** After a full list: forgets the namespaces that are not in it. */
   keepNamespaces(names: ReadonlySet<string>): void {
-    for (const name of [...this.#state.bonds.watches.namespaces.keys()])
+    for (const name of [...this.#state.interPodIndex.watches.namespaces.keys()])
       if (!names.has(name)) this.removeNamespace(name);
   }
 
@@ -192,9 +192,9 @@ export class Scheduler extends SchedulerViews {
   }
 
   /** Decides that pod's petitions. Only the leader calls it. Costs a pass over the pods. */
-  hear(uid: string): Answer[] {
+  answerRequests(uid: string): Answer[] {
     const pod = this.#state.pods.get(uid);
-    return pod ? hear(this.#now(), pod) : [];
+    return pod ? answerRequests(this.#now(), pod) : [];
   }
 
   resetUsedSeconds(): void {

@@ -27,7 +27,7 @@ export const APP_PRIORITY = 'bobbin.io/app-priority';
 export const APP_PRIORITY_ANSWER = 'bobbin.io/app-priority-answer';
 export const OPERATOR_KEYS = [MOVE_TO, MOVE_TO_ANSWER, APP_PRIORITY, APP_PRIORITY_ANSWER] as const;
 /** On each pod of an application that was moved or prioritized, as JSON. Its prefix is one that every guard knows. */
-export const CHARGED_RULING = 'bobbin.io/charged-ruling';
+export const CHARGED_OVERRIDE = 'bobbin.io/charged-ruling';
 
 // The stamps, written on the Binding.
 export const CHARGED_QUEUE = 'bobbin.io/charged-queue';

@@ -142,6 +142,6 @@ export function bindFailure({ outcome, error }: Settled): string {
   return error ? BINDING_REFUSED + error.message : 'the binding was not written: Bobbin is stopping';
 }
 
-function fieldsOf({ pod, queue, reason, beneficiary }: Victim): object {
-  return { pod: nameOf(pod), queue, reason, claimant: beneficiary && nameOf(beneficiary) };
+function fieldsOf({ pod, queue, reason, preemptor }: Victim): object {
+  return { pod: nameOf(pod), queue, reason, claimant: preemptor && nameOf(preemptor) };
 }

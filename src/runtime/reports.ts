@@ -25,7 +25,7 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
   switch (report.kind) {
     case 'started':
       metrics.observeWait(report.stamp.queue, Math.max(0, report.waited) / 1000);
-      if (report.sinceLien !== undefined) metrics.lienToStart.observe(report.sinceLien / 1000);
+      if (report.sincePreemption !== undefined) metrics.preemptionToStart.observe(report.sincePreemption / 1000);
       if (report.lateBy !== undefined) metrics.promises.inc({ result: report.lateBy > 0 ? 'late' : 'kept' });
       if (report.lateBy)
         log.info({ pod, queue: report.stamp.queue, seconds: report.lateBy / 1000 }, 'started later than promised');

@@ -1,8 +1,8 @@
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
-import type { Answer, Petition } from '../core/values/ruling.js';
+import type { Answer, OverrideKind } from '../core/values/override.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
-import { type Reply, restampAnnotations } from '../kube/objects/ruling.js';
+import { type Reply, restampAnnotations } from '../kube/objects/override.js';
 import { describeAnswer } from '../telemetry/answer-text.js';
 import { answered, nameOf } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
@@ -10,7 +10,7 @@ import { type Task, type TaskResult, type WorkContext, WorkQueue } from './work-
 import { POD_WORKERS, resultOf } from './writes.js';
 
 export interface RestamperParts {
-  readonly core: Pick<Scheduler, 'petitioners' | 'hear' | 'unrecorded' | 'restampOf' | 'podSpec'>;
+  readonly core: Pick<Scheduler, 'requesters' | 'answerRequests' | 'unrecorded' | 'restampOf' | 'podSpec'>;
   readonly writes: Pick<PodWrites, 'restamp'>;
   readonly recorder: Pick<Recorder, 'record'>;
   readonly changed: () => void;
@@ -30,37 +30,43 @@ export function restampers({ core, writes, recorder, changed }: RestamperParts, 
   }
 
   async function answer(uid: string): Promise<TaskResult> {
-    const answers = core.hear(uid);
+    const answers = core.answerRequests(uid);
     changed();
-    await rulings.drain();
+    await overrides.drain();
     return write(uid, answers);
   }
 
   async function write(uid: string, answers: readonly Answer[] = []): Promise<TaskResult> {
     const restamp = core.restampOf(uid);
     // A petition that was edited since it was heard is another.
-    const current = answers.filter(({ petition, asked }) => core.podSpec(uid)?.petitions?.[petition] === asked);
-    if (!restamp || (!restamp.ruling && current.length === 0)) return 'skipped';
-    const replies = current.map((answer) => [answer.petition, replyOf(answer)] as const);
+    const current = answers.filter(
+      ({ overrideKind, asked }) => core.podSpec(uid)?.overrideRequests?.[overrideKind] === asked,
+    );
+    if (!restamp || (!restamp.override && current.length === 0)) return 'skipped';
+    const replies = current.map((answer) => [answer.overrideKind, replyOf(answer)] as const);
     const { pod, version } = restamp;
     const settled = await writes.restamp(pod, version, restampAnnotations(restamp, Object.fromEntries(replies)));
-    if (settled.outcome === 'done') for (const [petition, reply] of replies) tell(pod, petition, reply);
+    if (settled.outcome === 'done') for (const [overrideKind, reply] of replies) tell(pod, overrideKind, reply);
     return resultOf(settled, pod, 'could not restamp the pod', context);
   }
 
-  function tell(pod: PodRef, request: Petition, reply: Reply): void {
+  function tell(pod: PodRef, request: OverrideKind, reply: Reply): void {
     const { granted, message: answer } = reply;
     recorder.record(answered(pod, request, reply));
     context.log.info({ pod: nameOf(pod), request, granted, answer }, "answered an operator's request");
   }
 
   // One at a time, so that petitions are answered in the order in which they came.
-  const petitions = queueOf(1, () => core.petitioners(), answer);
+  const overrideRequests = queueOf(1, () => core.requesters(), answer);
   // A pod with a petition gets its ruling together with the answer.
-  const rulings = queueOf(POD_WORKERS, () => core.unrecorded().filter((uid) => !core.podSpec(uid)?.petitions), write);
-  return [petitions, rulings];
+  const overrides = queueOf(
+    POD_WORKERS,
+    () => core.unrecorded().filter((uid) => !core.podSpec(uid)?.overrideRequests),
+    write,
+  );
+  return [overrideRequests, overrides];
 }
 
 function replyOf(answer: Answer): Reply {
-  return { asked: answer.asked, granted: 'ruling' in answer, message: describeAnswer(answer) };
+  return { asked: answer.asked, granted: 'override' in answer, message: describeAnswer(answer) };
 }

@@ -19,7 +19,7 @@ import { LeaseFollower } from './lease.js';
 import { isReport, publish } from './reports.js';
 import { supervise } from './supervision.js';
 import type { Surroundings } from './surroundings.js';
-import { Term } from './term.js';
+import { Leadership } from './leadership.js';
 import { UsagePoll } from './usage-poll.js';
 import { Verbs } from './verbs.js';
 import { watchVersionSkew } from './version-skew.js';
@@ -59,7 +59,7 @@ export class Runtime {
   /** This replica's pod, where it runs beside a kube-scheduler. */
   readonly #own?: ObjectName;
   #listed?: Promise<void>;
-  #term?: Term;
+  #term?: Leadership;
   #ready = false;
   #stopped = false;
 
@@ -203,7 +203,7 @@ export class Runtime {
     if (this.#stopped) return;
     this.core.resetUsedSeconds();
     const { pods, protections } = this.#feeds;
-    this.#term = new Term({ core: this.core, pods, protections, queue: this.#queue, held }, this.#surroundings);
+    this.#term = new Leadership({ core: this.core, pods, protections, queue: this.#queue, held }, this.#surroundings);
     this.#surroundings.log.info({}, 'leading');
   }
 

@@ -8,7 +8,7 @@ import { describeRefusal } from '../telemetry/refusal-text.js';
 import { boundElsewhere } from './bind-calls.js';
 import { bindFailure } from './executor.js';
 import type { PodStore } from './pod-store.js';
-import type { Term } from './term.js';
+import type { Leadership } from './leadership.js';
 
 /** How long `/bind` waits for the API server, beyond the time that a gang has to meet. */
 const BIND_PATIENCE = 5000;
@@ -25,7 +25,7 @@ export interface VerbParts {
   readonly writes: PodWrites;
   readonly metrics: Metrics;
   /** The term, while this replica leads. */
-  readonly term: () => Term | undefined;
+  readonly term: () => Leadership | undefined;
 }
 
 /** What kube-scheduler asks of an extender. Pods that Bobbin does not manage pass, ready or not. */

@@ -1,4 +1,4 @@
-import { type Answer, type Denial, MAX_APP_PRIORITY } from '../core/values/ruling.js';
+import { type Answer, type Denial, MAX_APP_PRIORITY } from '../core/values/override.js';
 import { counted } from './amount-text.js';
 import { durationText, excessText, quantity, quoted } from './refusal-phrases.js';
 import { describeRefusal } from './refusal-text.js';
@@ -7,9 +7,9 @@ export const PRIORITY_RANGE = `a whole number from -${MAX_APP_PRIORITY} to ${MAX
 
 export function describeAnswer(answer: Answer): string {
   if ('denial' in answer) return (answer.pod ? `pod ${answer.pod}: ` : '') + denialText(answer.denial);
-  const { ruling, running, waiting } = answer;
-  const state = answer.petition === 'move' ? `is in queue ${ruling.queue}` : `has priority ${ruling.priority}`;
-  return `application ${ruling.app} ${state}, with ${counted(running, 'running pod')} and ${waiting} waiting`;
+  const { override, running, waiting } = answer;
+  const state = answer.overrideKind === 'move' ? `is in queue ${override.queue}` : `has priority ${override.priority}`;
+  return `application ${override.app} ${state}, with ${counted(running, 'running pod')} and ${waiting} waiting`;
 }
 
 function denialText(denial: Denial): string {

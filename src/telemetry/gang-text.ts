@@ -1,6 +1,6 @@
 import type { Closest, Refusal } from '../core/values/refusal.js';
 import { counted, firstOf } from './amount-text.js';
-import { andBarred, cut, quantity, timeText } from './refusal-phrases.js';
+import { andBlocked, cut, quantity, timeText } from './refusal-phrases.js';
 
 type Of<Kind extends Refusal['kind']> = Extract<Refusal, { kind: Kind }>;
 
@@ -24,15 +24,15 @@ export function gangNoRoomText({ seated, size, reserved, ties, domain }: Of<'gan
   const share = `room for ${seated} of its gang of ${size}`;
   const until = domain?.widensAt === undefined ? '' : `; it looks wider from ${timeText(domain.widensAt)}`;
   const room =
-    (domain ? closestText(domain, 'the best', `has ${share}`) : `the nodes have ${share}`) + andBarred(ties) + until;
+    (domain ? closestText(domain, 'the best', `has ${share}`) : `the nodes have ${share}`) + andBlocked(ties) + until;
   return reserved ? `${room}; it has reserved on ${firstOf(reserved.first, reserved.nodes)}` : room;
 }
 
 export function gangTooLargeText({ size, queue, shortfall, ties, domain }: Of<'gang-too-large'>): string {
   if (domain)
-    return `its gang of ${size} can never fit one domain: ${closestText(domain, 'the largest', `could hold ${domain.seated}`)}${andBarred(ties)}`;
+    return `its gang of ${size} can never fit one domain: ${closestText(domain, 'the largest', `could hold ${domain.seated}`)}${andBlocked(ties)}`;
   const start = `its gang of ${size} can never fit ${queue === undefined ? 'the nodes' : `queue ${queue}`}`;
-  if (!shortfall) return `${start}: the totals would do, but the members cannot be packed${andBarred(ties)}`;
+  if (!shortfall) return `${start}: the totals would do, but the members cannot be packed${andBlocked(ties)}`;
   const { resource, asked, limit } = shortfall;
   const bound = queue === undefined ? 'they hold' : 'the limit is';
   return `${start}: it asks for ${resource} ${quantity(resource, asked)}, and ${bound} ${quantity(resource, limit)}`;

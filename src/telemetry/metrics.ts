@@ -13,7 +13,7 @@ export class Metrics {
   readonly #waits = new Map<string, Histogram>();
   readonly cycle = this.#histogram('cycle_seconds', 'One slice of the scheduling cycle.', FAST);
   readonly verb = this.#histogram('verb_seconds', 'An extender call, from its headers to its reply.', FAST, 'verb');
-  readonly lienToStart = this.#histogram(
+  readonly preemptionToStart = this.#histogram(
     'claim_to_start_seconds',
     "From a pod's claim on victims' room to its binding.",
     SLOW,

@@ -1,9 +1,9 @@
-import type { Barring, NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
+import type { ConstraintBlock, NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
 import { amountText, counted, firstOf } from './amount-text.js';
 
 // An Event's note holds 1 kB, so whatever users or the config can make long is cut.
 const MAX_LISTED = 8;
-const MAX_TIES = 2;
+const MAX_RULES = 2;
 const MAX_LIST_LENGTH = 300;
 
 export function cut(text: string, length = 100): string {
@@ -58,7 +58,7 @@ export function shortfallText(
   return `${resource} ${u} of ${l} in use, ${asker} asks for ${a}`;
 }
 
-const TIES: Record<Barring['kind'], string> = {
+const RULES: Record<ConstraintBlock['kind'], string> = {
   'host-port': 'host port',
   affinity: 'affinity to',
   'anti-affinity': 'anti-affinity to',
@@ -66,26 +66,26 @@ const TIES: Record<Barring['kind'], string> = {
   spread: 'spread of',
 };
 
-function tieText({ kind, subject, topologyKey }: Barring): string {
-  if (kind === 'host-port') return `${TIES[kind]} ${subject}`;
+function ruleText({ kind, subject, topologyKey }: ConstraintBlock): string {
+  if (kind === 'host-port') return `${RULES[kind]} ${subject}`;
   const domain = topologyKey === 'kubernetes.io/hostname' ? '' : ` by ${cut(topologyKey ?? '', 60)}`;
-  if (kind === 'repelled') return TIES[kind] + domain;
-  return `${TIES[kind]} ${subject === '' ? 'all pods' : `\`${cut(subject, 80)}\``}${domain}`;
+  if (kind === 'repelled') return RULES[kind] + domain;
+  return `${RULES[kind]} ${subject === '' ? 'all pods' : `\`${cut(subject, 80)}\``}${domain}`;
 }
 
 /** For example: 3 nodes have room; anti-affinity to `job=x` rules out all 3. */
-export function barringText(ties: readonly Barring[]): string {
+export function blocksText(ties: readonly ConstraintBlock[]): string {
   const total = ties.reduce((sum, { nodes }) => sum + nodes, 0);
   const all = total === 1 ? 'that node' : `all ${total}`;
   const parts = ties
-    .slice(0, MAX_TIES)
-    .map((each) => `${tieText(each)} rules out ${ties.length === 1 ? all : each.nodes}`);
+    .slice(0, MAX_RULES)
+    .map((each) => `${ruleText(each)} rules out ${ties.length === 1 ? all : each.nodes}`);
   return `${counted(total, 'node')} ${total === 1 ? 'has' : 'have'} room; ${firstOf(parts, ties.length)}`;
 }
 
 /** A further clause, if inter-pod constraints exclude some nodes. */
-export function andBarred(ties: readonly Barring[] | undefined): string {
-  return ties?.length ? `; ${barringText(ties)}` : '';
+export function andBlocked(ties: readonly ConstraintBlock[] | undefined): string {
+  return ties?.length ? `; ${blocksText(ties)}` : '';
 }
 
 export function surveyText(survey: NodeSurvey): string {

@@ -3,8 +3,8 @@ import type { Refusal } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { gangIncompleteText, gangNoRoomText, gangTooLargeText } from './gang-text.js';
 import {
-  andBarred,
-  barringText,
+  andBlocked,
+  blocksText,
   cut,
   durationText,
   holderText,
@@ -41,7 +41,7 @@ function deadlockText({ drivers, workers, queue }: Of<'deadlock'>): string {
 function noRoomText({ survey }: Of<'no-room'>): string {
   if (!survey.ties?.length) return `no node has room now: ${surveyText(survey)}`;
   const areAll = survey.ties.reduce((total, { nodes }) => total + nodes, 0) === survey.nodes;
-  return barringText(survey.ties) + (areAll ? '' : `; ${surveyText(survey)}`);
+  return blocksText(survey.ties) + (areAll ? '' : `; ${surveyText(survey)}`);
 }
 
 /**
@@ -128,13 +128,13 @@ export function describeRefusal(r: Refusal): string {
     case 'no-node':
       return r.survey.nodes === 0
         ? 'there are no nodes that it could use'
-        : `no node could ever run this pod: ${surveyText(r.survey)}${andBarred(r.survey.ties)}`;
+        : `no node could ever run this pod: ${surveyText(r.survey)}${andBlocked(r.survey.ties)}`;
     case 'no-room':
       return noRoomText(r) + starvationText(r.starved);
     case 'locality':
       return `it waits until ${timeText(r.until)} for room ${r.level === 'node' ? 'on' : 'in the racks of'} its preferred nodes`;
     case 'reserved':
-      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBarred(r.ties)}${starvationText(r.starved)}`;
+      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBlocked(r.ties)}${starvationText(r.starved)}`;
     case 'reclaiming':
       return `room is being reclaimed for it on node ${r.node}: ${counted(r.victims, 'pod')} must leave${r.deadline === undefined ? '' : `, with notice until ${timeText(r.deadline)}`}`;
     case 'turn':

@@ -17,7 +17,7 @@ import { closeness } from './core/closeness.js';
 import { constraints } from './core/constraints.js';
 import { packing } from './core/packing.js';
 import { reclaim } from './core/reclaim.js';
-import { seating } from './core/seating.js';
+import { seating } from './core/gang-placement.js';
 import { stalls } from './core/stalls.js';
 import { tableOf } from './figures.js';
 import { type Options, type Part, Run } from './run.js';

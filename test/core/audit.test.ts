@@ -34,7 +34,7 @@ describe('the audit', () => {
     ['node n holds pod ns/big, which disagrees', ({ big }) => (big.charge = undefined)],
     [
       'node n holds reservations that may not share a node',
-      ({ state, node }) => charge(state, setPod(state, podOf('next', 4), 'watch')!, node, 'lien'),
+      ({ state, node }) => charge(state, setPod(state, podOf('next', 4), 'watch')!, node, 'preemption'),
     ],
     ['node n: requested is cpu=2000,pods=1, but', ({ node }) => node.requested.add(ONE_CPU, 1)],
     ['queue root.q: allocated is pods=1, but', ({ leaf }) => leaf.allocated.add(ONE_CPU, -1)],

@@ -28,7 +28,7 @@ describe('reclaim', () => {
     expect([rig.names('warn'), rig.names('evict')]).toEqual([['a-3', 'a-2'], []]);
     expect(rig.reason('b')).toEqual({ kind: 'reclaiming', node: 'n0', victims: 2, deadline: 16_000 });
     expect(rig.run(1000).bound()).toEqual(['a-0', 'a-1', 'b']);
-    expect(rig.seen('started').at(-1)?.sinceLien).toBe(15_000);
+    expect(rig.seen('started').at(-1)?.sincePreemption).toBe(15_000);
   });
 
   it('gives a guarantee back though the parent is full', () => {

@@ -105,7 +105,7 @@ describe('a pod that takes what the victim of another has left, which leaves tha
     const victim = rig
       .run(1000)
       .seen('warn')
-      .find(({ beneficiary }) => beneficiary.name === 'second').pod.name;
+      .find(({ preemptor }) => preemptor.name === 'second').pod.name;
     rig.remove(victim).run(600_000);
     expect([rig.names('warn').length, rig.bound()]).toEqual([2, ['first', 'second']]);
   });

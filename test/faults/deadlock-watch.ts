@@ -12,7 +12,7 @@ export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
     (effect) => effect.kind === 'evict' && effect.reason === 'deadlock' && weather.count('deadlock'),
   );
   const hasOtherTrouble = plan.jobs.some(
-    ({ tie, refusedOn, domain, shielded }) => tie || refusedOn || domain || shielded,
+    ({ rule, refusedOn, domain, shielded }) => rule || refusedOn || domain || shielded,
   );
   const workers = hasOtherTrouble ? [] : plan.jobs.filter(({ driver }) => driver);
   return {

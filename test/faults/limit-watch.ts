@@ -35,7 +35,7 @@ export class LimitWatch {
       if (before === now) return;
       this.#classByUid.set(pod.metadata.uid, now);
       world.weather.count(before ? 'promotion' : `${job.kind} bind`);
-      if (job.tie && !before) world.weather.count(`bind with ${job.tie.kind}`);
+      if (job.rule && !before) world.weather.count(`bind with ${job.rule.kind}`);
       this.#check(pod, job, before ? 'promoting' : 'binding');
     });
   }

@@ -2,7 +2,7 @@ import { minus, plus, type Resources } from '../../src/core/values/resources.js'
 import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { type Job, ZONE } from './plan.js';
 import { lineOf, maxOf, queueSettings, Recount, type JobOf } from './recount.js';
-import { canSeat } from './seats.js';
+import { canAssign } from './assignments.js';
 import type { World } from './world.js';
 
 /**
@@ -29,7 +29,7 @@ export function placeable(world: World, jobOf: JobOf): Job[] {
     .filter(({ job, count }) => count > 0 && fits(world, job, count, emptied));
   const awaitsDriver = ({ driver }: Job) =>
     pods.some((pod) => driver && jobOf(pod)?.name === driver.name && !pod.spec.nodeName);
-  const isAllowed = ({ job, count }: (typeof asks)[number]) => !awaitsDriver(job) && canSeat(world, job, count);
+  const isAllowed = ({ job, count }: (typeof asks)[number]) => !awaitsDriver(job) && canAssign(world, job, count);
   if (!pods.some((pod) => jobOf(pod) && holdsRoom(pod))) return asks.filter(isAllowed).map(({ job }) => job);
 
   const guaranteed = asks.filter(({ job }) => job.kind !== 'opportunistic');
@@ -57,14 +57,17 @@ export function fits({ store, settings }: World, job: Job, count: number, recoun
     const after = plus(recount.againstMax('guaranteed', path), job.size, count);
     return Object.entries(maxOf(settings, path)).every(([name, max]) => !job.size[name] || after[name] <= max);
   });
-  let seats = 0;
+  let assignments = 0;
   for (const { metadata, spec, status } of store.nodes.all()) {
     if (spec.unschedulable || (job.zone && metadata.labels?.[ZONE] !== job.zone)) continue;
-    seats += seatsIn(minus(amountsOf(status.allocatable), recount.of('requested', metadata.name)), job.size);
+    assignments += assignmentsIn(
+      minus(amountsOf(status.allocatable), recount.of('requested', metadata.name)),
+      job.size,
+    );
   }
-  return withinMax && seats >= count;
+  return withinMax && assignments >= count;
 }
 
-function seatsIn(room: Resources, size: Resources): number {
+function assignmentsIn(room: Resources, size: Resources): number {
   return Math.max(0, Math.min(...Object.keys(size).map((name) => Math.floor((room[name] ?? 0) / size[name]))));
 }

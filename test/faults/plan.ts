@@ -9,7 +9,7 @@ export const GI = 2 ** 30;
 export const STORM = 30_000;
 export const LEAVES = ['root.org.a', 'root.org.b', 'root.c'] as const;
 /** Its pods name no queue, and are placed by a rule. */
-export const RULED = { namespace: 'green', queue: 'root.c' };
+export const OVERRIDDEN = { namespace: 'green', queue: 'root.c' };
 
 export interface NodePlan {
   readonly name: string;
@@ -23,7 +23,7 @@ export const HOST = 'kubernetes.io/hostname';
 export const ZONE = 'topology.kubernetes.io/zone';
 
 /** What each pod of a job requires of the pods of the job `peer`, which may be its own. */
-export interface Tie {
+export interface InterPodRule {
   readonly kind: 'host port' | 'affinity' | 'anti-affinity' | 'spread';
   readonly peer: string;
   readonly topologyKey: string;
@@ -42,7 +42,7 @@ export interface Job {
   readonly priority: number;
   readonly zone?: string;
   readonly preferNode?: string;
-  readonly tie?: Tie;
+  readonly rule?: InterPodRule;
   /** The nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
   readonly refusedOn?: readonly string[];
   /** For a gang: the label of the one domain that it must, or would like to, sit in. */
@@ -105,7 +105,7 @@ export function drawPlan(dice: Dice): Plan {
     jobs: dice.times(4, 9, (index) => drawJob(dice, `j${index}`, nodes)),
     settings: {
       ...drawSettings(dice),
-      placement: [RULED],
+      placement: [OVERRIDDEN],
       ...(isOnlyScheduler && { schedulerName: 'default-scheduler' }),
     },
     replicas: dice.pick([1, 2] as const),
@@ -126,7 +126,7 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
     at: dice.chance(0.3) ? dice.between(0, 3000) : dice.between(0, STORM - 5000),
     queue: dice.pick(LEAVES),
     namespace: dice.pick(['red', 'blue']),
-    ...(shape === 'small' && dice.chance(0.3) && RULED),
+    ...(shape === 'small' && dice.chance(0.3) && OVERRIDDEN),
     pods,
     size: { cpu: cpus * 1000, memory: cpus * dice.pick([1, 2, 4]) * GI, pods: 1, ...gpus },
     kind: shape === 'gang' || shape === 'opportunistic' ? shape : 'plain',

@@ -69,7 +69,7 @@ const stampsMisread = misreading((pod) =>
 );
 
 /** Bobbin then takes each for a cause that it cannot see, and learns of it only once the victims have gone. */
-const blindToTies = misreading((pod) => ({
+const blindToRules = misreading((pod) => ({
   ...pod,
   spec: { ...pod.spec, affinity: undefined, topologySpreadConstraints: undefined },
 }));
@@ -95,7 +95,7 @@ const timedByWallClock: Tamper = ({ clock }) => ({
 
 /** By the fault: what a seed needs among its jobs to be worth running. */
 const NEEDS = new Map<Tamper, (job: Job) => unknown>([
-  [blindToTies, ({ tie, at }) => tie && at > STORM],
+  [blindToRules, ({ rule, at }) => rule && at > STORM],
   [blindToDomains, ({ domain }) => domain],
   [endlessPatience, ({ losesAt }) => losesAt?.length],
   [brokenGangsKept, ({ losesAt }) => losesAt?.length],
@@ -112,7 +112,7 @@ describe('the fault simulation finds a planted fault', () => {
     ['a release that never ends', gateNeverLifted, /charges .*, which does not run/],
     ['gated pods that are not read', blindToGatedPods, /does not track the gated/],
     ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
-    ['affinity and spread that are not read', blindToTies, /evicted in vain/],
+    ['affinity and spread that are not read', blindToRules, /evicted in vain/],
     ['a required domain that is not read', blindToDomains, /split across/],
     ['a timeout for gangs that never comes', endlessPatience, /below its minimum and is not reported/],
     ['broken gangs that are left to run', brokenGangsKept, /below its minimum and is not evicted/],

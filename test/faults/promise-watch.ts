@@ -23,13 +23,13 @@ export class PromiseWatch implements Lookout {
   /** By UID. */
   readonly #open = new Map<string, Pledge>();
   /** By the UID of each victim: that of the pod for which it was chosen. */
-  readonly #beneficiaries = new Map<string, string | undefined>();
+  readonly #preemptors = new Map<string, string | undefined>();
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
     this.#replicas = replicas;
     this.#tenants = tenants;
-    world.listeners.push((effect, from) => this.#hear(effect, from));
+    world.listeners.push((effect, from) => this.#answerRequests(effect, from));
     world.store.nodes.subscribe(({ type }) => type !== 'ADDED' && this.#excuse('a lost node'));
     world.store.pods.subscribe(({ type, object: pod }) => {
       const { uid = '' } = pod.metadata;
@@ -57,17 +57,17 @@ export class PromiseWatch implements Lookout {
     }
   }
 
-  #hear(effect: Effect, leader: Runtime): void {
+  #answerRequests(effect: Effect, leader: Runtime): void {
     const pod = this.#world.store.pods.find(keyOf(effect.pod));
     const job = pod?.metadata.uid === effect.pod.uid ? this.#tenants.jobOf(pod) : undefined;
     if (effect.kind === 'overdue') this.#excuse('a pod that outstays', (each) => each.leader === leader);
     else if (effect.kind === 'lapsed') this.#excuse('a pod that kube-scheduler fails', (each) => each.job === job);
     else if (effect.kind === 'check-eviction') {
-      this.#beneficiaries.set(effect.pod.uid, effect.beneficiary?.uid);
+      this.#preemptors.set(effect.pod.uid, effect.preemptor?.uid);
       if (job?.gangSize) this.#excuse('its gang losing a member', (each) => each.job === job);
     } else if (effect.kind === 'passed-over' && effect.cause === 'stuck') {
-      const beneficiary = this.#beneficiaries.get(effect.pod.uid);
-      this.#excuse('a victim that outstays its grace', (each) => each.pod.uid === beneficiary);
+      const preemptor = this.#preemptors.get(effect.pod.uid);
+      this.#excuse('a victim that outstays its grace', (each) => each.pod.uid === preemptor);
     } else if (effect.kind === 'reservation' && effect.change === 'yielded' && job) {
       const cause = this.#betterThan(job, leader);
       if (cause) this.#excuse(cause, (each) => each.job === job);

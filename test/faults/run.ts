@@ -5,7 +5,7 @@ import { TOOK_OVER } from '../../src/kube/names.js';
 import { deadlockWatch } from './deadlock-watch.js';
 import { Dice } from './dice.js';
 import { GangWatch } from './gang-watch.js';
-import { LienWatch } from './lien-watch.js';
+import { PreemptionWatch } from './preemption-watch.js';
 import { LimitWatch } from './limit-watch.js';
 import { looseEnds } from './loose-ends.js';
 import { drawPlan, type Plan, STORM } from './plan.js';
@@ -97,7 +97,7 @@ export async function runSeed(
     while (clock.monotonic() < STORM && violations.length === 0) await step();
     weather.calm();
     const promises = new PromiseWatch(world, replicas, tenants);
-    const lookouts = [new LienWatch(world, tenants), gangs, deadlockWatch(world, tenants), promises];
+    const lookouts = [new PreemptionWatch(world, tenants), gangs, deadlockWatch(world, tenants), promises];
     const vigil = new Vigil(world, replicas, tenants, lookouts);
     await comeToRest('calm', vigil, (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
     if (violations.length === 0) tenants.windDown();

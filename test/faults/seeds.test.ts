@@ -15,7 +15,7 @@ const WORK = [
     'eviction in the calm',
     'election',
     'takeover mark',
-    'lien that paid',
+    'preemption that paid',
     'promise kept',
     'lost member',
     'short gang',

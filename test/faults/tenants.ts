@@ -4,7 +4,7 @@ import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
 import { holdsRoom, isFinished, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import { manifestOf, quantities } from './manifest.js';
-import { RULED, type Job, type NodePlan, ZONE } from './plan.js';
+import { OVERRIDDEN, type Job, type NodePlan, ZONE } from './plan.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -66,7 +66,7 @@ export class Tenants {
   readonly jobOf = (pod: Pod): Job | undefined => {
     const { placement, schedulerName } = this.#world.settings;
     const { metadata, spec } = pod;
-    const hasQueue = metadata.namespace !== RULED.namespace || placement.length > 0;
+    const hasQueue = metadata.namespace !== OVERRIDDEN.namespace || placement.length > 0;
     const isCovered = hasQueue && (spec.nodeName !== undefined || spec.schedulerName === schedulerName);
     return isCovered || metadata.annotations?.[CHARGED_QUEUE] ? this.ownerOf(pod) : undefined;
   };

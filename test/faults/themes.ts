@@ -1,7 +1,7 @@
 // What only a share of the seeds have, so that the mean seed stays cheap and each theme's jobs meet often.
 import type { QueueSettings } from '../../src/core/values/settings.js';
 import type { Dice } from './dice.js';
-import { GI, GPU, HOST, STORM, ZONE, type Job, type Plan, type Tie } from './plan.js';
+import { GI, GPU, HOST, STORM, ZONE, type Job, type Plan, type InterPodRule } from './plan.js';
 
 type Theme = (dice: Dice, plan: Plan) => Plan;
 
@@ -115,18 +115,18 @@ const everywhere: Theme = (dice, plan) => {
     runsFor: Infinity,
     losesAt: [dice.between(5000, STORM)],
     losesNode: true,
-    tie: { kind: 'anti-affinity', peer: first.name, topologyKey: HOST },
+    rule: { kind: 'anti-affinity', peer: first.name, topologyKey: HOST },
   };
   return { ...plan, settings: halved(plan), jobs: [gang, ...rest.slice(0, 3)], steady: true };
 };
 
 const ties: Theme = (dice, plan) => {
-  const tieOf = ({ name }: Job): Tie => {
+  const ruleOf = ({ name }: Job): InterPodRule => {
     const kind = dice.pick(['host port', 'affinity', 'anti-affinity', 'anti-affinity', 'spread'] as const);
     const peer = kind === 'spread' || dice.chance(0.5) ? name : dice.pick(plan.jobs).name;
     return { kind, peer, topologyKey: dice.pick([HOST, ZONE]) };
   };
-  return { ...plan, jobs: plan.jobs.map((job) => (dice.chance(0.5) ? { ...job, tie: tieOf(job) } : job)) };
+  return { ...plan, jobs: plan.jobs.map((job) => (dice.chance(0.5) ? { ...job, rule: ruleOf(job) } : job)) };
 };
 
 const refusals: Theme = (dice, plan) => {

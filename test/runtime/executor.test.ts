@@ -5,7 +5,7 @@ import { createLog } from '../../src/telemetry/log.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 
 const pod = { namespace: 'ns', name: 'p', uid: 'u' };
-const victim = { pod, queue: 'root.a', reason: 'guarantee', beneficiary: { namespace: 'ns', name: 'c', uid: 'c' } };
+const victim = { pod, queue: 'root.a', reason: 'guarantee', preemptor: { namespace: 'ns', name: 'c', uid: 'c' } };
 const refused = (status) => ({ outcome: 'refused', error: new ApiError(status, `${status}`) });
 
 /** Gives, in order, the writes made, the Events recorded and what the core was told. */

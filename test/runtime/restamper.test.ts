@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { Scheduler } from '../../src/core/scheduler.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
-import { plead } from '../../src/kube/api/petition.js';
+import { requestOverride } from '../../src/kube/api/override-request.js';
 import { toPodSpec } from '../../src/kube/objects/pod.js';
 import { stampAnnotations } from '../../src/kube/objects/stamp.js';
 import { merged } from '../../src/demo/cluster/patch.js';
@@ -53,11 +53,11 @@ function scene() {
     annotate: async ({ name }, annotations) => patch(name, { annotations }),
     getPod: async ({ name }) => pods.get(name) ?? Promise.reject(new ApiError(404, 'not found')),
   };
-  const plea = { namespace: 'ns', app: 'job/x', petition: 'move' } as const;
+  const wanted = { namespace: 'ns', app: 'job/x', overrideKind: 'move' } as const;
   return {
     ...{ core, pods, patch, written, failing },
     lead: () => void (queues = restampers(parts, { clock, log, held: () => true } as any)),
-    move: (asked: string) => plead({ cluster, clock, random: () => 0 } as any, { ...plea, asked }, 10_000),
+    move: (asked: string) => requestOverride({ cluster, clock, random: () => 0 } as any, { ...wanted, asked }, 10_000),
     stamps: () => [...pods.values()].map(({ metadata }) => metadata.annotations['bobbin.io/charged-queue']),
   };
 }

@@ -1,12 +1,12 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
-import { addCount, type Census, noCount } from '../model/census.js';
+import { addCount, type TopologyCounts, noCount } from '../model/topology-counts.js';
 import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { vacanciesOf } from '../rules/charged.js';
+import { placeholdersOf } from '../rules/charged.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 
@@ -20,7 +20,9 @@ const STEP = 500;
 export function* audit(state: State): Generator<string[]> {
   yield* inSteps([...state.pods.values()], (pod) => auditPod(state, pod));
   yield* inSteps([...state.nodes.values()], auditNode);
-  yield* inSteps(state.bonds.watches.all(), ({ census, owners }) => [census, owners ?? []].flat().flatMap(auditCensus));
+  yield* inSteps(state.interPodIndex.watches.all(), ({ topologyCounts, owners }) =>
+    [topologyCounts, owners ?? []].flat().flatMap(auditCounts),
+  );
   for (const queue of state.tree.all()) {
     const accounts = [...state.partitions.values()].map((partition) => queue.accountIn(partition));
     if (state.tree.get(queue.path) === queue) yield auditQueue(accounts);
@@ -44,7 +46,7 @@ function auditPod(state: State, pod: Pod): string[] {
     [isReserved === (phase === 'reserved') && isReserved === (ask?.reserved.has(pod) ?? false), 'its reservation'],
     [!charge || (isReserved ? charge.node.reservations : charge.node.pods).has(pod), `node ${charge?.node.name}`],
     [!charge || state.nodes.get(charge.node.name) === charge.node, 'the list of nodes'],
-    [!charge || isCounted(charge), 'a census'],
+    [!charge || isCounted(charge), 'a topology count'],
     [(ask !== undefined) === (phase === 'pending' || phase === 'reserved'), 'its ask'],
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
     [state.parked.has(pod) === (phase === 'parked'), 'the list of parked pods'],
@@ -57,19 +59,21 @@ function auditPod(state: State, pod: Pod): string[] {
 }
 
 function isCounted({ pod, node, joins }: Charge): boolean {
-  const isIn = (census: Census): boolean => {
-    const domain = census.homeOf(node);
-    return domain === undefined || census.domains.get(domain)?.pods.has(pod) === true;
+  const isIn = (topologyCounts: TopologyCounts): boolean => {
+    const domain = topologyCounts.homeOf(node);
+    return domain === undefined || topologyCounts.domains.get(domain)?.pods.has(pod) === true;
   };
-  return joins === pod.ties?.joins && (joins?.every(isIn) ?? true);
+  return joins === pod.interPod?.joins && (joins?.every(isIn) ?? true);
 }
 
-function auditCensus(census: Census): string[] {
-  return [...census.domains].flatMap(([domain, { pods, ...count }]) => {
+function auditCounts(topologyCounts: TopologyCounts): string[] {
+  return [...topologyCounts.domains].flatMap(([domain, { pods, ...count }]) => {
     const recount = noCount();
     for (const each of chargesOf(pods))
-      if (census.homeOf(each.node) === domain) addCount(recount, census.weightOf(each), 1);
-    return equal(count, recount) ? [] : [`${census.tie.kind} ${census.tie.subject} is miscounted in ${domain}`];
+      if (topologyCounts.homeOf(each.node) === domain) addCount(recount, topologyCounts.weightOf(each), 1);
+    return equal(count, recount)
+      ? []
+      : [`${topologyCounts.rule.kind} ${topologyCounts.rule.subject} is miscounted in ${domain}`];
   });
 }
 
@@ -124,15 +128,15 @@ function auditNode(node: Node): string[] {
 
 /** Preemptions share a node only with each other, and at most one reservation on a node has a promise. */
 function isShareable(reserved: readonly Charge[]): boolean {
-  const liens = reserved.filter(({ kind }) => kind === 'lien').length;
-  if (liens > 0) return liens === reserved.length;
+  const preemptions = reserved.filter(({ kind }) => kind === 'preemption').length;
+  if (preemptions > 0) return preemptions === reserved.length;
   return new Set(reserved.flatMap(({ pod: { ask } }) => (ask?.promise ? [ask] : []))).size <= 1;
 }
 
 /** A queue's totals are those of its own pods plus those of its children, which are checked in their turn. */
 function auditQueue(accounts: readonly Account[]): string[] {
   const apps = [...(accounts[0]?.queue.apps.values() ?? [])];
-  const pods = apps.flatMap((app) => [...app.pods, ...writable<Pod[]>(vacanciesOf(app))]);
+  const pods = apps.flatMap((app) => [...app.pods, ...writable<Pod[]>(placeholdersOf(app))]);
   return [...apps.flatMap(auditApplication), ...accounts.flatMap((account) => auditAccount(account, pods))];
 }
 
@@ -146,11 +150,11 @@ function auditApplication(app: Application): string[] {
 
 const TOTALS = {
   allocated: ({ kind }: Charge) => kind === 'guaranteed',
-  reserved: ({ kind }: Charge) => isReservation(kind) || kind === 'vacancy',
+  reserved: ({ kind }: Charge) => isReservation(kind) || kind === 'placeholder',
   opportunistic: ({ kind, isPromoting }: Charge) => kind === 'opportunistic' || isPromoting,
   promoting: ({ isPromoting }: Charge) => isPromoting,
   opportunisticLeaving: ({ kind, isLeaving }: Charge) => kind === 'opportunistic' && isLeaving,
-  liens: ({ kind }: Charge) => kind === 'lien',
+  preemptions: ({ kind }: Charge) => kind === 'preemption',
   leaving: ({ kind, isLeaving }: Charge) => kind === 'guaranteed' && isLeaving,
   drivers: ({ isDriver }: Charge) => isDriver,
 };

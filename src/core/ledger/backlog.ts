@@ -1,6 +1,6 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
-import { type Ask, PendingAsk } from '../model/ask.js';
+import { PendingAsk } from '../model/ask.js';
 import { type Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
@@ -19,7 +19,7 @@ import { addContenders, dropContenders } from './history-ranks.js';
 export function addToAsk(state: State, pod: Pod, app: Application): void {
   const shape = (pod.shape = state.shapes.acquire(pod));
   const key = askKeyOf(pod, shape);
-  let ask = (app.asks ??= new Map<string, Ask>()).get(key);
+  let ask = (app.asks ??= new Map<string, PendingAsk>()).get(key);
   if (!ask) app.asks.set(key, (ask = new PendingAsk(key, app, pod)));
   pod.ask = ask;
   ask.pods.put(pod);
@@ -94,7 +94,7 @@ export function setGate(pod: Pod, gate: Pod['gate']): void {
 }
 
 /** Re-sorts the ask, after a change that may affect its place in the order or its lane. */
-export function updateAsk(ask: Ask): void {
+export function updateAsk(ask: PendingAsk): void {
   for (const ticket of ask.tickets) ticket.account.partition.turns[ask.class].put(ticket);
 }
 
@@ -124,7 +124,7 @@ export function reorder(state: State): void {
   for (const ask of asks) issueTickets(state, ask);
 }
 
-function issueTickets(state: State, ask: Ask): void {
+function issueTickets(state: State, ask: PendingAsk): void {
   const partitions = partitionsFor(
     state,
     ask.gang ? [...new Set([...ask.reserved, ...ask.pods.items].map(({ shape }) => shape as Shape))] : [ask.shape],
@@ -142,16 +142,16 @@ function issueTickets(state: State, ask: Ask): void {
   updateAsk(ask);
 }
 
-function dateBy(state: State, ask: Ask, pod: Pod): void {
+function dateBy(state: State, ask: PendingAsk, pod: Pod): void {
   [ask.since, ask.seq] = [pod.spec.createdAt, pod.seq];
   watchAge(state, ask);
 }
 
-function isByLength({ app }: Ask): boolean {
+function isByLength({ app }: PendingAsk): boolean {
   return app.queue.lineage.some(({ policy }) => policy === 'shortest');
 }
 
-function watchAge(state: State, ask: Ask): void {
+function watchAge(state: State, ask: PendingAsk): void {
   if (!isByLength(ask)) return;
   const agedAt = state.time.fromDate(ask.since) + AGED_AFTER;
   ask.isAged = state.now >= agedAt;
@@ -163,7 +163,7 @@ function watchAge(state: State, ask: Ask): void {
   });
 }
 
-function withdrawTickets(state: State, ask: Ask): void {
+function withdrawTickets(state: State, ask: PendingAsk): void {
   for (const ticket of ask.tickets) ticket.account.partition.turns[ask.class].remove(ticket);
   for (const ticket of ask.tickets) dropContenders(state, ticket);
   if (ask.home) countAsk(ask, ask.home, -1);
@@ -183,7 +183,7 @@ function partitionsFor(state: State, shapes: readonly Shape[]): Partition[] {
   return allowed.length > 0 ? allowed : [defaultPartition];
 }
 
-function countAsk(ask: Ask, home: Account, sign: 1 | -1): void {
+function countAsk(ask: PendingAsk, home: Account, sign: 1 | -1): void {
   for (const pod of ask.pods.items) countPending(home, pod, sign);
   for (const pod of ask.reserved) countPending(home, pod, sign);
   for (const { account } of ask.tickets) {

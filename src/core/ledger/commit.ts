@@ -3,7 +3,7 @@ import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { type Change, isShift, isSound, type Seat } from '../rules/change.js';
+import { type Change, isShift, isSound, type Assignment } from '../rules/change.js';
 import { charge, shift, uncharge } from './ledger.js';
 
 /**
@@ -14,13 +14,13 @@ import { charge, shift, uncharge } from './ledger.js';
  */
 export function commit(state: State, change: Change): boolean {
   if (!isSound(state, change)) return false;
-  const { drops, seats } = change;
+  const { drops, assignments } = change;
   if (isShift(change)) {
-    const { pod, node } = seats[0] as Seat;
+    const { pod, node } = assignments[0] as Assignment;
     shift(state, writable<Pod>(pod).charge as Charge, writable<Node>(node));
     return true;
   }
   for (const pod of drops) uncharge(state, writable<Pod>(pod));
-  for (const { pod, node, kind } of seats) charge(state, writable<Pod>(pod), writable<Node>(node), kind);
+  for (const { pod, node, kind } of assignments) charge(state, writable<Pod>(pod), writable<Node>(node), kind);
   return true;
 }

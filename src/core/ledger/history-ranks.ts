@@ -4,7 +4,7 @@ import type { Contender } from '../model/history.js';
 import type { Lane, Ticket } from '../model/lane.js';
 import { rankOfUser, withUser } from '../model/policies.js';
 import type { State } from '../model/state.js';
-import { bindMemories } from './history.js';
+import { bindUsages } from './history.js';
 
 /** A copy is refreshed at each charge, and after this part of its half-life, in which it moves by under 0.01%. */
 const FRESH_FOR = { part: 1e-4, least: 1000 };
@@ -14,7 +14,7 @@ export function addContenders(state: State, ticket: Ticket): void {
   const { history, now } = state;
   if (!history.isOn) return;
   const contenders: Contender[] = [];
-  for (const [memory, account] of history.memoriesFor(ticket.account, ticket.ask.class, ticket.ask.user, now)) {
+  for (const [memory, account] of history.usagesFor(ticket.account, ticket.ask.class, ticket.ask.user, now)) {
     let contender = history.contenders.get(memory);
     if (!contender) {
       history.contenders.set(memory, (contender = { memory, account, tickets: new Set() }));
@@ -44,7 +44,7 @@ export function dropContenders({ history }: State, ticket: Ticket): void {
 /** Brings the order up to date with the charges made, and the time that has passed. */
 export function refreshRanks(state: State): void {
   const { history, now } = state;
-  bindMemories(state);
+  bindUsages(state);
   if (history.contenders.size === 0) return;
   const isDue = now >= history.ranksAt;
   if (isDue) history.ranksAt = Infinity;

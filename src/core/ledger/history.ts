@@ -15,7 +15,7 @@ export function postToHistory(state: State, entry: Charge, account: Account, pod
   const holding = holdingOf(state, entry, account, podClass);
   settle(state, holding, state.now);
   holding.held.add(entry.size, sign);
-  if (holding.memories.length > 0) postToMemories(state, holding, entry.size, sign);
+  if (holding.usages.length > 0) postToUsages(state, holding, entry.size, sign);
 }
 
 export function holdingOf(state: State, { pod }: Charge, account: Account, podClass: PodClass): Holding {
@@ -35,7 +35,7 @@ export function holdingOf(state: State, { pod }: Charge, account: Account, podCl
 }
 
 /** Follows a change of the queue tree, which may have set, changed or removed half-lives. */
-export function bindMemories(state: State): void {
+export function bindUsages(state: State): void {
   const { history, tree } = state;
   if (history.boundFor === tree.version) return;
   history.boundFor = tree.version;
@@ -44,7 +44,7 @@ export function bindMemories(state: State): void {
     tree.all().some((queue) => queue.historyHalfLife !== undefined) ||
     state.settings.placement.some((rule) => rule.perNamespace?.template.historyHalfLife);
   if (!wasOn && !history.isOn) return;
-  for (const memory of history.memories.values()) {
+  for (const memory of history.usages.values()) {
     const { queue, user } = memory.subject;
     const owner = tree.get(user === undefined ? queue.slice(0, queue.lastIndexOf('.')) : queue);
     memory.follow(owner?.historyHalfLife ?? memory.halfLife, state.now);
@@ -54,16 +54,16 @@ export function bindMemories(state: State): void {
 
 function bind(state: State, holding: Holding): void {
   const { account, holder, held } = holding;
-  const found = state.history.memoriesFor(account, holder.class, holder.user, state.now);
-  const memories = Array.from(found, ([memory]) => memory);
-  if (memories.length === holding.memories.length && memories.every((each) => holding.memories.includes(each))) return;
-  postToMemories(state, holding, held.amounts, -1);
-  holding.memories = memories;
-  postToMemories(state, holding, held.amounts, 1);
+  const found = state.history.usagesFor(account, holder.class, holder.user, state.now);
+  const usages = Array.from(found, ([memory]) => memory);
+  if (usages.length === holding.usages.length && usages.every((each) => holding.usages.includes(each))) return;
+  postToUsages(state, holding, held.amounts, -1);
+  holding.usages = usages;
+  postToUsages(state, holding, held.amounts, 1);
 }
 
-function postToMemories({ history, now }: State, { memories }: Holding, size: Resources, sign: 1 | -1): void {
-  for (const memory of memories) {
+function postToUsages({ history, now }: State, { usages }: Holding, size: Resources, sign: 1 | -1): void {
+  for (const memory of usages) {
     memory.settle(now);
     memory.held.add(size, sign);
     const contender = history.contenders.get(memory);
@@ -98,7 +98,7 @@ export function sweep(state: State): void {
   history.sweepsAt = time.fromDate((Math.floor(date / HOUR) + 1) * HOUR);
   dropIdleHoldings(state);
   boundDays(state, dayOf(date));
-  boundMemories(state);
+  boundUsages(state);
 }
 
 function flush(state: State, day: number, until: number): void {
@@ -145,14 +145,14 @@ function boundDays({ history: { days } }: State, today: number): void {
 }
 
 /** Forgets the least valuable decayed usages. That of a queue or user with pods placed or waiting is always kept. */
-function boundMemories({ history: { memories, contenders }, now }: State): void {
+function boundUsages({ history: { usages, contenders }, now }: State): void {
   const idle = [];
-  for (const [key, memory] of memories) {
+  for (const [key, memory] of usages) {
     if (memory.held.pods > 0 || contenders.has(memory)) continue;
     const average = memory.averageAt(now);
-    if (Object.values(average).every((amount) => amount < NEGLIGIBLE)) memories.delete(key);
+    if (Object.values(average).every((amount) => amount < NEGLIGIBLE)) usages.delete(key);
     else idle.push({ ...memory.subject, halfLife: memory.halfLife, average, key });
   }
-  if (idle.length <= HISTORY_LIMITS.memories) return;
-  for (const { key } of byWorth(idle).slice(HISTORY_LIMITS.memories)) memories.delete(key);
+  if (idle.length <= HISTORY_LIMITS.usages) return;
+  for (const { key } of byWorth(idle).slice(HISTORY_LIMITS.usages)) usages.delete(key);
 }

@@ -1,6 +1,6 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
@@ -28,7 +28,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
     size,
     request: isAsFound || kind === 'opportunistic' ? spec.request : footprintOf(spec),
     isDriver: spec.role === 'driver',
-    promise: spec.role === 'driver' ? spec.appMinimum : undefined,
+    appMinimum: spec.role === 'driver' ? spec.appMinimum : undefined,
     priority: spec.priority,
     createdAt: spec.createdAt,
     seq: pod.seq,
@@ -36,7 +36,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
     isLeaving: isLeaving(pod),
     isTerminating: spec.terminatesAt !== undefined,
     endsAt: endOf(pod),
-    joins: pod.ties?.joins,
+    joins: pod.interPod?.joins,
     isCovered: isCovered(state, pod, node),
     slot: -1,
   };
@@ -88,18 +88,18 @@ function postEnd(entry: Charge, sign: 1 | -1): void {
 /** Redoes the pods' topology counts around `change`, which may alter their constraints or their nodes' labels. */
 export function recount(state: State, pods: readonly Pod[], change: () => void): void {
   const charges = pods.flatMap((pod) => pod.charge ?? []);
-  for (const entry of charges) postToCensuses(entry, -1);
+  for (const entry of charges) postToTopologyCounts(entry, -1);
   change();
   for (const entry of charges) {
-    entry.joins = entry.pod.ties?.joins;
-    postToCensuses(entry, 1);
+    entry.joins = entry.pod.interPod?.joins;
+    postToTopologyCounts(entry, 1);
     entry.node.partition.version += 1;
   }
   state.changed();
 }
 
-function postToCensuses(entry: Charge, sign: 1 | -1): void {
-  if (entry.joins) for (const census of entry.joins) census.post(entry, sign);
+function postToTopologyCounts(entry: Charge, sign: 1 | -1): void {
+  if (entry.joins) for (const topologyCounts of entry.joins) topologyCounts.post(entry, sign);
 }
 
 export function isLeaving(pod: Pod): boolean {
@@ -140,7 +140,7 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
   const { pod, kind, node, size, request } = entry;
   if (isReservation(kind)) {
     include(node.reservations, pod, sign > 0);
-    node.reserve(pod.ask as Ask, request, sign);
+    node.reserve(pod.ask as PendingAsk, request, sign);
     if (kind === 'wait') include(node.partition.reservations, pod, sign > 0);
   } else {
     include(node.pods, pod, sign > 0);
@@ -149,13 +149,13 @@ function postToNode(entry: Charge, sign: 1 | -1): void {
     if (!entry.isCovered) node.uncovered.add(size, sign);
     if (entry.isLeaving) node.leaving.add(request, sign);
     if (kind === 'foreign') node.foreign.add(request, sign);
-    if (kind === 'vacancy') node.vacant.add(request, sign);
+    if (kind === 'placeholder') node.placeholders.add(request, sign);
     if (kind === 'opportunistic') {
       node.opportunistic.add(size, sign);
-      include(node.partition.opportunists, pod, sign > 0);
+      include(node.partition.opportunisticPods, pod, sign > 0);
     }
   }
-  postToCensuses(entry, sign);
+  postToTopologyCounts(entry, sign);
   // A new reservation counts as a gain: its room may be free already, and its ask must be woken to start.
   node.partition.nodeChanged(node, { gained: sign < 0 || isReservation(kind), capacity: kind === 'foreign' });
 }
@@ -169,10 +169,10 @@ function postToQueues(entry: Charge, leaf: Account, sign: 1 | -1): void {
     else account.reserved.add(size, sign);
     if (entry.isPromoting) for (const tally of [account.opportunistic, account.promoting]) tally.add(size, sign);
     if (kind === 'opportunistic' && entry.isLeaving) account.opportunisticLeaving.add(size, sign);
-    if (kind === 'lien') account.liens.add(size, sign);
+    if (kind === 'preemption') account.preemptions.add(size, sign);
     if (kind === 'guaranteed' && entry.isLeaving) account.leaving.add(size, sign);
     if (entry.isDriver) account.drivers.add(size, sign);
-    if (entry.promise) account.promised.add(entry.promise, sign);
+    if (entry.appMinimum) account.appMinimums.add(entry.appMinimum, sign);
     account.noteActivity(wasActive);
     if (sign < 0) account.freed.fire();
   }
@@ -193,7 +193,7 @@ function postToApplication({ pod, kind, size }: Charge, app: Application, sign: 
   const [wasRunning, hadReservations] = [app.isRunning, app.hasReservations];
   if (kind === 'guaranteed') app.allocated.add(size, sign);
   else if (kind === 'opportunistic') (app.opportunistic ??= new Tally()).add(size, sign);
-  else if (kind !== 'vacancy') include((app.reservations ??= new Set()), pod, sign > 0);
+  else if (kind !== 'placeholder') include((app.reservations ??= new Set()), pod, sign > 0);
   if (app.isRunning !== wasRunning) for (const queue of app.queue.lineage) queue.runningApps += sign;
   // Under `fifo` an application's use does not move its asks.
   if (app.queue.policy !== 'fifo' || app.isRunning !== wasRunning || hadReservations || app.hasReservations) {

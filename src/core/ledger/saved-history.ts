@@ -5,7 +5,7 @@ import { addRow, DAY, dayOf, HISTORY_LIMITS, type SavedHistory } from '../values
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import { bindMemories, holdingOf, rowsOf, sweep } from './history.js';
+import { bindUsages, holdingOf, rowsOf, sweep } from './history.js';
 
 export interface UsedSeconds {
   readonly queue: string;
@@ -30,7 +30,7 @@ export function historyOf(state: State): SavedHistory {
     at,
     since: Math.min(history.since ?? at, at),
     days: Array.from(history.days, ([day, rows]) => ({ day, rows: [...rows.values()] })).sort((a, b) => a.day - b.day),
-    memories: Array.from(history.memories.values(), (memory) => ({
+    usages: Array.from(history.usages.values(), (memory) => ({
       ...memory.subject,
       halfLife: memory.halfLife,
       average: memory.averageAt(now),
@@ -50,15 +50,15 @@ export function restoreHistory(state: State, saved: SavedHistory): void {
   history.since = saved.since;
   history.days.clear();
   for (const { day, rows } of saved.days) for (const row of rows) addRow(rowsOf(state, day), row, row.used);
-  for (const memory of history.memories.values()) memory.reset(NOTHING, now);
-  for (const { halfLife, average, ...subject } of saved.memories) {
+  for (const memory of history.usages.values()) memory.reset(NOTHING, now);
+  for (const { halfLife, average, ...subject } of saved.usages) {
     history.learn(average);
     history.memoryOf(subject, halfLife, now).restore(average, savedAt, now);
   }
   state.runTimes.restore(saved.estimates);
   for (const pod of state.pods.values()) if (pod.app && pod.charge) pod.estimate = estimateOf(state, pod);
   history.boundFor = -1;
-  bindMemories(state);
+  bindUsages(state);
   creditRunning(state, savedAt);
   history.ranksAt = -Infinity;
   state.changed();
@@ -82,12 +82,12 @@ function creditRunning(state: State, savedAt: number): void {
   for (const [holding, held] of throughout) credit(state, holding, held.amounts, savedAt);
 }
 
-function credit(state: State, { holder, memories }: Holding, size: Resources, from: number): void {
+function credit(state: State, { holder, usages }: Holding, size: Resources, from: number): void {
   const { history, time, now } = state;
   const end = time.toDate(now);
   const start = Math.max(time.toDate(from), end - HISTORY_LIMITS.days * DAY);
   if (start >= end) return;
-  for (const memory of memories) memory.credit(size, from, now);
+  for (const memory of usages) memory.credit(size, from, now);
   const recorded = Object.entries(size).filter(([name, amount]) => amount > 0 && history.resources.has(name));
   for (let day = dayOf(start); day < end; day += DAY) {
     const seconds = (Math.min(end, day + DAY) - Math.max(start, day)) / 1000;

@@ -120,12 +120,12 @@ function watchTermination(state: State, pod: Pod): void {
   if (terminatesAt === undefined || pod.isStuck) return;
   if (pod.termination?.date !== terminatesAt)
     pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
-  const app = pod.eviction?.beneficiaries[0]?.app;
+  const app = pod.eviction?.preemptors[0]?.app;
   // The time grows fourfold each time, or victims that are only slow would be passed over one after another.
-  const stalls = app?.stalledLiens ?? 0;
+  const stalls = app?.stalledPreemptions ?? 0;
   state.timers.set(pod, pod.termination.at + doubled(state.settings.reclaim.stuckAfter, 2 * stalls), () => {
     pod.isStuck = true;
-    if (app) app.stalledLiens = Math.max(app.stalledLiens, stalls + 1);
+    if (app) app.stalledPreemptions = Math.max(app.stalledPreemptions, stalls + 1);
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });
     chargeBound(state, pod);
   });

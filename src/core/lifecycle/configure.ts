@@ -1,5 +1,5 @@
 import { reorder } from '../ledger/backlog.js';
-import { bindMemories } from '../ledger/history.js';
+import { bindUsages } from '../ledger/history.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
@@ -8,14 +8,14 @@ import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
 import { refileAll } from './pods.js';
 import { expireSamples } from './samples.js';
-import { dropHold } from './stakes.js';
+import { dropQuota } from './reservations.js';
 
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
   const before = termsOf(state);
   state.settings = settings;
-  for (const ask of [...state.staked]) dropHold(state, ask);
+  for (const ask of [...state.reserving]) dropQuota(state, ask);
   tree.configure(settings);
   for (const queue of tree.all()) {
     queue.stoppedAt =
@@ -32,7 +32,7 @@ export function configure(state: State, settings: Settings): void {
     isStamped && app !== undefined && unchanged.has(app.queue) && !(gang && spec.ownerUid !== undefined);
   refileAll(state, isSettled);
   for (const queue of tree.all()) tree.prune(queue);
-  bindMemories(state);
+  bindUsages(state);
   reorder(state);
   for (const ask of state.asks) ask.observesAt = 0;
   expireSamples(state);

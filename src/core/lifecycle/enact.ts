@@ -1,6 +1,6 @@
 import { commit } from '../ledger/commit.js';
 import { refreshRanks } from '../ledger/history-ranks.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import { type Charge, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
@@ -9,27 +9,29 @@ import type { Reservation } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
-import { closeVacancy } from './healing.js';
-import { dropHold, noteReserved, noteUnreserved, rest, setPromise } from './stakes.js';
+import { removePlaceholder } from './healing.js';
+import { dropQuota, noteReserved, noteUnreserved, rest, setPromise } from './reservations.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
 export function enact(state: State, proposal: Proposal): boolean {
   const { others = 'yielded' } = proposal;
-  const { ask, drops, seats } = writable<{ ask: Ask; drops: Pod[]; seats: Pick<Charge, 'pod' | 'node' | 'kind'>[] }>(
-    proposal,
-  );
+  const { ask, drops, assignments } = writable<{
+    ask: PendingAsk;
+    drops: Pod[];
+    assignments: Pick<Charge, 'pod' | 'node' | 'kind'>[];
+  }>(proposal);
   const dropped = drops.map((pod) => ({ pod, node: pod.charge?.node as Node }));
-  const [hadStake, { promise: last }] = [state.staked.has(ask), ask];
+  const [hadReserved, { promise: last }] = [state.reserving.has(ask), ask];
   if (!commit(state, proposal)) return false;
   refreshRanks(state);
 
-  const starts = seats.filter(({ kind }) => !isReservation(kind));
+  const starts = assignments.filter(({ kind }) => !isReservation(kind));
   const startsOn = new Map(starts.map(({ pod, node }) => [pod, node]));
-  const yielders = new Set<Ask>();
+  const yielders = new Set<PendingAsk>();
   for (const { pod, node } of dropped) {
     const owner = pod.ask;
     if (!owner) {
-      closeVacancy(state, pod, node);
+      removePlaceholder(state, pod, node);
       continue;
     }
     if (owner === ask) {
@@ -46,16 +48,16 @@ export function enact(state: State, proposal: Proposal): boolean {
     reservation.hasTraded ||= others === 'traded';
     rest(state, owner);
   }
-  for (const { pod, node, kind } of seats) if (isReservation(kind)) noteReserved(state, pod, node);
+  for (const { pod, node, kind } of assignments) if (isReservation(kind)) noteReserved(state, pod, node);
   if (proposal.startsAt !== undefined) setPromise(state, ask, proposal.startsAt, last);
   if (starts.length === 0) return true;
 
-  dropHold(state, ask);
-  if (hadStake) for (const { node } of starts) node.partition.isPromiseDue = true;
+  dropQuota(state, ask);
+  if (hadReserved) for (const { node } of starts) node.partition.isPromiseDue = true;
   // A reservation passed to the next pod keeps its age, or its trust in estimates would restart at each start.
-  const heir = seats.find(({ kind }) => isReservation(kind))?.pod.ask?.reservation;
+  const heir = assignments.find(({ kind }) => isReservation(kind))?.pod.ask?.reservation;
   if (heir && ask.reservation) heir.since = ask.reservation.since;
-  else if (hadStake) rest(state, ask);
+  else if (hadReserved) rest(state, ask);
   if (!ask.reservation?.holdsAnything) ask.reservation = undefined;
   issueGrants(
     state,

@@ -6,19 +6,14 @@ import { REFUSAL_REMEMBERED } from '../values/backoff.js';
 import type { Grounds, Outcome, Victim } from '../values/effect.js';
 import { memoize } from '../values/memoize.js';
 import { chargeBound } from './bound.js';
-import { unreserve } from './stakes.js';
+import { unreserve } from './reservations.js';
 
 /** Marks the victims of one preemption. None is warned until a dry run has passed for all of them. */
-export function mark(
-  state: State,
-  units: readonly Unit[],
-  beneficiaries: readonly Pod[],
-  owed: readonly string[],
-): void {
+export function mark(state: State, units: readonly Unit[], preemptors: readonly Pod[], owed: readonly string[]): void {
   const batch: Eviction[] = [];
   const unchecked = new Set(writable<Pod[]>(units.flatMap(({ pods }) => pods)));
   for (const { pods, reason } of writable<Pick<Eviction, 'pods' | 'reason'>[]>(units)) {
-    const eviction = begin(state, { pods, reason, beneficiaries, owed, batch, unchecked });
+    const eviction = begin(state, { pods, reason, preemptors, owed, batch, unchecked });
     const gang = pods[0]?.gang;
     for (const other of gang && !gang.hasStarted ? state.evictions : [])
       if (other.pods[0]?.gang === gang) other.follows = eviction;
@@ -36,20 +31,17 @@ export function askDryRun(state: State, pod: Pod, victim: Victim): void {
 
 /** Evicts at once, with no notice. */
 export function shed(state: State, pods: readonly Pod[]): void {
-  evict(
-    state,
-    begin(state, { pods, reason: 'node-hot', beneficiaries: [], owed: [], batch: [], unchecked: new Set() }),
-  );
+  evict(state, begin(state, { pods, reason: 'node-hot', preemptors: [], owed: [], batch: [], unchecked: new Set() }));
 }
 
 /** Charges the pods as leaving. */
 function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
   // Field by field: object spread is slow, and one preemption may have thousands of victims.
-  const { pods, reason, beneficiaries, owed, batch, unchecked } = plan;
+  const { pods, reason, preemptors, owed, batch, unchecked } = plan;
   const eviction = {
     pods,
     reason,
-    beneficiaries,
+    preemptors,
     owed,
     batch,
     unchecked,
@@ -76,7 +68,7 @@ export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void 
   if (outcome === 'refused') return passOver(state, pod, eviction);
   eviction.unchecked.delete(pod);
   // If a preemptor has started meanwhile, wait for the next review, which spares the victims no longer needed.
-  if (isChecked(eviction) && eviction.beneficiaries.every(({ charge }) => charge?.kind === 'lien'))
+  if (isChecked(eviction) && eviction.preemptors.every(({ charge }) => charge?.kind === 'preemption'))
     advance(
       state,
       eviction.batch.filter((each) => state.evictions.has(each)),
@@ -88,7 +80,7 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
   const { eviction } = pod;
   if (outcome !== 'refused' || !eviction?.isFinal) return;
   eviction.refused.push(pod);
-  noteBalk(state, eviction);
+  noteBudgetBlock(state, eviction);
   passOver(state, pod, eviction);
 }
 
@@ -97,11 +89,11 @@ export function evictionSettled(state: State, pod: Pod, outcome: Outcome): void 
  * that a budget allows only some victims, so each retry would evict pods and still not place the preemptor. Answers
  * come one by one, and the last may show that no pod went after all.
  */
-function noteBalk(state: State, { batch, beneficiaries }: Eviction): void {
+function noteBudgetBlock(state: State, { batch, preemptors }: Eviction): void {
   const hasCost = batch.some(({ isFinal, pods, refused }) => isFinal && refused.length < pods.length);
   const until = state.now + (hasCost ? REFUSAL_REMEMBERED : 0);
   for (const { app } of batch.flatMap(({ refused }) => refused)) {
-    for (const { ask } of beneficiaries) if (ask && app) (ask.balkedBy ??= new Map()).set(app.id, until);
+    for (const { ask } of preemptors) if (ask && app) (ask.blockedByBudgets ??= new Map()).set(app.id, until);
   }
   state.changesAt(until);
 }
@@ -122,11 +114,11 @@ function isChecked({ batch, unchecked }: Eviction): boolean {
 
 /** Warns once every dry run of a batch has passed, and evicts when the grace period is over. */
 export function advance(state: State, evictions: readonly Eviction[]): void {
-  const seatsOf = memoize(nodesOf);
+  const assignmentsOf = memoize(nodesOf);
   for (const eviction of evictions) {
     if (!isChecked(eviction)) continue;
     const deadline = eviction.deadline ?? warn(state, eviction);
-    if (state.now >= deadline) evict(state, eviction, seatsOf(eviction.beneficiaries));
+    if (state.now >= deadline) evict(state, eviction, assignmentsOf(eviction.preemptors));
     else state.reviewBy(deadline);
   }
 }
@@ -147,20 +139,20 @@ function warn(state: State, eviction: Eviction): number {
   return deadline;
 }
 
-function evict(state: State, eviction: Eviction, seats = nodesOf(eviction.beneficiaries)): void {
+function evict(state: State, eviction: Eviction, assignments = nodesOf(eviction.preemptors)): void {
   eviction.isFinal = true;
   state.evictions.delete(eviction);
-  const { pods, beneficiaries } = eviction;
+  const { pods, preemptors } = eviction;
   for (const pod of remaining(eviction)) {
     const { nodeName: node = '', priority, role, owner } = pod.spec;
     const grounds: Grounds = {
       node,
-      isOnSeat: seats.has(node),
+      isOnAssignedNode: assignments.has(node),
       priority,
       age: state.now - pod.since,
       isDriver: role === 'driver',
       together: pods.length,
-      beneficiaryQueue: beneficiaries[0]?.queuePath,
+      preemptorQueue: preemptors[0]?.queuePath,
     };
     state.emit({ kind: 'evict', ...victimOf(pod, eviction), owner, grounds });
   }
@@ -184,9 +176,9 @@ export function spareUnmarked(state: State): void {
 
 export function victimOf(
   pod: Read<Pod>,
-  { reason, beneficiaries }: Read<Pick<Eviction, 'reason' | 'beneficiaries'>>,
+  { reason, preemptors }: Read<Pick<Eviction, 'reason' | 'preemptors'>>,
 ): Victim {
-  return { pod: pod.ref, queue: pod.queuePath, reason, ...(beneficiaries[0] && { beneficiary: beneficiaries[0].ref }) };
+  return { pod: pod.ref, queue: pod.queuePath, reason, ...(preemptors[0] && { preemptor: preemptors[0].ref }) };
 }
 
 export function unmark(state: State, pod: Pod): void {
@@ -199,8 +191,8 @@ function passOver(state: State, pod: Pod, eviction: Eviction): void {
   shield(state, pod);
   unmark(state, pod);
   for (const each of eviction.batch) if (!each.isFinal) callOff(state, each);
-  for (const beneficiary of eviction.beneficiaries) {
-    if (beneficiary.charge?.kind === 'lien') unreserve(state, beneficiary, 'moved');
+  for (const preemptor of eviction.preemptors) {
+    if (preemptor.charge?.kind === 'preemption') unreserve(state, preemptor, 'moved');
   }
 }
 

@@ -1,12 +1,12 @@
 import { removeFromAsk, setGate } from '../ledger/backlog.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Grant, Pod } from '../model/pod.js';
 import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { estimateOf } from '../rules/forecast.js';
 import { reachOf } from '../rules/locality.js';
-import { countedOn } from '../rules/ties.js';
+import { countedOn } from '../rules/inter-pod.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
 import { lapse, LONGEST_REST } from './lapses.js';
@@ -25,22 +25,22 @@ const AFTER_VERDICT = 250;
 const MAX_WAITS = 3;
 
 /** Grants the pods that the ledger has just charged. Several pods are a gang, and share a bind barrier. */
-export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasReserved: boolean): void {
-  const cohort =
+export function issueGrants(state: State, ask: PendingAsk, pods: readonly Pod[], wasReserved: boolean): void {
+  const barrier =
     pods.length > 1 ? { pods, arrived: 0, wasSplit: pods.some(({ lapses }) => lapses?.wasAssumed) } : undefined;
   const reach = reachOf(state, ask);
-  if (ask.gang && cohort) ask.gang.forming = cohort;
+  if (ask.gang && barrier) ask.gang.forming = barrier;
   for (const pod of pods) {
     const shape = pod.shape as Shape;
     shape.servedAt = state.now;
-    const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? leashOf(state, pod, reach) : reach];
+    const [ranking, allows] = [ask.rankingOf(shape), ask.isGang ? allowedMovesOf(state, pod, reach) : reach];
     removeFromAsk(state, pod);
-    const backoff = cohort ? undefined : ask.app.backoffOf(pod.spec);
+    const backoff = barrier ? undefined : ask.app.backoffOf(pod.spec);
     if (backoff) backoff.onTrial = pod;
     const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
     const fromGate = pod.gate === 'on';
     pod.grant = {
-      cohort,
+      barrier,
       isOutstanding: false,
       fromGate,
       releasedAt: state.now,
@@ -64,16 +64,16 @@ export function issueGrants(state: State, ask: Ask, pods: readonly Pod[], wasRes
 /**
  * The nodes that a member's grant may move to: in its partition, its narrowest domain and its peers' affinity domains.
  */
-function leashOf({ settings }: State, { charge, ties, spec }: Pod, reach: Grant['allows']): Grant['allows'] {
+function allowedMovesOf({ settings }: State, { charge, interPod, spec }: Pod, reach: Grant['allows']): Grant['allows'] {
   const { node: from } = charge as Charge;
-  const needed = ties?.joins.filter(({ tie }) => tie.kind === 'affinity') ?? [];
+  const needed = interPod?.joins.filter(({ rule }) => rule.kind === 'affinity') ?? [];
   const level =
     preferredOf(settings, spec).find((each) => domainOf(each, from) !== undefined) ?? requiredOf(settings, spec);
   return (node) =>
     node.partition === from.partition &&
     reach(node) &&
     (!level || domainOf(level, node) === domainOf(level, from)) &&
-    needed.every((census) => census.domainOf(node) === census.domainOf(from));
+    needed.every((topologyCounts) => topologyCounts.domainOf(node) === topologyCounts.domainOf(from));
 }
 
 export function releaseGrant(state: State, pod: Pod): void {
@@ -120,10 +120,10 @@ export function noteVerdict(state: State, pod: Pod): void {
 
 /** Whether the pod may have been tried before a granted pod that its affinity or spread counts on. */
 function awaitsPeer({ granted }: State, pod: Pod): boolean {
-  const counted = pod.ties ? countedOn(pod.ties) : [];
+  const counted = pod.interPod ? countedOn(pod.interPod) : [];
   if (counted.length === 0) return false;
   for (const other of granted)
-    if (other !== pod && other.ties?.joins.some((census) => counted.includes(census))) return true;
+    if (other !== pod && other.interPod?.joins.some((topologyCounts) => counted.includes(topologyCounts))) return true;
   return false;
 }
 
@@ -156,6 +156,6 @@ function awaitFilter(state: State, pod: Pod): void {
     else lapse(state, pod);
   };
   // A preemptor's room cost evictions, so it is not given up merely because kube-scheduler backs off or restarts.
-  const least = pod.lien ? RETRIED_FOR : grant.cohort?.wasSplit ? LONGEST_REST : 0;
+  const least = pod.preemption ? RETRIED_FOR : grant.barrier?.wasSplit ? LONGEST_REST : 0;
   state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, least), check);
 }

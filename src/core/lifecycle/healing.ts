@@ -3,7 +3,7 @@ import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import { Pod } from '../model/pod.js';
-import { tasteOf } from '../model/ranking.js';
+import { scoringInputsOf } from '../model/ranking.js';
 import type { State } from '../model/state.js';
 import { mayUse, suits } from '../rules/eligibility.js';
 import { overMax } from '../rules/quota.js';
@@ -11,7 +11,7 @@ import { confinementOf } from '../rules/topology.js';
 import { searchFor } from '../search/room.js';
 import { fits } from '../values/resources.js';
 import { forgetIfEmpty } from './leftovers.js';
-import { unstake } from './stakes.js';
+import { giveUpReservation } from './reservations.js';
 
 /** Long enough for a Job's controller, which backs off before it replaces a pod that failed. */
 export const REPLACED_WITHIN = 60_000;
@@ -20,7 +20,7 @@ export const REPLACED_WITHIN = 60_000;
  * Called when a running member is lost and its charge `lost` is released. If the gang needs the member, a placeholder
  * keeps its room and headroom for the replacement: on the same node, or on another if that one takes no more pods.
  */
-export function openVacancy(state: State, lost: Charge): void {
+export function addPlaceholder(state: State, lost: Charge): void {
   const { pod, account, size } = lost;
   const { gang, app } = pod;
   if (!gang || !app || !account || lost.kind !== 'guaranteed' || !pod.isStamped) return;
@@ -29,26 +29,32 @@ export function openVacancy(state: State, lost: Charge): void {
     gang.members - Number(gang.placed.has(pod)),
     gang.running.size - Number(gang.running.has(pod)),
   ];
-  if (running === 0 || members + gang.vacancies.size >= gang.size) return;
+  if (running === 0 || members + gang.placeholders.size >= gang.size) return;
   const asks = [...(app.asks?.values() ?? [])].filter((ask) => ask.gang === gang && ask.reserved.size > 0);
   const isUsable = suits(pod, lost.node) && fits(lost.request, lost.node.free);
-  const isPromised = lost.node.hasLiens || asks.some(({ head }) => head.charge?.kind === 'lien');
+  const isPromised = lost.node.hasPreemptions || asks.some(({ head }) => head.charge?.kind === 'preemption');
   if (isPromised || (!isUsable && asks.length > 0)) return;
   const node = isUsable ? lost.node : (elsewhere(state, pod, account.partition) ?? lost.node);
-  for (const ask of asks) unstake(state, ask, 'moved');
+  for (const ask of asks) giveUpReservation(state, ask, 'moved');
   if (account.lineage.some((each) => overMax(each, 'held', size))) return;
   // A promised reservation stays until a replacement comes, since the whole gang may be ending.
-  for (const { ask } of [...node.reservations]) if (ask && !ask.promise) unstake(state, ask, 'yielded');
-  const vacancy = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
-  Object.assign(vacancy, { app, gang, user: pod.user, ties: pod.ties, estimate: pod.estimate });
+  for (const { ask } of [...node.reservations]) if (ask && !ask.promise) giveUpReservation(state, ask, 'yielded');
+  const placeholder = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
+  Object.assign(placeholder, { app, gang, user: pod.user, interPod: pod.interPod, estimate: pod.estimate });
   if (lost.endsAt < Infinity)
-    vacancy.run = { grantedAt: undefined, beganAt: state.now, hasBegun: true, endsAt: lost.endsAt, isOverdue: false };
-  gang.vacancies.add(vacancy);
-  charge(state, vacancy, node, 'vacancy');
+    placeholder.run = {
+      grantedAt: undefined,
+      beganAt: state.now,
+      hasBegun: true,
+      endsAt: lost.endsAt,
+      isOverdue: false,
+    };
+  gang.placeholders.add(placeholder);
+  charge(state, placeholder, node, 'placeholder');
   state.timers.set(
-    vacancy,
+    placeholder,
     Math.min(lost.endsAt, state.now + Math.min(REPLACED_WITHIN, state.settings.gangs.timeout)),
-    () => closeVacancy(state, vacancy),
+    () => removePlaceholder(state, placeholder),
   );
 }
 
@@ -63,12 +69,12 @@ function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefi
   const isInDomain = confinementOf(state, pod);
   const isOpen = (node: Node): boolean =>
     node.reservations.size === 0 && (isInDomain?.(node) ?? true) && mayUse(state, pod, node);
-  return sorter.findSome(tasteOf(pod).ranking('most-allocated', true), searchFor(pod), 1, isOpen)[0];
+  return sorter.findSome(scoringInputsOf(pod).ranking('most-allocated', true), searchFor(pod), 1, isOpen)[0];
 }
 
-export function closeVacancy(state: State, vacancy: Pod, node = vacancy.charge?.node): void {
-  uncharge(state, vacancy);
-  state.timers.clear(vacancy);
-  vacancy.gang?.vacancies.delete(vacancy);
+export function removePlaceholder(state: State, placeholder: Pod, node = placeholder.charge?.node): void {
+  uncharge(state, placeholder);
+  state.timers.clear(placeholder);
+  placeholder.gang?.placeholders.delete(placeholder);
   if (node) forgetIfEmpty(state, node);
 }

@@ -5,7 +5,7 @@ import type { Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { Backoff, doubled, REFUSAL_REMEMBERED } from '../values/backoff.js';
-import { learn, shareBars } from './bars.js';
+import { learn, shareExcluded } from './excluded-nodes.js';
 import { blameFor, causeOf } from './causes.js';
 import { revoke } from './revoke.js';
 
@@ -24,7 +24,7 @@ const VAIN_EVICTIONS_OF_APP = 4;
  * waits again at once, with the refused nodes excluded; all others back off. `offered`: all nodes that it was offered.
  */
 export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
-  const pods = pod.grant?.cohort?.pods ?? [pod];
+  const pods = pod.grant?.barrier?.pods ?? [pod];
   const { backoff, maxBackoff } = state.settings.grants;
   const count = Math.max(...pods.map((each) => each.lapses?.count ?? 0)) + 1;
   const longest = pods.length > 1 ? Math.max(maxBackoff, LONGEST_REST) : maxBackoff;
@@ -33,7 +33,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   const foundNodes = pods.every(({ grant }) => grant?.assumedAt !== undefined) && !offered;
   // What fails after kube-scheduler has found a node, such as a volume, may well come right soon.
   const penalty = foundNodes ? 2 * maxBackoff : REFUSAL_REMEMBERED;
-  if (pod.app && !foundNodes && pods.some(({ lien }) => lien))
+  if (pod.app && !foundNodes && pods.some(({ preemption }) => preemption))
     state.changesAt((pod.app.vainEvictions ??= new Backoff(VAIN_EVICTIONS_OF_APP - 1)).fail(state.now, penalty));
   const refused: Pod[] = [];
   for (const each of pods) {
@@ -44,8 +44,8 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
 
     const endsAt = state.now + (isRefused && pods.length === 1 ? 0 : rest);
     const vainEvictions = each.lapses?.vainEvictions ?? new Backoff(VAIN_EVICTIONS - 1);
-    if (each.lien) vainEvictions.fail(state.now, penalty);
-    if (each.lien && isCulprit) state.changesAt(vainEvictions.until);
+    if (each.preemption) vainEvictions.fail(state.now, penalty);
+    if (each.preemption && isCulprit) state.changesAt(vainEvictions.until);
     each.lapses = {
       count,
       endsAt,
@@ -54,17 +54,17 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       ...blame,
       nodes: new Set([...(each.lapses?.nodes ?? []), ...(isCulprit ? [node.name] : [])]),
       // With every node excluded, keeping the exclusions past the back-off would only delay the gang.
-      barredUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
-      surprises: (each.lapses?.surprises ?? 0) + Number(each.bars !== undefined),
+      excludedUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
+      furtherRefusals: (each.lapses?.furtherRefusals ?? 0) + Number(each.excluded !== undefined),
       vainEvictions,
     };
     if (isRefused) refused.push(each);
     if (isCulprit) beginBackoff(state, each, wasAssumed || isRefused || blame.cause !== undefined);
-    if (each.lien && isCulprit) coolDown(state, node);
+    if (each.preemption && isCulprit) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
   for (const each of refused) learn(state, each, each === pod ? offered : undefined);
-  if (pods.length > 1) shareBars(state, refused, pods);
+  if (pods.length > 1) shareExcluded(state, refused, pods);
   if (pod.app) updateApp(pod.app);
   revoke(state, pod);
 }
@@ -72,7 +72,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
 function beginBackoff(state: State, { app, spec }: Pod, wasTried: boolean): void {
   if (!app) return;
   const key = shapeKeyOf(spec);
-  const backoff = app.backoffOf(spec) ?? { onTrial: undefined, retrials: new Backoff(), untriedAt: undefined };
+  const backoff = app.backoffOf(spec) ?? { onTrial: undefined, retries: new Backoff(), untriedAt: undefined };
   backoff.untriedAt = wasTried ? undefined : state.now;
   (app.backoffs ??= new Map()).set(key, backoff);
   // On a full cluster no pod of the shape gets another try, so only a timer can end the back-off.

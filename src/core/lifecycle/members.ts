@@ -5,7 +5,7 @@ import { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
-import { closeVacancy, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
+import { removePlaceholder, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
 
 /** Brings the pod's gang, and what its application knows of its driver, in line with the pod. */
 export function syncMember(state: State, pod: Pod): void {
@@ -88,8 +88,8 @@ function syncGang(state: State, gang: Gang): void {
   else if (gang.short && !mayBeSpared(gang)) gang.short = undefined;
   include(state.shortGangs, gang, isShort);
   const wanted = gang.hasStarted ? Math.max(0, gang.size - gang.members) : 0;
-  if (gang.vacancies.size > wanted)
-    for (const vacancy of [...gang.vacancies].slice(wanted)) closeVacancy(state, vacancy);
+  if (gang.placeholders.size > wanted)
+    for (const placeholder of [...gang.placeholders].slice(wanted)) removePlaceholder(state, placeholder);
   updateApp(gang.app);
   state.changed();
 }

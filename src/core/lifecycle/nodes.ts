@@ -9,7 +9,7 @@ import { isDevice } from '../values/resources.js';
 import { nodeNamed } from './bound.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { revoke } from './revoke.js';
-import { dropHold, unreserve } from './stakes.js';
+import { dropQuota, unreserve } from './reservations.js';
 
 export function setNode(state: State, spec: NodeSpec): void {
   const node = nodeNamed(state, spec.name);
@@ -45,7 +45,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   if (isMoving || !spec) {
     for (const pod of [...node.reservations]) unreserve(state, pod, 'dropped');
     for (const pod of [...node.pods])
-      if (pod.grant && (pod.phase !== 'binding' || pod.grant.cohort)) revoke(state, pod);
+      if (pod.grant && (pod.phase !== 'binding' || pod.grant.barrier)) revoke(state, pod);
   }
   const charges = isMoving ? [...node.pods].map((pod) => pod.charge as Charge) : [];
   if (isMoving) {
@@ -65,7 +65,7 @@ function describe(state: State, node: Node, spec: NodeSpec | undefined): void {
   recount(state, [...node.pods, ...node.reservations], () => (node.spec = spec));
   node.devices = Object.keys(node.allocatable).filter((name) => isDevice(name) && node.allocatable[name] !== 0);
   node.partition.nodeChanged(node, { gained: true, capacity: true });
-  state.bonds.nodesChanged();
+  state.interPodIndex.nodesChanged();
   state.nodesVersion += 1;
 }
 
@@ -88,9 +88,9 @@ function partitionNamed(state: State, name: string): Partition {
 function closeIfEmpty(state: State, partition: Partition): void {
   const { name, nodes } = partition;
   if (name === '' || nodes.size > 0 || Object.hasOwn(state.settings.clusterSize, name)) return;
-  for (const ask of [...state.staked]) {
+  for (const ask of [...state.reserving]) {
     if ([...(ask.reservation?.quota?.accounts ?? [])].some((account) => account.partition === partition))
-      dropHold(state, ask);
+      dropQuota(state, ask);
   }
   state.partitions.delete(name);
   reorder(state);

@@ -2,7 +2,7 @@ import { setGate, shorten } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
-import { ruled } from '../rules/rulings.js';
+import { overridden } from '../rules/overrides.js';
 import { waivedLimitOf } from '../rules/time-limits.js';
 import { isOnlyShorter, isSameDemand } from '../values/demand.js';
 import { include } from '../values/include.js';
@@ -11,15 +11,15 @@ import { equal } from '../values/resources.js';
 import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
-import { forgetDocket, spreadRulings, syncDocket } from './dockets.js';
+import { forgetOverride, spreadOverrides, syncOverride } from './overrides.js';
 import { noteVerdict } from './grants.js';
-import { openVacancy } from './healing.js';
+import { addPlaceholder } from './healing.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { noteLostDriver, noteTimeUp } from './members.js';
 import { noteNomination } from './nominations.js';
 import { closeGrant, revoke, ungrant } from './revoke.js';
 import { endRun, learnRunTime } from './runs.js';
-import { syncTies } from './ties.js';
+import { syncRules } from './inter-pod.js';
 import { dequeue, enqueue, isManaged, refile } from './waiting.js';
 
 /** Where a spec comes from. A list outranks versions, which start again when the cluster's store is restored. */
@@ -27,15 +27,16 @@ export type Source = 'watch' | 'list' | 'verb';
 
 export function setPod(state: State, spec: PodSpec, source: Source): Pod | undefined {
   const known = state.pods.get(spec.uid);
-  if (!known) return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, ruled(state, spec), source);
+  if (!known)
+    return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, overridden(state, spec), source);
   if (source !== 'verb') known.isUnwatched = false;
   const isNewer = source === 'verb' ? spec.version > known.spec.version : spec.version >= known.spec.version;
   if (source !== 'list' && !isNewer) return known;
   const { nominated } = known.spec;
-  update(state, known, ruled(state, spec));
-  syncTies(state, known);
+  update(state, known, overridden(state, spec));
+  syncRules(state, known);
   noteNomination(state, known, nominated);
-  syncDocket(state, known, update);
+  syncOverride(state, known, update);
   return known;
 }
 
@@ -71,7 +72,7 @@ export function refileAll(state: State, isSettled: (running: Pod) => boolean = (
   // No `/bind` will come for a pod that is no longer managed. A bind already under way is completed.
   for (const pod of pods) if (pod.grant && pod.phase !== 'binding' && !isManaged(state, pod)) revoke(state, pod);
   for (const pod of pods) if (pod.phase !== 'bound' && !pod.spec.finished && !pod.grant) refile(state, pod);
-  spreadRulings(state, update);
+  spreadOverrides(state, update);
 }
 
 function addPod(state: State, spec: PodSpec, source: Source): Pod {
@@ -80,10 +81,10 @@ function addPod(state: State, spec: PodSpec, source: Source): Pod {
   pod.hasSucceeded = isSuccess(spec);
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
   state.pods.set(spec.uid, pod);
-  syncTies(state, pod);
+  syncRules(state, pod);
   file(state, pod);
   noteNomination(state, pod);
-  syncDocket(state, pod, update);
+  syncOverride(state, pod, update);
   if (pod.ask && pod.gate === 'off') state.passes.redeem(pod.queuePath);
   return pod;
 }
@@ -114,7 +115,7 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
     countSucceeded(state, pod);
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
   else if (pod.phase === 'reserved' && isOnlyShorter(old, spec)) shorten(pod, spec);
-  else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.cohort)) {
+  else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.barrier)) {
     pod.spec = spec;
     if (pod.refusal?.kind === 'unmanaged' && !spec.gated) dequeue(state, pod);
     if (spec.verdict === old.verdict || spec.verdict === undefined) return;
@@ -133,23 +134,23 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
 /** Records that the pod is bound, by Bobbin or not. Safe to repeat. */
 export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   const { nodeName: node, stamp } = spec;
-  const cohort = pod.grant?.cohort;
-  if (pod.phase === 'binding' && !cohort && node !== undefined && stamp) {
-    if (pod.lien && pod.app) pod.app.stalledLiens = 0;
-    const sinceLien = pod.lien && { sinceLien: state.now - pod.lien.at };
+  const barrier = pod.grant?.barrier;
+  if (pod.phase === 'binding' && !barrier && node !== undefined && stamp) {
+    if (pod.preemption && pod.app) pod.app.stalledPreemptions = 0;
+    const sincePreemption = pod.preemption && { sincePreemption: state.now - pod.preemption.at };
     const promise = pod.promisedBy !== undefined && { lateBy: Math.max(0, state.now - pod.promisedBy) };
     const waited = state.now - pod.since;
-    state.emit({ kind: 'started', pod: pod.ref, node, stamp, waited, ...sinceLien, ...promise });
+    state.emit({ kind: 'started', pod: pod.ref, node, stamp, waited, ...sincePreemption, ...promise });
     const waived = pod.app && waivedLimitOf(spec, pod.app.queue);
     if (waived) state.emit({ kind: 'limit-waived', pod: pod.ref, queue: stamp.queue, ...waived });
   }
   const before = pod.charge?.node;
-  if (cohort) ungrant(state, pod);
+  if (barrier) ungrant(state, pod);
   else if (pod.grant) closeGrant(state, pod);
   else if (pod.phase !== 'bound') dequeue(state, pod);
   else if (!equal(pod.spec.size, spec.size)) state.passes.redeem(spec.uid);
   pod.spec = spec;
-  pod.lapses = pod.bars = undefined;
+  pod.lapses = pod.excluded = undefined;
   file(state, pod);
   if (before) forgetIfEmpty(state, before);
 }
@@ -164,7 +165,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   uncharge(state, pod);
   endRun(state, pod);
   if (held && isLost) {
-    if (!pod.eviction) openVacancy(state, held);
+    if (!pod.eviction) addPlaceholder(state, held);
     noteLostDriver(state, pod);
     noteTimeUp(state, held);
   }
@@ -180,7 +181,7 @@ function forget(state: State, pod: Pod): void {
   stop(state, pod, true);
   leave(state, pod);
   state.nominations.delete(pod);
-  forgetDocket(state, pod);
-  state.bonds.forget(pod);
+  forgetOverride(state, pod);
+  state.interPodIndex.forget(pod);
   state.pods.delete(pod.spec.uid);
 }

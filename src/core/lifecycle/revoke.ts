@@ -1,6 +1,6 @@
 import { updateApp } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
-import type { Cohort, Grant, Pod } from '../model/pod.js';
+import type { BindBarrier, Grant, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import type { Refusal } from '../values/refusal.js';
 import { forgetIfEmpty } from './leftovers.js';
@@ -16,23 +16,23 @@ export function revoke(state: State, pod: Pod): void {
 
 /** As `revoke`, but the pod itself is left idle. */
 export function ungrant(state: State, pod: Pod): void {
-  const cohort = pod.grant?.cohort;
-  if (!cohort) return void withdraw(state, pod);
-  const refusal: Refusal = { kind: 'gang-broken', size: cohort.pods.length, arrived: cohort.arrived };
-  disband(state, cohort);
-  for (const member of cohort.pods) {
+  const barrier = pod.grant?.barrier;
+  if (!barrier) return void withdraw(state, pod);
+  const refusal: Refusal = { kind: 'gang-broken', size: barrier.pods.length, arrived: barrier.arrived };
+  disband(state, barrier);
+  for (const member of barrier.pods) {
     if (member.phase === 'binding') state.emit({ kind: 'abort-bind', pod: member.ref, refusal });
     withdraw(state, member);
   }
-  for (const member of cohort.pods) if (member !== pod) enqueue(state, member);
+  for (const member of barrier.pods) if (member !== pod) enqueue(state, member);
 }
 
 /** Ends the bind barrier. From here each member's grant stands alone. */
-export function disband(state: State, cohort: Cohort): void {
-  state.timers.clear(cohort);
-  for (const { grant, gang } of cohort.pods) {
-    if (grant) grant.cohort = undefined;
-    if (gang?.forming !== cohort) continue;
+export function disband(state: State, barrier: BindBarrier): void {
+  state.timers.clear(barrier);
+  for (const { grant, gang } of barrier.pods) {
+    if (grant) grant.barrier = undefined;
+    if (gang?.forming !== barrier) continue;
     gang.forming = undefined;
     updateApp(gang.app);
   }
@@ -57,7 +57,7 @@ function withdraw(state: State, pod: Pod): void {
   uncharge(state, pod);
   endRun(state, pod);
   pod.phase = 'idle';
-  pod.lien = undefined;
+  pod.preemption = undefined;
   pod.needsWake = true;
   syncMember(state, pod);
   if (node) forgetIfEmpty(state, node);

@@ -1,19 +1,20 @@
 import { setGate } from '../ledger/backlog.js';
 import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
-import { forgetUnrecorded } from './dockets.js';
+import { forgetUnrecorded } from './overrides.js';
 import { unmark } from './evictions.js';
-import { closeVacancy } from './healing.js';
+import { removePlaceholder } from './healing.js';
 import { revoke } from './revoke.js';
-import { unstake } from './stakes.js';
+import { giveUpReservation } from './reservations.js';
 import { requeue } from './waiting.js';
 
 /** On losing leadership, drops all that the API server does not record, which leaves the state of a standby. */
 export function standDown(state: State): void {
   const before = state.effects.length;
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);
-  for (const ask of [...state.staked]) unstake(state, ask, 'dropped');
-  for (const { vacancies } of state.shortGangs) for (const vacancy of [...vacancies]) closeVacancy(state, vacancy);
+  for (const ask of [...state.reserving]) giveUpReservation(state, ask, 'dropped');
+  for (const { placeholders } of state.shortGangs)
+    for (const placeholder of [...placeholders]) removePlaceholder(state, placeholder);
   for (const partition of state.partitions.values()) partition.isPromiseDue = true;
   state.evictions.clear();
   for (const pod of state.nominations.keys()) state.nominations.set(pod, -Infinity);
@@ -28,7 +29,7 @@ export function standDown(state: State): void {
       chargeBound(state, pod);
     }
     if (!pod.lapses) continue;
-    pod.lapses = pod.bars = undefined;
+    pod.lapses = pod.excluded = undefined;
     requeue(state, pod);
   }
   forgetUnrecorded(state);

@@ -5,10 +5,10 @@ import { appNameOf, type Destination, destinationOf, isOursToPlace } from '../ru
 import { timeLimitRefusal } from '../rules/time-limits.js';
 import type { Refusal } from '../values/refusal.js';
 import { join, leafOf, leave, userIn } from './applications.js';
-import { watchBars } from './bars.js';
+import { expireExcluded } from './excluded-nodes.js';
 import { backoffOf } from './causes.js';
 import { syncDriver, syncMember } from './members.js';
-import { leaveAsk } from './stakes.js';
+import { leaveAsk } from './reservations.js';
 
 /** Files a pod that is idle, unbound and uncharged: in an ask, or as parked with its reason, or nowhere. */
 export function enqueue(state: State, pod: Pod): void {
@@ -39,7 +39,7 @@ function fileWaiting(state: State, pod: Pod): void {
   }
   pod.phase = 'pending';
   if (pod.app) addToAsk(state, pod, pod.app);
-  watchBars(state, pod);
+  expireExcluded(state, pod);
 }
 
 /** Leaves a parked, pending or reserved pod idle. It keeps its application. */

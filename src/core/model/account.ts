@@ -2,7 +2,7 @@ import { Heap } from '../values/heap.js';
 import type { PodClass } from '../values/pod-spec.js';
 import type { Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import type { Ask } from './ask.js';
+import type { PendingAsk } from './ask.js';
 import { byVictimOrder, type Charge } from './charge.js';
 import { type Entitlement, NO_ENTITLEMENT } from './entitlement.js';
 import type { Partition } from './partition.js';
@@ -27,20 +27,20 @@ export class Account {
   /** The part of `opportunistic` that is terminating or marked for eviction. */
   readonly opportunisticLeaving = new Tally();
   /** The part of `reserved` that waits for victims to leave. */
-  readonly liens = new Tally();
+  readonly preemptions = new Tally();
   /** The part of `allocated` that is terminating or marked for eviction. */
   readonly leaving = new Tally();
   /** The part of `allocated` and `reserved` that is drivers. */
   readonly drivers = new Tally();
   /** The sum of those drivers' app minimums (the least that their workers need). */
-  readonly promised = new Tally();
+  readonly appMinimums = new Tally();
   readonly pending = new Tally();
   /** When the newest pod that has waited here began to wait. */
   askedAt = -Infinity;
   /** How many asks wait here. */
   asks = 0;
   /** The asks that have reserved quota here. */
-  readonly holders = new Set<Ask>();
+  readonly quotaReservers = new Set<PendingAsk>();
   /** Fires when headroom may have grown. */
   readonly freed = new Signal();
   /** Decayed usage by class. Kept only under a half-life, and while the queue has asks. */

@@ -1,7 +1,7 @@
 import type { Backoff } from '../values/backoff.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
-import type { Ask } from './ask.js';
+import type { PendingAsk } from './ask.js';
 import type { Gang } from './gang.js';
 import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
@@ -12,7 +12,7 @@ export interface ShapeBackoff {
   /** The pod that kube-scheduler is trying now. */
   onTrial: Pod | undefined;
   /** When the next pod with excluded nodes may try them again. */
-  readonly retrials: Backoff;
+  readonly retries: Backoff;
   /** The time of the last lapse, if kube-scheduler never tried the pod: such a lapse says nothing about the pod. */
   untriedAt: number | undefined;
 }
@@ -31,7 +31,7 @@ export class Application {
   readonly allocated = new Tally();
   opportunistic: Tally | undefined;
   reservations: Set<Pod> | undefined;
-  asks: Map<string, Ask> | undefined;
+  asks: Map<string, PendingAsk> | undefined;
 
   gangs: Map<string, Gang> | undefined;
   driver: Pod | undefined;
@@ -45,7 +45,7 @@ export class Application {
    */
   backoffs: Map<string, ShapeBackoff> | undefined;
   /** How often victims that were evicted for its pods got stuck terminating. Each time lengthens the next wait. */
-  stalledLiens = 0;
+  stalledPreemptions = 0;
   /**
    * Backoff on preempting, after evictions for pods that kube-scheduler then did not place. Cleared with `backoffs`.
    */

@@ -67,7 +67,7 @@ export class PendingAsk {
   /** Under `observeOnly`: when the ask next reports whom it would evict. */
   observesAt = 0;
   /** By application whose disruption budget stopped this ask's preemption halfway: until when its pods are spared. */
-  balkedBy: Map<string, number> | undefined;
+  blockedByBudgets: Map<string, number> | undefined;
 
   constructor(key: string, app: Application, first: Pod) {
     const { spec } = first;
@@ -133,11 +133,11 @@ export class PendingAsk {
   }
 
   /** The order of nodes for its pods of that shape. Devices are packed, unless a spreading node policy was set. */
-  rankingOf({ taste }: Shape): Ranking {
+  rankingOf({ scoring }: Shape): Ranking {
     const { queue } = this.app;
     const written = this.#nodePolicy ?? queue.nodePolicy;
     const packs = (queue.devicePolicy ?? (written && written !== 'most-allocated' ? 'none' : 'pack')) === 'pack';
-    return taste.ranking(written ?? DEFAULT_SETTINGS.nodePolicy, packs);
+    return scoring.ranking(written ?? DEFAULT_SETTINGS.nodePolicy, packs);
   }
 
   /** The pod that is next to start. */
@@ -181,8 +181,6 @@ export class PendingAsk {
     if (priorities.length > 0) [this.priority, this.span] = [Math.min(...priorities), Math.max(...spans)];
   }
 }
-
-export type Ask = PendingAsk;
 
 export function footprintOfAll(pods: readonly Read<Pod>[]): Resources {
   return pods.length === 1 ? footprintOf(pods[0] as Read<Pod>) : sum(pods.map(footprintOf));

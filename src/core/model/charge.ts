@@ -1,18 +1,18 @@
 import type { Resources } from '../values/resources.js';
 import type { Account } from './account.js';
-import type { Census } from './census.js';
+import type { TopologyCounts } from './topology-counts.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import type { Read } from './read-only.js';
 
 /** Why room is reserved: for a pod that waits, for a gang, or for a pod whose victims are leaving. */
-export type Purpose = 'wait' | 'gang' | 'lien';
+export type Purpose = 'wait' | 'gang' | 'preemption';
 
 /**
- * `foreign` is an unmanaged pod, which is charged to its node alone. `vacancy` is a placeholder for a lost gang member:
+ * `foreign` is an unmanaged pod, which is charged to its node alone. `placeholder` is a placeholder for a lost gang member:
  * its node counts it as a pod, and its queues as a reservation.
  */
-export type ChargeKind = 'foreign' | 'guaranteed' | 'opportunistic' | 'vacancy' | Purpose;
+export type ChargeKind = 'foreign' | 'guaranteed' | 'opportunistic' | 'placeholder' | Purpose;
 
 /** Exactly what the ledger added for one pod, so that it can take exactly that away. */
 export interface Charge {
@@ -34,11 +34,11 @@ export interface Charge {
   readonly isLeaving: boolean;
   readonly isTerminating: boolean;
   /** The least that a driver's workers need. */
-  readonly promise: Resources | undefined;
+  readonly appMinimum: Resources | undefined;
   /** The latest time by which the pod will have ended: Infinity if that is not known. */
   endsAt: number;
   /** The topology counts that include the pod. */
-  joins: readonly Census[] | undefined;
+  joins: readonly TopologyCounts[] | undefined;
   /** The node's usage sample includes this pod's use. */
   isCovered: boolean;
   /** Its index in the heap `Account.charges`. */
@@ -46,7 +46,7 @@ export interface Charge {
 }
 
 export function isReservation(kind: ChargeKind): kind is Purpose {
-  return kind === 'wait' || kind === 'gang' || kind === 'lien';
+  return kind === 'wait' || kind === 'gang' || kind === 'preemption';
 }
 
 /** Drivers last; otherwise the lowest priority first, then the newest. */

@@ -1,8 +1,8 @@
 import type { Application } from './application.js';
-import { byAge, type Cohort, type Pod } from './pod.js';
+import { byAge, type BindBarrier, type Pod } from './pod.js';
 
 /** The gang members that one controller has made. */
-interface Brood {
+interface ControllerPods {
   live: number;
   /** Deleted ones included. */
   succeeded: number;
@@ -22,18 +22,18 @@ export class Gang {
   readonly placed = new Set<Pod>();
   readonly running = new Set<Pod>();
   /** The members that have been granted together, and have not all reached `/bind`. */
-  forming: Cohort | undefined;
+  forming: BindBarrier | undefined;
   /** Placeholders for lost members, which keep their room for the replacements. */
-  readonly vacancies = new Set<Pod>();
+  readonly placeholders = new Set<Pod>();
   /** Set while the gang runs below its minimum: since when, whether it was reported, and when it was last spared. */
   short: { readonly since: number; isReported: boolean; sparedAt?: number } | undefined;
   /**
    * The members that have not succeeded, each with the gang size and the controller that it came with. `#sizes` counts
    * how many give each gang size.
    */
-  readonly #live = new Map<Pod, { size: number; brood: string | undefined }>();
+  readonly #live = new Map<Pod, { size: number; controller: string | undefined }>();
   readonly #sizes = new Map<number, number>();
-  readonly #broods = new Map<string | undefined, Brood>();
+  readonly #byController = new Map<string | undefined, ControllerPods>();
   #succeeded: number | undefined;
   #doneByOwner = 0;
   /** Whether `#doneByOwner` counts the old pods of a rollout, which may be members as well. */
@@ -60,13 +60,15 @@ export class Gang {
    */
   #seenSucceeded(): number {
     if (this.#succeeded !== undefined) return this.#succeeded;
-    const isCurrent = ({ live, startedBy }: Brood): boolean => {
+    const isCurrent = ({ live, startedBy }: ControllerPods): boolean => {
       if (live > 0 || this.#live.size === 0) return true;
       for (const { spec } of this.#live.keys()) if (spec.createdAt <= startedBy) return true;
       return false;
     };
-    const broods = [...this.#broods.values()].filter((brood) => brood.succeeded > 0 && isCurrent(brood));
-    return (this.#succeeded = broods.reduce((total, brood) => total + brood.succeeded, 0));
+    const byController = [...this.#byController.values()].filter(
+      (controller) => controller.succeeded > 0 && isCurrent(controller),
+    );
+    return (this.#succeeded = byController.reduce((total, controller) => total + controller.succeeded, 0));
   }
 
   /** How many members count towards the minimum. */
@@ -99,9 +101,9 @@ export class Gang {
     this.#setLive(pod, undefined);
     this.pods.add(pod);
     if (!pod.hasSucceeded) return this.#setLive(pod, gangSize);
-    const brood = this.#broodOf(pod.spec.controllerUid);
-    brood.succeeded += 1;
-    brood.startedBy = Math.max(brood.startedBy, startedAt, createdAt);
+    const controller = this.#podsOfController(pod.spec.controllerUid);
+    controller.succeeded += 1;
+    controller.startedBy = Math.max(controller.startedBy, startedAt, createdAt);
     this.#succeeded = undefined;
   }
 
@@ -111,21 +113,22 @@ export class Gang {
   }
 
   #setLive(pod: Pod, size: number | undefined): void {
-    const [entry, sign] = size === undefined ? [this.#live.get(pod), -1] : [{ size, brood: pod.spec.controllerUid }, 1];
+    const [entry, sign] =
+      size === undefined ? [this.#live.get(pod), -1] : [{ size, controller: pod.spec.controllerUid }, 1];
     if (!entry) return;
     if (size === undefined) this.#live.delete(pod);
     else this.#live.set(pod, entry);
     this.#sizes.set(entry.size, (this.#sizes.get(entry.size) ?? 0) + sign);
     if (this.#sizes.get(entry.size) === 0) this.#sizes.delete(entry.size);
-    const brood = this.#broodOf(entry.brood);
-    brood.live += sign;
-    if (brood.live + brood.succeeded === 0) this.#broods.delete(entry.brood);
+    const controller = this.#podsOfController(entry.controller);
+    controller.live += sign;
+    if (controller.live + controller.succeeded === 0) this.#byController.delete(entry.controller);
     this.#succeeded = undefined;
   }
 
-  #broodOf(controllerUid: string | undefined): Brood {
-    if (!this.#broods.has(controllerUid))
-      this.#broods.set(controllerUid, { live: 0, succeeded: 0, startedBy: -Infinity });
-    return this.#broods.get(controllerUid) as Brood;
+  #podsOfController(controllerUid: string | undefined): ControllerPods {
+    if (!this.#byController.has(controllerUid))
+      this.#byController.set(controllerUid, { live: 0, succeeded: 0, startedBy: -Infinity });
+    return this.#byController.get(controllerUid) as ControllerPods;
   }
 }

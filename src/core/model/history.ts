@@ -4,7 +4,7 @@ import type { Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { Account } from './account.js';
 import type { Ticket } from './lane.js';
-import { Memory } from './memory.js';
+import { DecayedUsage } from './decayed-usage.js';
 import type { Queue } from './queue.js';
 
 /** What one user's pods of one namespace and class hold in a leaf's account. */
@@ -16,7 +16,7 @@ export class Holding {
   used: Record<string, number> = {};
   at = 0;
   /** The decayed usages that this holding counts towards. */
-  memories: readonly Memory[] = [];
+  usages: readonly DecayedUsage[] = [];
 
   constructor(account: Account, holder: Holder) {
     this.account = account;
@@ -26,7 +26,7 @@ export class Holding {
 
 /** A queue or a user that has asks waiting, and is ranked by its history. */
 export interface Contender {
-  readonly memory: Memory;
+  readonly memory: DecayedUsage;
   readonly account: Account;
   readonly tickets: Set<Ticket>;
 }
@@ -48,13 +48,13 @@ export class History {
   sweptAt: number | undefined;
   sweepsAt = -Infinity;
 
-  readonly memories = new Map<string, Memory>();
+  readonly usages = new Map<string, DecayedUsage>();
   /** Some queue has a half-life. */
   isOn = false;
-  /** The version of the queue tree for which each holding's `memories` were chosen. */
+  /** The version of the queue tree for which each holding's `usages` were chosen. */
   boundFor = -1;
 
-  readonly contenders = new Map<Memory, Contender>();
+  readonly contenders = new Map<DecayedUsage, Contender>();
   readonly contendersOf = new Map<Ticket, readonly Contender[]>();
   /** The contenders whose holdings have changed since they were ranked. */
   readonly stale = new Set<Contender>();
@@ -72,16 +72,16 @@ export class History {
   }
 
   /** The subject's decayed usage, made on first use. */
-  memoryOf(subject: Subject, halfLife: number, now: number): Memory {
+  memoryOf(subject: Subject, halfLife: number, now: number): DecayedUsage {
     const key = keyOfSubject(subject);
-    let memory = this.memories.get(key);
-    if (!memory) this.memories.set(key, (memory = new Memory(subject, halfLife, this.resources)));
+    let memory = this.usages.get(key);
+    if (!memory) this.usages.set(key, (memory = new DecayedUsage(subject, halfLife, this.resources)));
     memory.follow(halfLife, now);
     return memory;
   }
 
   /** The decayed usages that rank a user's pods in a leaf: the user's own, and those of the queues up to root. */
-  *memoriesFor(leaf: Account, podClass: PodClass, user: string, now: number): Generator<[Memory, Account]> {
+  *usagesFor(leaf: Account, podClass: PodClass, user: string, now: number): Generator<[DecayedUsage, Account]> {
     const subject = { partition: leaf.partition.name, class: podClass };
     const { path, historyHalfLife } = leaf.queue;
     if (historyHalfLife) yield [this.memoryOf({ ...subject, queue: path, user }, historyHalfLife, now), leaf];

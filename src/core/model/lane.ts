@@ -1,7 +1,7 @@
 import { Heap } from '../values/heap.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
-import type { Ask } from './ask.js';
+import type { PendingAsk } from './ask.js';
 import type { Pod } from './pod.js';
 import type { Shape } from './shape.js';
 import { Signal, type Sleeper } from './signal.js';
@@ -30,7 +30,7 @@ export function byTurnOfQueues(a: Turn, b: Turn): number {
 
 /** An ask's place in the order of one partition. Its rank is its application's. */
 export class Ticket extends Turn {
-  readonly ask: Ask;
+  readonly ask: PendingAsk;
   readonly account: Account;
   lane: Lane | undefined;
   /** The last failed search for victims: when it ran, `state.changes` at that time, and how many were tried. */
@@ -40,7 +40,7 @@ export class Ticket extends Turn {
   /** The victims whose dry runs the ask last requested while it still had a reservation. */
   dryRuns: readonly Pod[] = [];
 
-  constructor(ask: Ask, account: Account) {
+  constructor(ask: PendingAsk, account: Account) {
     super();
     this.ask = ask;
     this.account = account;
@@ -105,7 +105,7 @@ export class Lane extends Turn implements Sleeper {
     this.#onWake = onWake;
   }
 
-  get head(): Ask | undefined {
+  get head(): PendingAsk | undefined {
     return this.tickets.peek()?.ask;
   }
 

@@ -3,7 +3,7 @@ import type { NodeSpec, Sample } from '../values/node-spec.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { mapAmounts, fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import type { Ask } from './ask.js';
+import type { PendingAsk } from './ask.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
 import { byPlaceInLine } from './reservation.js';
@@ -22,12 +22,12 @@ export class Node {
   readonly pods = new Set<Pod>();
   readonly reservations = new Set<Pod>();
   /** How much each ask has reserved here. */
-  readonly reservedBy = new Map<Ask, Tally>();
+  readonly reservedBy = new Map<PendingAsk, Tally>();
   /** The real requests of `pods`; then the parts of that total that are unmanaged, leaving, and placeholders. */
   readonly requested = new Tally();
   readonly foreign = new Tally();
   readonly leaving = new Tally();
-  readonly vacant = new Tally();
+  readonly placeholders = new Tally();
   readonly reserved = new Tally();
   /** The full sizes of all its pods; of the opportunistic ones; and of those that no sample covers yet. */
   readonly sized = new Tally();
@@ -68,17 +68,17 @@ export class Node {
   }
 
   /** The asks that have reserved here, in the order in which they are served. */
-  get line(): Ask[] {
+  get line(): PendingAsk[] {
     const asks = [...this.reservedBy.keys()];
     return asks.length > 1 ? asks.sort((a, b) => byPlaceInLine(a.reservation, b.reservation)) : asks;
   }
 
   /** Whether the node has preemptions. They share a node only with each other, so the first reservation tells. */
-  get hasLiens(): boolean {
-    return this.reservations.values().next().value?.charge?.kind === 'lien';
+  get hasPreemptions(): boolean {
+    return this.reservations.values().next().value?.charge?.kind === 'preemption';
   }
 
-  reserve(ask: Ask, request: Resources, sign: 1 | -1): void {
+  reserve(ask: PendingAsk, request: Resources, sign: 1 | -1): void {
     const own = this.reservedBy.get(ask) ?? new Tally();
     for (const tally of [own, this.reserved]) tally.add(request, sign);
     if (own.pods > 0) this.reservedBy.set(ask, own);
@@ -98,7 +98,7 @@ export class Node {
   /**
    * Whether some reserved pod could start here now. A gang's reservation needs its other nodes too, and is left out.
    */
-  get isRipe(): boolean {
+  get hasReservedRoomFree(): boolean {
     for (const pod of this.reservations)
       if (pod.charge?.kind !== 'gang' && fits(footprintOf(pod), this.free)) return true;
     return false;

@@ -2,7 +2,7 @@ import { include } from '../values/include.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
-import type { Ask } from './ask.js';
+import type { PendingAsk } from './ask.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import { Signal } from './signal.js';
@@ -34,15 +34,15 @@ export class Partition {
   /** Projected use has changed on some node since the last cycle, which matters to opportunistic asks alone. */
   isResampled = false;
   /** The nodes with a reservation that could be met now. */
-  readonly ripe = new Set<Node>();
+  readonly withReservedRoomFree = new Set<Node>();
   /** The nodes with pods that are leaving. */
   readonly emptying = new Set<Node>();
   /** The reservations of single pods, which count against `reservations.maxNodes`. */
   readonly reservations = new Set<Pod>();
   /** The gangs that have reserved room here. */
-  readonly gangs = new Set<Ask>();
+  readonly gangs = new Set<PendingAsk>();
   /** The asks whose reservation here has a promise. */
-  readonly promised = new Set<Ask>();
+  readonly promised = new Set<PendingAsk>();
   /** The next ask in turn should reserve at once, since an ask that had reserved has started, or a new leader has. */
   isPromiseDue = true;
   /** How many of the charges here have an end. */
@@ -50,7 +50,7 @@ export class Partition {
   /** The drivers that are charged here. */
   readonly drivers = new Set<Pod>();
   /** The opportunistic pods that are granted or bound. */
-  readonly opportunists = new Set<Pod>();
+  readonly opportunisticPods = new Set<Pod>();
 
   constructor(name: string) {
     this.name = name;
@@ -81,7 +81,7 @@ export class Partition {
     }
     if (node.spec) this.sorter.put(node);
     else this.sorter.remove(node);
-    include(this.ripe, node, node.isRipe);
+    include(this.withReservedRoomFree, node, node.hasReservedRoomFree);
     include(this.emptying, node, node.spec !== undefined && node.leaving.pods > 0);
     if (change.gained) node.gainedAt = this.version;
     if (change.gained || !node.spec) include(this.gained, node, node.spec !== undefined);

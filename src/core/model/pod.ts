@@ -6,15 +6,15 @@ import type { Refusal } from '../values/refusal.js';
 import type { Labels } from '../values/relations.js';
 import type { Resources } from '../values/resources.js';
 import type { Application } from './application.js';
-import type { Ask } from './ask.js';
-import type { Bond } from './bonds.js';
-import type { Ties } from './census.js';
+import type { PendingAsk } from './ask.js';
+import type { InterPodGroup } from './inter-pod-index.js';
+import type { InterPodRules } from './topology-counts.js';
 import type { Charge } from './charge.js';
 import type { Gang } from './gang.js';
 import type { Node } from './node.js';
 import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
-import type { Bars, Shape } from './shape.js';
+import type { ExcludedNodes, Shape } from './shape.js';
 
 /**
  *   idle      not Bobbin's to place, or no demand (terminating, or a gang member that has succeeded)
@@ -30,7 +30,7 @@ export type Phase = 'idle' | 'parked' | 'pending' | 'reserved' | 'granted' | 'as
 /**
  * A bind barrier: the gang members that were granted together. They wait for each other at `/bind`, or lapse together.
  */
-export interface Cohort {
+export interface BindBarrier {
   /** Some members reached `/filter` in an attempt that then lapsed, so kube-scheduler may be backing them off. */
   readonly wasSplit: boolean;
   readonly pods: readonly Pod[];
@@ -40,7 +40,7 @@ export interface Cohort {
 /** What is tracked of an allocation until its pod is bound. */
 export interface Grant {
   /** The gang's bind barrier, until all members have reached it. */
-  cohort: Cohort | undefined;
+  barrier: BindBarrier | undefined;
   /** The pod was released by a write, and has not reached `/filter`. */
   isOutstanding: boolean;
   /** This grant removed the pod's gate, so any failed attempt of kube-scheduler's belongs to this grant. */
@@ -83,9 +83,9 @@ export interface Lapses {
   /** The last cause that kube-scheduler gave for `culprit`. */
   readonly cause: Cause | undefined;
   /** When its excluded nodes may be tried again. */
-  readonly barredUntil: number;
+  readonly excludedUntil: number;
   /** How often it has lapsed while it had excluded nodes, since those were last cleared. */
-  readonly surprises: number;
+  readonly furtherRefusals: number;
   /** Backoff on preempting, after evictions that did not let this pod start. */
   readonly vainEvictions: Backoff;
 }
@@ -108,7 +108,7 @@ export interface Eviction {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
   /** The preemptors, the resources that they were owed, and all the evictions that were chosen for them. */
-  readonly beneficiaries: readonly Pod[];
+  readonly preemptors: readonly Pod[];
   readonly owed: readonly string[];
   readonly batch: readonly Eviction[];
   /** For a surplus member: the later eviction of the rest of its gang. This one is called off only if that one is. */
@@ -151,15 +151,15 @@ export class Pod {
 
   /** The labels as indexed; the pod's own inter-pod constraints; and those together with the ones that select it. */
   labels: Labels | undefined;
-  bond: Bond | undefined;
-  ties: Ties | undefined;
-  bars: Bars | undefined;
+  interPodGroup: InterPodGroup | undefined;
+  interPod: InterPodRules | undefined;
+  excluded: ExcludedNodes | undefined;
 
   app: Application | undefined;
   gang: Gang | undefined;
   user = '';
   refusal: Refusal | undefined;
-  ask: Ask | undefined;
+  ask: PendingAsk | undefined;
   shape: Shape | undefined;
   /** Its index in the heap `Ask.pods`. */
   slot = -1;
@@ -175,7 +175,7 @@ export class Pod {
   estimate = 0;
   lapses: Lapses | undefined;
   /** When the pod began to preempt, and the resources in which its queue was owed the room. */
-  lien: { readonly at: number; readonly owed: readonly string[] } | undefined;
+  preemption: { readonly at: number; readonly owed: readonly string[] } | undefined;
   eviction: Eviction | undefined;
   /** A dry run of its eviction, before it is marked as a victim: under way, or when it passed. */
   dryRun: 'pending' | number | undefined;

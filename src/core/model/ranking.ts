@@ -11,7 +11,7 @@ const SOFT_TAINT = 1e7;
 const DEVICES = 1e4;
 const STRANDING = 1e3;
 const CPU_LEFT = 20;
-const MAX_TASTES = 256;
+const MAX_SCORING_INPUTS = 256;
 
 /** An order of nodes: untolerated `PreferNoSchedule` taints last, then by devices, then by a node policy. */
 export class Ranking {
@@ -25,7 +25,7 @@ export class Ranking {
   readonly score: NodeScore;
   readonly #tolerations: readonly Toleration[];
 
-  constructor({ key, devices, tolerations }: Taste, policy: NodePolicy, packs: boolean) {
+  constructor({ key, devices, tolerations }: ScoringInputs, policy: NodePolicy, packs: boolean) {
     this.key = `${policy}|${packs}|${packs ? devices.join() : ''}|${key}`;
     this.policy = policy;
     this.devices = packs ? devices : [];
@@ -55,13 +55,13 @@ export class Ranking {
     return this.devices.every((name) => node.devices.includes(name));
   }
 
-  shuns({ spec }: Read<Node>): boolean {
+  avoids({ spec }: Read<Node>): boolean {
     return spec?.softTaints !== undefined && !toleratesAll(this.#tolerations, spec.softTaints);
   }
 
   /** All of the score but the policy's part. A pod that must strand devices goes where the fewest are free. */
   tierOf(node: Read<Node>): number {
-    let tier = this.shuns(node) ? SOFT_TAINT : 0;
+    let tier = this.avoids(node) ? SOFT_TAINT : 0;
     if (node.devices.length === 0) return tier;
     for (const name of this.spares && strands(node, NOTHING) ? node.devices : this.devices) {
       tier += DEVICES * Math.log2(1 + Math.max(0, node.room[name] ?? 0));
@@ -85,7 +85,7 @@ function strands({ devices, room, allocatable }: Read<Node>, size: Resources): b
 }
 
 /** The scoring inputs: the parts of a pod's spec that affect the order of nodes. */
-export class Taste {
+export class ScoringInputs {
   /** Equal for equal tolerations. */
   readonly key: string;
   readonly devices: readonly string[];
@@ -104,16 +104,16 @@ export class Taste {
   }
 }
 
-const tastes = new Map<string, Taste>();
+const scoringInputs = new Map<string, ScoringInputs>();
 
-export function tasteOf(need: Pick<PodSpec, 'size' | 'footprint' | 'constraints'>): Taste {
+export function scoringInputsOf(need: Pick<PodSpec, 'size' | 'footprint' | 'constraints'>): ScoringInputs {
   const [size, { constraints }] = [footprintOf(need), need];
   const devices = Object.keys(size).filter((name) => isDevice(name) && size[name] !== 0);
   const tolerations = constraints.tolerations.filter(({ effect }) => effect === '' || effect === 'PreferNoSchedule');
   const key = devices.length + tolerations.length > 0 ? JSON.stringify([devices.sort(), tolerations]) : '';
-  if (!tastes.has(key)) {
-    if (tastes.size >= MAX_TASTES) tastes.clear();
-    tastes.set(key, new Taste(devices, tolerations));
+  if (!scoringInputs.has(key)) {
+    if (scoringInputs.size >= MAX_SCORING_INPUTS) scoringInputs.clear();
+    scoringInputs.set(key, new ScoringInputs(devices, tolerations));
   }
-  return tastes.get(key) as Taste;
+  return scoringInputs.get(key) as ScoringInputs;
 }

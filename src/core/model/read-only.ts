@@ -1,7 +1,7 @@
 import type { Account as WritableAccount } from './account.js';
 import type { Application as WritableApplication } from './application.js';
-import type { Ask as WritableAsk } from './ask.js';
-import type { Census as WritableCensus, Ties as WritableTies } from './census.js';
+import type { PendingAsk as WritableAsk } from './ask.js';
+import type { TopologyCounts as WritableCounts, InterPodRules as WritableRules } from './topology-counts.js';
 import type { Charge as WritableCharge } from './charge.js';
 import type { Gang as WritableGang } from './gang.js';
 import type { Ticket as WritableTicket } from './lane.js';
@@ -41,8 +41,8 @@ export type Read<T> = T extends string | number | boolean | undefined
 
 export type Account = View<WritableAccount>;
 export type Application = View<WritableApplication>;
-export type Ask = View<WritableAsk>;
-export type Census = View<WritableCensus>;
+export type PendingAsk = View<WritableAsk>;
+export type TopologyCounts = View<WritableCounts>;
 export type Charge = View<WritableCharge>;
 export type Gang = View<WritableGang>;
 export type Node = View<WritableNode>;
@@ -51,7 +51,7 @@ export type Pod = View<WritablePod>;
 export type Queue = View<WritableQueue>;
 export type State = View<WritableState>;
 export type Shape = View<WritableShape>;
-export type Ties = View<WritableTies>;
+export type InterPodRules = View<WritableRules>;
 export type Ticket = View<WritableTicket>;
 
 /** Turns what a search has found back into what the ledger and the lifecycle may change. */

@@ -1,11 +1,11 @@
 import type { Constraints } from '../values/constraints.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { keyOf, type Resources } from '../values/resources.js';
-import type { Ties } from './census.js';
-import { type Taste, tasteOf } from './ranking.js';
+import type { InterPodRules } from './topology-counts.js';
+import { type ScoringInputs, scoringInputsOf } from './ranking.js';
 
 /** A pod's excluded nodes: those that kube-scheduler has refused it, for a cause that Bobbin does not model. */
-export interface Bars {
+export interface ExcludedNodes {
   readonly id: number;
   readonly nodes: ReadonlySet<string>;
 }
@@ -19,9 +19,9 @@ export interface Shape {
   readonly footprint?: Resources | undefined;
   readonly class: PodClass;
   readonly constraints: Constraints;
-  readonly ties?: Ties | undefined;
-  readonly bars?: Bars | undefined;
-  readonly taste: Taste;
+  readonly interPod?: InterPodRules | undefined;
+  readonly excluded?: ExcludedNodes | undefined;
+  readonly scoring: ScoringInputs;
   pods: number;
   /** When a pod of this shape was last granted. */
   servedAt: number;
@@ -46,8 +46,16 @@ export class Shapes {
   readonly #byKey = new Map<string, Shape>();
   #made = 0;
 
-  acquire({ spec, ties, bars }: { spec: PodSpec; ties?: Ties | undefined; bars?: Bars | undefined }): Shape {
-    const key = ties || bars ? `${shapeKeyOf(spec)}|${ties?.key}|${bars?.id}` : shapeKeyOf(spec);
+  acquire({
+    spec,
+    interPod,
+    excluded,
+  }: {
+    spec: PodSpec;
+    interPod?: InterPodRules | undefined;
+    excluded?: ExcludedNodes | undefined;
+  }): Shape {
+    const key = interPod || excluded ? `${shapeKeyOf(spec)}|${interPod?.key}|${excluded?.id}` : shapeKeyOf(spec);
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;
@@ -59,9 +67,9 @@ export class Shapes {
         footprint: spec.footprint,
         class: spec.class,
         constraints,
-        ties,
-        bars,
-        taste: tasteOf(spec),
+        interPod,
+        excluded,
+        scoring: scoringInputsOf(spec),
         pods: 0,
         servedAt: -Infinity,
       };

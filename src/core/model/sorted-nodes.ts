@@ -19,7 +19,7 @@ interface Block {
 }
 
 const BLOCK_SIZE = 64;
-const MAX_BARRED = 32;
+const MAX_EXCLUDED = 32;
 
 /**
  * Nodes in the order of one score. A plain sorted array would make each move, and each search past the nodes that
@@ -74,7 +74,7 @@ export class SortedNodes {
       }
       if (!hasRoom) block.most = block.nodes.reduce((most, { room }) => raise(most, room), {});
       else if (!isUsable && block.nodes.every((node) => !node.accepts(constraints))) {
-        if (block.barred.size >= MAX_BARRED) block.barred.clear();
+        if (block.barred.size >= MAX_EXCLUDED) block.barred.clear();
         block.barred.set(constraints.key, constraints);
       }
     }

@@ -1,6 +1,6 @@
 import type { Resources } from '../values/resources.js';
 import type { Node } from './node.js';
-import { type Ranking, tasteOf } from './ranking.js';
+import { type Ranking, scoringInputsOf } from './ranking.js';
 import type { Read } from './read-only.js';
 import { type Search, SortedNodes } from './sorted-nodes.js';
 
@@ -58,7 +58,7 @@ export class SortingService {
   has(search: Search, accept: (node: Node) => boolean): boolean {
     const last = this.#last?.ranking;
     const serves = last?.devices.every((name) => search.size[name]);
-    const ranking = last && serves ? last : tasteOf(search).ranking('least-utilized', true);
+    const ranking = last && serves ? last : scoringInputsOf(search).ranking('least-utilized', true);
     return this.#sortedBy(ranking).find(search, accept) !== undefined;
   }
 

@@ -4,9 +4,9 @@ import { RecentSet } from '../values/recent-set.js';
 import type { Settings } from '../values/settings.js';
 import { Time } from '../values/time.js';
 import { Timers } from '../values/timers.js';
-import type { Ask } from './ask.js';
-import { Bonds } from './bonds.js';
-import { Dockets } from './dockets.js';
+import type { PendingAsk } from './ask.js';
+import { InterPodIndex } from './inter-pod-index.js';
+import { OverriddenApps } from './overridden-apps.js';
 import type { Gang } from './gang.js';
 import { History } from './history.js';
 import type { Node } from './node.js';
@@ -14,7 +14,7 @@ import { Partition } from './partition.js';
 import { Passes } from './passes.js';
 import type { Eviction, Pod } from './pod.js';
 import { RunTimes } from './run-times.js';
-import { type Bars, Shapes } from './shape.js';
+import { type ExcludedNodes, Shapes } from './shape.js';
 import { QueueTree } from './tree.js';
 
 /** How many deleted pods are remembered, so that a late event or request does not bring one back. */
@@ -35,8 +35,8 @@ export class State {
   readonly partitions = new Map<string, Partition>([['', this.defaultPartition]]);
   readonly nodes = new Map<string, Node>();
   readonly pods = new Map<string, Pod>();
-  readonly bonds: Bonds = new Bonds(this.pods, this.nodes);
-  readonly asks = new Set<Ask>();
+  readonly interPodIndex: InterPodIndex = new InterPodIndex(this.pods, this.nodes);
+  readonly asks = new Set<PendingAsk>();
   readonly shapes = new Shapes();
   readonly gone = new RecentSet(TOMBSTONES);
   /** By application, in whatever queue. */
@@ -45,7 +45,7 @@ export class State {
    * By queue and application, oldest first: until when a stopped queue admits an application whose pods are all gone.
    */
   readonly departed = new Map<string, number>();
-  readonly dockets = new Dockets();
+  readonly overriddenApps = new OverriddenApps();
   /** The gangs that run below their minimum. */
   readonly shortGangs = new Set<Gang>();
   readonly parked = new Set<Pod>();
@@ -54,7 +54,7 @@ export class State {
   /** The evictions that can still be called off, in the order in which they were chosen. */
   readonly evictions = new Set<Eviction>();
   /** The asks that have reserved room or quota. */
-  readonly staked = new Set<Ask>();
+  readonly reserving = new Set<PendingAsk>();
   /** By UID. */
   readonly budgets = new Map<string, Budget>();
   readonly history = new History();
@@ -77,7 +77,7 @@ export class State {
   /**
    * The latest set of excluded nodes. Similar pods are refused the same nodes, and then share one set and one shape.
    */
-  lastBars: Bars | undefined;
+  lastExcluded: ExcludedNodes | undefined;
   /** The pod that `/filter` or `/bind` is asking about. It needs no release. */
   atHand: Pod | undefined;
   /** When `/filter` last saw a granted pod, and when that one had been released. */

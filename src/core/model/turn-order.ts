@@ -2,8 +2,8 @@ import type { PodClass } from '../values/pod-spec.js';
 import { keyOf, NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
-import type { Ask } from './ask.js';
-import { signalsOfTies } from './census.js';
+import type { PendingAsk } from './ask.js';
+import { signalsOfRules } from './topology-counts.js';
 import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, Turn } from './lane.js';
 import { BORROWING, fairOverTime, lengthOf, POLICIES, rankUnderUser, wouldBorrow } from './policies.js';
 import type { Shape } from './shape.js';
@@ -25,7 +25,7 @@ export class TurnOrder {
   readonly #open = new Set<Fit>();
   #root: Branch | undefined;
   /** How many awake lanes may fit on some node. */
-  #hopeful = 0;
+  #viable = 0;
   /**
    * The total that applications' shares are measured against. It follows the partition's size only loosely, since each
    * change re-ranks every application.
@@ -47,7 +47,7 @@ export class TurnOrder {
 
   /** The awake lane whose turn it is, while any may find room. */
   next(): Lane | undefined {
-    let turn: Turn | undefined = this.#hopeful > 0 ? this.#root : undefined;
+    let turn: Turn | undefined = this.#viable > 0 ? this.#root : undefined;
     while (turn instanceof Branch) turn = turn.awake.peek();
     return turn as Lane | undefined;
   }
@@ -107,7 +107,7 @@ export class TurnOrder {
     if (lane.fit && --lane.fit.lanes === 0) {
       this.#fits.delete(lane.fit.shape);
       this.#open.delete(lane.fit);
-      for (const signal of signalsOfTies(lane.fit.shape.ties)) signal.delete(lane.fit);
+      for (const signal of signalsOfRules(lane.fit.shape.interPod)) signal.delete(lane.fit);
     }
     for (let branch: Branch | undefined = lane.branch; branch?.parent; branch = branch.parent) {
       if (branch.lanes.size > 0 || branch.children.size > 0) break;
@@ -128,10 +128,10 @@ export class TurnOrder {
   setOpen(fit: Fit, isOpen: boolean): void {
     if (fit.isOpen === isOpen) return;
     fit.isOpen = isOpen;
-    this.#hopeful += isOpen ? fit.awake : -fit.awake;
+    this.#viable += isOpen ? fit.awake : -fit.awake;
     if (isOpen) this.#open.add(fit);
     else this.#open.delete(fit);
-    for (const signal of signalsOfTies(fit.shape.ties)) signal[isOpen ? 'delete' : 'add'](fit);
+    for (const signal of signalsOfRules(fit.shape.interPod)) signal[isOpen ? 'delete' : 'add'](fit);
   }
 
   /** Marks the shape as worth another search, since some node may now take it. */
@@ -216,7 +216,7 @@ export class TurnOrder {
 
   #count({ fit }: Lane, change: 1 | -1): void {
     if (fit) fit.awake += change;
-    if (!fit || fit.isOpen) this.#hopeful += change;
+    if (!fit || fit.isOpen) this.#viable += change;
   }
 
   #lift(lane: Lane): void {
@@ -287,13 +287,13 @@ export class TurnOrder {
 /**
  * Whether the ask's usable nodes depend on more than its shape: on its reservations, or on its gang's other members.
  */
-function isBeyondShape(ask: Ask): boolean {
-  const [isReserved, isTied] = [ask.reserved.size > 0, ask.shape.ties !== undefined];
-  return ask.isGang ? isReserved || isTied || ask.gang?.members !== 0 : isReserved && isTied;
+function isBeyondShape(ask: PendingAsk): boolean {
+  const [isReserved, hasRules] = [ask.reserved.size > 0, ask.shape.interPod !== undefined];
+  return ask.isGang ? isReserved || hasRules || ask.gang?.members !== 0 : isReserved && hasRules;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */
-function laneKeyOf(ask: Ask): string {
+function laneKeyOf(ask: PendingAsk): string {
   const { app } = ask;
   const { maxPerApp, maxRunningApps } = app.queue.settings;
   const isAlone =

@@ -1,7 +1,7 @@
 import type { Requirement } from '../values/constraints.js';
 import { include } from '../values/include.js';
 import { isPeer, type Labels, type Peers } from '../values/relations.js';
-import type { Census } from './census.js';
+import type { TopologyCounts } from './topology-counts.js';
 import { ByValue, LabelIndex } from './label-index.js';
 import type { Pod } from './pod.js';
 
@@ -12,11 +12,11 @@ const MAX_ANCHORS = 4;
 export interface Watch {
   readonly id: number;
   readonly key: string;
-  /** A pod that all of these select is counted in `census`. If there are none, pods join it by their own host ports. */
+  /** A pod that all of these select is counted in `topologyCounts`. If there are none, pods join it by their own host ports. */
   readonly peers: readonly Peers[];
-  readonly census: Census;
+  readonly topologyCounts: TopologyCounts;
   /** For anti-affinity: the pods that have the rule, which its peers must avoid in turn. */
-  readonly owners?: Census;
+  readonly owners?: TopologyCounts;
   /** The label by which the constraint is indexed. Without one, it is tried on every pod. */
   anchor?: Requirement;
   users: number;
@@ -29,7 +29,7 @@ export class Watches {
   readonly #pods: ReadonlyMap<string, Pod>;
   readonly #byKey = new Map<string, Watch>();
   readonly #anchored = new Map<string, ByValue<Watch>>();
-  readonly #adrift = new Set<Watch>();
+  readonly #unindexed = new Set<Watch>();
   #made = 0;
 
   constructor(pods: ReadonlyMap<string, Pod>) {
@@ -46,7 +46,7 @@ export class Watches {
   }
 
   /** Takes a reference to the constraint. If it is new, the pods that it selects are added to `selected`. */
-  acquire(key: string, make: () => Pick<Watch, 'peers' | 'census' | 'owners'>, selected: Set<Pod>): Watch {
+  acquire(key: string, make: () => Pick<Watch, 'peers' | 'topologyCounts' | 'owners'>, selected: Set<Pod>): Watch {
     let watch = this.#byKey.get(key);
     if (!watch) {
       watch = { ...make(), id: this.#made++, key, users: 0 };
@@ -64,7 +64,7 @@ export class Watches {
 
   /** The constraints that select the pod, the oldest first. */
   selecting(pod: Pod): Watch[] {
-    const watches = [...this.#adrift];
+    const watches = [...this.#unindexed];
     for (const key in pod.labels) watches.push(...(this.#anchored.get(key)?.of(pod.labels[key]) ?? []));
     return watches.filter((watch) => this.#selects(watch, pod)).sort((a, b) => a.id - b.id);
   }
@@ -93,7 +93,7 @@ export class Watches {
     const { key, anchor, peers } = watch;
     if (isIn) this.#byKey.set(key, watch);
     else this.#byKey.delete(key);
-    if (!anchor) return include(this.#adrift, watch, isIn && peers.length > 0);
+    if (!anchor) return include(this.#unindexed, watch, isIn && peers.length > 0);
     const index = this.#anchored.get(anchor.key) ?? new ByValue<Watch>();
     for (const value of anchor.values) index.include(value, watch, isIn);
     if (index.isEmpty) this.#anchored.delete(anchor.key);

@@ -19,8 +19,8 @@ export function limitIn(
   return { queue: queue.path, partition: partition.name, ...short };
 }
 
-export function vacanciesOf({ gangs }: Application): Pod[] {
-  return [...(gangs?.values() ?? [])].flatMap(({ vacancies }) => [...vacancies]);
+export function placeholdersOf({ gangs }: Application): Pod[] {
+  return [...(gangs?.values() ?? [])].flatMap(({ placeholders }) => [...placeholders]);
 }
 
 /** The pods whose charges have a known end. Among reservations, only placeholders have one. */

@@ -4,7 +4,7 @@ import type { Refusal } from '../values/refusal.js';
 import { fits, keyOf, mapAmounts, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { limitIn, sizeCharged } from './charged.js';
 import { fixedObjection, type Need } from './eligibility.js';
-import type { Asker, Bid } from './standing.js';
+import type { Asker, Request } from './standing.js';
 
 const DEFAULT_DRIVER_SHARE = 50;
 
@@ -26,7 +26,7 @@ export function workerRefusal({
 export function isFirstWorker({ role, app, user }: Asker, account: Account, used: Resources): boolean {
   if (role !== 'worker') return false;
   const driver = app.driver?.charge;
-  if (driver?.promise && app.placed > 1) return !fits(plus(driver.promise, driver.size), app.allocated.amounts);
+  if (driver?.appMinimum && app.placed > 1) return !fits(plus(driver.appMinimum, driver.size), app.allocated.amounts);
   const drivers = [...account.partition.drivers].filter((pod) => pod.charge?.account === account && pod.user === user);
   return drivers.length > 0 && drivers.length >= (used.pods ?? 0);
 }
@@ -35,27 +35,27 @@ export function isFirstWorker({ role, app, user }: Asker, account: Account, used
  * A driver starts only if its workers still could. The limit binds in the leaf, in each ancestor (which several leaves
  * could fill with drivers), and on the nodes that the driver may use. The first driver always passes.
  */
-export function driverRefusal(bid: Bid, drops: readonly Pod[]): DriverRefusal | undefined {
-  const { asker, account: leaf } = bid;
+export function driverRefusal(request: Request, drops: readonly Pod[]): DriverRefusal | undefined {
+  const { asker, account: leaf } = request;
   if (asker.role !== 'driver') return undefined;
   const share = leaf.queue.settings.maxDriverShare ?? DEFAULT_DRIVER_SHARE;
   const shared = Math.max(share, DEFAULT_DRIVER_SHARE);
   for (const account of leaf.lineage) {
     const own = drops.filter(({ charge }) => charge?.isDriver && account.covers(charge.account));
-    const [held, promised] = [
+    const [held, minimums] = [
       minus(
         account.drivers.amounts,
         sizeCharged(own, () => true),
       ),
-      minus(account.promised.amounts, promisesOf(own)),
+      minus(account.appMinimums.amounts, minimumsOf(own)),
     ];
     const refusal = crowding(
-      bid,
+      request,
       account,
       account.entitlement.whole,
       account === leaf ? share : shared,
       held,
-      promised,
+      minimums,
     );
     if (refusal) return refusal;
   }
@@ -64,38 +64,38 @@ export function driverRefusal(bid: Bid, drops: readonly Pod[]): DriverRefusal | 
   if (!amounts) return undefined;
   const rivals = [...leaf.partition.drivers].filter((pod) => !drops.includes(pod) && isRival(pod, head));
   const refusal = crowding(
-    bid,
+    request,
     leaf,
     { amounts, rest: 0 },
     shared,
     sizeCharged(rivals, () => true),
-    promisesOf(rivals),
+    minimumsOf(rivals),
   );
   return refusal?.kind === 'driver-share' ? { ...refusal, ofUsableNodes: true } : refusal;
 }
 
 function crowding(
-  { asker, size }: Bid,
+  { asker, size }: Request,
   account: Account,
   whole: Ceiling,
   percent: number,
   held: Resources,
-  promised: Resources,
+  minimums: Resources,
 ): DriverRefusal | undefined {
   if (!held.pods) return undefined;
   const short = shortfall(size, portionOf({ percent }, whole), (name) => held[name] ?? 0);
   if (short) return { kind: 'driver-share', ...limitIn(account, short) };
-  if (!asker.appMinimum && keyOf(promised) === '') return undefined;
+  if (!asker.appMinimum && keyOf(minimums) === '') return undefined;
   // Resources that this partition lacks are ignored, since the workers may find them in another.
   const asked = mapAmounts(plus(size, asker.appMinimum ?? NOTHING), (amount, name) =>
     limitOf(whole, name) > 0 ? amount : 0,
   );
-  const over = shortfall(asked, whole, (name) => (held[name] ?? 0) + (promised[name] ?? 0));
+  const over = shortfall(asked, whole, (name) => (held[name] ?? 0) + (minimums[name] ?? 0));
   return over && { kind: 'app-minimum', ...limitIn(account, over) };
 }
 
-function promisesOf(drivers: readonly Pod[]): Resources {
-  return sum(drivers.map(({ charge }) => charge?.promise ?? NOTHING));
+function minimumsOf(drivers: readonly Pod[]): Resources {
+  return sum(drivers.map(({ charge }) => charge?.appMinimum ?? NOTHING));
 }
 
 /**

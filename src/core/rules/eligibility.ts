@@ -1,20 +1,20 @@
-import type { Census, Node, Partition, Read, Shape, State } from '../model/read-only.js';
+import type { TopologyCounts, Node, Partition, Read, Shape, State } from '../model/read-only.js';
 import { barrier } from '../values/constraints.js';
 import { footprintOf } from '../values/pod-spec.js';
-import type { Barring } from '../values/refusal.js';
+import type { ConstraintBlock } from '../values/refusal.js';
 import { fits, MEASURED } from '../values/resources.js';
 import { EVER, NOW, type Outlook } from './plan.js';
-import { brokenTie, lacksDomain } from './ties.js';
+import { brokenRule, lacksDomain } from './inter-pod.js';
 
 /** What a pod asks of a node. A shape is one, and so is a pod. */
 export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'constraints'> &
-  Read<Pick<Shape, 'ties' | 'bars'>>;
+  Read<Pick<Shape, 'interPod' | 'excluded'>>;
 
 /**
  * Why a pod may not use a node. `refused`: kube-scheduler would not place it there. `busy`: an opportunistic pod would
- * take projected use past `admitBelow`. A `Census` names the inter-pod constraint that would be broken.
+ * take projected use past `admitBelow`. A `TopologyCounts` names the inter-pod constraint that would be broken.
  */
-export type Objection = FixedObjection | 'room' | 'busy' | Census;
+export type Objection = FixedObjection | 'room' | 'busy' | TopologyCounts;
 type FixedObjection = 'selector' | 'taint' | 'refused';
 
 /**
@@ -29,7 +29,7 @@ export function objection(state: State, need: Need, node: Node, plan: Outlook = 
 
 /** The objections that depend on other pods, apart from room. */
 function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook): Objection | undefined {
-  return (need.ties && brokenTie(need.ties, node, plan)) ?? busyObjection(state, need, node, plan);
+  return (need.interPod && brokenRule(need.interPod, node, plan)) ?? busyObjection(state, need, node, plan);
 }
 
 /** Whether there is no `objection`. It looks at the room first, which rules most nodes out soonest. */
@@ -42,29 +42,29 @@ export function suits(need: Need, node: Node): boolean {
   return (
     hasRoom(need, node, EVER) &&
     fixedObjection(need, node) === undefined &&
-    !(need.ties && lacksDomain(need.ties, node))
+    !(need.interPod && lacksDomain(need.interPod, node))
   );
 }
 
 /** The need without its inter-pod constraints. */
-export function untied(need: Need): Need {
-  const { size, request, footprint, constraints, ties, bars } = need;
-  return ties ? { size, request, footprint, class: need.class, constraints, bars } : need;
+export function withoutRules(need: Need): Need {
+  const { size, request, footprint, constraints, interPod, excluded } = need;
+  return interPod ? { size, request, footprint, class: need.class, constraints, excluded } : need;
 }
 
 /** The need with only host ports and anti-affinity: the constraints that adding more pods could never satisfy. */
 export function repelledOnly(need: Need): Need {
-  return need.ties ? { ...untied(need), ties: { ...need.ties, needs: [], spreads: [] } } : need;
+  return need.interPod ? { ...withoutRules(need), interPod: { ...need.interPod, needs: [], spreads: [] } } : need;
 }
 
 /** The inter-pod constraints that rule out nodes with room for the need, the one that rules out most first. */
-export function barringOf(state: State, need: Need, nodes: Iterable<Node>, plan: Outlook): Barring[] {
-  const counts = new Map<string, Barring>();
-  for (const node of need.ties ? nodes : []) {
+export function blocksOf(state: State, need: Need, nodes: Iterable<Node>, plan: Outlook): ConstraintBlock[] {
+  const counts = new Map<string, ConstraintBlock>();
+  for (const node of need.interPod ? nodes : []) {
     const cause = objection(state, need, node, plan);
     if (typeof cause !== 'object') continue;
-    const key = Object.values(cause.tie).join();
-    counts.set(key, { ...cause.tie, nodes: (counts.get(key)?.nodes ?? 0) + 1 });
+    const key = Object.values(cause.rule).join();
+    counts.set(key, { ...cause.rule, nodes: (counts.get(key)?.nodes ?? 0) + 1 });
   }
   return [...counts.values()].sort((a, b) => b.nodes - a.nodes);
 }
@@ -89,8 +89,8 @@ export function everFits(shape: Need, partition: Partition): boolean {
 }
 
 /** The objections that depend on the pod and the node alone. */
-export function fixedObjection({ constraints, bars }: Need, { spec }: Node): FixedObjection | undefined {
-  return spec ? (barrier(constraints, spec) ?? (bars?.nodes.has(spec.name) ? 'refused' : undefined)) : 'selector';
+export function fixedObjection({ constraints, excluded }: Need, { spec }: Node): FixedObjection | undefined {
+  return spec ? (barrier(constraints, spec) ?? (excluded?.nodes.has(spec.name) ? 'refused' : undefined)) : 'selector';
 }
 
 function hasRoom(need: Need, node: Node, plan: Outlook): boolean {

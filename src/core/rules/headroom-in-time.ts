@@ -1,4 +1,4 @@
-import type { Account, Ask, Pod, State } from '../model/read-only.js';
+import type { Account, PendingAsk, Pod, State } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { type Ending, Timeline } from '../model/timeline.js';
 import type { Shortfall } from '../values/refusal.js';
@@ -6,21 +6,28 @@ import { NOTHING, type Resources, sum } from '../values/resources.js';
 import { limitIn, sizeCharged, withEnds } from './charged.js';
 import type { LimitRefusal } from './limits.js';
 import { hasCeiling, overMax } from './quota.js';
-import type { Asker, Bid } from './standing.js';
+import type { Asker, Request } from './standing.js';
 
 // Checks a `max` over time. Pods count until their ends, and a reservation with a start time counts only from then on.
 // So a reservation may be made before its headroom is free, and pods that end in time may use the reserved quota.
 
 /** A reservation that counts from a later time. */
 interface Due {
-  readonly ask: Ask;
+  readonly ask: PendingAsk;
   readonly at: number;
   readonly size: Resources;
 }
 
 /** The first `max` that the request would pass, now or during its stay, if it started now with `drops` gone. */
-export function maxInTimeRefusal(state: State, bid: Bid, drops: readonly Pod[], stay?: Stay): LimitRefusal | undefined {
-  for (const { account, shortAt, dues } of (bid.parts ?? [bid]).flatMap((part) => bindingOf(state, part, drops))) {
+export function maxInTimeRefusal(
+  state: State,
+  request: Request,
+  drops: readonly Pod[],
+  stay?: Stay,
+): LimitRefusal | undefined {
+  for (const { account, shortAt, dues } of (request.parts ?? [request]).flatMap((part) =>
+    bindingOf(state, part, drops),
+  )) {
     // A pod may outstay its estimate, so quota lent on an estimate still counts at a promised start time.
     let short = shortAt(-Infinity, stay && lentIn(account, stay, drops));
     for (const { at } of dues) if (stay && at < stay.endsBy) short ??= shortAt(at);
@@ -32,7 +39,7 @@ export function maxInTimeRefusal(state: State, bid: Bid, drops: readonly Pod[], 
 /** The reserved pods, in the account and below it, whose reservations would lend their room for that stay. */
 export function lendingTo(account: Account, stay: Stay): Pod[] {
   const { reservations, gangs } = account.partition;
-  const lends = (ask: Ask | undefined): boolean => ask?.reservation?.lendsTo(stay) === true;
+  const lends = (ask: PendingAsk | undefined): boolean => ask?.reservation?.lendsTo(stay) === true;
   return [
     ...[...reservations].filter(({ ask }) => lends(ask)),
     ...[...gangs].filter(lends).flatMap(({ reserved }) => [...reserved]),
@@ -46,9 +53,9 @@ export function lentIn(account: Account, stay: Stay, drops: readonly Pod[]): Res
 }
 
 /** From when the request stays within every `max`: -Infinity if it does now, and Infinity if that is not known. */
-export function headroomFreeAt(state: State, bid: Bid, drops: readonly Pod[]): number {
+export function headroomFreeAt(state: State, request: Request, drops: readonly Pod[]): number {
   let latest = -Infinity;
-  for (const { account, shortAt, dues } of bindingOf(state, bid, drops)) {
+  for (const { account, shortAt, dues } of bindingOf(state, request, drops)) {
     const holdsFrom = (time: number): boolean => !shortAt(time) && dues.every(({ at }) => at <= time || !shortAt(at));
     if (!holdsFrom(-Infinity))
       latest = Math.max(
@@ -77,7 +84,7 @@ interface Binding {
 }
 
 /** The queues whose `max` the request would pass if nothing ended, and every reservation counted now. */
-function bindingOf({ now }: State, { asker, account: leaf, size }: Bid, drops: readonly Pod[]): Binding[] {
+function bindingOf({ now }: State, { asker, account: leaf, size }: Request, drops: readonly Pod[]): Binding[] {
   return leaf.lineage.flatMap((account) => {
     if (!hasCeiling(account)) return [];
     const dropped = sizeCharged(drops, (each) => account.covers(each.account));
@@ -117,11 +124,11 @@ function endingsOf(account: Account): Ending[] {
 }
 
 /** The refusal for a request that would fit every `max` now, were it not for quota reserved for a promised ask. */
-export function promisedAway(state: State, bid: Bid): LimitRefusal | undefined {
-  if (bid.asker.class !== 'guaranteed' || maxInTimeRefusal(state, bid, [])) return undefined;
-  for (const { account, dues } of bindingOf(state, bid, [])) {
+export function promisedAway(state: State, request: Request): LimitRefusal | undefined {
+  if (request.asker.class !== 'guaranteed' || maxInTimeRefusal(state, request, [])) return undefined;
+  for (const { account, dues } of bindingOf(state, request, [])) {
     const size = sum(dues.map((due) => due.size));
-    const [short, first] = [overMax(account, 'occupied', bid.size), dues.toSorted((a, b) => a.at - b.at)[0]];
+    const [short, first] = [overMax(account, 'occupied', request.size), dues.toSorted((a, b) => a.at - b.at)[0]];
     if (!short || !first) continue;
     const held = size[short.resource] ?? 0;
     return {

@@ -1,5 +1,5 @@
 import { footprintOfAll } from '../model/ask.js';
-import type { Ask, Partition, State } from '../model/read-only.js';
+import type { PendingAsk, Partition, State } from '../model/read-only.js';
 import { groupBy } from '../values/group-by.js';
 import { dominantShare, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import { headroom } from './quota.js';
@@ -8,7 +8,7 @@ import { headroom } from './quota.js';
 const ADVANCE = 2 * 86_400_000;
 
 /** What the ask keeps idle, by partition: the free part of the room or quota that it has reserved. */
-export function idleOf({ reserved, reservation }: Ask): Map<Partition, Resources> {
+export function idleOf({ reserved, reservation }: PendingAsk): Map<Partition, Resources> {
   const idle = new Map<Partition, Resources>();
   const add = (partition: Partition, size: Resources, freeOf: (name: string) => number): void => {
     const kept = mapAmounts(size, (amount, name) => Math.min(amount, Math.max(0, freeOf(name))));
@@ -24,7 +24,7 @@ export function idleOf({ reserved, reservation }: Ask): Map<Partition, Resources
 }
 
 /** The ask's idle room as a share of its partition; or of a `max` under which other asks wait, if that is larger. */
-export function idleShareOf(ask: Ask): number {
+export function idleShareOf(ask: PendingAsk): number {
   const shares = [...idleOf(ask)].flatMap(([partition, idle]) => {
     const { lineage } = ask.app.queue.accountIn(partition);
     const maxes = lineage.flatMap(({ entitlement: { max }, asks }) => (max && asks > 1 ? [max.amounts] : []));
@@ -39,7 +39,7 @@ export function allowanceOf({ settings }: State): number {
 }
 
 /** Whether what the ask would leave idle until `until` is within `maxIdle` of its wait so far plus `ADVANCE`. */
-export function isWorthItsIdleness(state: State, ask: Ask, partition: Partition, until: number): boolean {
+export function isWorthItsIdleness(state: State, ask: PendingAsk, partition: Partition, until: number): boolean {
   const share = dominantShare(idleOf(ask).get(partition) ?? NOTHING, partition.size);
   return share * (until - state.now) <= allowanceOf(state) * (state.now - ask.head.since + ADVANCE);
 }

@@ -1,13 +1,13 @@
-import type { Account, Ask, Pod } from '../model/read-only.js';
+import type { Account, PendingAsk, Pod } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
 import type { Refusal } from '../values/refusal.js';
 import { dominantShare, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
-import { limitIn, sizeCharged, vacanciesOf } from './charged.js';
+import { limitIn, sizeCharged, placeholdersOf } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { type Holder, yieldsTo } from './precedence.js';
 import { basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone } from './quota.js';
-import type { Bid } from './standing.js';
+import type { Request } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
 const EPSILON = 1e-9;
@@ -29,21 +29,21 @@ export type LimitRefusal = Extract<
 >;
 
 /** The first limit that refuses the request. `drops` are the pods whose charges the same proposal releases. */
-export function limitRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
-  if (bid.parts) return bid.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
-  const refusal = leafRefusal(bid, drops) ?? maxRefusal(bid, drops) ?? holdRefusal(bid, drops);
-  return refusal ?? (bid.asker.class === 'opportunistic' ? deviceRefusal(bid, drops) : undefined);
+export function limitRefusal(request: Request, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  if (request.parts) return request.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
+  const refusal = leafRefusal(request, drops) ?? maxRefusal(request, drops) ?? reservedQuotaRefusal(request, drops);
+  return refusal ?? (request.asker.class === 'opportunistic' ? deviceRefusal(request, drops) : undefined);
 }
 
 /**
  * The first `max` that the devices of both classes together would pass if the request started now. A guaranteed request
  * may still reserve, or evict the opportunistic pods, so `limitRefusal` skips this check for it.
  */
-export function deviceRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusal | undefined {
-  const isOpportunistic = bid.asker.class === 'opportunistic';
+export function deviceRefusal(request: Request, drops: readonly Pod[] = []): LimitRefusal | undefined {
+  const isOpportunistic = request.asker.class === 'opportunistic';
   // A request that has reserved is checked against placed pods only, so it waits for no other reservation.
   const hasReserved = !isOpportunistic && drops.length > 0;
-  for (const { account: leaf, size } of bid.parts ?? [bid]) {
+  for (const { account: leaf, size } of request.parts ?? [request]) {
     for (const account of leaf.lineage) {
       if (!account.entitlement.max || (!isOpportunistic && account.opportunistic.pods === 0)) continue;
       const devices = isOpportunistic
@@ -62,21 +62,24 @@ export function deviceRefusal(bid: Bid, drops: readonly Pod[] = []): LimitRefusa
  * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as held
  * by the requesting user, and each of its pods as a running application.
  */
-export function leafRefusal(bid: Bid, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
-  const { app } = bid.asker;
+export function leafRefusal(request: Request, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
+  const { app } = request.asker;
   const { path, runningApps, settings } = app.queue;
   const running = runningApps + (ahead.pods ?? 0);
   if (settings.maxRunningApps !== undefined && !app.isRunning && running >= settings.maxRunningApps) {
     return { kind: 'max-running-apps', queue: path, running, limit: settings.maxRunningApps };
   }
   return (
-    workerRefusal(bid.asker) ?? appRefusal(bid, drops) ?? userRefusal(bid, drops, ahead) ?? driverRefusal(bid, drops)
+    workerRefusal(request.asker) ??
+    appRefusal(request, drops) ??
+    userRefusal(request, drops, ahead) ??
+    driverRefusal(request, drops)
   );
 }
 
 /** The first ceiling that refuses the request. `added` says what else counts against each. */
 export function maxRefusal(
-  { asker, account: leaf, size }: Bid,
+  { asker, account: leaf, size }: Request,
   drops: readonly Pod[] = [],
   added?: (account: Account) => Resources,
 ): LimitRefusal | undefined {
@@ -100,10 +103,13 @@ export function maxRefusal(
   return found;
 }
 
-export function appRefusal({ asker: { app }, account, size }: Bid, drops: readonly Pod[]): LimitRefusal | undefined {
+export function appRefusal(
+  { asker: { app }, account, size }: Request,
+  drops: readonly Pod[],
+): LimitRefusal | undefined {
   const { maxPerApp } = app.queue.settings;
   if (!maxPerApp) return undefined;
-  const reserved = sizeCharged([...(app.reservations ?? []), ...vacanciesOf(app)], () => true);
+  const reserved = sizeCharged([...(app.reservations ?? []), ...placeholdersOf(app)], () => true);
   const rest = minus(
     reserved,
     sizeCharged(drops, ({ pod }) => pod.app === app),
@@ -115,7 +121,11 @@ export function appRefusal({ asker: { app }, account, size }: Bid, drops: readon
 }
 
 /** Only a user who is already over the limit is refused, so no pod is too large for it. */
-function userRefusal({ asker, account, size }: Bid, drops: readonly Pod[], ahead: Resources): LimitRefusal | undefined {
+function userRefusal(
+  { asker, account, size }: Request,
+  drops: readonly Pod[],
+  ahead: Resources,
+): LimitRefusal | undefined {
   const { minUserLimitPercent = 100, userLimitFactor } = account.queue.settings;
   if (asker.class !== 'guaranteed') return undefined;
   const { user } = asker;
@@ -159,30 +169,32 @@ function userShare(account: Account, asking: string, minPercent: number): number
 }
 
 /** Whether only a `max` refuses the request, and no other ask already waits for that headroom. */
-export function lacksOnlyHeadroom(bid: Bid, drops: readonly Pod[]): boolean {
+export function lacksOnlyHeadroom(request: Request, drops: readonly Pod[]): boolean {
   const isOverdrawn = (account: Account): boolean =>
-    overMax(account, 'held', bid.size, plus(bid.size, creditAt(account, drops, true))) !== undefined;
-  if (bid.parts) return bid.parts.every((part) => lacksOnlyHeadroom(part, drops));
-  return !leafRefusal(bid, drops) && !holdRefusal(bid, drops) && !bid.account.lineage.some(isOverdrawn);
+    overMax(account, 'held', request.size, plus(request.size, creditAt(account, drops, true))) !== undefined;
+  if (request.parts) return request.parts.every((part) => lacksOnlyHeadroom(part, drops));
+  return (
+    !leafRefusal(request, drops) && !reservedQuotaRefusal(request, drops) && !request.account.lineage.some(isOverdrawn)
+  );
 }
 
 /**
  * The refusal for quota that another ask has reserved. With `stay`, the request may use quota that is lent for that
  * long. Quota reserved in the accounts that `isExempt` accepts is ignored.
  */
-export function holdRefusal(
-  bid: Bid,
+export function reservedQuotaRefusal(
+  request: Request,
   drops: readonly Pod[],
   stay?: Stay,
   isExempt?: (account: Account) => boolean,
 ): LimitRefusal | undefined {
-  if (bid.asker.class !== 'guaranteed') return undefined;
-  for (const account of bid.account.lineage) {
-    for (const ask of account.holders) {
+  if (request.asker.class !== 'guaranteed') return undefined;
+  for (const account of request.account.lineage) {
+    for (const ask of account.quotaReservers) {
       const holder = holderOf(ask, account);
-      if (!binds(holder, bid) || awaitsWorkers(holder, bid, account)) continue;
+      if (!binds(holder, request) || awaitsWorkers(holder, request, account)) continue;
       if ((stay && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
-      const short = overMax(account, 'held', bid.size, creditAt(account, drops, true), holder.size);
+      const short = overMax(account, 'held', request.size, creditAt(account, drops, true), holder.size);
       if (!short) continue;
       const held = holder.size[short.resource] ?? 0;
       const limit = limitIn(account, { ...short, used: short.used - held });
@@ -193,17 +205,17 @@ export function holdRefusal(
 }
 
 /** Whether the reserved quota blocks the request. It does not if it was reserved after the request's own, or yields. */
-function binds(holder: Holder, bid: Bid): boolean {
-  const [own, theirs] = [bid.asker.reservation, holder.asker.reservation];
-  return !(own?.quota && theirs && own.seq <= theirs.seq) && (yieldsTo(holder, bid) ?? 'at-limit') === 'at-limit';
+function binds(holder: Holder, request: Request): boolean {
+  const [own, theirs] = [request.asker.reservation, holder.asker.reservation];
+  return !(own?.quota && theirs && own.seq <= theirs.seq) && (yieldsTo(holder, request) ?? 'at-limit') === 'at-limit';
 }
 
 /** Quota that cannot fit beside the running drivers is free only once one ends, so it must not block their workers. */
-function awaitsWorkers({ size }: Holder, { asker }: Bid, account: Account): boolean {
+function awaitsWorkers({ size }: Holder, { asker }: Request, account: Account): boolean {
   return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
 }
 
-export function holderOf(ask: Ask, { partition }: Account): Holder {
+export function holderOf(ask: PendingAsk, { partition }: Account): Holder {
   return { asker: ask, account: ask.app.queue.accountIn(partition), size: ask.reservation?.quota?.size ?? NOTHING };
 }
 

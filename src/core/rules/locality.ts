@@ -1,4 +1,4 @@
-import type { Ask, Node, State } from '../model/read-only.js';
+import type { PendingAsk, Node, State } from '../model/read-only.js';
 import { confinementOf } from './topology.js';
 
 export interface Place {
@@ -15,7 +15,7 @@ export interface Delay {
 const ANYWHERE: readonly Place[] = [{ allows: () => true }];
 
 /** The locality delay that the ask is in, if any. It runs from the ask's first turn that found no preferred room. */
-export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay | undefined {
+export function delayOf({ now, settings: { locality } }: State, ask: PendingAsk): Delay | undefined {
   if (!ask.head.spec.preferNodes || !ask.app.queue.has('localityDelay')) return undefined;
   const nodeUntil = (ask.missedAt ?? now) + locality.nodeDelay;
   if (now < nodeUntil) return { level: 'node', until: nodeUntil };
@@ -24,7 +24,7 @@ export function delayOf({ now, settings: { locality } }: State, ask: Ask): Delay
 }
 
 /** The places that the ask may use by now, the nearest first. Each includes those before it. */
-export function placesOf(state: State, ask: Ask): readonly Place[] {
+export function placesOf(state: State, ask: PendingAsk): readonly Place[] {
   const { preferNodes } = ask.head.spec;
   const places = preferNodes ? placesNear(state, preferNodes, delayOf(state, ask)?.level) : ANYWHERE;
   // A gang's minimum is not confined here: its members may differ, so each is confined as it is placed.
@@ -47,6 +47,6 @@ export function placesNear(state: State, names: readonly string[], level?: Delay
 }
 
 /** Whether the ask may use a node by now. */
-export function reachOf(state: State, ask: Ask): (node: Node) => boolean {
+export function reachOf(state: State, ask: PendingAsk): (node: Node) => boolean {
   return (placesOf(state, ask).at(-1) as Place).allows;
 }

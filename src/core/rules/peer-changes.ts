@@ -1,5 +1,5 @@
-import { addCount, type Count, type Horizon, noCount } from '../model/census.js';
-import type { Census, Node } from '../model/read-only.js';
+import { addCount, type Count, type Horizon, noCount } from '../model/topology-counts.js';
+import type { TopologyCounts, Node } from '../model/read-only.js';
 
 interface Changes {
   readonly domains: Map<string, Count>;
@@ -8,44 +8,50 @@ interface Changes {
 
 /** The topology counts as they would be with a plan carried out. */
 export class PeerChanges {
-  #changes: Map<Census, Changes> | undefined;
-  #fewest: WeakMap<Census, { version: number; domains: number } & Partial<Record<Horizon, number>>> | undefined;
+  #changes: Map<TopologyCounts, Changes> | undefined;
+  #fewest: WeakMap<TopologyCounts, { version: number; domains: number } & Partial<Record<Horizon, number>>> | undefined;
 
-  post(census: Census, node: Node, count: Readonly<Count>, sign: 1 | -1): void {
-    const domain = census.homeOf(node);
+  post(topologyCounts: TopologyCounts, node: Node, count: Readonly<Count>, sign: 1 | -1): void {
+    const domain = topologyCounts.homeOf(node);
     if (domain === undefined) return;
-    let changes = (this.#changes ??= new Map<Census, Changes>()).get(census);
-    if (!changes) this.#changes.set(census, (changes = { domains: new Map(), total: noCount() }));
+    let changes = (this.#changes ??= new Map<TopologyCounts, Changes>()).get(topologyCounts);
+    if (!changes) this.#changes.set(topologyCounts, (changes = { domains: new Map(), total: noCount() }));
     if (!changes.domains.has(domain)) changes.domains.set(domain, noCount());
     addCount(changes.domains.get(domain) as Count, count, sign);
     addCount(changes.total, count, sign);
-    this.#fewest?.delete(census);
+    this.#fewest?.delete(topologyCounts);
   }
 
-  in(census: Census, domain: string, at: keyof Count): number {
-    return (census.domains.get(domain)?.[at] ?? 0) + (this.#changes?.get(census)?.domains.get(domain)?.[at] ?? 0);
+  in(topologyCounts: TopologyCounts, domain: string, at: keyof Count): number {
+    return (
+      (topologyCounts.domains.get(domain)?.[at] ?? 0) +
+      (this.#changes?.get(topologyCounts)?.domains.get(domain)?.[at] ?? 0)
+    );
   }
 
-  anywhere(census: Census, at: Horizon): number {
-    return census.total[at] + (this.#changes?.get(census)?.total[at] ?? 0);
+  anywhere(topologyCounts: TopologyCounts, at: Horizon): number {
+    return topologyCounts.total[at] + (this.#changes?.get(topologyCounts)?.total[at] ?? 0);
   }
 
   /**
    * The fewest pods in any of a spread's `domains`. With fewer pods than domains one is empty, and no walk is needed.
    */
-  fewest(census: Census, domains: number, at: Horizon): number {
-    if (this.anywhere(census, at) < domains) return 0;
-    let known = (this.#fewest ??= new WeakMap()).get(census);
-    if (known?.version !== census.version || known.domains !== domains) {
-      this.#fewest.set(census, (known = { version: census.version, domains }));
+  fewest(topologyCounts: TopologyCounts, domains: number, at: Horizon): number {
+    if (this.anywhere(topologyCounts, at) < domains) return 0;
+    let known = (this.#fewest ??= new WeakMap()).get(topologyCounts);
+    if (known?.version !== topologyCounts.version || known.domains !== domains) {
+      this.#fewest.set(topologyCounts, (known = { version: topologyCounts.version, domains }));
     }
-    return (known[at] ??= this.#walk(census, domains, at));
+    return (known[at] ??= this.#walk(topologyCounts, domains, at));
   }
 
-  #walk(census: Census, domains: number, at: Horizon): number {
-    const names = new Set([...census.domains.keys(), ...(this.#changes?.get(census)?.domains.keys() ?? [])]);
+  #walk(topologyCounts: TopologyCounts, domains: number, at: Horizon): number {
+    const names = new Set([
+      ...topologyCounts.domains.keys(),
+      ...(this.#changes?.get(topologyCounts)?.domains.keys() ?? []),
+    ]);
     let fewest = names.size < domains ? 0 : Infinity;
-    for (const name of names) fewest = Math.min(fewest, this.in(census, name, at));
+    for (const name of names) fewest = Math.min(fewest, this.in(topologyCounts, name, at));
     return fewest;
   }
 }

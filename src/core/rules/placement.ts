@@ -41,7 +41,7 @@ function ownerAppOf({ pods }: State, { ownerUid, namespace }: PodSpec): Applicat
  * driver's, else by placement rule, else the default.
  */
 export function destinationOf(state: State, spec: PodSpec): Destination {
-  const moved = ruledDestinationOf(state, spec);
+  const moved = overriddenDestinationOf(state, spec);
   if (moved) return moved;
   if (spec.queue !== undefined) return named(state, spec, spec.queue);
   const driver = spec.role === 'worker' ? state.drivers.get(appIdOf(spec.namespace, spec.app)) : undefined;
@@ -54,8 +54,8 @@ export function destinationOf(state: State, spec: PodSpec): Destination {
 }
 
 /** The queue that the pod's application was moved to, as long as that queue would still accept the pod. */
-export function ruledDestinationOf(state: State, spec: PodSpec): Home | undefined {
-  const destination = spec.ruling?.queue === undefined ? undefined : named(state, spec, spec.ruling.queue);
+export function overriddenDestinationOf(state: State, spec: PodSpec): Home | undefined {
+  const destination = spec.override?.queue === undefined ? undefined : named(state, spec, spec.override.queue);
   return destination?.kind === 'refused' ? undefined : destination;
 }
 

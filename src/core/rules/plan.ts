@@ -1,4 +1,4 @@
-import type { Count, Horizon } from '../model/census.js';
+import type { Count, Horizon } from '../model/topology-counts.js';
 import { isReservation } from '../model/charge.js';
 import type { Charge, Node, Pod } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
@@ -7,7 +7,7 @@ import { mapAmounts, type MEASURED, minus, NOTHING, plus, type Resources } from 
 import { forecastOf } from './forecast.js';
 import { PeerChanges } from './peer-changes.js';
 
-const SEATED: Count = { now: 1, soon: 1, ever: 1, reserved: 0 };
+const ASSIGNED: Count = { now: 1, soon: 1, ever: 1, reserved: 0 };
 
 /** What a plan changes on one node. */
 interface NodeChange {
@@ -18,7 +18,7 @@ interface NodeChange {
   projected: Resources;
   unreserved: Resources;
   /** How many preemptions the plan drops here. */
-  liens: number;
+  preemptions: number;
 }
 
 /** A tentative change, laid over the ledger: pods assigned, charges dropped and victims chosen. Each can be undone. */
@@ -28,32 +28,32 @@ export class Plan {
    * The horizon for inter-pod constraints. `alone` counts only unmanaged pods and the plan's own, so what fails then
    * will always fail.
    */
-  readonly tiesAt: Horizon | 'alone';
+  readonly rulesAt: Horizon | 'alone';
   /** Set for backfill: how long the pods that the plan places will stay. */
   stay: Stay | undefined;
   /** What the plan changes in each topology count. */
   readonly peers = new PeerChanges();
   /** The assignments of pods to nodes, in the order in which they were made. */
-  readonly seats = new Map<Pod, Node>();
+  readonly assignments = new Map<Pod, Node>();
   /** The charges that count as gone: reservations and grants that are given up, and victims. */
   readonly gone = new Map<Pod, Charge>();
   readonly #nodes = new Map<Node, NodeChange>();
 
-  constructor(horizon: Horizon, gone: Iterable<Pod> = [], tiesAt: Horizon | 'alone' = horizon) {
+  constructor(horizon: Horizon, gone: Iterable<Pod> = [], rulesAt: Horizon | 'alone' = horizon) {
     this.horizon = horizon;
-    this.tiesAt = tiesAt;
+    this.rulesAt = rulesAt;
     for (const pod of gone) this.remove(pod);
   }
 
   /** Assigns the pod to the node. This cannot be undone if the class is not the pod's own, as in a promotion. */
-  seat(pod: Pod, node: Node, isOpportunistic = pod.class === 'opportunistic'): void {
-    this.seats.set(pod, node);
-    this.#postSeat(pod, node, 1, isOpportunistic);
+  assign(pod: Pod, node: Node, isOpportunistic = pod.class === 'opportunistic'): void {
+    this.assignments.set(pod, node);
+    this.#postAssignment(pod, node, 1, isOpportunistic);
   }
 
-  unseat(pod: Pod): void {
-    const node = this.seats.get(pod);
-    if (node && this.seats.delete(pod)) this.#postSeat(pod, node, -1, pod.class === 'opportunistic');
+  unassign(pod: Pod): void {
+    const node = this.assignments.get(pod);
+    if (node && this.assignments.delete(pod)) this.#postAssignment(pod, node, -1, pod.class === 'opportunistic');
   }
 
   /** Does nothing for a pod with no charge. */
@@ -81,10 +81,10 @@ export class Plan {
   }
 
   #besideReservations(node: Node, podClass: PodClass, change: NodeChange | undefined): Resources {
-    if (node.hasLiens) {
+    if (node.hasPreemptions) {
       // Preemptors on one node start as room comes free: each preemption that the plan drops may use it for one pod.
       const isServed =
-        podClass === 'guaranteed' && this.horizon === 'now' && (change?.liens ?? 0) > (change?.seated.pods ?? 0);
+        podClass === 'guaranteed' && this.horizon === 'now' && (change?.preemptions ?? 0) > (change?.seated.pods ?? 0);
       return isServed ? node.free : change ? plus(node.room, change.unreserved) : node.room;
     }
     let [room, unreserved] = [node.free, node.free];
@@ -113,7 +113,7 @@ export class Plan {
   }
 
   /** The real room that the plan's assignments take on the node. */
-  seatedOn(node: Node): Resources {
+  assignedTo(node: Node): Resources {
     return this.#nodes.get(node)?.seated ?? NOTHING;
   }
 
@@ -122,8 +122,8 @@ export class Plan {
     return node.projected(name) + (this.#nodes.get(node)?.projected[name] ?? 0);
   }
 
-  #postSeat({ spec, ties }: Pod, node: Node, sign: 1 | -1, isOpportunistic: boolean): void {
-    if (ties) for (const census of ties.joins) this.peers.post(census, node, SEATED, sign);
+  #postAssignment({ spec, interPod }: Pod, node: Node, sign: 1 | -1, isOpportunistic: boolean): void {
+    if (interPod) for (const topologyCounts of interPod.joins) this.peers.post(topologyCounts, node, ASSIGNED, sign);
     const change = this.#changeOn(node);
     const isShaped = isOpportunistic && this.horizon !== 'ever';
     change.seated = plus(change.seated, isShaped ? spec.request : footprintOf(spec), sign);
@@ -132,9 +132,11 @@ export class Plan {
 
   #postRemoval(charge: Charge, sign: 1 | -1): void {
     const { kind, node, request, joins } = charge;
-    if (joins) for (const census of joins) this.peers.post(census, node, census.weightOf(charge), sign > 0 ? -1 : 1);
+    if (joins)
+      for (const topologyCounts of joins)
+        this.peers.post(topologyCounts, node, topologyCounts.weightOf(charge), sign > 0 ? -1 : 1);
     const change = this.#changeOn(node);
-    if (kind === 'lien') change.liens += sign;
+    if (kind === 'preemption') change.preemptions += sign;
     if (isReservation(kind)) change.unreserved = plus(change.unreserved, request, sign);
     else change.freed = plus(change.freed, request, sign);
   }
@@ -142,7 +144,7 @@ export class Plan {
   #changeOn(node: Node): NodeChange {
     let change = this.#nodes.get(node);
     if (!change) {
-      change = { freed: NOTHING, seated: NOTHING, projected: NOTHING, unreserved: NOTHING, liens: 0 };
+      change = { freed: NOTHING, seated: NOTHING, projected: NOTHING, unreserved: NOTHING, preemptions: 0 };
       this.#nodes.set(node, change);
     }
     return change;
@@ -150,7 +152,7 @@ export class Plan {
 }
 
 /** A plan that may be queried, but not changed. */
-export type Outlook = Omit<Plan, 'seat' | 'unseat' | 'remove' | 'restore'>;
+export type Outlook = Omit<Plan, 'assign' | 'unassign' | 'remove' | 'restore'>;
 
 /** The ledger as it is, at each horizon. */
 export const NOW: Outlook = new Plan('now');

@@ -1,9 +1,9 @@
-import type { Ask, Pod } from '../model/read-only.js';
+import type { PendingAsk, Pod } from '../model/read-only.js';
 import { fits } from '../values/resources.js';
-import { type Bid, isAhead, owedAgainst } from './standing.js';
+import { type Request, isAhead, owedAgainst } from './standing.js';
 
 /** An ask that has reserved, with the request that it has reserved for. */
-export type Holder = Bid & { readonly asker: Ask };
+export type Holder = Request & { readonly asker: PendingAsk };
 
 /**
  * How far a reservation gives way.
@@ -14,14 +14,18 @@ export type Holder = Bid & { readonly asker: Ask };
 export type Yielding = 'always' | 'when-met' | 'at-limit';
 
 /** The one rule for who may take whose reserved room or quota. `own` is what the challenger holds already. */
-export function yieldsTo(holder: Holder, challenger: Bid & { readonly own?: readonly Pod[] }): Yielding | undefined {
+export function yieldsTo(
+  holder: Holder,
+  challenger: Request & { readonly own?: readonly Pod[] },
+): Yielding | undefined {
   const { asker: owner } = holder;
   const { asker, account } = challenger;
   if (owner === asker) return undefined;
   if (outranks(challenger, holder)) return 'always';
   // A promise may count on a placeholder's room, in case that whole gang ends. The replacement member takes it back.
-  const isOnVacancy = ({ charge }: Pod): boolean => charge?.kind === 'vacancy' && charge.node.reservedBy.has(owner);
-  if (owner.promise) return challenger.own?.some(isOnVacancy) ? 'always' : undefined;
+  const isOnPlaceholder = ({ charge }: Pod): boolean =>
+    charge?.kind === 'placeholder' && charge.node.reservedBy.has(owner);
+  if (owner.promise) return challenger.own?.some(isOnPlaceholder) ? 'always' : undefined;
   // A reservation guards against smaller pods only. A request at least as large keeps its place in the order.
   if (fits(holder.size, challenger.size) && isAhead(asker, account, owner)) return 'when-met';
   const mayTrade = owner.app === asker.app && owner.priority <= asker.priority && !owner.reservation?.hasTraded;
@@ -31,9 +35,10 @@ export function yieldsTo(holder: Holder, challenger: Bid & { readonly own?: read
 /**
  * In a leaf, higher priority or a gang that needs replacements wins. Between leaves, a queue within its guarantee does.
  */
-function outranks(challenger: Bid, whole: Bid): boolean {
+function outranks(challenger: Request, whole: Request): boolean {
   const owner = whole.parts?.find(({ account }) => account.partition === challenger.account.partition) ?? whole;
   if (challenger.account === owner.account) return challenger.asker.urgency > owner.asker.urgency;
-  const isOwed = (bid: Bid, other: Bid): boolean => owedAgainst(bid.account, other.account, bid.size).length > 0;
+  const isOwed = (request: Request, other: Request): boolean =>
+    owedAgainst(request.account, other.account, request.size).length > 0;
   return isOwed(challenger, owner) && !isOwed(owner, challenger);
 }

@@ -1,6 +1,6 @@
 import { byTurnInLeaf } from '../model/lane.js';
 import { lengthOf } from '../model/policies.js';
-import type { Account, Application, Ask, Pod, Read, State } from '../model/read-only.js';
+import type { Account, Application, PendingAsk, Pod, Read, State } from '../model/read-only.js';
 import type { Reservation } from '../model/reservation.js';
 import { doubled } from '../values/backoff.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
@@ -20,7 +20,7 @@ export interface Asker {
   /** The pod that is next to start. */
   readonly head?: Need;
   readonly reservation?: Read<Reservation> | undefined;
-  readonly balkedBy?: ReadonlyMap<string, number> | undefined;
+  readonly blockedByBudgets?: ReadonlyMap<string, number> | undefined;
 }
 
 /** A pod that has left its ask, as the limits see it. */
@@ -39,12 +39,12 @@ export function askerOf({ app, user, spec }: Pick<Pod, 'app' | 'user' | 'spec'>)
 }
 
 /** A request: who asks, what it wants at once, and where that would be charged. */
-export interface Bid {
+export interface Request {
   readonly asker: Asker;
   readonly account: Account;
   readonly size: Resources;
   /** For a gang in several partitions: a request in each. The first has this account and size. */
-  readonly parts?: readonly Bid[] | undefined;
+  readonly parts?: readonly Request[] | undefined;
 }
 
 /** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
@@ -52,7 +52,7 @@ export function owedOf(account: Account, size: Resources, names = Object.keys(si
   const guarantee = account.entitlement.floor ?? account.entitlement.guarantee;
   const owed = names.filter((name) => guarantee[name] !== undefined && (size[name] ?? 0) > 0);
   const isWithin = (name: string): boolean =>
-    account.allocated.of(name) + account.liens.of(name) + (size[name] ?? 0) <= (guarantee[name] ?? 0);
+    account.allocated.of(name) + account.preemptions.of(name) + (size[name] ?? 0) <= (guarantee[name] ?? 0);
   return owed.every(isWithin) ? owed : [];
 }
 
@@ -76,20 +76,23 @@ export function excessOf(account: Account, name: string, taken: Resources = NOTH
 }
 
 /** Whether the policies put `ask` strictly before `other` in the account's partition. */
-export function isAhead(ask: Asker, account: Account, other: Ask): boolean {
+export function isAhead(ask: Asker, account: Account, other: PendingAsk): boolean {
   const { partition } = account;
   const theirs = other.tickets.find((ticket) => ticket.account.partition === partition);
   if (!theirs || !('tickets' in ask)) return false;
   if (theirs.account === account) {
-    const mine = (ask as Ask).tickets.find((ticket) => ticket.account === account);
+    const mine = (ask as PendingAsk).tickets.find((ticket) => ticket.account === account);
     return mine !== undefined && byTurnInLeaf(mine, theirs) < 0;
   }
-  const [mine, since] = [{ account, size: (ask as Ask).wanted, length: lengthOf(ask as Ask) }, (ask as Ask).since];
+  const [mine, since] = [
+    { account, size: (ask as PendingAsk).wanted, length: lengthOf(ask as PendingAsk) },
+    (ask as PendingAsk).since,
+  ];
   return (byTurnOfLeaves(mine, theirs) || since - other.since) < 0;
 }
 
 /** A leaf, and what it wants next. */
-type Contender = Pick<Bid, 'account' | 'size'> & { readonly length?: number };
+type Contender = Pick<Request, 'account' | 'size'> & { readonly length?: number };
 
 /** Orders two leaves for guaranteed pods, by comparing their ancestors just below the nearest common one. */
 export function byTurnOfLeaves(x: Contender, y: Contender): number {
@@ -108,7 +111,10 @@ export function byTurnOfLeaves(x: Contender, y: Contender): number {
  * guarantees, so the reservation would keep yielding to them, or be reclaimed. Once it has yielded, queues that had
  * pods waiting recently count too, and "recently" doubles with each yield.
  */
-export function isFutile({ now, settings }: State, { asker, account: leaf, size }: Bid & { asker: Ask }): boolean {
+export function isFutile(
+  { now, settings }: State,
+  { asker, account: leaf, size }: Request & { asker: PendingAsk },
+): boolean {
   const yields = asker.reservation?.yields ?? 0;
   const isAsking = ({ pending, askedAt }: Account): boolean =>
     pending.pods > 0 || (yields > 0 && now < askedAt + doubled(settings.gangs.timeout, yields));
@@ -129,17 +135,17 @@ function keptBy({ entitlement, allocated }: Account, name: string): number {
 }
 
 /** Whether the request would stay within a guarantee in a resource, among `names`, that another queue has borrowed. */
-export function isOwedByBorrower(bid: Bid, names?: string[]): boolean {
-  return isOwedBy(bid, (other, name) => excessOf(other, name) > 0, names);
+export function isOwedByBorrower(request: Request, names?: string[]): boolean {
+  return isOwedBy(request, (other, name) => excessOf(other, name) > 0, names);
 }
 
 /** Whether the request would stay within a guarantee, and another queue would borrow whatever room it leaves. */
-export function isOwedUnderPressure(bid: Pick<Bid, 'account' | 'size'>): boolean {
-  return isOwedBy(bid, (other, name) => excessOf(other, name) + other.pending.of(name) > 0);
+export function isOwedUnderPressure(request: Pick<Request, 'account' | 'size'>): boolean {
+  return isOwedBy(request, (other, name) => excessOf(other, name) + other.pending.of(name) > 0);
 }
 
 function isOwedBy(
-  { account, size }: Pick<Bid, 'account' | 'size'>,
+  { account, size }: Pick<Request, 'account' | 'size'>,
   isOver: (other: Account, name: string) => boolean,
   names?: string[],
 ): boolean {

@@ -1,5 +1,5 @@
 import { isReservation } from '../model/charge.js';
-import type { Account, Ask, Charge, Node, Pod, State } from '../model/read-only.js';
+import type { Account, PendingAsk, Charge, Node, Pod, State } from '../model/read-only.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
@@ -9,8 +9,8 @@ import { expectedEndsUnder, type Forecast } from './forecast.js';
 import { headroomFreeAt } from './headroom-in-time.js';
 import type { Outlook } from './plan.js';
 import { overMax } from './quota.js';
-import type { Bid } from './standing.js';
-import { countedOn } from './ties.js';
+import type { Request } from './standing.js';
+import { countedOn } from './inter-pod.js';
 import { brokenAt } from './victims.js';
 
 /** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
@@ -23,21 +23,29 @@ type Place = readonly [Pod, Node];
  * When the request's pods can start on these nodes, by the forecast: Infinity if a pod in the way has no end, and
  * -Infinity if they can now. `plan` holds the reservations that would be dropped.
  */
-export function startTimeOf(state: State, bid: Bid, forecast: Forecast, seats: Iterable<Place>, plan: Outlook): number {
+export function startTimeOf(
+  state: State,
+  request: Request,
+  forecast: Forecast,
+  assignments: Iterable<Place>,
+  plan: Outlook,
+): number {
   const drops = [...plan.gone.keys()];
   const sizes = new Map<Node, Resources>();
   let at = -Infinity;
   let gang: Pod['gang'];
-  for (const [pod, node] of seats) {
+  for (const [pod, node] of assignments) {
     gang = pod.gang;
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
-    at = Math.max(at, tiesClearAt(forecast, pod, node));
+    at = Math.max(at, rulesClearAt(forecast, pod, node));
   }
-  const vacancies = drops.filter(({ charge }) => charge?.kind === 'vacancy');
-  for (const [node, size] of sizes) at = Math.max(at, roomFreeAt(forecast, node, size, plan.freeOn(node), vacancies));
+  const placeholders = drops.filter(({ charge }) => charge?.kind === 'placeholder');
+  for (const [node, size] of sizes)
+    at = Math.max(at, roomFreeAt(forecast, node, size, plan.freeOn(node), placeholders));
   if (forecast.kind === 'estimated') return at;
-  if (workerRefusal(bid.asker)) return Infinity;
-  for (const part of at < Infinity ? (bid.parts ?? [bid]) : []) at = Math.max(at, headroomFreeAt(state, part, drops));
+  if (workerRefusal(request.asker)) return Infinity;
+  for (const part of at < Infinity ? (request.parts ?? [request]) : [])
+    at = Math.max(at, headroomFreeAt(state, part, drops));
   // A running member that reaches its limit, or is evicted with its broken gang, may leave too few to start.
   const isOutlived =
     gang && (brokenAt(state, gang) <= at || [...gang.placed].some(({ charge }) => charge && charge.endsAt <= at));
@@ -71,24 +79,28 @@ export function headroomExpectedAt({ now }: State, account: Account, size: Resou
  * that kube-scheduler has refused, nor to one whose affinity or spread depends on pods outside its gang, which may come
  * and go.
  */
-export function tiesClearAt({ kind, endOf }: Forecast, { ties, bars, app, spec, ask }: Pod, node: Node): number {
+export function rulesClearAt(
+  { kind, endOf }: Forecast,
+  { interPod, excluded, app, spec, ask }: Pod,
+  node: Node,
+): number {
   const isPromise = kind === 'promised';
-  if (isPromise && (bars || app?.backoffOf(spec))) return Infinity;
-  if (!ties) return -Infinity;
-  if (isPromise && countedOn(ties).some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
-  return repelling({ ties }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);
+  if (isPromise && (excluded || app?.backoffOf(spec))) return Infinity;
+  if (!interPod) return -Infinity;
+  if (isPromise && countedOn(interPod).some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
+  return repelling({ interPod }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);
 }
 
 /** The placed pods that keep this pod off the node, by a host port or anti-affinity. */
-export function repelling({ ties }: Pick<Pod, 'ties'>, node: Node): Charge[] {
-  return (ties?.avoids ?? []).flatMap((census) => {
-    const domain = census.domainOf(node);
-    const pods = domain === undefined ? [] : [...(census.domains.get(domain)?.pods ?? [])];
+export function repelling({ interPod }: Pick<Pod, 'interPod'>, node: Node): Charge[] {
+  return (interPod?.avoids ?? []).flatMap((topologyCounts) => {
+    const domain = topologyCounts.domainOf(node);
+    const pods = domain === undefined ? [] : [...(topologyCounts.domains.get(domain)?.pods ?? [])];
     return pods.flatMap(({ charge }) => (charge && !isReservation(charge.kind) ? [charge] : []));
   });
 }
 
 /** The date by which the ask's reserved pods are to start. */
-export function promiseOf({ time }: State, { promise }: Ask): number | undefined {
+export function promiseOf({ time }: State, { promise }: PendingAsk): number | undefined {
   return promise && time.toDate(promise.until + MARGIN);
 }

@@ -4,7 +4,7 @@ import type { EvictionReason } from '../values/effect.js';
 import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
 import { headroom, lent } from './quota.js';
-import { type Bid, excessOf, owedAgainst } from './standing.js';
+import { type Request, excessOf, owedAgainst } from './standing.js';
 
 /** Pods that are evicted together: one, or all of a gang. */
 export interface Unit {
@@ -14,7 +14,7 @@ export interface Unit {
 
 /** What a preemptor may evict. */
 export interface Rights {
-  readonly bid: Bid;
+  readonly request: Request;
   /** Whether it may evict guaranteed pods for its guarantee or its priority. */
   readonly reclaims: boolean;
   /** The resources that it lacks. */
@@ -26,8 +26,8 @@ export interface Rights {
 }
 
 /** The resources that the preemptor lacks, and is owed by that account. */
-export function owedBy({ bid, lacks }: Rights, account: Account): string[] {
-  return owedAgainst(bid.account, account, bid.size, lacks);
+export function owedBy({ request, lacks }: Rights, account: Account): string[] {
+  return owedAgainst(request.account, account, request.size, lacks);
 }
 
 /**
@@ -44,12 +44,12 @@ export function onTrial({ granted }: State): Map<Account, Resources> {
 }
 
 /** The opportunistic pods that hold a device of which a `max` over the leaf leaves too few for `size`. */
-export function opportunistsAtMax(leaf: Account, size: Resources): Set<Charge> {
+export function opportunisticAtMax(leaf: Account, size: Resources): Set<Charge> {
   const found = new Set<Charge>();
   for (const account of leaf.lineage) {
     for (const name in size) {
       if (lent(account, name) === 0 || (size[name] ?? 0) <= headroom(account, 'occupiedAfterEvictions', name)) continue;
-      for (const { charge } of leaf.partition.opportunists) {
+      for (const { charge } of leaf.partition.opportunisticPods) {
         if (charge?.size[name] && !charge.isLeaving && account.covers(charge.account)) found.add(charge);
       }
     }
@@ -102,8 +102,8 @@ export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
 /** Why the preemptor may evict the charge's pod, if it may. */
 export function reasonToEvict(state: State, rights: Rights, victim: Charge): EvictionReason | undefined {
   const { pod, account } = victim;
-  const { asker, account: own } = rights.bid;
-  if (!account || !isEvictable(state, pod) || state.now < (asker.balkedBy?.get(pod.app?.id ?? '') ?? 0))
+  const { asker, account: own } = rights.request;
+  if (!account || !isEvictable(state, pod) || state.now < (asker.blockedByBudgets?.get(pod.app?.id ?? '') ?? 0))
     return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!account.queue.has('preemptible')) return undefined;
@@ -119,7 +119,7 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   }
   const payers = account.lineage.filter((each) => each === account || !each.covers(own));
   // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
-  const won = pod.lien?.owed ?? [];
+  const won = pod.preemption?.owed ?? [];
   if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name) <= 0))) return undefined;
   const { tolerance } = state.settings.reclaim;
   const isBorrowed = (name: string): boolean =>
@@ -186,12 +186,12 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
  * has said that a node which is not excluded lacks room; or never tried the pod, and has been seen at work since.
  */
 export function mayEvict(state: State, pod: Pod): boolean {
-  const { app, spec, bars, lapses, title } = pod;
+  const { app, spec, excluded, lapses, title } = pod;
   if (!mayBreakDeadlock(state, pod) || app?.vainEvictions?.holdsAt(state.now)) return false;
   const backoff = app?.backoffOf(spec);
   if (!backoff || state.progress.at >= (backoff.untriedAt ?? Infinity)) return true;
-  const isHopeful = bars !== undefined || (lapses !== undefined && lapses.culprit !== title);
-  return isHopeful && lapses?.cause?.lacksRoom === true;
+  const isViable = excluded !== undefined || (lapses !== undefined && lapses.culprit !== title);
+  return isViable && lapses?.cause?.lacksRoom === true;
 }
 
 /** A lapse does not rule this out: only an eviction can give the pod another try, and the victims make no progress. */

@@ -1,15 +1,15 @@
-import type { Ask, Node, Pod } from '../model/read-only.js';
+import type { PendingAsk, Node, Pod } from '../model/read-only.js';
 import { yieldsTo } from '../rules/precedence.js';
-import type { LienPlan } from './lien-plan.js';
+import type { PreemptionPlan } from './preemption-plan.js';
 import { ownerOf } from './proposal.js';
 
 /** The reservations that keep a preemption off a node, leaving out those that its plan has already dropped. */
 export class Blockers {
-  readonly #plan: LienPlan;
+  readonly #plan: PreemptionPlan;
   /** Cached by owner, since asking about a gang costs a pass over its members. */
-  readonly #givesWay = new Map<Ask | Pod, boolean>();
+  readonly #givesWay = new Map<PendingAsk | Pod, boolean>();
 
-  constructor(plan: LienPlan) {
+  constructor(plan: PreemptionPlan) {
     this.#plan = plan;
   }
 
@@ -31,14 +31,14 @@ export class Blockers {
   }
 
   #among(reserved: Iterable<Pod>): Pod[] {
-    return [...reserved].filter((pod) => pod.charge?.kind !== 'lien' && !this.#plan.drops.has(pod));
+    return [...reserved].filter((pod) => pod.charge?.kind !== 'preemption' && !this.#plan.drops.has(pod));
   }
 
   #yields(pod: Pod): boolean {
-    const { bid } = this.#plan;
+    const { request } = this.#plan;
     const owner = pod.ask?.isWhole ? pod.ask : pod;
     if (!this.#givesWay.has(owner))
-      this.#givesWay.set(owner, pod.ask === bid.asker || yieldsTo(ownerOf(pod), bid) === 'always');
+      this.#givesWay.set(owner, pod.ask === request.asker || yieldsTo(ownerOf(pod), request) === 'always');
     return this.#givesWay.get(owner) === true;
   }
 }

@@ -1,11 +1,11 @@
 import type { Lane } from '../model/lane.js';
-import type { Ask, Node, Pod, State } from '../model/read-only.js';
+import type { PendingAsk, Node, Pod, State } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { BY_LIMITS, byEstimatesAt, stayIfStarted } from '../rules/forecast.js';
 import { isWorthItsIdleness } from '../rules/idleness.js';
-import { holdRefusal, lacksOnlyHeadroom, leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
+import { reservedQuotaRefusal, lacksOnlyHeadroom, leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
 import { isAhead } from '../rules/standing.js';
-import type { AskBid } from './proposal.js';
+import type { AskRequest } from './proposal.js';
 import { proposeReservation, type ReservationProposal } from './reserve.js';
 import { isAtCap } from './rivals.js';
 import { aptFor } from './whose-room.js';
@@ -19,22 +19,22 @@ const WORTH_OF_CERTAINTY = 6 * 3_600_000;
  */
 export function chooseReservation(
   state: State,
-  bid: AskBid,
+  request: AskRequest,
   yielding: readonly Pod[],
 ): ReservationProposal | undefined {
-  const drops = [...yielding, ...bid.own];
-  const isAtMax = limitRefusal(bid, drops) !== undefined;
-  if (isAtMax && !lacksOnlyHeadroom(bid, drops)) return undefined;
+  const drops = [...yielding, ...request.own];
+  const isAtMax = limitRefusal(request, drops) !== undefined;
+  if (isAtMax && !lacksOnlyHeadroom(request, drops)) return undefined;
   const choose = (isOpen?: (node: Node) => boolean): ReservationProposal | undefined => {
-    const promised = proposeReservation(state, bid, BY_LIMITS, { yielding, isOpen });
+    const promised = proposeReservation(state, request, BY_LIMITS, { yielding, isOpen });
     if (isAtMax) return promised && promised.freeAt > state.now ? promised : undefined;
-    if (promised && isWorthWaiting(state, bid.asker, promised.freeAt)) return promised;
-    const estimated = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding, isOpen });
-    return !estimated || (promised && isWorthWaiting(state, bid.asker, promised.freeAt, estimated.freeAt))
+    if (promised && isWorthWaiting(state, request.asker, promised.freeAt)) return promised;
+    const estimated = proposeReservation(state, request, byEstimatesAt(state.now), { yielding, isOpen });
+    return !estimated || (promised && isWorthWaiting(state, request.asker, promised.freeAt, estimated.freeAt))
       ? promised
       : estimated;
   };
-  const isApt = aptFor(bid);
+  const isApt = aptFor(request);
   return (isApt && choose(isApt)) ?? choose();
 }
 
@@ -45,44 +45,51 @@ export function chooseReservation(
  */
 export function chooseReservationInLine(
   state: State,
-  bid: AskBid,
-  rivals: readonly Ask[],
+  request: AskRequest,
+  rivals: readonly PendingAsk[],
 ): ReservationProposal | undefined {
-  const { asker: ask, account, own } = bid;
+  const { asker: ask, account, own } = request;
   const { now } = state;
-  const parts = bid.parts ?? [bid];
+  const parts = request.parts ?? [request];
   if (parts.some((part) => leafRefusal(part, own) ?? maxRefusal(part, own))) return undefined;
-  const allowsAfter = (delay: number): ((other: Ask) => boolean) | undefined => {
-    const stay = stayAfter(state, bid, delay);
-    const allows = (other: Ask): boolean =>
+  const allowsAfter = (delay: number): ((other: PendingAsk) => boolean) | undefined => {
+    const stay = stayAfter(state, request, delay);
+    const allows = (other: PendingAsk): boolean =>
       (delay < Infinity && other.reservation?.start?.at === Infinity) ||
       (stay !== undefined && !other.promise && other.reservation?.lendsTo(stay) === true) ||
       (ask.isWhole && isAhead(ask, account, other) && !rivals.includes(other));
-    const singles = ask.isWhole ? [] : [...account.partition.reservations].filter((pod) => allows(pod.ask as Ask));
+    const singles = ask.isWhole
+      ? []
+      : [...account.partition.reservations].filter((pod) => allows(pod.ask as PendingAsk));
     const isRefused =
-      parts.some((part) => holdRefusal(part, own, stay)) || (!ask.isWhole && isAtCap(state, bid, singles));
+      parts.some((part) => reservedQuotaRefusal(part, own, stay)) || (!ask.isWhole && isAtCap(state, request, singles));
     return !isRefused && rivals.every(allows) ? allows : undefined;
   };
   const sharesWith = allowsAfter(0);
-  const found = sharesWith && proposeReservation(state, bid, byEstimatesAt(now), { sharesWith });
+  const found = sharesWith && proposeReservation(state, request, byEstimatesAt(now), { sharesWith });
   // Room that is already free is given out by backfill, not reserved.
   if (!found || found.freeAt <= now) return undefined;
   const allows = allowsAfter(found.freeAt - now);
-  return allows && found.seats.every(({ node }) => node.line.every(allows)) ? found : undefined;
+  return allows && found.assignments.every(({ node }) => node.line.every(allows)) ? found : undefined;
 }
 
 /**
  * How long the request would hold its room if it started after `delay`. A second reservation leaves more room idle, so
  * there is no answer until the ask has waited half as long as it still would.
  */
-export function stayAfter(state: State, { asker, pods }: AskBid, delay: number): Stay | undefined {
+export function stayAfter(state: State, { asker, pods }: AskRequest, delay: number): Stay | undefined {
   if (state.now - asker.head.since < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
   const { endsBy, expectedEnd } = stayIfStarted(state, pods);
   return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
 }
 
 /** Whether a promise for `promisedAt` is better than an estimate of `estimatedAt`. */
-export function isWorthWaiting({ now }: State, { reservation }: Ask, promisedAt: number, estimatedAt = now): boolean {
+export function isWorthWaiting(
+  { now }: State,
+  { reservation }: PendingAsk,
+  promisedAt: number,
+  estimatedAt = now,
+): boolean {
   return promisedAt <= Math.max(now, estimatedAt) + Math.max(WORTH_OF_CERTAINTY, now - (reservation?.since ?? now));
 }
 
@@ -90,14 +97,14 @@ export function isWorthWaiting({ now }: State, { reservation }: Ask, promisedAt:
  * Whether a reservation with an estimate should take the promise that it could now have. It does not if other nodes
  * should free far sooner, or if the wait would keep more room from pods with no time limit than `maxIdle` allows.
  */
-export function isWorthPromising(state: State, bid: AskBid, startsAt: number): boolean {
+export function isWorthPromising(state: State, request: AskRequest, startsAt: number): boolean {
   const {
     asker: ask,
     account: { partition },
-  } = bid;
+  } = request;
   if (startsAt - state.now <= WORTH_OF_CERTAINTY) return true;
   const isShutOut = ({ head }: Lane): boolean => head !== undefined && head !== ask && head.span === Infinity;
   if (!isWorthItsIdleness(state, ask, partition, startsAt) && partition.turns.guaranteed.first(isShutOut)) return false;
-  const estimated = proposeReservation(state, bid, byEstimatesAt(state.now));
+  const estimated = proposeReservation(state, request, byEstimatesAt(state.now));
   return !estimated || isWorthWaiting(state, ask, startsAt, estimated.freeAt);
 }

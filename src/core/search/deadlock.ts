@@ -1,13 +1,13 @@
 import { byAge } from '../model/pod.js';
-import type { Account, Application, Ask, Charge, Partition, Pod, State } from '../model/read-only.js';
+import type { Account, Application, PendingAsk, Charge, Partition, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
-import { type AskBid, bidOf } from './proposal.js';
-import { seat } from './seating.js';
+import { type AskRequest, requestFor } from './proposal.js';
+import { assign } from './assign.js';
 
 /** With more idle drivers than this the search is costly, so its answer is cached for `LIFETIME` despite changes. */
 const FEW = 32;
@@ -29,13 +29,13 @@ export interface Deadlock {
 const known = new WeakMap<Partition, { deadlock: Deadlock | undefined; changes: number; until: number }>();
 
 /** The deadlock that the request is part of, if any. */
-export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
+export function deadlockOf(state: State, request: AskRequest): Deadlock | undefined {
   const {
     asker: ask,
     account: { partition },
-  } = bid;
+  } = request;
   const { driver } = ask.app;
-  if (driver?.ask === ask) return behindWorkers(state, bid);
+  if (driver?.ask === ask) return behindWorkers(state, request);
   if (ask.role !== 'worker' || !driver || !isIdle(driver)) return undefined;
   let last = known.get(partition);
   if (!last || (last.changes !== state.changes && state.now >= last.until)) {
@@ -51,7 +51,7 @@ export function deadlockOf(state: State, bid: AskBid): Deadlock | undefined {
 }
 
 /** The time from which workers whose gang is still incomplete count as unable to start. */
-export function givenUpAt({ settings }: State, { head }: Ask): number {
+export function givenUpAt({ settings }: State, { head }: PendingAsk): number {
   return head.since + settings.gangs.timeout;
 }
 
@@ -68,33 +68,33 @@ function isIdle(driver: Pod): boolean {
 }
 
 /** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */
-function stopsBeside(state: State, pods: readonly Pod[]): (bid: AskBid) => string | undefined {
+function stopsBeside(state: State, pods: readonly Pod[]): (request: AskRequest) => string | undefined {
   const plan = new Plan('ever', [], 'alone');
   const held = new Map<Account, Resources>();
   for (const pod of pods) {
     const { node, account, size } = pod.charge as Charge;
-    plan.seat(pod, node);
+    plan.assign(pod, node);
     for (const each of account?.lineage ?? []) held.set(each, plus(held.get(each) ?? NOTHING, size));
   }
-  return (bid) => {
-    const basis = basisOf(bid.asker.class);
-    const full = bid.account.lineage.find((each) =>
-      overMaxAlone(each, basis, plus(bid.size, held.get(each) ?? NOTHING)),
+  return (request) => {
+    const basis = basisOf(request.asker.class);
+    const full = request.account.lineage.find((each) =>
+      overMaxAlone(each, basis, plus(request.size, held.get(each) ?? NOTHING)),
     );
     if (full) return full.queue.path;
-    const isSeated = areasEver(state, bid).some(
-      (area) => seat(state, plan, membersOf(bid), { nodesFor: nodesOf(area, bid) }) === bid.pods.length,
+    const isAssigned = areasEver(state, request).some(
+      (area) => assign(state, plan, membersOf(request), { nodesFor: nodesOf(area, request) }) === request.pods.length,
     );
-    for (const pod of bid.pods) plan.unseat(pod);
-    return isSeated ? undefined : '';
+    for (const pod of request.pods) plan.unassign(pod);
+    return isAssigned ? undefined : '';
   };
 }
 
-function behindWorkers(state: State, bid: AskBid): Deadlock | undefined {
-  const { app } = bid.asker;
+function behindWorkers(state: State, request: AskRequest): Deadlock | undefined {
+  const { app } = request.asker;
   const workers = app.placed > 0 ? [...app.pods].filter((pod) => stays(pod) && pod.spec.role === 'worker') : [];
-  const stop = workers.length > 0 ? stopsBeside(state, workers)(bid) : undefined;
-  if (stop === undefined || stopsBeside(state, [])(bid) !== undefined) return undefined;
+  const stop = workers.length > 0 ? stopsBeside(state, workers)(request) : undefined;
+  if (stop === undefined || stopsBeside(state, [])(request) !== undefined) return undefined;
   return { pods: new Set(workers), stops: new Map([[app, stop]]), first: app };
 }
 
@@ -107,7 +107,7 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
     return ({ app }) => {
       const asks = [...(app?.asks?.values() ?? [])].filter(({ role }) => role === 'worker');
       const stops = asks.map((ask) => {
-        if (ask.count >= ask.quorum) return stopOf(bidOf(ask, ask.app.queue.accountIn(partition)));
+        if (ask.count >= ask.quorum) return stopOf(requestFor(ask, ask.app.queue.accountIn(partition)));
         return state.now >= givenUpAt(state, ask) ? '' : undefined;
       });
       return stops.includes(undefined) ? undefined : stops[0];
@@ -121,13 +121,13 @@ function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]):
       continue;
     }
     // Workers that could not start even beside their own driver alone are not blocked by the deadlock.
-    const hopeful = drivers
+    const viable = drivers
       .filter((driver) => stopsAmong([driver])(driver) === undefined)
       .sort((a, b) => b.spec.priority - a.spec.priority || byAge(a, b));
-    const stops = new Map(hopeful.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
+    const stops = new Map(viable.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
     const mayGo = ({ app }: Pod): boolean =>
       [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayBreakDeadlock(state, ask.head));
-    return { pods: new Set(drivers), stops, first: hopeful.find(mayGo)?.app };
+    return { pods: new Set(drivers), stops, first: viable.find(mayGo)?.app };
   }
   return undefined;
 }

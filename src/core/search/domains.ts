@@ -1,5 +1,5 @@
 import type { Node, Partition, Pod, Shape, State } from '../model/read-only.js';
-import { mayUse, type Need, repelledOnly, untied } from '../rules/eligibility.js';
+import { mayUse, type Need, repelledOnly, withoutRules } from '../rules/eligibility.js';
 import { EVER, type Outlook } from '../rules/plan.js';
 import {
   domainOf,
@@ -13,14 +13,14 @@ import {
 import { groupBy } from '../values/group-by.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { timesIn } from '../values/resources.js';
-import { type AskBid, partFor } from './proposal.js';
+import { type AskRequest, partFor } from './proposal.js';
 
-/** A topology domain. `seats` is how many of the gang's commonest kind of member it has room for. */
+/** A topology domain. `assignments` is how many of the gang's commonest kind of member it has room for. */
 export interface Domain {
   readonly level: Level;
   readonly name: string;
   readonly nodes: readonly Node[];
-  readonly seats: number;
+  readonly assignments: number;
 }
 
 /** The members of a request that ask for a topology domain, and how to measure a domain for them. */
@@ -31,13 +31,13 @@ export class DomainGauge {
   readonly sample: Pod;
   readonly count: number;
   readonly #state: State;
-  readonly #bid: AskBid;
+  readonly #request: AskRequest;
   readonly #partition: Partition;
   readonly #need: Need;
   /** One member of each other kind. */
   readonly #others: readonly Pod[];
 
-  private constructor(state: State, bid: AskBid, pods: readonly Pod[]) {
+  private constructor(state: State, request: AskRequest, pods: readonly Pod[]) {
     const [most = [], ...others] = [...groupBy(pods, ({ shape }) => shape).values()].sort(
       (a, b) => b.length - a.length,
     );
@@ -48,14 +48,14 @@ export class DomainGauge {
     this.#state = state;
     this.#need = repelledOnly(this.sample);
     this.#others = others.map(([pod]) => pod as Pod);
-    this.#bid = bid;
-    this.#partition = partFor(bid, this.sample.shape as Shape).account.partition;
+    this.#request = request;
+    this.#partition = partFor(request, this.sample.shape as Shape).account.partition;
   }
 
   /** Undefined if no member asks for a domain. */
-  static of(state: State, bid: AskBid): DomainGauge | undefined {
-    const pods = bid.asker.isGang ? bid.pods.filter(({ spec }) => isConfined(spec)) : [];
-    return pods.length > 0 ? new DomainGauge(state, bid, pods) : undefined;
+  static of(state: State, request: AskRequest): DomainGauge | undefined {
+    const pods = request.asker.isGang ? request.pods.filter(({ spec }) => isConfined(spec)) : [];
+    return pods.length > 0 ? new DomainGauge(state, request, pods) : undefined;
   }
 
   /** The spec whose preferred topology level applies to all of the members. */
@@ -73,7 +73,7 @@ export class DomainGauge {
    */
   ladder(): { levels: (Level | undefined)[]; widensAt?: number } {
     const { settings, now } = this.#state;
-    const { missedAt = now, gang } = this.#bid.asker;
+    const { missedAt = now, gang } = this.#request.asker;
     const preferred = preferredOf(settings, this.wish, this.required);
     if (gang?.hasStarted || settings.topology.wait === 0) return { levels: [...preferred, this.required] };
     const steps = Math.floor((now - missedAt) / settings.topology.wait);
@@ -84,35 +84,40 @@ export class DomainGauge {
 
   /** The level's domains; only the gang's own, if it has members there. */
   domains(level: Level, plan: Outlook): Domain[] {
-    return this.#candidates(level).map(([name, nodes]) => ({ level, name, nodes, seats: this.seatsIn(nodes, plan) }));
+    return this.#candidates(level).map(([name, nodes]) => ({
+      level,
+      name,
+      nodes,
+      assignments: this.assignmentsIn(nodes, plan),
+    }));
   }
 
-  seatsIn(nodes: readonly Node[], plan: Outlook): number {
-    return nodes.reduce((total, node) => total + this.seatsOn(node, plan), 0);
+  assignmentsIn(nodes: readonly Node[], plan: Outlook): number {
+    return nodes.reduce((total, node) => total + this.assignmentsOn(node, plan), 0);
   }
 
-  seatsOn(node: Node, plan: Outlook): number {
-    const { ties, request } = this.sample;
+  assignmentsOn(node: Node, plan: Outlook): number {
+    const { interPod } = this.sample;
     if (node.partition !== this.#partition || !mayUse(this.#state, this.#need, node, plan)) return 0;
-    const isOnePerNode = ties?.avoids.some((census) => ties.joins.includes(census));
-    return isOnePerNode ? 1 : timesIn(request, plan.roomOn(node, this.sample.class));
+    const isOnePerNode = interPod?.avoids.some((topologyCounts) => interPod.joins.includes(topologyCounts));
+    return isOnePerNode ? 1 : timesIn(this.sample.request, plan.roomOn(node, this.sample.class));
   }
 
   /** Whether the domain has room for all of the commonest members, and some node for each other kind. */
-  holds({ nodes, seats }: Domain, plan: Outlook): boolean {
+  holds({ nodes, assignments }: Domain, plan: Outlook): boolean {
     return (
-      seats >= this.count &&
-      this.#others.every((pod) => nodes.some((node) => mayUse(this.#state, untied(pod), node, plan)))
+      assignments >= this.count &&
+      this.#others.every((pod) => nodes.some((node) => mayUse(this.#state, withoutRules(pod), node, plan)))
     );
   }
 
   #candidates(level: Level): [string, readonly Node[]][] {
-    const [all, home] = [domainsOf(this.#state, level), homeDomainOf(this.#bid.asker.gang, level)];
+    const [all, home] = [domainsOf(this.#state, level), homeDomainOf(this.#request.asker.gang, level)];
     return home === undefined ? [...all] : [[home, all.get(home) ?? []]];
   }
 
   #couldHold(level: Level): boolean {
-    return this.#candidates(level).some(([, nodes]) => this.seatsIn(nodes, EVER) >= this.count);
+    return this.#candidates(level).some(([, nodes]) => this.assignmentsIn(nodes, EVER) >= this.count);
   }
 }
 
@@ -124,7 +129,7 @@ export function closeTogether(
   nodes: readonly Node[],
   levels: readonly Level[],
   count: number,
-  seatsOn: (node: Node) => number,
+  assignmentsOn: (node: Node) => number,
   keepsOrder: boolean,
 ): Node[] {
   const [level, ...below] = levels;
@@ -132,14 +137,17 @@ export function closeTogether(
   const groups = (
     level ? [...groupBy(nodes, (node) => domainOf(level, node) ?? node).values()] : nodes.map((node) => [node])
   )
-    .map((own) => ({ own, seats: own.reduce((total, node) => total + seatsOn(node), 0) }))
-    .sort((a, b) => b.seats - a.seats);
+    .map((own) => ({ own, assignments: own.reduce((total, node) => total + assignmentsOn(node), 0) }))
+    .sort((a, b) => b.assignments - a.assignments);
   let [whole, left] = [0, count];
-  for (; whole < groups.length && (groups[whole]?.seats ?? 0) < left; whole++) left -= groups[whole]?.seats ?? 0;
-  const least = groups.findLast(({ seats }, index) => index >= whole && seats >= left)?.seats;
-  const last = groups.findIndex(({ seats }, index) => index >= whole && seats === least);
+  for (; whole < groups.length && (groups[whole]?.assignments ?? 0) < left; whole++)
+    left -= groups[whole]?.assignments ?? 0;
+  const least = groups.findLast(({ assignments }, index) => index >= whole && assignments >= left)?.assignments;
+  const last = groups.findIndex(({ assignments }, index) => index >= whole && assignments === least);
   if (last >= 0) groups.splice(whole, 0, ...groups.splice(last, 1));
-  return groups.flatMap(({ own, seats }, index) =>
-    level && index <= whole ? closeTogether(own, below, index < whole ? seats : left, seatsOn, keepsOrder) : own,
+  return groups.flatMap(({ own, assignments }, index) =>
+    level && index <= whole
+      ? closeTogether(own, below, index < whole ? assignments : left, assignmentsOn, keepsOrder)
+      : own,
   );
 }

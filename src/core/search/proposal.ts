@@ -1,34 +1,34 @@
 import { sizeOf } from '../model/ask.js';
-import type { Account, Ask, Pod, Shape } from '../model/read-only.js';
+import type { Account, PendingAsk, Pod, Shape } from '../model/read-only.js';
 import type { Change } from '../rules/change.js';
 import { everFits } from '../rules/eligibility.js';
 import type { LimitRefusal } from '../rules/limits.js';
-import type { Bid } from '../rules/standing.js';
+import type { Request } from '../rules/standing.js';
 import type { ReservationChange } from '../values/effect.js';
 import { groupBy } from '../values/group-by.js';
 import { equal, fits, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 
 /** A change to the ledger on behalf of one ask. Nothing changes until it is enacted. */
 export interface Proposal extends Change {
-  readonly ask: Ask;
+  readonly ask: PendingAsk;
   /** What becomes of the reservations of other asks among the drops. Default: they have yielded. */
   readonly others?: ReservationChange;
 }
 
 /** An ask's request for the pods that are to start next. */
-export interface AskBid extends Bid {
-  readonly asker: Ask;
+export interface AskRequest extends Request {
+  readonly asker: PendingAsk;
   readonly pods: readonly Pod[];
   /** What the ask already has for these pods, and gives up as they start: reservations and its gang's placeholders. */
   readonly own: readonly Pod[];
-  readonly parts?: readonly AskBid[] | undefined;
+  readonly parts?: readonly AskRequest[] | undefined;
 }
 
 const NO_PODS: readonly Pod[] = [];
 
-export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.batch()): AskBid {
+export function requestFor(ask: PendingAsk, account: Account, pods: readonly Pod[] = ask.batch()): AskRequest {
   const own = ask.isWhole
-    ? [...ask.reserved, ...vacanciesFor(ask, pods)]
+    ? [...ask.reserved, ...placeholdersFor(ask, pods)]
     : ask.reserved.size > 0
       ? pods.filter(({ charge }) => charge)
       : NO_PODS;
@@ -37,16 +37,21 @@ export function bidOf(ask: Ask, account: Account, pods: readonly Pod[] = ask.bat
 }
 
 /** At most one placeholder for each of the pods, preferring those of the same size. */
-function vacanciesFor({ gang }: Ask, pods: readonly Pod[]): Pod[] {
+function placeholdersFor({ gang }: PendingAsk, pods: readonly Pod[]): Pod[] {
   const isUnlike = ({ size }: Pod): number => Number(!pods.some((pod) => equal(pod.size, size)));
-  return [...(gang?.vacancies ?? [])].sort((a, b) => isUnlike(a) - isUnlike(b)).slice(0, pods.length);
+  return [...(gang?.placeholders ?? [])].sort((a, b) => isUnlike(a) - isUnlike(b)).slice(0, pods.length);
 }
 
 /**
  * Divides a gang between partitions, but only if no single one could hold every member. The shapes with the least
  * choice get a partition first. The divided request is made only in the partition of its first member.
  */
-function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly Pod[]): AskBid[] | undefined {
+function partsOf(
+  ask: PendingAsk,
+  account: Account,
+  pods: readonly Pod[],
+  own: readonly Pod[],
+): AskRequest[] | undefined {
   const accounts = [...new Set([account, ...ask.tickets.map((ticket) => ticket.account)])];
   const kinds = [...groupBy(pods, ({ shape }) => shape)].map(([shape, like]) => ({
     shape,
@@ -74,14 +79,14 @@ function partsOf(ask: Ask, account: Account, pods: readonly Pod[], own: readonly
 }
 
 /** The part of the request that has the members of that shape. */
-export function partFor(bid: AskBid, shape: Shape): AskBid {
-  return bid.parts?.find(({ pods }) => pods.some((pod) => pod.shape === shape)) ?? bid;
+export function partFor(request: AskRequest, shape: Shape): AskRequest {
+  return request.parts?.find(({ pods }) => pods.some((pod) => pod.shape === shape)) ?? request;
 }
 
 /** The request that a reserved pod belongs to. */
-export function ownerOf({ ask, charge }: Pod): AskBid {
-  const owner = ask as Ask;
-  return bidOf(owner, (owner.isWhole ? owner.head.charge?.account : undefined) ?? (charge?.account as Account));
+export function ownerOf({ ask, charge }: Pod): AskRequest {
+  const owner = ask as PendingAsk;
+  return requestFor(owner, (owner.isWhole ? owner.head.charge?.account : undefined) ?? (charge?.account as Account));
 }
 
 /** Why there is no proposal: the gang is not all there, a limit refuses, or no node has the room. */
@@ -90,10 +95,10 @@ export type Obstacle = { readonly kind: 'incomplete' } | { readonly kind: 'room'
 export const NO_ROOM: Obstacle = { kind: 'room' };
 
 export function isProposal(answer: Proposal | Obstacle): answer is Proposal {
-  return 'seats' in answer;
+  return 'assignments' in answer;
 }
 
 /** One of the request's pods that has that shape. */
-export function memberOf({ pods }: AskBid, shape: Shape): Pod {
+export function memberOf({ pods }: AskRequest, shape: Shape): Pod {
   return pods.find((pod) => pod.shape === shape) as Pod;
 }

@@ -5,24 +5,24 @@ import { isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit }
 import type { Stepwise } from '../values/stepwise.js';
 import { areasToReclaim } from './areas.js';
 import { deadlockOf } from './deadlock.js';
-import type { LienPlan } from './lien-plan.js';
-import type { AskBid, Proposal } from './proposal.js';
-import { seatsOf } from './seating.js';
+import type { PreemptionPlan } from './preemption-plan.js';
+import type { AskRequest, Proposal } from './proposal.js';
+import { assignmentsOf } from './assign.js';
 import { byCost, lossOf, type Units } from './victim-cost.js';
 import { possibleVictims, SEARCH_WIDTH, slice } from './victim-pool.js';
-import { type Brief, VictimSearch } from './victim-search.js';
+import { type SearchInputs, VictimSearch } from './victim-search.js';
 
 /** How many areas of a level are tried, and how many workable ones are compared. */
 const MAX_AREAS = 32;
 const COMPARED_AREAS = 8;
 
-export interface LienProposal extends Proposal {
+export interface PreemptionProposal extends Proposal {
   readonly units: readonly Unit[];
   readonly owed: readonly string[];
 }
 
-export interface LienSearch {
-  readonly proposal?: LienProposal;
+export interface PreemptionSearch {
+  readonly proposal?: PreemptionProposal;
   /** There are possible victims that the search did not look at. */
   readonly isPartial: boolean;
   /** There are guaranteed pods that the request could have evicted, had that helped. */
@@ -33,7 +33,7 @@ export interface LienSearch {
 
 /** The possible victims for one part of a request: pods that can go alone, and members of gangs' minimums. */
 interface Pool {
-  readonly bid: AskBid;
+  readonly request: AskRequest;
   readonly singles: readonly Charge[];
   readonly members: readonly Charge[];
 }
@@ -42,21 +42,26 @@ interface Pool {
  * Finds the cheapest victims whose eviction makes the request fit, all in one area. Without `reclaims`, considers only
  * opportunistic pods. A caller that lets the ledger change between steps must stop once the request has changed.
  */
-export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip = 0): Stepwise<LienSearch> {
-  if (isPastALimit(bid, reclaims)) return { isPartial: false };
-  const parts = bid.parts ?? [bid];
+export function* proposePreemption(
+  state: State,
+  request: AskRequest,
+  reclaims: boolean,
+  skip = 0,
+): Stepwise<PreemptionSearch> {
+  if (isPastALimit(request, reclaims)) return { isPartial: false };
+  const parts = request.parts ?? [request];
   const powers = {
-    reclaims: reclaims && isProven(state, bid),
-    deadlocked: reclaims ? deadlockedFor(state, bid) : undefined,
+    reclaims: reclaims && isProven(state, request),
+    deadlocked: reclaims ? deadlockedFor(state, request) : undefined,
   };
-  const width = SEARCH_WIDTH + 4 * bid.pods.length;
+  const width = SEARCH_WIDTH + 4 * request.pods.length;
   const pools = parts.map((part) => poolOf(part, powers, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
   if (charges.length === 0) return { isPartial: false };
   const shared = { ...powers, budgets: new BudgetCheck(state, markedPods(state)), onTrial: onTrial(state) };
   const levels = areasToReclaim(
     state,
-    bid,
+    request,
     charges.map(({ pod }) => pod),
   );
   const found: { searches: VictimSearch[]; level: number }[] = [];
@@ -69,53 +74,53 @@ export function* proposeLien(state: State, bid: AskBid, reclaims: boolean, skip 
     }
   }
   // The rest must run in one slice with the commit, so a large gang starts it on a fresh slice.
-  yield bid.pods.length;
+  yield request.pods.length;
   const best = found
     .map((option) => ({ ...option, units: new Map(option.searches.flatMap((search) => [...search.plan().units])) }))
     .sort((a, b) =>
       a.level === b.level
-        ? byCost(bid, a.units, b.units)
-        : lossOf(bid, a.units) - lossOf(bid, b.units) || a.level - b.level,
+        ? byCost(request, a.units, b.units)
+        : lossOf(request, a.units) - lossOf(request, b.units) || a.level - b.level,
     )
     .find(({ searches }) => searches.every((search) => search.mend()));
   const plans = best?.searches.map((search) => search.plan());
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
-  return { ...(plans && { proposal: proposalOf(bid, plans) }), isPartial, hasVictims, hadPlans: found.length > 0 };
+  return { ...(plans && { proposal: proposalOf(request, plans) }), isPartial, hasVictims, hadPlans: found.length > 0 };
 }
 
 /** Whether the request is over a limit that no eviction would ease. */
-export function isPastALimit(bid: AskBid, reclaims: boolean): boolean {
-  return (bid.parts ?? [bid]).some((part) => (reclaims ? leafRefusal : limitRefusal)(part, bid.own));
+export function isPastALimit(request: AskRequest, reclaims: boolean): boolean {
+  return (request.parts ?? [request]).some((part) => (reclaims ? leafRefusal : limitRefusal)(part, request.own));
 }
 
 /** Whether pods may be evicted for the request. */
-export function mayReclaim(state: State, bid: AskBid): boolean {
+export function mayReclaim(state: State, request: AskRequest): boolean {
   // A worker whose driver is leaving is of no use: its application will end, or wait for a new driver.
-  if (bid.asker.role === 'worker' && bid.asker.app.driver?.charge?.isLeaving) return false;
-  return isProven(state, bid) || deadlockedFor(state, bid) !== undefined;
+  if (request.asker.role === 'worker' && request.asker.app.driver?.charge?.isLeaving) return false;
+  return isProven(state, request) || deadlockedFor(state, request) !== undefined;
 }
 
-function isProven(state: State, { pods }: AskBid): boolean {
+function isProven(state: State, { pods }: AskRequest): boolean {
   return pods.every((pod) => mayEvict(state, pod));
 }
 
 /** The pods of the request's deadlock, if its application is the one to go ahead. */
-function deadlockedFor(state: State, bid: AskBid): ReadonlySet<Pod> | undefined {
-  const deadlock = bid.pods.every((pod) => mayBreakDeadlock(state, pod)) ? deadlockOf(state, bid) : undefined;
-  return deadlock?.first === bid.asker.app ? deadlock.pods : undefined;
+function deadlockedFor(state: State, request: AskRequest): ReadonlySet<Pod> | undefined {
+  const deadlock = request.pods.every((pod) => mayBreakDeadlock(state, pod)) ? deadlockOf(state, request) : undefined;
+  return deadlock?.first === request.asker.app ? deadlock.pods : undefined;
 }
 
-function poolOf(bid: AskBid, powers: Powers, skip: number, width: number): Pool {
+function poolOf(request: AskRequest, powers: Powers, skip: number, width: number): Pool {
   const members: Charge[] = [];
-  const singles = slice(possibleVictims(bid, powers), skip, width, (charge) => {
+  const singles = slice(possibleVictims(request, powers), skip, width, (charge) => {
     const isAlone = isSingle(charge.pod);
     if (!isAlone) members.push(charge);
     return isAlone;
   });
   const sizeOfGang = ({ pod }: Charge): number => pod.gang?.placed.size ?? 1;
   members.sort((a, b) => a.priority - b.priority || sizeOfGang(a) - sizeOfGang(b));
-  return { bid, singles, members: members.slice(skip, skip + width) };
+  return { request, singles, members: members.slice(skip, skip + width) };
 }
 
 /**
@@ -124,12 +129,12 @@ function poolOf(bid: AskBid, powers: Powers, skip: number, width: number): Pool 
  */
 function* cheapest(
   state: State,
-  { bid, singles, members }: Pool,
-  rest: Omit<Brief, 'bid' | 'pool' | 'takesGangs'>,
+  { request, singles, members }: Pool,
+  rest: Omit<SearchInputs, 'request' | 'pool' | 'takesGangs'>,
 ): Stepwise<VictimSearch[]> {
   const found: VictimSearch[] = [];
   function* search(pool: readonly Charge[], takesGangs: boolean, taken?: Units): Stepwise<Units | undefined> {
-    const each = new VictimSearch(state, { ...rest, bid, pool, takesGangs }, taken);
+    const each = new VictimSearch(state, { ...rest, request, pool, takesGangs }, taken);
     if (!(yield* each.run())) return undefined;
     found.push(each);
     return each.plan().units;
@@ -140,19 +145,19 @@ function* cheapest(
     const gangs = units.filter(([{ pods }]) => pods.length > 1);
     if (gangs.length > 0 && gangs.length < units.length) yield* search(singles, false, new Map(gangs));
   }
-  return found.sort((a, b) => byCost(bid, a.plan().units, b.plan().units)).slice(0, 1);
+  return found.sort((a, b) => byCost(request, a.plan().units, b.plan().units)).slice(0, 1);
 }
 
 /** Merges the plans. A victim gang may have been chosen in two partitions, or with its surplus: each pod goes once. */
-function proposalOf(bid: AskBid, plans: readonly LienPlan[]): LienProposal {
+function proposalOf(request: AskRequest, plans: readonly PreemptionPlan[]): PreemptionProposal {
   const chosen = plans.flatMap(({ units }) => [...units.keys()]);
   const largest = new Map(
     chosen.toSorted((a, b) => a.pods.length - b.pods.length).flatMap((unit) => unit.pods.map((pod) => [pod, unit])),
   );
   return {
-    ask: bid.asker,
-    drops: [...new Set([...bid.own, ...plans.flatMap(({ drops }) => [...drops])])],
-    seats: plans.flatMap((plan) => seatsOf(plan, 'lien')),
+    ask: request.asker,
+    drops: [...new Set([...request.own, ...plans.flatMap(({ drops }) => [...drops])])],
+    assignments: plans.flatMap((plan) => assignmentsOf(plan, 'preemption')),
     victims: [...largest.keys()],
     units: chosen.filter((unit) => largest.get(unit.pods[0] as Pod) === unit),
     owed: [...new Set(plans.flatMap(({ owed }) => owed))],

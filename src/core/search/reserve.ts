@@ -1,5 +1,5 @@
-import type { Ask, Node, Pod, Shape, State } from '../model/read-only.js';
-import type { Seat } from '../rules/change.js';
+import type { PendingAsk, Node, Pod, Shape, State } from '../model/read-only.js';
+import type { Assignment } from '../rules/change.js';
 import { mayUse, objection, suits } from '../rules/eligibility.js';
 import { waitWorthLeaving } from '../rules/estimated-start.js';
 import type { Forecast } from '../rules/forecast.js';
@@ -12,8 +12,8 @@ import { footprintOf } from '../values/pod-spec.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { type Area, areasToReserve, inOrder, nodesIn, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
-import { type AskBid, memberOf, partFor, type Proposal } from './proposal.js';
-import { seat, seatsOf } from './seating.js';
+import { type AskRequest, memberOf, partFor, type Proposal } from './proposal.js';
+import { assign, assignmentsOf } from './assign.js';
 import { type Offer, offersOf } from './soonest.js';
 
 /** Expected ends change with time and cannot be cached, so only this many of the emptiest nodes are compared. */
@@ -36,7 +36,7 @@ export interface Scope {
   readonly yielding?: readonly Pod[];
   readonly isOpen?: (node: Node) => boolean;
   /** Whether the reservation may share nodes with that ask's, waiting in line with it. */
-  readonly sharesWith?: (other: Ask) => boolean;
+  readonly sharesWith?: (other: PendingAsk) => boolean;
 }
 
 /**
@@ -45,29 +45,32 @@ export interface Scope {
  */
 export function proposeReservation(
   state: State,
-  bid: AskBid,
+  request: AskRequest,
   forecast: Forecast,
   { yielding = [], isOpen = () => true, sharesWith = () => false }: Scope = {},
 ): ReservationProposal | undefined {
   const isPromise = forecast.kind === 'promised';
-  if (isPromise && (bid.parts ?? [bid]).every(({ account }) => account.partition.ending === 0)) return undefined;
-  const drops = [...new Set([...yielding, ...bid.own])];
-  const [dropped, reach] = [new Set(drops), reachOf(state, bid.asker)];
+  if (isPromise && (request.parts ?? [request]).every(({ account }) => account.partition.ending === 0))
+    return undefined;
+  const drops = [...new Set([...yielding, ...request.own])];
+  const [dropped, reach] = [new Set(drops), reachOf(state, request.asker)];
   const allows = (node: Node): boolean => isOpen(node) && isFreeOf(node, dropped, sharesWith) && reach(node);
-  const search = { state, bid, forecast, drops, allows, present: new Plan('now', drops) };
+  const search = { state, request, forecast, drops, allows, present: new Plan('now', drops) };
   if (isPromise) {
     let best: ReservationProposal | undefined;
-    for (const area of areasToReserve(state, bid, allows)) {
+    for (const area of areasToReserve(state, request, allows)) {
       const found = reserveIn(search, area, 'ever', Infinity);
       if (found && found.freeAt < (best?.freeAt ?? Infinity)) best = found;
     }
     return best && { ...best, startsAt: best.freeAt };
   }
-  for (const tiesAt of horizonsFor(state, bid)) {
-    for (const area of areasToReserve(state, bid, allows)) {
+  for (const rulesAt of horizonsFor(state, request)) {
+    for (const area of areasToReserve(state, request, allows)) {
       const found =
-        reserveIn(search, area, tiesAt, CANDIDATES + 4 * bid.pods.length) ??
-        (bid.pods.length > 1 && state.nodes.size > CANDIDATES ? reserveIn(search, area, tiesAt, Infinity) : undefined);
+        reserveIn(search, area, rulesAt, CANDIDATES + 4 * request.pods.length) ??
+        (request.pods.length > 1 && state.nodes.size > CANDIDATES
+          ? reserveIn(search, area, rulesAt, Infinity)
+          : undefined);
       if (found) return found;
     }
   }
@@ -76,7 +79,7 @@ export function proposeReservation(
 
 interface Search {
   readonly state: State;
-  readonly bid: AskBid;
+  readonly request: AskRequest;
   readonly forecast: Forecast;
   readonly drops: readonly Pod[];
   readonly allows: (node: Node) => boolean;
@@ -86,53 +89,53 @@ interface Search {
 function reserveIn(
   search: Search,
   area: Area,
-  tiesAt: 'soon' | 'ever',
+  rulesAt: 'soon' | 'ever',
   width: number,
 ): ReservationProposal | undefined {
-  const { state, bid, forecast, drops, present } = search;
-  const { asker: ask, pods } = bid;
+  const { state, request, forecast, drops, present } = search;
+  const { asker: ask, pods } = request;
   // Only inter-pod constraints need to know of the reservations that go.
   const plan = new Plan(
     'ever',
-    drops.filter(({ ties }) => ties),
-    tiesAt,
+    drops.filter(({ interPod }) => interPod),
+    rulesAt,
   );
   const rankOf = forecast.kind === 'promised' ? (freeAt: number): number => freeAt : rankerOf(state, ask);
   let offers: Offer[] = [];
   const nodesFor = (shape: Shape): Node[] => {
-    const pod = memberOf(bid, shape);
+    const pod = memberOf(request, shape);
     // Other members may yet meet a gang member's affinity, so only a single pod's is judged here.
     const takes = (node: Node): boolean => (pods.length > 1 ? suits(pod, node) : mayUse(state, pod, node, plan));
     const nodes = candidatesOf(search, area, shape, width, (node) => search.allows(node) && takes(node));
     offers = offersOf({ pod, count: pods.length, nodes, present, plan, forecast, rankOf });
     return offers.map(({ node }) => node);
   };
-  const members = membersOf(bid);
-  if (seat(state, plan, members, { nodesFor, dealsOver: (_, nodes) => nodes }) < pods.length) return undefined;
-  const freeAt = startTimeOf(state, bid, forecast, plan.seats, present);
+  const members = membersOf(request);
+  if (assign(state, plan, members, { nodesFor, dealsOver: (_, nodes) => nodes }) < pods.length) return undefined;
+  const freeAt = startTimeOf(state, request, forecast, plan.assignments, present);
   const { shape, spec } = members.at(-1) as Pod;
   const alike = pods.filter((pod) => pod.shape === shape).length;
   const spare = forecast.kind === 'promised' ? offers.filter((offer) => offer.freeAt <= freeAt).length - alike : 0;
-  const seats = seatsOf(plan, ask.isWhole ? 'gang' : 'wait');
-  return { ask, drops, seats, freeAt, slack: plus(NOTHING, footprintOf(spec), Math.max(0, spare)) };
+  const assignments = assignmentsOf(plan, ask.isWhole ? 'gang' : 'wait');
+  return { ask, drops, assignments, freeAt, slack: plus(NOTHING, footprintOf(spec), Math.max(0, spare)) };
 }
 
 /** The `width` emptiest nodes that `accept` takes, and those that the ask has reserved or that pods are leaving. */
 function candidatesOf(
-  { bid }: Search,
+  { request }: Search,
   area: Area,
   shape: Shape,
   width: number,
   accept: (node: Node) => boolean,
 ): readonly Node[] {
-  if (width === Infinity) return nodesOf(area, bid)(shape).filter(accept);
-  const ranking = shape.taste.ranking('least-allocated');
-  const inArea = nodesIn(area, bid, shape);
+  if (width === Infinity) return nodesOf(area, request)(shape).filter(accept);
+  const ranking = shape.scoring.ranking('least-allocated');
+  const inArea = nodesIn(area, request, shape);
   if (inArea) return inOrder(inArea.filter(accept), ranking);
-  const { partition } = partFor(bid, shape).account;
+  const { partition } = partFor(request, shape).account;
   const emptiest = partition.sorter.findSome(ranking, { size: NOTHING, constraints: shape.constraints }, width, accept);
   if (emptiest.length < width) return emptiest;
-  const others = [...bid.own.flatMap(({ charge }) => charge?.node ?? []), ...partition.emptying];
+  const others = [...request.own.flatMap(({ charge }) => charge?.node ?? []), ...partition.emptying];
   return [...new Set([...emptiest, ...others.filter((node) => node.partition === partition && accept(node))])];
 }
 
@@ -140,55 +143,55 @@ function candidatesOf(
  * Ranks a node by the order of magnitude of the wait there. A node that the ask has already reserved is favoured, since
  * a move gives up the room freed so far. A node where a grant has lapsed comes last.
  */
-function rankerOf(state: State, ask: Ask): (freeAt: number, node: Node) => number {
+function rankerOf(state: State, ask: PendingAsk): (freeAt: number, node: Node) => number {
   const magnitudeOf = (wait: number): number =>
     wait <= 0 ? 0 : Math.min(ENDLESS, Math.ceil(Math.log2(2 + wait / SHORTEST_WAIT)));
   return (freeAt, node) => {
     if (node.reservedBy.has(ask)) return magnitudeOf(waitWorthLeaving(state, ask, freeAt - state.now)) - 1 / 2;
-    return magnitudeOf(freeAt - state.now) + (isShunned(state, ask, node) ? 2 * ENDLESS : 0);
+    return magnitudeOf(freeAt - state.now) + (isAvoided(state, ask, node) ? 2 * ENDLESS : 0);
   };
 }
 
 /** Which pods count against inter-pod constraints, in the order to try. Nodes with no conflict soon are preferred. */
-function horizonsFor(state: State, bid: AskBid): readonly ('soon' | 'ever')[] {
-  if (!bid.pods.some(({ ties }) => ties)) return ['ever'];
-  return !bid.asker.isWhole && waitsForItsLike(state, bid) ? ['soon'] : ['soon', 'ever'];
+function horizonsFor(state: State, request: AskRequest): readonly ('soon' | 'ever')[] {
+  if (!request.pods.some(({ interPod }) => interPod)) return ['ever'];
+  return !request.asker.isWhole && waitsForItsLike(state, request) ? ['soon'] : ['soon', 'ever'];
 }
 
 /**
  * Whether some node has room, and is blocked only by pods that this pod would block in turn. None of those can slip in
  * ahead of it, so it need not reserve.
  */
-function waitsForItsLike(state: State, { asker: { shape }, account }: AskBid): boolean {
+function waitsForItsLike(state: State, { asker: { shape }, account }: AskRequest): boolean {
   return account.partition.sorter.has(shape, (node) => {
     const cause = objection(state, shape, node);
-    return typeof cause === 'object' && shape.ties?.joins.includes(cause) === true;
+    return typeof cause === 'object' && shape.interPod?.joins.includes(cause) === true;
   });
 }
 
 /** Whether all reservations and placeholders on the node are dropped, or belong to asks that may share it. */
-function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: Ask) => boolean): boolean {
+function isFreeOf(node: Node, dropped: ReadonlySet<Pod>, sharesWith: (other: PendingAsk) => boolean): boolean {
   for (const { head, reservation } of node.reservedBy.keys())
-    if (!dropped.has(head) && !(reservation?.start && sharesWith(head.ask as Ask))) return false;
-  if (node.vacant.pods === 0) return true;
-  return [...node.pods].every((pod) => pod.charge?.kind !== 'vacancy' || dropped.has(pod));
+    if (!dropped.has(head) && !(reservation?.start && sharesWith(head.ask as PendingAsk))) return false;
+  if (node.placeholders.pods === 0) return true;
+  return [...node.pods].every((pod) => pod.charge?.kind !== 'placeholder' || dropped.has(pod));
 }
 
 /** Whether a grant of the ask's next pod recently lapsed on the node. */
-export function isShunned({ now }: State, { head: { lapses } }: Ask, { name }: Node): boolean {
+export function isAvoided({ now }: State, { head: { lapses } }: PendingAsk, { name }: Node): boolean {
   return lapses !== undefined && lapses.nodes.has(name) && now < lapses.endsAt + REFUSAL_REMEMBERED;
 }
 
 /** The same outcome with the fewest moves: a member stays on its node if the proposal puts one of its shape there. */
 export function withFewestMoves(proposal: ReservationProposal): ReservationProposal {
   // Members with inter-pod constraints are checked in the order in which they were assigned.
-  if (proposal.seats.some(({ pod }) => pod.ties)) return proposal;
+  if (proposal.assignments.some(({ pod }) => pod.interPod)) return proposal;
   const kept = new Set<Pod>();
-  const seats = [...groupBy(proposal.seats, ({ pod }) => pod.shape).values()].flatMap((like) => {
+  const assignments = [...groupBy(proposal.assignments, ({ pod }) => pod.shape).values()].flatMap((like) => {
     const open = groupBy(like, ({ node }) => node);
     for (const { pod } of like) if (pod.charge && open.get(pod.charge.node)?.pop()) kept.add(pod);
     const movers = like.filter(({ pod }) => !kept.has(pod));
-    return [...open.values()].flat().map((place, index) => ({ ...place, pod: (movers[index] as Seat).pod }));
+    return [...open.values()].flat().map((place, index) => ({ ...place, pod: (movers[index] as Assignment).pod }));
   });
-  return { ...proposal, seats, drops: proposal.drops.filter((pod) => !kept.has(pod)) };
+  return { ...proposal, assignments, drops: proposal.drops.filter((pod) => !kept.has(pod)) };
 }

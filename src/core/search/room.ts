@@ -6,10 +6,10 @@ import { placesOf } from '../rules/locality.js';
 import { NOW, type Outlook, Plan } from '../rules/plan.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, NOTHING } from '../values/resources.js';
-import type { AskBid } from './proposal.js';
+import type { AskRequest } from './proposal.js';
 
 /** Whether the node has a reservation whose room is all free, and this need could use that room instead. */
-export function isRipeFor(state: State, node: Node, need: Need): boolean {
+export function hasReservedRoomFor(state: State, node: Node, need: Need): boolean {
   if (need.class !== 'guaranteed' || node.reservations.size === 0 || !fits(footprintOf(need), node.free)) return false;
   const owners = [...node.reservations];
   return (
@@ -21,7 +21,7 @@ export function isRipeFor(state: State, node: Node, need: Need): boolean {
 /** The best `count` nodes of the partition that a pod of the shape may use now. `need` may ask less than the shape. */
 export function nodesWithRoom(
   state: State,
-  { asker: ask, account }: Pick<AskBid, 'asker' | 'account'>,
+  { asker: ask, account }: Pick<AskRequest, 'asker' | 'account'>,
   shape: Shape,
   count: number,
   allows: (node: Node) => boolean,
@@ -33,17 +33,17 @@ export function nodesWithRoom(
 }
 
 /** The best node with room, in the nearest of the places that the ask may use by now. */
-export function findNode(state: State, bid: AskBid): Node | undefined {
-  const { asker: ask, account } = bid;
-  const pod = bid.pods[0] as Pod;
+export function findNode(state: State, request: AskRequest): Node | undefined {
+  const { asker: ask, account } = request;
+  const pod = request.pods[0] as Pod;
   const shape = pod.shape as Shape;
   // The pod's own reservation must not count against its inter-pod constraints.
-  const plan = pod.ties && pod.charge ? new Plan('now', [pod]) : NOW;
+  const plan = pod.interPod && pod.charge ? new Plan('now', [pod]) : NOW;
   for (const { nodes, allows } of placesOf(state, ask)) {
     const isOpen = (node: Node): boolean => node.partition === account.partition && mayUse(state, shape, node, plan);
     const node = nodes
       ? bestOf(ask.rankingOf(shape), pod.request, nodes, isOpen)
-      : nodesWithRoom(state, bid, shape, 1, allows, shape, plan)[0];
+      : nodesWithRoom(state, request, shape, 1, allows, shape, plan)[0];
     if (node) return node;
   }
   return undefined;
@@ -56,7 +56,7 @@ export function searchFor(need: Need): Search {
 
 /** Whether any ask at all could start a pod of this need in the partition. */
 export function mayFit(state: State, partition: Partition, need: Need): boolean {
-  for (const node of partition.ripe) if (isRipeFor(state, node, need)) return true;
+  for (const node of partition.withReservedRoomFree) if (hasReservedRoomFor(state, node, need)) return true;
   return partition.sorter.has(searchFor(need), (node) => mayUse(state, need, node));
 }
 

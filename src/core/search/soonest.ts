@@ -1,7 +1,7 @@
 import type { Node, Pod, Shape } from '../model/read-only.js';
 import type { Forecast } from '../rules/forecast.js';
 import type { Outlook } from '../rules/plan.js';
-import { roomFreeAt, tiesClearAt } from '../rules/start-time.js';
+import { roomFreeAt, rulesClearAt } from '../rules/start-time.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { dominantShare, fits, minus, NOTHING, plus, type Resources, timesIn } from '../values/resources.js';
 
@@ -46,10 +46,10 @@ export function offersOf(candidates: Candidates): Offer[] {
 }
 
 function offersOn({ pod, present, plan, forecast, rankOf }: Candidates, node: Node, most: number): Offer[] {
-  const seated = plan.seatedOn(node);
+  const seated = plan.assignedTo(node);
   const room = seated === NOTHING ? present.freeOn(node) : minus(present.freeOn(node), seated);
-  const tier = (pod.shape as Shape).taste.ranking('least-allocated').tierOf(node);
-  const clearAt = tiesClearAt(forecast, pod, node);
+  const tier = (pod.shape as Shape).scoring.ranking('least-allocated').tierOf(node);
+  const clearAt = rulesClearAt(forecast, pod, node);
   const offers: Offer[] = [];
   for (let size = footprintOf(pod); fits(size, plan.roomOn(node)); size = plus(size, footprintOf(pod))) {
     const freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room));

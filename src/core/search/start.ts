@@ -1,6 +1,6 @@
-import type { Account, Ask, Pod, State } from '../model/read-only.js';
+import type { Account, PendingAsk, Pod, State } from '../model/read-only.js';
 import { workerRefusal } from '../rules/drivers.js';
-import type { Seat } from '../rules/change.js';
+import type { Assignment } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import { stayIfStarted } from '../rules/forecast.js';
 import { maxInTimeRefusal } from '../rules/headroom-in-time.js';
@@ -12,22 +12,24 @@ import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { proposeGang } from './gang.js';
 import { passingOn } from './pass-on.js';
-import { type AskBid, bidOf, isProposal, NO_ROOM, type Obstacle, ownerOf, type Proposal } from './proposal.js';
-import { findNode, isRipeFor } from './room.js';
+import { type AskRequest, requestFor, isProposal, NO_ROOM, type Obstacle, ownerOf, type Proposal } from './proposal.js';
+import { findNode, hasReservedRoomFor } from './room.js';
 
 /** Proposes to start the ask's next pod, or its whole gang, in the account's partition. */
-export function proposeStart(state: State, ask: Ask, account: Account): Proposal | Obstacle {
+export function proposeStart(state: State, ask: PendingAsk, account: Account): Proposal | Obstacle {
   if (isHeldBack(ask)) return { kind: 'incomplete' };
-  const bid = bidOf(ask, account);
-  const early = earlyRefusal(state, bid);
+  const request = requestFor(ask, account);
+  const early = earlyRefusal(state, request);
   if (early) return early;
   if (ask.isWhole) {
-    const whole = proposeGang(state, bid);
-    return isProposal(whole) ? passingOn(bid, whole) : whole;
+    const whole = proposeGang(state, request);
+    return isProposal(whole) ? passingOn(request, whole) : whole;
   }
   const answer =
-    fulfil(state, bid) ?? displace(state, bid) ?? (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, bid);
-  return isProposal(answer) || !ask.gang ? answer : (startUnlike(state, bid) ?? answer);
+    fulfil(state, request) ??
+    displace(state, request) ??
+    (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, request);
+  return isProposal(answer) || !ask.gang ? answer : (startUnlike(state, request) ?? answer);
 }
 
 /**
@@ -35,24 +37,24 @@ export function proposeStart(state: State, ask: Ask, account: Account): Proposal
  * devices. A reservation with a start time may have been made before its headroom was free, or have lent it to
  * backfill.
  */
-export function earlyRefusal(state: State, bid: AskBid): LimitRefusal | undefined {
-  if (bid.asker.promise) return maxInTimeRefusal(state, bid, bid.own, stayIfStarted(state, bid.pods));
-  return bid.asker.class === 'guaranteed' ? deviceRefusal(bid, bid.own) : undefined;
+export function earlyRefusal(state: State, request: AskRequest): LimitRefusal | undefined {
+  if (request.asker.promise) return maxInTimeRefusal(state, request, request.own, stayIfStarted(state, request.pods));
+  return request.asker.class === 'guaranteed' ? deviceRefusal(request, request.own) : undefined;
 }
 
 /** Starts a surplus member of another shape: a gang's surplus shares one ask, but one shape must not block the rest. */
-function startUnlike(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
+function startUnlike(state: State, { asker: ask, account }: AskRequest): Proposal | undefined {
   const unlike = ask.pods.items.filter(({ shape, spec }) => shape !== ask.shape && !ask.app.backoffOf(spec)?.onTrial);
   for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
     if (workerRefusal({ role: pod?.spec.role, app: ask.app })) continue;
-    const answer = proposeGang(state, bidOf(ask, account, [pod as Pod]));
+    const answer = proposeGang(state, requestFor(ask, account, [pod as Pod]));
     if (isProposal(answer)) return answer;
   }
   return undefined;
 }
 
 /** Whether the ask must wait: its gang is incomplete or already granted, or a pod of its shape is being retried. */
-export function isHeldBack(ask: Ask): boolean {
+export function isHeldBack(ask: PendingAsk): boolean {
   if (ask.gang && (ask.gang.forming || ask.count < ask.quorum)) return true;
   return ask.app.backoffOf(ask.head.spec)?.onTrial !== undefined && ask.reserved.size === 0;
 }
@@ -60,52 +62,58 @@ export function isHeldBack(ask: Ask): boolean {
 /**
  * Starts a pod on its reserved node. No limit is checked: the reservation has counted against them since it was made.
  */
-function fulfil(state: State, { asker: ask, account }: AskBid): Proposal | undefined {
+function fulfil(state: State, { asker: ask, account }: AskRequest): Proposal | undefined {
   for (const pod of ask.reserved) {
     const node = pod.charge?.node;
     if (node?.partition !== account.partition || !mayUse(state, pod, node, new Plan('now', [pod]))) continue;
     if (!isInOneDomain(state, [pod])) continue;
-    return { ask, drops: [pod], seats: [{ pod, node, kind: 'guaranteed' }] };
+    return { ask, drops: [pod], assignments: [{ pod, node, kind: 'guaranteed' }] };
   }
   return undefined;
 }
 
 /** Starts the pod in the place of a single pod's reservation that yields to it, and whose room is all free. */
-function displace(state: State, bid: AskBid): Proposal | undefined {
-  const { asker: ask, account } = bid;
+function displace(state: State, request: AskRequest): Proposal | undefined {
+  const { asker: ask, account } = request;
   const pod = ask.head;
-  for (const node of account.partition.ripe) {
+  for (const node of account.partition.withReservedRoomFree) {
     const owner = node.line[0]?.head;
-    if (!owner?.ask || owner.charge?.kind !== 'wait' || owner.charge.node !== node || !isRipeFor(state, node, pod))
+    if (
+      !owner?.ask ||
+      owner.charge?.kind !== 'wait' ||
+      owner.charge.node !== node ||
+      !hasReservedRoomFor(state, node, pod)
+    )
       continue;
-    if ((yieldsTo(ownerOf(owner), bid) ?? 'at-limit') === 'at-limit' || !reachOf(state, ask)(node)) continue;
+    if ((yieldsTo(ownerOf(owner), request) ?? 'at-limit') === 'at-limit' || !reachOf(state, ask)(node)) continue;
     const drops = pod.charge ? [owner, pod] : [owner];
-    if (!limitRefusal(bid, drops)) return passingOn(bid, { ask, drops, seats: [{ pod, node, kind: 'guaranteed' }] });
+    if (!limitRefusal(request, drops))
+      return passingOn(request, { ask, drops, assignments: [{ pod, node, kind: 'guaranteed' }] });
   }
   return undefined;
 }
 
-function startAnywhere(state: State, bid: AskBid): Proposal | Obstacle {
-  const ask = bid.asker;
+function startAnywhere(state: State, request: AskRequest): Proposal | Obstacle {
+  const ask = request.asker;
   const pod = ask.head;
   const own = pod.charge ? [pod] : [];
-  const refusal = limitRefusal(bid, own);
-  const traded = refusal && tradeFor(bid, own);
+  const refusal = limitRefusal(request, own);
+  const traded = refusal && tradeFor(request, own);
   if (refusal && !traded) return refusal;
-  const node = findNode(state, bid);
+  const node = findNode(state, request);
   if (!node) return refusal ?? NO_ROOM;
-  const start: Seat = { pod, node, kind: ask.class };
-  if (traded) return { ask, drops: [...own, traded], seats: [start], others: 'traded' };
-  return passingOn(bid, { ask, drops: own, seats: [start] });
+  const start: Assignment = { pod, node, kind: ask.class };
+  if (traded) return { ask, drops: [...own, traded], assignments: [start], others: 'traded' };
+  return passingOn(request, { ask, drops: own, assignments: [start] });
 }
 
 /** A reservation of another ask of the application that, if given up, would bring this request within its limits. */
-function tradeFor(bid: AskBid, own: readonly Pod[]): Pod | undefined {
-  const ask = bid.asker;
+function tradeFor(request: AskRequest, own: readonly Pod[]): Pod | undefined {
+  const ask = request.asker;
   if (ask.class !== 'guaranteed') return undefined;
   for (const other of ask.app.reservations ?? []) {
-    const yields = other.charge?.kind === 'wait' && !other.ask?.promise && yieldsTo(ownerOf(other), bid);
-    if (yields && !limitRefusal(bid, [...own, other])) return other;
+    const yields = other.charge?.kind === 'wait' && !other.ask?.promise && yieldsTo(ownerOf(other), request);
+    if (yields && !limitRefusal(request, [...own, other])) return other;
   }
   return undefined;
 }

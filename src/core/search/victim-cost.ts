@@ -3,8 +3,8 @@ import { byVictimOrder } from '../model/charge.js';
 import type { Charge, Pod } from '../model/read-only.js';
 import { byPayment, type Candidate, type Rights, type Unit } from '../rules/victims.js';
 import { dominantShare, NOTHING } from '../values/resources.js';
-import type { Lack } from './lien-plan.js';
-import type { AskBid } from './proposal.js';
+import type { Lack } from './preemption-plan.js';
+import type { AskRequest } from './proposal.js';
 
 export type Units = ReadonlyMap<Unit, readonly string[]>;
 
@@ -12,8 +12,13 @@ export type Units = ReadonlyMap<Unit, readonly string[]>;
  * Orders sets of victims, cheapest first: by their costliest victim in eviction order, then by their number. Where a
  * gang would go, the total loss decides, and even outweighs which queue is further over its guarantee.
  */
-export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['takenFrom'] = () => NOTHING): number {
-  const rights = { bid, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };
+export function byCost(
+  request: AskRequest,
+  a: Units,
+  b: Units,
+  takenFrom: Rights['takenFrom'] = () => NOTHING,
+): number {
+  const rights = { request, reclaims: true, lacks: [...new Set([...a.values(), ...b.values()].flat())], takenFrom };
 
   const dearest = (units: Units): Candidate | undefined =>
     [...units.keys()]
@@ -24,7 +29,7 @@ export function byCost(bid: AskBid, a: Units, b: Units, takenFrom: Rights['taken
       }))
       .sort((x, y) => byPayment(rights, y, x))[0];
   const hasGang = [...a.keys(), ...b.keys()].some(({ pods }) => pods.length > 1);
-  const less = (hasGang ? lossOf(bid, a) - lossOf(bid, b) : 0) || podsOf(a).length - podsOf(b).length;
+  const less = (hasGang ? lossOf(request, a) - lossOf(request, b) : 0) || podsOf(a).length - podsOf(b).length;
   const [x, y] = [dearest(a), dearest(b)];
   if (!x || !y) return less;
   const isAlike = x.charge.account === y.charge.account ? x.charge.priority === y.charge.priority : hasGang;
@@ -43,7 +48,7 @@ export function unhelpful(units: Units, lack: Lack): number {
 }
 
 /** The share of the partition that the victims hold. */
-export function lossOf({ account }: AskBid, units: Units): number {
+export function lossOf({ account }: AskRequest, units: Units): number {
   return dominantShare(sizeOf(podsOf(units)), account.partition.size);
 }
 

@@ -1,13 +1,13 @@
 import { byVictimOrder } from '../model/charge.js';
 import type { Account, Charge, Node, Shape, State } from '../model/read-only.js';
-import { type Need, untied } from '../rules/eligibility.js';
+import { type Need, withoutRules } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import type { Outlook } from '../rules/plan.js';
 import { owedAgainst } from '../rules/standing.js';
-import { repellents } from '../rules/ties.js';
-import { opportunistsAtMax, payersOf, type Powers } from '../rules/victims.js';
+import { repellents } from '../rules/inter-pod.js';
+import { opportunisticAtMax, payersOf, type Powers } from '../rules/victims.js';
 import { NOTHING, type Resources } from '../values/resources.js';
-import type { AskBid } from './proposal.js';
+import type { AskRequest } from './proposal.js';
 import { nodesFreedBy, nodesWithRoom } from './room.js';
 
 /** How many possible victims one search looks at. The next goes on where it stopped. */
@@ -17,14 +17,14 @@ const EMPTIEST = 32;
 
 /** The charges that might be evicted for the request, in eviction order. */
 export function* possibleVictims(
-  { asker, account, size, pods }: AskBid,
+  { asker, account, size, pods }: AskRequest,
   { reclaims, deadlocked }: Powers,
 ): Generator<Charge> {
-  const repelled = new Set(pods.flatMap(({ ties }) => (ties ? repellents(ties) : [])));
+  const repelled = new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])));
   // These come first, so that a node where one victim frees both room and headroom is among those compared.
-  const atMax = opportunistsAtMax(account, size);
+  const atMax = opportunisticAtMax(account, size);
   yield* atMax;
-  for (const { charge } of account.partition.opportunists) {
+  for (const { charge } of account.partition.opportunisticPods) {
     if (!charge || charge.isLeaving || atMax.has(charge)) continue;
     if (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))) yield charge;
   }
@@ -49,18 +49,20 @@ function lacksOn({ node, request }: Charge, size: Resources): boolean {
 }
 
 /** The nodes worth searching: those with room or leaving pods, those of the possible victims, and the emptiest. */
-export function nodesToSearch(state: State, bid: AskBid, plan: Outlook, pool: readonly Charge[]): Node[] {
-  const { partition } = bid.account;
-  const allows = reachOf(state, bid.asker);
-  const shapes = [...new Set(bid.pods.flatMap((pod) => pod.shape ?? []))];
+export function nodesToSearch(state: State, request: AskRequest, plan: Outlook, pool: readonly Charge[]): Node[] {
+  const { partition } = request.account;
+  const allows = reachOf(state, request.asker);
+  const shapes = [...new Set(request.pods.flatMap((pod) => pod.shape ?? []))];
   const withRoom = (shape: Shape, need: Need, count: number): readonly Node[] =>
-    nodesWithRoom(state, bid, shape, count, allows, need);
-  const emptiest = ({ taste, constraints }: Shape): readonly Node[] =>
-    partition.sorter.findSome(taste.ranking('least-allocated'), { size: NOTHING, constraints }, EMPTIEST, allows);
+    nodesWithRoom(state, request, shape, count, allows, need);
+  const emptiest = ({ scoring, constraints }: Shape): readonly Node[] =>
+    partition.sorter.findSome(scoring.ranking('least-allocated'), { size: NOTHING, constraints }, EMPTIEST, allows);
   return [
     ...new Set([
-      ...shapes.flatMap((shape) => withRoom(shape, shape, bid.pods.length)),
-      ...shapes.flatMap((shape) => (shape.ties ? withRoom(shape, untied(shape), SEARCH_WIDTH + bid.pods.length) : [])),
+      ...shapes.flatMap((shape) => withRoom(shape, shape, request.pods.length)),
+      ...shapes.flatMap((shape) =>
+        shape.interPod ? withRoom(shape, withoutRules(shape), SEARCH_WIDTH + request.pods.length) : [],
+      ),
       ...nodesFreedBy(plan, partition),
       ...slice(partition.emptying, 0, SEARCH_WIDTH),
       ...pool.map((charge) => charge.node),

@@ -2,7 +2,7 @@ import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-onl
 import type { BudgetCheck } from '../rules/budgets.js';
 import { mayUse, suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
-import { repellents, restsOnGrants } from '../rules/ties.js';
+import { repellents, restsOnGrants } from '../rules/inter-pod.js';
 import { isSingle, owedBy, type Powers, reasonToEvict, type Rights, type Unit, unitOf } from '../rules/victims.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
@@ -11,11 +11,11 @@ import { atOnce, type Stepwise } from '../values/stepwise.js';
 import { type Area, isStillIn, nodesIn } from './areas.js';
 import { Blockers } from './blockers.js';
 import { Candidates } from './candidates.js';
-import { type MadeRoom, seatByForce } from './forced-seating.js';
+import { type MadeRoom, assignWithVictims } from './assign-with-victims.js';
 import { membersOf } from './gang.js';
-import { type Lack, LienPlan } from './lien-plan.js';
-import type { AskBid } from './proposal.js';
-import { isShunned } from './reserve.js';
+import { type Lack, PreemptionPlan } from './preemption-plan.js';
+import type { AskRequest } from './proposal.js';
+import { isAvoided } from './reserve.js';
 import { yieldingTo } from './rivals.js';
 import { gapOn } from './soonest.js';
 import { byCost, unhelpful, type Units } from './victim-cost.js';
@@ -27,8 +27,8 @@ const COMPARED = 8;
 const GLANCE = 1 / 16;
 
 /** What one search works with. */
-export interface Brief extends Powers {
-  readonly bid: AskBid;
+export interface SearchInputs extends Powers {
+  readonly request: AskRequest;
   readonly pool: readonly Charge[];
   readonly area: Area;
   /** Whether a gang may go whole. Otherwise only single pods and surplus members do. */
@@ -50,18 +50,18 @@ interface Option {
  */
 export class VictimSearch {
   readonly #state: State;
-  readonly #brief: Brief;
-  readonly #plan: LienPlan;
+  readonly #inputs: SearchInputs;
+  readonly #plan: PreemptionPlan;
   readonly #blockers: Blockers;
   /** The state's count of changes when the search began, and when its plan last caught up. */
   readonly #beganAt: number;
   #caughtUpAt: number;
 
   /** `taken` are victims from the start. */
-  constructor(state: State, brief: Brief, taken: Units = new Map()) {
+  constructor(state: State, inputs: SearchInputs, taken: Units = new Map()) {
     this.#state = state;
-    this.#brief = brief;
-    this.#plan = new LienPlan(brief.bid, brief.budgets);
+    this.#inputs = inputs;
+    this.#plan = new PreemptionPlan(inputs.request, inputs.budgets);
     this.#blockers = new Blockers(this.#plan);
     this.#beganAt = this.#caughtUpAt = state.changes;
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
@@ -69,7 +69,7 @@ export class VictimSearch {
 
   /** Returns whether it placed every member. */
   *run(): Stepwise<boolean> {
-    const steps = this.#seat(membersOf(this.#brief.bid));
+    const steps = this.#assign(membersOf(this.#inputs.request));
     for (;;) {
       const step = steps.next();
       if (step.done) return step.value;
@@ -79,7 +79,7 @@ export class VictimSearch {
   }
 
   /** The plan so far, with only the victims that are still as they were chosen. */
-  plan(): LienPlan {
+  plan(): PreemptionPlan {
     this.#catchUp();
     return this.#plan;
   }
@@ -89,17 +89,19 @@ export class VictimSearch {
     if (this.#beganAt === this.#state.changes) return true;
     const plan = this.plan();
     this.#spareThoseWhoMayStay();
-    const { area, bid } = this.#brief;
+    const { area, request } = this.#inputs;
     const isOpen = (pod: Pod, node: Node): boolean =>
-      this.#blockers.isClear(node) && isStillIn(area, bid, pod.shape as Shape, node) && suits(pod, node);
-    const doubted = [...plan.seats].filter(([pod, node]) => pod.ties || plan.isOverfull(node) || !isOpen(pod, node));
-    for (const [pod] of doubted) plan.unseat(pod);
+      this.#blockers.isClear(node) && isStillIn(area, request, pod.shape as Shape, node) && suits(pod, node);
+    const doubted = [...plan.assignments].filter(
+      ([pod, node]) => pod.interPod || plan.isOverfull(node) || !isOpen(pod, node),
+    );
+    for (const [pod] of doubted) plan.unassign(pod);
     const lost: Pod[] = [];
     for (const [pod, node] of doubted) {
-      if (isOpen(pod, node) && mayUse(this.#state, pod, node, plan)) plan.seat(pod, node);
+      if (isOpen(pod, node) && mayUse(this.#state, pod, node, plan)) plan.assign(pod, node);
       else lost.push(pod);
     }
-    return (lost.length === 0 && !plan.lackOfHeadroom()) || atOnce(this.#seat(lost));
+    return (lost.length === 0 && !plan.lackOfHeadroom()) || atOnce(this.#assign(lost));
   }
 
   /**
@@ -123,10 +125,10 @@ export class VictimSearch {
   }
 
   #rightsFor(lacks: string[]): Rights {
-    const { bid, reclaims, deadlocked, onTrial } = this.#brief;
+    const { request, reclaims, deadlocked, onTrial } = this.#inputs;
     const takenFrom = (account: Account): Resources =>
       plus(this.#plan.takenFrom(account), onTrial.get(account) ?? NOTHING);
-    return { bid, reclaims, deadlocked, lacks, takenFrom };
+    return { request, reclaims, deadlocked, lacks, takenFrom };
   }
 
   #catchUp(): void {
@@ -136,43 +138,46 @@ export class VictimSearch {
     this.#blockers.forget();
   }
 
-  *#seat(members: readonly Pod[]): Stepwise<boolean> {
-    const { bid, area, pool } = this.#brief;
-    const anywhere = nodesToSearch(this.#state, bid, this.#plan, pool);
-    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, bid, shape) ?? anywhere, shape));
+  *#assign(members: readonly Pod[]): Stepwise<boolean> {
+    const { request, area, pool } = this.#inputs;
+    const anywhere = nodesToSearch(this.#state, request, this.#plan, pool);
+    const nodesOf = memoize((shape: Shape) => this.#usable(nodesIn(area, request, shape) ?? anywhere, shape));
     const openTo = memoize((shape: Shape) => new Set(nodesOf(shape)));
     yield anywhere.length * GLANCE;
-    const isSeated = yield* seatByForce(this.#state, this.#plan, members, {
+    const isAssigned = yield* assignWithVictims(this.#state, this.#plan, members, {
       nodesFor: (shape) => nodesOf(shape).filter((node) => this.#blockers.isClear(node)),
       makeRoom: (pod) => this.#makeRoom(pod, openTo(pod.shape as Shape)),
     });
-    if (!isSeated || !(yield* this.#makeHeadroom())) return false;
+    if (!isAssigned || !(yield* this.#makeHeadroom())) return false;
     yield* this.#plan.prune();
     return true;
   }
 
   #usable(nodes: readonly Node[], shape: Shape): Node[] {
-    const { ties } = shape;
-    const { area, bid } = this.#brief;
-    const allows = reachOf(this.#state, bid.asker);
+    const { interPod } = shape;
+    const { area, request } = this.#inputs;
+    const allows = reachOf(this.#state, request.asker);
     const usable = nodes.filter(
       (node) =>
-        isStillIn(area, bid, shape, node) &&
+        isStillIn(area, request, shape, node) &&
         node.coolsUntil <= this.#state.now &&
         allows(node) &&
-        !(ties && restsOnGrants(ties, node)),
+        !(interPod && restsOnGrants(interPod, node)),
     );
     return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
   }
 
   #dislike(node: Node): number {
-    const ask = this.#brief.bid.asker;
-    return 2 * Number(ask.rankingOf(ask.shape).shuns(node)) + Number(isShunned(this.#state, ask, node));
+    const ask = this.#inputs.request.asker;
+    return 2 * Number(ask.rankingOf(ask.shape).avoids(node)) + Number(isAvoided(this.#state, ask, node));
   }
 
   /** Makes room on the cheapest node. Removes from `open` the nodes where no evictions would help, now or later. */
   #makeRoom(pod: Pod, open: Set<Node>): MadeRoom | undefined {
-    const compared = Math.max(1, Math.floor(Math.min(COMPARED, (COMPARED * COMPARED) / this.#brief.bid.pods.length)));
+    const compared = Math.max(
+      1,
+      Math.floor(Math.min(COMPARED, (COMPARED * COMPARED) / this.#inputs.request.pods.length)),
+    );
     const gaps = new Map(
       compared > 1 ? [...open].map((node) => [node, gapOn(node, footprintOf(pod), this.#plan.roomOn(node))]) : [],
     );
@@ -191,7 +196,7 @@ export class VictimSearch {
     const byOption = (a: Option, b: Option): number =>
       this.#dislike(a.node) - this.#dislike(b.node) ||
       (lack && unhelpful(a.units, lack) - unhelpful(b.units, lack)) ||
-      byCost(this.#brief.bid, a.units, b.units, this.#plan.takenFrom);
+      byCost(this.#inputs.request, a.units, b.units, this.#plan.takenFrom);
     const [best] = [...options.values()].sort(byOption);
     if (!best) return undefined;
     for (const each of best.drops) this.#plan.drop(each);
@@ -206,8 +211,8 @@ export class VictimSearch {
     const drops = this.#blockers.on(node);
     if (!drops) return undefined;
     for (const each of drops) plan.drop(each);
-    const near = (pod.ties ? repellents(pod.ties) : []).flatMap((census) => [
-      ...(census.domains.get(census.domainOf(node) ?? '')?.pods ?? []),
+    const near = (pod.interPod ? repellents(pod.interPod) : []).flatMap((topologyCounts) => [
+      ...(topologyCounts.domains.get(topologyCounts.domainOf(node) ?? '')?.pods ?? []),
     ]);
     const units = new Map<Unit, readonly string[]>();
     const charges = [...node.pods, ...near].flatMap((each) => each.charge ?? []);
@@ -225,11 +230,11 @@ export class VictimSearch {
   /** Frees headroom under the max, dropping reservations before evicting pods. */
   *#makeHeadroom(): Stepwise<boolean> {
     const plan = this.#plan;
-    for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#brief.bid, true) : []) {
+    for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#inputs.request, true) : []) {
       const lack = plan.lackOfHeadroom();
       if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
     }
-    return plan.lackOfHeadroom() ? yield* this.#relieve(() => plan.lackOfHeadroom(), this.#brief.pool) : true;
+    return plan.lackOfHeadroom() ? yield* this.#relieve(() => plan.lackOfHeadroom(), this.#inputs.pool) : true;
   }
 
   /** Takes victims from `charges` in eviction order until nothing is lacking, and notes them in `taken`. */
@@ -239,7 +244,7 @@ export class VictimSearch {
     taken?: Map<Unit, readonly string[]>,
   ): Stepwise<boolean> {
     const plan = this.#plan;
-    const { bid, takesGangs } = this.#brief;
+    const { request, takesGangs } = this.#inputs;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
     const rights = this.#rightsFor([...new Set([...(lackOf()?.names ?? []), ...plan.owed])]);
     const candidatesFor = (lack: Lack): Candidates =>
@@ -267,7 +272,7 @@ export class VictimSearch {
       for (const each of pods ?? [charge.pod]) left.delete(each.charge as Charge);
       const isMixed = reason === 'in-the-way' && pods?.some((each) => each.charge?.kind !== 'opportunistic');
       // A gang that evicted all of its own members would have to start over, and so lose its preemption.
-      const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === bid.asker.gang;
+      const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === request.asker.gang;
       const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victimCount >= (charge.pod.gang?.placed.size ?? 0);
       if (!pods || isMixed || isAllOfOwn || !plan.affords(pods)) continue;
       const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];

@@ -2,8 +2,8 @@ import { updateAsk } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { enact } from '../lifecycle/enact.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
-import { signalsOfTies } from '../model/census.js';
+import type { PendingAsk } from '../model/ask.js';
+import { signalsOfRules } from '../model/topology-counts.js';
 import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Signal } from '../model/signal.js';
@@ -14,8 +14,8 @@ import { mayUse } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
 import { isAhead } from '../rules/standing.js';
 import { DomainGauge } from '../search/domains.js';
-import { type AskBid, bidOf, isProposal, type Obstacle } from '../search/proposal.js';
-import { isRipeFor, mayFit } from '../search/room.js';
+import { type AskRequest, requestFor, isProposal, type Obstacle } from '../search/proposal.js';
+import { hasReservedRoomFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 import { replanForGains } from './replan.js';
@@ -29,7 +29,7 @@ const MOST_PASSERS = 256;
 /** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
 export function allocate(state: State, budget: number): boolean {
   refreshShares(state);
-  state.bonds.stir();
+  state.interPodIndex.wakeAfterNodeChanges();
   let left = budget;
   for (const podClass of POD_CLASSES) {
     // The partitions take turns, so that a busy one does not use up `grants.maxOutstanding` alone.
@@ -64,7 +64,8 @@ function noteGains(state: State, partition: Partition): void {
       if (fit.isOpen && !fit.gained.isAwaited) continue;
       const { shape } = fit;
       const isAny = !nodes || (isResampled && podClass === 'opportunistic');
-      if (!isAny && !nodes.some((node) => mayUse(state, shape, node) || isRipeFor(state, node, shape))) continue;
+      if (!isAny && !nodes.some((node) => mayUse(state, shape, node) || hasReservedRoomFor(state, node, shape)))
+        continue;
       turns.reopen(fit);
     }
   }
@@ -73,7 +74,7 @@ function noteGains(state: State, partition: Partition): void {
 
 function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane, isChosen = false): void {
   const { fit, branch } = lane;
-  const ask = lane.head as Ask;
+  const ask = lane.head as PendingAsk;
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
   const answer = proposeStart(state, ask, branch.account);
   if (!isProposal(answer) && ask.gang && !ask.isWhole && ask.pods.items.some(({ shape }) => shape !== ask.shape)) {
@@ -100,9 +101,9 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
  */
 function firstToPass(state: State, lane: Lane): Lane {
   const { account, awake } = lane.branch;
-  const ask = lane.head as Ask;
+  const ask = lane.head as PendingAsk;
   if (awake.size === 1 || account.queue.policy !== 'fifo' || ask.class !== 'guaranteed') return lane;
-  if (ask.isHealing || state.staked.has(ask) || !passesAnEstimate(ask, account)) return lane;
+  if (ask.isHealing || state.reserving.has(ask) || !passesAnEstimate(ask, account)) return lane;
   let first = passerOf(state, lane.tickets.peek() as Ticket);
   for (const { fit, tickets } of awake.items.slice(0, MOST_PASSERS) as Lane[]) {
     const other = fit?.isOpen === false ? first : passerOf(state, tickets.peek() as Ticket);
@@ -111,14 +112,14 @@ function firstToPass(state: State, lane: Lane): Lane {
   return first.ticket.lane as Lane;
 }
 
-function passesAnEstimate(ask: Ask, account: Account): boolean {
-  const isPassed = (other: Ask | undefined): boolean =>
+function passesAnEstimate(ask: PendingAsk, account: Account): boolean {
+  const isPassed = (other: PendingAsk | undefined): boolean =>
     other?.reservation?.start?.kind === 'estimated' &&
     other.app.queue === account.queue &&
     isAhead(other, account, ask);
   for (const pod of account.reservations) if (isPassed(pod.ask)) return true;
   for (const gang of account.partition.gangs) if (isPassed(gang)) return true;
-  return account.lineage.some(({ holders }) => [...holders].some(isPassed));
+  return account.lineage.some(({ quotaReservers }) => [...quotaReservers].some(isPassed));
 }
 
 /** Closes the shape if no node could take it. Then checks the other open shapes, whose room has likely gone too. */
@@ -132,9 +133,11 @@ function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): 
 }
 
 /** Starts the ask's wait for its preferred nodes or domain, and sets a timer for when it may look further afield. */
-export function noteMiss(state: State, ask: Ask, account: Account, bid?: AskBid): void {
+export function noteMiss(state: State, ask: PendingAsk, account: Account, request?: AskRequest): void {
   const widensAt =
-    ask.gang && !ask.gang.hasStarted ? DomainGauge.of(state, bid ?? bidOf(ask, account))?.ladder().widensAt : undefined;
+    ask.gang && !ask.gang.hasStarted
+      ? DomainGauge.of(state, request ?? requestFor(ask, account))?.ladder().widensAt
+      : undefined;
   const until = Math.min(delayOf(state, ask)?.until ?? Infinity, widensAt ?? Infinity);
   if (until === Infinity) return;
   ask.missedAt ??= state.now;
@@ -162,9 +165,9 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
 }
 
 /** A gang may need room in any of its partitions. */
-function signalsOfRoom(ask: Ask): Signal[] {
-  const ties = [...new Set(ask.batch().map(({ shape }) => shape?.ties))];
-  return [...ask.tickets.map(({ account }) => account.partition.anyGain), ...ties.flatMap(signalsOfTies)];
+function signalsOfRoom(ask: PendingAsk): Signal[] {
+  const interPod = [...new Set(ask.batch().map(({ shape }) => shape?.interPod))];
+  return [...ask.tickets.map(({ account }) => account.partition.anyGain), ...interPod.flatMap(signalsOfRules)];
 }
 
 function signalsOfLimits({ branch: { account } }: Lane): Signal[] {

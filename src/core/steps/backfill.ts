@@ -1,6 +1,6 @@
 import { enact } from '../lifecycle/enact.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
@@ -8,12 +8,12 @@ import { byBackfillOrder, type Passer, passerOf } from '../rules/backfill-order.
 import { byTurnOfLeaves } from '../rules/standing.js';
 import { isConfined } from '../rules/topology.js';
 import { proposeBackfill, proposeGivingWay } from '../search/backfill.js';
-import { bidOf } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { lendersOf } from '../search/room.js';
 import { isHeldBack } from '../search/start.js';
 import { footprintOf, type PodClass } from '../values/pod-spec.js';
 import { fits, MEASURED, NOTHING, plus } from '../values/resources.js';
-import { moveSeats } from './replan.js';
+import { moveReservation } from './replan.js';
 
 /** How often one pass tries to move a promised reservation out of a pod's way. */
 const MAX_MOVES = 16;
@@ -27,12 +27,12 @@ type Line = Passer<Ticket>[];
  */
 export function* backfill(state: State, partition: Partition, podClass: PodClass): Generator<number> {
   // Opportunistic pods can be evicted when a reservation starts, so only promised reservations keep them out.
-  if ((podClass === 'guaranteed' ? state.staked : partition.promised).size === 0) return;
+  if ((podClass === 'guaranteed' ? state.reserving : partition.promised).size === 0) return;
   const lines: Line[] = [];
   for (const { lanes } of partition.turns[podClass].leaves()) {
     const line: Line = [];
     for (const lane of [...lanes.values()]) {
-      if (!isHopeful(state, lane)) continue;
+      if (!isViable(state, lane)) continue;
       for (const ticket of isAlike(lane) ? lane.tickets.items.slice(0, 1) : lane.tickets.items)
         line.push(passerOf(state, ticket));
       yield 1;
@@ -70,11 +70,11 @@ class Pass {
   }
 
   start(state: State, { lane, ask, account }: Ticket): boolean {
-    const bid = bidOf(ask, account);
-    let proposal = proposeBackfill(state, bid);
+    const request = requestFor(ask, account);
+    let proposal = proposeBackfill(state, request);
     if (!proposal && ask.class === 'guaranteed' && hasSlackFor(account, ask) && this.#moves-- > 0) {
-      const move = proposeGivingWay(state, bid);
-      if (move && moveSeats(state, move)) proposal = proposeBackfill(state, bid);
+      const move = proposeGivingWay(state, request);
+      if (move && moveReservation(state, move)) proposal = proposeBackfill(state, request);
     }
     if (proposal && enact(state, proposal)) return true;
     this.#failed.set(kindOf(ask, lane as Lane), ask.span);
@@ -83,37 +83,37 @@ class Pass {
 }
 
 /** Every gang has its own lane, but unconstrained gangs of one size, leaf and user would get the same answer. */
-function kindOf(ask: Ask, lane: Lane): Lane | string {
+function kindOf(ask: PendingAsk, lane: Lane): Lane | string {
   const { app, head } = ask;
-  if (!isUniform(ask) || app.isRunning || app.driver || head.ties || head.spec.preferNodes || isConfined(head.spec))
+  if (!isUniform(ask) || app.isRunning || app.driver || head.interPod || head.spec.preferNodes || isConfined(head.spec))
     return lane;
   return `${ask.shape.id}|${ask.quorum}|${app.queue.path}|${ask.user}|${head.spec.service}`;
 }
 
-function isUniform(ask: Ask): boolean {
+function isUniform(ask: PendingAsk): boolean {
   return ask.isWhole && ask.tickets.length === 1 && ask.pods.items.every((pod) => pod.shape === ask.shape);
 }
 
 /** Whether the lane was refused but its shortest ask may fit as backfill. Saves sorting a backlog that cannot start. */
-function isHopeful(state: State, lane: Lane): boolean {
+function isViable(state: State, lane: Lane): boolean {
   const { head, signals, fit, tickets } = lane;
   const { account } = lane.branch;
   if (!head || (!signals && fit?.isOpen !== false) || !isOnOffer(account, fit)) return false;
   if (isHeldBack(head) || !hasRoomInAll(account, head)) return false;
-  if (head.head.charge?.kind === 'lien') return false;
+  if (head.head.charge?.kind === 'preemption') return false;
   if (tickets.size === 1 || isAlike(lane) || hasSlackFor(account, head)) return true;
   const { ask } = tickets.items.reduce((least, each) => (each.ask.span < least.ask.span ? each : least));
-  return proposeBackfill(state, bidOf(ask, account)) !== undefined;
+  return proposeBackfill(state, requestFor(ask, account)) !== undefined;
 }
 
 /** A shape that fits no unreserved room can only be backfilled on a reserved node that has enough free. */
 function isOnOffer({ partition }: Account, fit: Fit | undefined): boolean {
-  if (fit?.isOpen !== false || fit.shape.ties || fit.shape.class !== 'guaranteed') return true;
+  if (fit?.isOpen !== false || fit.shape.interPod || fit.shape.class !== 'guaranteed') return true;
   return lendersOf(partition).some(({ free }) => fits(footprintOf(fit.shape), free));
 }
 
 /** Whether the partition has enough free in total for the ask. Counts one member of a gang whose members differ. */
-function hasRoomInAll({ partition: { total }, lineage }: Account, ask: Ask): boolean {
+function hasRoomInAll({ partition: { total }, lineage }: Account, ask: PendingAsk): boolean {
   const { allocated } = lineage.at(-1) as Account;
   const size = ask.class === 'guaranteed' ? ask.head.size : NOTHING;
   const count = isUniform(ask) ? ask.quorum : 1;
@@ -121,7 +121,7 @@ function hasRoomInAll({ partition: { total }, lineage }: Account, ask: Ask): boo
   return MEASURED.every((name) => !size[name] || size[name] * count <= total.of(name) - allocated.of(name));
 }
 
-function hasSlackFor({ partition }: Account, ask: Ask): boolean {
+function hasSlackFor({ partition }: Account, ask: PendingAsk): boolean {
   if (partition.promised.size === 0) return false;
   const room = ask.head.footprint ? plus(NOTHING, footprintOf(ask.head), ask.isGang ? ask.quorum : 1) : ask.wanted;
   return [...partition.promised].some(({ reservation }) => fits(room, reservation?.replanning?.slack ?? NOTHING));

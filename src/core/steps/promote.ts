@@ -8,7 +8,7 @@ import type { Partition } from '../model/partition.js';
 import { byAge, type Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
-import { askerOf, type Bid, byTurnOfLeaves } from '../rules/standing.js';
+import { askerOf, type Request, byTurnOfLeaves } from '../rules/standing.js';
 import { isEvictable } from '../rules/victims.js';
 import type { Outcome } from '../values/effect.js';
 import { groupBy } from '../values/group-by.js';
@@ -24,15 +24,15 @@ const AFTER_REFUSAL = 10 * 60_000;
  */
 export function promote(state: State, partition: Partition): void {
   if (!state.settings.opportunistic.promote || state.now < state.promotesAt) return;
-  let hopefuls = unitsOf(partition);
+  let candidates = unitsOf(partition);
   for (let promoted = 0; promoted < PER_REVIEW; promoted++) {
-    hopefuls = hopefuls.filter((pods) => pods.every((pod) => couldGrow(state, pod)) && isWithinLimits(pods));
-    if (hopefuls.length === 0) return;
-    const pods = hopefuls.reduce((first, each) => (byTurn(each[0] as Pod, first[0] as Pod) < 0 ? each : first));
-    hopefuls.splice(hopefuls.indexOf(pods), 1);
+    candidates = candidates.filter((pods) => pods.every((pod) => couldGrow(state, pod)) && isWithinLimits(pods));
+    if (candidates.length === 0) return;
+    const pods = candidates.reduce((first, each) => (byTurn(each[0] as Pod, first[0] as Pod) < 0 ? each : first));
+    candidates.splice(candidates.indexOf(pods), 1);
     for (const pod of pods) pod.isPromoting = true;
-    const seats = pods.map((pod) => ({ pod, node: (pod.charge as Charge).node, kind: 'guaranteed' }) as const);
-    const isDone = commit(state, { drops: pods, seats });
+    const assignments = pods.map((pod) => ({ pod, node: (pod.charge as Charge).node, kind: 'guaranteed' }) as const);
+    const isDone = commit(state, { drops: pods, assignments });
     for (const pod of pods) {
       if (isDone) state.emit({ kind: 'promote', pod: pod.ref, queue: pod.queuePath });
       else pod.isPromoting = false;
@@ -41,8 +41,8 @@ export function promote(state: State, partition: Partition): void {
 }
 
 /** A gang's minimum is promoted together, as it would be evicted together. Members beyond it go one by one. */
-function unitsOf({ opportunists }: Partition): Pod[][] {
-  return [...groupBy(opportunists, (pod) => pod.gang ?? pod)].flatMap(([key, pods]) => {
+function unitsOf({ opportunisticPods }: Partition): Pod[][] {
+  return [...groupBy(opportunisticPods, (pod) => pod.gang ?? pod)].flatMap(([key, pods]) => {
     if (!(key instanceof Gang)) return [pods];
     const lacking = [...key.placed].filter(({ charge }) => charge?.kind === 'opportunistic');
     const count = lacking.length - (key.members - key.size);
@@ -56,7 +56,7 @@ function isWithinLimits(pods: readonly Pod[]): boolean {
   );
 }
 
-function promotionOf(pod: Pod): Bid {
+function promotionOf(pod: Pod): Request {
   return {
     asker: { ...askerOf(pod), class: 'guaranteed', role: undefined },
     account: pod.charge?.account as Account,

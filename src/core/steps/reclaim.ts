@@ -1,14 +1,20 @@
 import { enact } from '../lifecycle/enact.js';
 import { askDryRun, mark, victimOf } from '../lifecycle/evictions.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 
-import { type AskBid, bidOf } from '../search/proposal.js';
-import { isPastALimit, type LienProposal, type LienSearch, mayReclaim, proposeLien } from '../search/reclaim.js';
+import { type AskRequest, requestFor } from '../search/proposal.js';
+import {
+  isPastALimit,
+  type PreemptionProposal,
+  type PreemptionSearch,
+  mayReclaim,
+  proposePreemption,
+} from '../search/reclaim.js';
 import { isHeldBack } from '../search/start.js';
 import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
@@ -28,15 +34,15 @@ const DRY_RUN_HOLDS = 10_000;
 const LOT = 200;
 
 /** Returns undefined if the ask's request changed while the search was paused. */
-type Search = (reclaims: boolean, skip?: number) => Stepwise<LienSearch | undefined>;
+type Search = (reclaims: boolean, skip?: number) => Stepwise<PreemptionSearch | undefined>;
 
 /**
  * Makes one preemption for the ask, if victims can be found. Returns whether it did. A long search pauses; if changes
  * during a pause spoil it, the next runs without pausing, so that churn cannot starve a gang.
  */
-export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boolean> {
+export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
-  if (!enabled && !observeOnly && account.partition.opportunists.size === 0) return false;
+  if (!enabled && !observeOnly && account.partition.opportunisticPods.size === 0) return false;
   // The promised start comes no later than victims would have left, so evicting gains nothing.
   if (ask.promise && ask.promise.at <= state.now + state.settings.reclaim.grace + USUAL_GRACE) return false;
   const ticket = ask.tickets.find((each) => each.account === account);
@@ -46,55 +52,60 @@ export function* reclaim(state: State, ask: Ask, account: Account): Stepwise<boo
     state.reviewBy(at + RETRY_AFTER);
     return false;
   }
-  const bid = withoutLien(ask, account);
+  const request = withoutPreemption(ask, account);
   const awaitsDryRun = ticket.dryRuns.some(({ dryRun, charge }) => dryRun === 'pending' && charge);
-  if (!bid || awaitsDryRun || !mayReclaim(state, bid)) return false;
+  if (!request || awaitsDryRun || !mayReclaim(state, request)) return false;
   const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
   const search: Search = (reclaims, skip) =>
-    inLots(proposeLien(state, bid, reclaims, skip), lot, standingOf(state, ticket, bid, reclaims));
+    inLots(proposePreemption(state, request, reclaims, skip), lot, standingOf(state, ticket, request, reclaims));
   const found = yield* search(isReclaiming(state.settings), tried);
   ticket.wasOvertaken = !found;
   if (!found) return false;
   const { proposal, isPartial, hasVictims, hadPlans = false } = found;
-  if (proposal && !mayGiveUpReservations(state, ticket, bid, proposal)) return false;
-  if (proposal && make(state, bid, proposal)) return true;
+  if (proposal && !mayGiveUpReservations(state, ticket, request, proposal)) return false;
+  if (proposal && make(state, request, proposal)) return true;
   ticket.wasOvertaken = hadPlans && state.changes !== changes;
   // An ask at a max gets no other turn at which to start the wait for its preferred nodes.
   if (hasVictims) noteMiss(state, ask, account);
-  if (observeOnly) yield* observe(state, ticket, bid, search);
+  if (observeOnly) yield* observe(state, ticket, request, search);
   ticket.search = { at: state.now, changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
   if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
   return false;
 }
 
 /** Returns a test of whether the request is still as it is now, for a paused search to check when it resumes. */
-function standingOf(state: State, ticket: Ticket, bid: AskBid, reclaims: boolean): () => boolean {
+function standingOf(state: State, ticket: Ticket, request: AskRequest, reclaims: boolean): () => boolean {
   const { ask } = ticket;
-  const [{ changes }, shapes, reserved] = [state, bid.pods.map(({ shape }) => shape), ask.reserved.size];
+  const [{ changes }, shapes, reserved] = [state, request.pods.map(({ shape }) => shape), ask.reserved.size];
   return () =>
     state.changes === changes ||
     (ask.tickets.includes(ticket) &&
-      bid.pods.every((pod, index) => pod.ask === ask && pod.shape === shapes[index]) &&
-      ask.quorum === bid.pods.length &&
+      request.pods.every((pod, index) => pod.ask === ask && pod.shape === shapes[index]) &&
+      ask.quorum === request.pods.length &&
       ask.reserved.size === reserved &&
-      bid.own.every(({ charge }) => charge) &&
+      request.own.every(({ charge }) => charge) &&
       !isHeldBack(ask) &&
-      !isPastALimit(bid, reclaims) &&
-      mayReclaim(state, bid));
+      !isPastALimit(request, reclaims) &&
+      mayReclaim(state, request));
 }
 
-function withoutLien(ask: Ask, account: Account): AskBid | undefined {
-  if (ask.isWhole) return ask.head.charge?.kind === 'lien' ? undefined : bidOf(ask, account);
-  const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'lien') ?? ask.pods.peek();
-  return pod && bidOf(ask, account, [pod]);
+function withoutPreemption(ask: PendingAsk, account: Account): AskRequest | undefined {
+  if (ask.isWhole) return ask.head.charge?.kind === 'preemption' ? undefined : requestFor(ask, account);
+  const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'preemption') ?? ask.pods.peek();
+  return pod && requestFor(ask, account, [pod]);
 }
 
 /**
  * A reservation, the ask's own or another's, is given up for a preemption only once the victims have passed the dry-run
  * evictions that this sends. Otherwise every try that a disruption budget refuses would lose the reserved room.
  */
-function mayGiveUpReservations(state: State, ticket: Ticket, bid: AskBid, { drops, units }: LienProposal): boolean {
-  const given = drops.filter(({ ask, charge }) => ask && charge?.kind !== 'lien');
+function mayGiveUpReservations(
+  state: State,
+  ticket: Ticket,
+  request: AskRequest,
+  { drops, units }: PreemptionProposal,
+): boolean {
+  const given = drops.filter(({ ask, charge }) => ask && charge?.kind !== 'preemption');
   if (given.length === 0) return true;
   const hasPassed = ({ dryRun }: Read<Pod>): boolean =>
     typeof dryRun === 'number' && state.now < dryRun + DRY_RUN_HOLDS;
@@ -108,21 +119,21 @@ function mayGiveUpReservations(state: State, ticket: Ticket, bid: AskBid, { drop
   ticket.dryRuns = isCleared ? [] : writable<Pod[]>(unchecked.map(({ pod }) => pod));
   for (const { pod, reason } of isCleared ? [] : unchecked) {
     if (pod.dryRun !== 'pending')
-      askDryRun(state, writable<Pod>(pod), victimOf(pod, { reason, beneficiaries: bid.pods }));
+      askDryRun(state, writable<Pod>(pod), victimOf(pod, { reason, preemptors: request.pods }));
   }
   return isCleared;
 }
 
-function make(state: State, { pods }: AskBid, proposal: LienProposal): boolean {
+function make(state: State, { pods }: AskRequest, proposal: PreemptionProposal): boolean {
   if (!enact(state, proposal)) return false;
   const { owed, units } = proposal;
-  const beneficiaries = writable<Pod[]>(pods);
-  for (const pod of beneficiaries) pod.lien = { at: state.now, owed };
-  mark(state, units, beneficiaries, owed);
+  const preemptors = writable<Pod[]>(pods);
+  for (const pod of preemptors) pod.preemption = { at: state.now, owed };
+  mark(state, units, preemptors, owed);
   return true;
 }
 
-function* observe(state: State, ticket: Ticket, bid: AskBid, search: Search): Stepwise<void> {
+function* observe(state: State, ticket: Ticket, request: AskRequest, search: Search): Stepwise<void> {
   const { ask } = ticket;
   if (state.now < ask.observesAt) return;
   const found = yield* search(true);
@@ -130,6 +141,6 @@ function* observe(state: State, ticket: Ticket, bid: AskBid, search: Search): St
   const units = found?.proposal?.units ?? [];
   if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;
   for (const { pods, reason } of units) {
-    for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, beneficiaries: bid.pods }) });
+    for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, preemptors: request.pods }) });
   }
 }

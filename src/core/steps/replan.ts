@@ -1,13 +1,13 @@
 import { enact } from '../lifecycle/enact.js';
-import { setPromise } from '../lifecycle/stakes.js';
-import { type Ask, footprintOfAll } from '../model/ask.js';
+import { setPromise } from '../lifecycle/reservations.js';
+import { type PendingAsk, footprintOfAll } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { Reservation, Start } from '../model/reservation.js';
 import type { State } from '../model/state.js';
-import type { Seat } from '../rules/change.js';
+import type { Assignment } from '../rules/change.js';
 import { estimatedStart, waitWorthLeaving } from '../rules/estimated-start.js';
 import { BY_LIMITS, byEstimatesAt, type Forecast } from '../rules/forecast.js';
 import { Plan } from '../rules/plan.js';
@@ -28,11 +28,11 @@ const GAP_PER_NODE = 0.05;
 const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
 /** Brings the start of the ask's reservation up to date: a promise if time limits give one, and else an estimate. */
-export function retime(state: State, ask: Ask): void {
+export function retime(state: State, ask: PendingAsk): void {
   const { reservation } = ask;
   const { kind, node } = ask.head.charge ?? {};
   if (!reservation?.holdsAnything) return;
-  if (kind === 'lien') return void (ask.promise ?? (reservation.start = undefined));
+  if (kind === 'preemption') return void (ask.promise ?? (reservation.start = undefined));
   if (node && (ask.promise || node.partition.ending > 0)) {
     const isFirst = [...ask.reserved].every(({ charge }) => charge?.node.line[0] === ask);
     const at = isFirst && ask.reserved.size === ask.quorum ? freeAtOf(state, ask, BY_LIMITS) : Infinity;
@@ -48,9 +48,9 @@ export function retime(state: State, ask: Ask): void {
     state.reviewBy(state.now + Math.max(RENEWED_AFTER.least, (freeAt - state.now) * RENEWED_AFTER.part));
 }
 
-function freeAtOf(state: State, ask: Ask, forecast: Forecast): number {
-  const seats = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
-  return startTimeOf(state, ownerOf(ask.head), forecast, seats, new Plan('now', ask.reserved));
+function freeAtOf(state: State, ask: PendingAsk, forecast: Forecast): number {
+  const assignments = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
+  return startTimeOf(state, ownerOf(ask.head), forecast, assignments, new Plan('now', ask.reserved));
 }
 
 /** After pods end, lets promised asks and gangs take the room that brings their start nearer, before other asks can. */
@@ -65,7 +65,7 @@ export function replanForGains(state: State, partition: Partition): void {
  * Moves the ask's reservation to room that frees sooner, if one of the nodes may have such room. Returns whether it
  * searched.
  */
-export function replan(state: State, ask: Ask, nodes: ReadonlySet<Node>): boolean {
+export function replan(state: State, ask: PendingAsk, nodes: ReadonlySet<Node>): boolean {
   const { reservation } = ask;
   const start = reservation?.start;
   if (!start || ask.reserved.size !== ask.quorum) return false;
@@ -98,52 +98,52 @@ function some(nodes: ReadonlySet<Node>, holds: (node: Node) => boolean): boolean
   return false;
 }
 
-function moveToPromise(state: State, ask: Ask, isNews: (node: Read<Node>) => boolean): boolean {
+function moveToPromise(state: State, ask: PendingAsk, isNews: (node: Read<Node>) => boolean): boolean {
   const { promise } = ask;
-  const bid = ownerOf(ask.head);
-  const isOpen = movesOpenTo(bid);
-  const found = proposeReservation(state, bid, BY_LIMITS, {
+  const request = ownerOf(ask.head);
+  const isOpen = movesOpenTo(request);
+  const found = proposeReservation(state, request, BY_LIMITS, {
     isOpen: (node) => node.reservedBy.has(ask) || (isNews(node) && isOpen(node)),
     sharesWith: (other) => promise !== undefined && !other.promise,
   });
-  const ownGap = (): number => gapOfSeats([...ask.reserved].flatMap((pod) => pod.charge ?? []));
-  const isBetter = ({ freeAt, seats }: ReservationProposal): boolean =>
+  const ownGap = (): number => gapOfAssignments([...ask.reserved].flatMap((pod) => pod.charge ?? []));
+  const isBetter = ({ freeAt, assignments }: ReservationProposal): boolean =>
     promise
-      ? freeAt < promise.at || (freeAt === promise.at && gapOfSeats(seats) < ownGap())
-      : isWorthWaiting(state, ask, freeAt) && isWorthPromising(state, bid, freeAt);
-  if (found && isBetter(found)) return moveSeats(state, found);
+      ? freeAt < promise.at || (freeAt === promise.at && gapOfAssignments(assignments) < ownGap())
+      : isWorthWaiting(state, ask, freeAt) && isWorthPromising(state, request, freeAt);
+  if (found && isBetter(found)) return moveReservation(state, found);
   noteSearch(state, ask, found && promise && found.freeAt <= promise.at ? found.slack : NOTHING);
   return false;
 }
 
-function moveToEstimate(state: State, ask: Ask, { at }: Start): void {
-  const bid = ownerOf(ask.head);
-  const isOpen = movesOpenTo(bid);
+function moveToEstimate(state: State, ask: PendingAsk, { at }: Start): void {
+  const request = ownerOf(ask.head);
+  const isOpen = movesOpenTo(request);
   // A single pod gets free room only in its turn. Reserving that room would let it pass the pods that are ahead.
   const isTaken = (node: Read<Node>): boolean => ask.isWhole || !fits(footprintOf(ask.head), node.free);
   const neighbours = new Set([...ask.reserved].flatMap(({ charge }) => charge?.node.line ?? []));
-  const found = proposeReservation(state, bid, byEstimatesAt(state.now), {
+  const found = proposeReservation(state, request, byEstimatesAt(state.now), {
     isOpen: (node) => node.reservedBy.has(ask) || (isOpen(node) && isTaken(node) && node.reservations.size === 0),
-    sharesWith: (other) => neighbours.has(writable<Ask>(other)),
+    sharesWith: (other) => neighbours.has(writable<PendingAsk>(other)),
   });
-  const isElsewhere = found?.seats.some(({ node }) => !node.reservedBy.has(ask)) === true;
-  if (found && isElsewhere && found.freeAt <= at && moveSeats(state, found)) retime(state, ask);
+  const isElsewhere = found?.assignments.some(({ node }) => !node.reservedBy.has(ask)) === true;
+  if (found && isElsewhere && found.freeAt <= at && moveReservation(state, found)) retime(state, ask);
   else noteSearch(state, ask, NOTHING);
 }
 
-export function moveSeats(state: State, proposal: ReservationProposal): boolean {
+export function moveReservation(state: State, proposal: ReservationProposal): boolean {
   const isMoved = enact(state, withFewestMoves(proposal));
-  noteSearch(state, writable<Ask>(proposal.ask), isMoved ? proposal.slack : NOTHING);
+  noteSearch(state, writable<PendingAsk>(proposal.ask), isMoved ? proposal.slack : NOTHING);
   return isMoved;
 }
 
-function noteSearch({ now }: State, ask: Ask, slack: Resources): void {
+function noteSearch({ now }: State, ask: PendingAsk, slack: Resources): void {
   const versions = new Map(ask.tickets.map(({ account: { partition } }) => [partition, partition.version]));
   (ask.reservation as Reservation).replanning = { at: now, versions, slack };
 }
 
-function gapOfSeats(seats: readonly Pick<Seat, 'pod' | 'node'>[]): number {
-  const gaps = [...groupBy(seats, ({ node }) => node)].map(([node, own]) =>
+function gapOfAssignments(assignments: readonly Pick<Assignment, 'pod' | 'node'>[]): number {
+  const gaps = [...groupBy(assignments, ({ node }) => node)].map(([node, own]) =>
     gapOn(node, footprintOfAll(own.map(({ pod }) => pod))),
   );
   // Rounded, so that sums of the same gaps in another order come out equal.

@@ -5,7 +5,7 @@ import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
 import { givenUpAt } from '../search/deadlock.js';
-import { bidOf, isProposal } from '../search/proposal.js';
+import { requestFor, isProposal } from '../search/proposal.js';
 import { isHeldBack, proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 import { noteMiss } from './allocate.js';
@@ -15,24 +15,24 @@ import { reclaim } from './reclaim.js';
 import { replan } from './replan.js';
 import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
-import { Round, stake } from './stake.js';
+import { Round, reserveFor } from './reserve.js';
 import { tendEvictions } from './tend-evictions.js';
 import { tendGangs } from './tend-gangs.js';
-import { mayStake, tendStakes } from './tend-stakes.js';
+import { mayReserve, tendReservations } from './tend-reservations.js';
 
 /** The cost of a search for victims or nodes, in units of one look at a lane. */
 const SEARCH_WORK = 8;
 /** Tending this many evictions or preemptions costs as much as one look at a lane. */
 const EVICTIONS_A_LOOK = 32;
 /** How many preemptions a lane makes before the next lane has its turn. The lane continues in the next review. */
-const LIENS_PER_LANE = 64;
+const PREEMPTIONS_PER_LANE = 64;
 
 /**
  * Tends the asks that cannot start: preemptions, reservations, backfill and autoscalers. Yields the work done since the
  * last yield; the state may change at each yield.
  */
 export function* review(state: State): Generator<number> {
-  tendStakes(state);
+  tendReservations(state);
   tendGangs(state);
   yield workOf(state.evictions);
   tendEvictions(state);
@@ -52,8 +52,8 @@ export function* review(state: State): Generator<number> {
   }
 }
 
-function workOf(evictionsOrLiens: ReadonlySet<unknown>): number {
-  return Math.floor(evictionsOrLiens.size / EVICTIONS_A_LOOK);
+function workOf(evictionsOrPreemptions: ReadonlySet<unknown>): number {
+  return Math.floor(evictionsOrPreemptions.size / EVICTIONS_A_LOOK);
 }
 
 function isAnyonesTurn(partition: Partition): boolean {
@@ -74,25 +74,25 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   }
   if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
     // The ask could start and only waits for its turn, unless it is a preemptor that still needs headroom.
-    if (ask.head.charge?.kind !== 'lien') return;
+    if (ask.head.charge?.kind !== 'preemption') return;
   }
-  const first = bidOf(ask, account);
+  const first = requestFor(ask, account);
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
-  for (let liens = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); liens++) {
+  for (let preemptions = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); preemptions++) {
     yield SEARCH_WORK + workOf(ask.reserved);
-    if (liens === LIENS_PER_LANE) return;
+    if (preemptions === PREEMPTIONS_PER_LANE) return;
     if (ask.pods.size === 0) ask = lane.head;
   }
   if (ask !== lane.head || !ask || ask.count < ask.quorum) return;
 
-  const bid = state.changes === changes ? first : bidOf(ask, account);
-  const refusal = bid === first ? firstRefusal : limitRefusal(bid, bid.own);
+  const request = state.changes === changes ? first : requestFor(ask, account);
+  const refusal = request === first ? firstRefusal : limitRefusal(request, request.own);
   const isDelayed = delayOf(state, ask) !== undefined;
   if (!refusal && !isDelayed) showToAutoscalers(state, lane);
-  if (ask.head.charge?.kind === 'lien') return;
+  if (ask.head.charge?.kind === 'preemption') return;
   const { challenges, searchesInLine } = round;
-  stake(state, round, bid, refusal, mayStake(state, ask) && !isDelayed);
+  reserveFor(state, round, request, refusal, mayReserve(state, ask) && !isDelayed);
   if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
 }

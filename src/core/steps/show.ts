@@ -1,6 +1,6 @@
 import { sendRelease } from '../lifecycle/releases.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
@@ -9,7 +9,7 @@ import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { appRefusal } from '../rules/limits.js';
 import { overMax } from '../rules/quota.js';
-import { bidOf } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 
 /** How long a pod stays gated first: one that starts soon anyway then causes no failed attempt or needless scale-up. */
@@ -26,7 +26,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
   const most = podsPerQueue + (setAside(state, queue, shape).pods ?? 0);
   const limit = isHopeless(state, shape) ? Math.min(most, podsPerQueue * HOPELESS_KINDS) : most;
   if (queue.shown.pods >= limit) return;
-  const asks: Ask[] = [];
+  const asks: PendingAsk[] = [];
   for (const { ask } of lane.tickets.ordered()) if (ask.home !== account || asks.push(ask) >= podsPerQueue) break;
 
   let apps = queue.runningApps;
@@ -43,7 +43,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
 }
 
 /** Lifts the gates of the pods from index `from` on, if all of `pods` together would be within the limits. */
-function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from: number): boolean {
+function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[], from: number): boolean {
   const gated = pods.slice(from).filter((pod) => pod.gate === 'on');
   if (gated.length === 0) return true;
   const at = gated.reduce((latest, pod) => Math.max(latest, pod.since + SHOW_AFTER, pod.restsUntil), 0);
@@ -51,10 +51,10 @@ function show(state: State, ask: Ask, leaf: Account, pods: readonly Pod[], from:
     state.reviewBy(at);
     return false;
   }
-  const { size } = bidOf(ask, leaf, gated);
+  const { size } = requestFor(ask, leaf, gated);
   const isOver = (account: Account): boolean =>
     overMax(account, 'shown', size, setAside(state, account.queue, ask.shape)) !== undefined;
-  if (leaf.lineage.some(isOver) || appRefusal(bidOf(ask, leaf, pods), [...ask.reserved])) return false;
+  if (leaf.lineage.some(isOver) || appRefusal(requestFor(ask, leaf, pods), [...ask.reserved])) return false;
   for (const pod of gated) sendRelease(state, pod);
   return true;
 }

@@ -1,13 +1,13 @@
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
-import { bidOf, isProposal } from '../search/proposal.js';
+import { requestFor, isProposal } from '../search/proposal.js';
 import { isHeldBack, proposeStart } from '../search/start.js';
-import { Round, stake } from './stake.js';
-import { mayStake } from './tend-stakes.js';
+import { Round, reserveFor } from './reserve.js';
+import { mayReserve } from './tend-reservations.js';
 
 /** How many lanes are looked at for one that can reserve. */
 const MAX_LOOKS = 8;
@@ -20,17 +20,23 @@ export function promiseNext(state: State, partition: Partition, lane: Lane): boo
   const tried = new Set<Lane>();
   const isCandidate = (each: Lane): boolean =>
     each === lane || (!tried.has(each) && each.head?.reserved.size === 0 && !isHeldBack(each.head));
-  let isStaked = false;
-  while (!isStaked && tried.size < MAX_LOOKS) {
+  let isReserving = false;
+  while (!isReserving && tried.size < MAX_LOOKS) {
     const first = partition.turns.guaranteed.first(isCandidate) ?? lane;
     if (first === lane) return false;
     tried.add(first);
-    const [ask, { account }] = [first.head as Ask, first.branch];
+    const [ask, { account }] = [first.head as PendingAsk, first.branch];
     if (isProposal(proposeStart(state, ask, account))) continue;
-    const bid = bidOf(ask, account);
-    stake(state, new Round(), bid, limitRefusal(bid, bid.own), mayStake(state, ask) && !delayOf(state, ask));
-    isStaked = ask.reserved.size > 0 || ask.count === 0;
+    const request = requestFor(ask, account);
+    reserveFor(
+      state,
+      new Round(),
+      request,
+      limitRefusal(request, request.own),
+      mayReserve(state, ask) && !delayOf(state, ask),
+    );
+    isReserving = ask.reserved.size > 0 || ask.count === 0;
   }
   partition.isPromiseDue = false;
-  return isStaked;
+  return isReserving;
 }

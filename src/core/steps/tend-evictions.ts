@@ -8,7 +8,7 @@ import { BudgetCheck } from '../rules/budgets.js';
 import { SOON } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
 import { excessOf } from '../rules/standing.js';
-import { isInTheWay, repellents } from '../rules/ties.js';
+import { isInTheWay, repellents } from '../rules/inter-pod.js';
 import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
@@ -17,9 +17,9 @@ import { spareToHeal } from './tend-gangs.js';
 
 /** Spares victims whose eviction is no longer needed or fair, warns the rest, and evicts them after the grace. */
 export function tendEvictions(state: State): void {
-  const needsOf = memoize((beneficiaries: readonly Pod[]) => needsOfLiens(state, beneficiaries));
+  const needsOf = memoize((preemptors: readonly Pod[]) => needsOfPreemptors(state, preemptors));
   for (const eviction of [...state.evictions].reverse()) {
-    if (!isNeeded(state, eviction, needsOf(eviction.beneficiaries))) spare(state, eviction);
+    if (!isNeeded(state, eviction, needsOf(eviction.preemptors))) spare(state, eviction);
   }
   spareThoseWithinGuarantee(state);
   spareHalfGangs(state);
@@ -36,35 +36,39 @@ function chargesOf(eviction: Eviction): Charge[] {
   return remaining(eviction).flatMap((pod) => pod.charge ?? []);
 }
 
-function liensOf(pods: Iterable<Pod>): Charge[] {
-  return [...pods].flatMap(({ charge }) => (charge?.kind === 'lien' ? [charge] : []));
+function preemptionsOf(pods: Iterable<Pod>): Charge[] {
+  return [...pods].flatMap(({ charge }) => (charge?.kind === 'preemption' ? [charge] : []));
 }
 
 /** What the preemptions that one batch of victims serves depend on. */
 interface Needs {
   /** The batch's own preemptions whose pods have inter-pod constraints, which a spared victim could violate. */
-  readonly tied: readonly Charge[];
+  readonly constrained: readonly Charge[];
   /** The resources that preemptions need, on each of the batch's nodes and in each account. */
   readonly onNodes: ReadonlyMap<Node, Resources>;
   readonly inAccounts: ReadonlyMap<Account, Resources>;
 }
 
-function needsOfLiens({ staked }: State, beneficiaries: readonly Pod[]): Needs {
-  const own = liensOf(beneficiaries);
+function needsOfPreemptors({ reserving }: State, preemptors: readonly Pod[]): Needs {
+  const own = preemptionsOf(preemptors);
   // A preemptor that has started may have used what another's victims freed. That other then needs these victims.
-  const started = beneficiaries.flatMap(({ ask, charge }) => (charge && !ask ? charge : []));
+  const started = preemptors.flatMap(({ ask, charge }) => (charge && !ask ? charge : []));
   const [onNodes, inAccounts] = [new Map<Node, Resources>(), new Map<Account, Resources>()];
   // A later preemption on the node may count on these victims' room. Sparing them would undo it.
-  const near = [...new Set([...own, ...started].map(({ node }) => node))].flatMap((node) => liensOf(node.reservations));
+  const near = [...new Set([...own, ...started].map(({ node }) => node))].flatMap((node) =>
+    preemptionsOf(node.reservations),
+  );
   for (const { node, size } of near) onNodes.set(node, plus(onNodes.get(node) ?? NOTHING, size));
-  for (const { account, size } of started.length > 0 ? [...staked].flatMap((ask) => liensOf(ask.reserved)) : near) {
+  for (const { account, size } of started.length > 0
+    ? [...reserving].flatMap((ask) => preemptionsOf(ask.reserved))
+    : near) {
     for (const each of account?.lineage ?? []) inAccounts.set(each, plus(inAccounts.get(each) ?? NOTHING, size));
   }
-  return { tied: own.filter(({ pod }) => pod.ties), onNodes, inAccounts };
+  return { constrained: own.filter(({ pod }) => pod.interPod), onNodes, inAccounts };
 }
 
 /** Whether a preemptor would lack node room or headroom, or break an inter-pod constraint, if these victims stayed. */
-function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts }: Needs): boolean {
+function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAccounts }: Needs): boolean {
   if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
@@ -83,9 +87,10 @@ function isNeeded(state: State, eviction: Eviction, { tied, onNodes, inAccounts 
     if (isShort(asked, staying, (name) => headroom(account, 'occupiedAfterEvictions', name))) return true;
   }
   const counted = victims.filter(({ joins }) => joins?.length);
-  const bars = ({ pod: { ties }, node }: Charge): boolean =>
-    ties !== undefined && repellents(ties).some((census) => counted.some((victim) => isInTheWay(victim, census, node)));
-  return counted.length > 0 && tied.some(bars);
+  const excluded = ({ pod: { interPod }, node }: Charge): boolean =>
+    interPod !== undefined &&
+    repellents(interPod).some((topologyCounts) => counted.some((victim) => isInTheWay(victim, topologyCounts, node)));
+  return counted.length > 0 && constrained.some(excluded);
 }
 
 /** Spares each victim whose queue is no longer over its guarantee, counting only the earlier victims as gone. */
@@ -117,7 +122,7 @@ function spareHalfGangs(state: State): void {
   for (const eviction of [...state.evictions].reverse()) {
     const pods = remaining(eviction);
     const gang = pods[0]?.gang;
-    const coming = (): number => liensOf(eviction.beneficiaries).filter(({ pod }) => pod.gang === gang).length;
+    const coming = (): number => preemptionsOf(eviction.preemptors).filter(({ pod }) => pod.gang === gang).length;
     if (
       (gang?.hasStarted && gang.surplus < 0 && gang.surplus + coming() < 0) ||
       (pods.length > 1 && !budgets.allows(pods))

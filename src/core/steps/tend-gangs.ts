@@ -5,8 +5,8 @@ import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { limitRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
 import { brokenAt, unitOf } from '../rules/victims.js';
-import { seatNow } from '../search/gang.js';
-import { bidOf } from '../search/proposal.js';
+import { assignNow } from '../search/gang.js';
+import { requestFor } from '../search/proposal.js';
 import { slice } from '../search/victim-pool.js';
 
 /**
@@ -29,7 +29,7 @@ export function tendGangs(state: State): void {
     if (state.now < brokenAt(state, gang)) continue;
     const waiting = [...gang.pods].filter(
       ({ phase, charge }) =>
-        (phase === 'parked' || phase === 'pending' || phase === 'reserved') && charge?.kind !== 'lien',
+        (phase === 'parked' || phase === 'pending' || phase === 'reserved') && charge?.kind !== 'preemption',
     );
     if (!waiting.some(({ since }) => isDue(since))) continue;
     const pods = unitOf(state, pod);
@@ -60,8 +60,10 @@ function couldHeal(state: State, survivors: readonly Pod[]): boolean {
   return (
     pods.length >= missing &&
     ask.tickets.some(({ account }) => {
-      const bid = bidOf(ask, account, pods);
-      return !limitRefusal(bid, bid.own) && seatNow(state, bid, new Plan('now', bid.own)) === pods.length;
+      const request = requestFor(ask, account, pods);
+      return (
+        !limitRefusal(request, request.own) && assignNow(state, request, new Plan('now', request.own)) === pods.length
+      );
     })
   );
 }

@@ -12,7 +12,7 @@ export function isSameDemand(a: PodSpec, b: PodSpec): boolean {
 function isSameOwner(a: PodSpec, b: PodSpec): boolean {
   return (
     a.queue === b.queue &&
-    a.ruling?.queue === b.ruling?.queue &&
+    a.override?.queue === b.override?.queue &&
     a.app === b.app &&
     a.role === b.role &&
     a.user === b.user &&

@@ -16,21 +16,21 @@ export interface Victim {
   readonly pod: PodRef;
   readonly queue: string;
   readonly reason: EvictionReason;
-  readonly beneficiary?: PodRef;
+  readonly preemptor?: PodRef;
 }
 
 /** The facts on which a victim was chosen. */
 export interface Grounds {
   readonly node: string;
   /** A preemptor is to run on the victim's node. */
-  readonly isOnSeat: boolean;
+  readonly isOnAssignedNode: boolean;
   readonly priority: number;
   /** Milliseconds since the victim's creation. */
   readonly age: number;
   readonly isDriver: boolean;
   /** How many pods are evicted together, this one included. */
   readonly together: number;
-  readonly beneficiaryQueue?: string;
+  readonly preemptorQueue?: string;
 }
 
 /** How a write ended. One whose fate is unknown is retried until it is known; `gone` means no pod has that UID. */
@@ -72,7 +72,7 @@ export type Report =
       /** From the pod's creation to its binding. */
       readonly waited: number;
       /** From the start of its preemption to its binding, if it preempted. */
-      readonly sinceLien?: number;
+      readonly sincePreemption?: number;
       /** From the earliest start that it was promised to its binding: 0 if that was kept, absent if it had none. */
       readonly lateBy?: number;
     }

@@ -8,7 +8,7 @@ export const HISTORY_LIMITS = {
   days: 62,
   rowsOfToday: 5000,
   rowsOfPastDay: 500,
-  memories: 10_000,
+  usages: 10_000,
   resources: 64,
   /** For how many users run times are kept, and for how many pod sizes of each user. */
   estimatedUsers: 2000,
@@ -46,7 +46,7 @@ export interface Subject {
   readonly user?: string | undefined;
 }
 
-export interface SavedMemory extends Subject {
+export interface SavedUsage extends Subject {
   readonly halfLife: number;
   readonly average: Resources;
 }
@@ -66,7 +66,7 @@ export interface SavedHistory {
   readonly since: number;
   /** The oldest first. */
   readonly days: readonly DailyUsage[];
-  readonly memories: readonly SavedMemory[];
+  readonly usages: readonly SavedUsage[];
   /** The most valuable first, so that the list can be cut from the end. */
   readonly estimates: readonly SavedEstimate[];
 }
@@ -114,8 +114,8 @@ export function fold(rows: readonly UsageRow[], limit: number): readonly UsageRo
 }
 
 /** In the order in which they are worth keeping: queues before users, and the heaviest first. */
-export function byWorth<T extends SavedMemory>(memories: readonly T[]): T[] {
-  return largestFirst(memories, ({ average }) => average).sort(
+export function byWorth<T extends SavedUsage>(usages: readonly T[]): T[] {
+  return largestFirst(usages, ({ average }) => average).sort(
     (a, b) => Number(a.user !== undefined) - Number(b.user !== undefined),
   );
 }

@@ -2,7 +2,7 @@ import type { Constraints } from './constraints.js';
 import type { Refusal } from './refusal.js';
 import type { Labels, Relations } from './relations.js';
 import type { Resources } from './resources.js';
-import type { Petitions, Ruling } from './ruling.js';
+import type { OverrideRequests, Override } from './override.js';
 import type { NodePolicy } from './settings.js';
 
 /** The scheduler of a pod that names none. */
@@ -183,9 +183,9 @@ export interface PodSpec {
   readonly nodeName?: string;
   /** Only heeded on a bound pod. */
   readonly stamp?: Stamp;
-  readonly petitions?: Petitions;
+  readonly overrideRequests?: OverrideRequests;
   /** The application's latest override. The core sets it, and changes `priority` and the stamp's queue to match. */
-  readonly ruling?: Ruling;
+  readonly override?: Override;
   /** Set by the core: the override has not been written on the pod yet. */
   readonly isUnrecorded?: boolean;
   /** When its last container started; absent until all have. */
@@ -209,6 +209,6 @@ export type PodRef = Pick<PodSpec, 'uid' | 'namespace' | 'name'>;
 export interface Restamp {
   readonly pod: PodRef;
   readonly version: number;
-  readonly ruling?: Ruling;
+  readonly override?: Override;
   readonly stamp?: Stamp;
 }

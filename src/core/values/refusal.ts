@@ -1,4 +1,4 @@
-import type { Tie } from './relations.js';
+import type { InterPodRule } from './relations.js';
 
 /** One resource that is short: `used + asked` would pass `limit`. Amounts are in the core's units. */
 export interface Shortfall {
@@ -9,7 +9,7 @@ export interface Shortfall {
 }
 
 /** An inter-pod constraint, and how many nodes with room for the pod it rules out. */
-export interface Barring extends Tie {
+export interface ConstraintBlock extends InterPodRule {
   readonly nodes: number;
 }
 
@@ -27,7 +27,7 @@ export interface NodeSurvey {
   /** For an opportunistic pod: projected use would pass `admitBelow`, by a fresh sample or for want of one. */
   readonly busy: number;
   readonly unmeasured: number;
-  readonly ties?: readonly Barring[];
+  readonly ties?: readonly ConstraintBlock[];
 }
 
 /** Set when the pod's queue is under its guarantee and others have borrowed: why nothing is being reclaimed. */
@@ -136,7 +136,7 @@ export type Refusal =
       readonly queue?: string;
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
-      readonly ties?: readonly Barring[];
+      readonly ties?: readonly ConstraintBlock[];
       /** The gang must run in one domain, and the largest holds only `seated` members. */
       readonly domain?: Closest & { readonly seated: number };
     }
@@ -148,7 +148,7 @@ export type Refusal =
       /** How many nodes the gang has reserved room on, and the first few by name. */
       readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
       /** The inter-pod constraints that block the first member that finds no node. */
-      readonly ties?: readonly Barring[];
+      readonly ties?: readonly ConstraintBlock[];
       readonly starved?: Starvation;
     }
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
@@ -160,7 +160,7 @@ export type Refusal =
       readonly kind: 'reserved';
       readonly node: string;
       readonly shortfall?: Shortfall;
-      readonly ties?: readonly Barring[];
+      readonly ties?: readonly ConstraintBlock[];
       readonly starved?: Starvation;
     }
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }

@@ -54,7 +54,7 @@ export function relationsOf(parts: Partial<Omit<Relations, 'key'>>): Relations |
 }
 
 /** One inter-pod constraint, as a reason names it. `repelled`: another pod has anti-affinity to this one. */
-export interface Tie {
+export interface InterPodRule {
   readonly kind: 'host-port' | 'affinity' | 'anti-affinity' | 'repelled' | 'spread';
   /** The port, or the peers' labels as `kubectl --selector` takes them. */
   readonly subject: string;

@@ -9,7 +9,7 @@ import type { State } from '../model/state.js';
 import { appRefusal, leafRefusal, maxRefusal } from '../rules/limits.js';
 import { appIdOf, appNameOf, destinationOf, type Home, isOursToPlace } from '../rules/placement.js';
 import { overMax, overTotal } from '../rules/quota.js';
-import { ruled } from '../rules/rulings.js';
+import { overridden } from '../rules/overrides.js';
 import { askerOf } from '../rules/standing.js';
 import { dueLimitOf, overMaxTime } from '../rules/time-limits.js';
 import { mayFit } from '../search/room.js';
@@ -37,7 +37,7 @@ export type AdmissionAnswer =
 
 export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionAnswer {
   // A pod being admitted is newer than any stop of a queue, whatever date it carries.
-  const spec = ruled(state, { ...given, createdAt: Infinity });
+  const spec = overridden(state, { ...given, createdAt: Infinity });
   const destination = isOursToPlace(state, spec) ? destinationOf(state, spec) : ({ kind: 'unmanaged' } as const);
   if (destination.kind === 'unmanaged') return destination;
   if (spec.flaw) return { kind: 'refused', refusal: spec.flaw };
@@ -118,10 +118,10 @@ export function admitResize(state: State, spec: PodSpec, dryRun: boolean): Refus
   const isGuaranteed = charge.kind !== 'opportunistic';
   const podClass = isGuaranteed ? 'guaranteed' : 'opportunistic';
   const asker = { ...askerOf({ app, user: pod?.user ?? '', spec }), class: podClass } as const;
-  const bid = { asker, account: leaf, size: growth };
+  const request = { asker, account: leaf, size: growth };
   const passed = ({ queue }: Read<Account>): Resources =>
     isGuaranteed ? state.passes.of(writable<Queue>(queue)) : NOTHING;
-  const refusal = maxRefusal(bid, [], passed) ?? appRefusal(bid, []);
+  const refusal = maxRefusal(request, [], passed) ?? appRefusal(request, []);
   if (!refusal && !dryRun) state.passes.add(spec.uid, leaf.queue, growth, state.now);
   return refusal;
 }

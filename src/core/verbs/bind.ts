@@ -4,7 +4,7 @@ import { lapse } from '../lifecycle/lapses.js';
 import { noteBound } from '../lifecycle/pods.js';
 import { disband } from '../lifecycle/revoke.js';
 import type { Charge } from '../model/charge.js';
-import type { Cohort, Pod } from '../model/pod.js';
+import type { BindBarrier, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import type { Outcome } from '../values/effect.js';
 import type { Stamp } from '../values/pod-spec.js';
@@ -45,25 +45,25 @@ export function bind(state: State, uid: string, name: string): BindAnswer {
   if (pod.phase === 'granted') assume(state, pod);
   pod.phase = 'binding';
   state.timers.clear(pod);
-  if (pod.grant.cohort) meet(state, pod.grant.cohort, pod);
+  if (pod.grant.barrier) meet(state, pod.grant.barrier, pod);
   else write(state, pod);
   return { kind: 'accepted' };
 }
 
 export function bindSettled(state: State, pod: Pod, outcome: Exclude<Outcome, 'gone'>): void {
-  if (pod.phase !== 'binding' || pod.grant?.cohort) return;
+  if (pod.phase !== 'binding' || pod.grant?.barrier) return;
   if (outcome === 'refused') return lapse(state, pod);
   noteBound(state, pod, { ...pod.spec, nodeName: (pod.charge as Charge).node.name, stamp: stampOf(pod) });
 }
 
 /** The bind barrier: no member is bound until all have reached `/bind`. */
-function meet(state: State, cohort: Cohort, pod: Pod): void {
-  if (++cohort.arrived === cohort.pods.length) {
-    disband(state, cohort);
-    for (const member of cohort.pods) write(state, member);
-  } else if (cohort.arrived === 1) {
-    const late = (): Pod => cohort.pods.find((member) => member.phase !== 'binding') ?? pod;
-    state.timers.set(cohort, state.now + state.settings.gangs.bindTimeout, () => lapse(state, late()));
+function meet(state: State, barrier: BindBarrier, pod: Pod): void {
+  if (++barrier.arrived === barrier.pods.length) {
+    disband(state, barrier);
+    for (const member of barrier.pods) write(state, member);
+  } else if (barrier.arrived === 1) {
+    const late = (): Pod => barrier.pods.find((member) => member.phase !== 'binding') ?? pod;
+    state.timers.set(barrier, state.now + state.settings.gangs.bindTimeout, () => lapse(state, late()));
   }
 }
 

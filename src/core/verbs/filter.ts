@@ -1,5 +1,5 @@
 import { refreshShares } from '../ledger/entitlements.js';
-import { unbar } from '../lifecycle/bars.js';
+import { readmit } from '../lifecycle/excluded-nodes.js';
 import { assume, isSpent, releaseGrant } from '../lifecycle/grants.js';
 import { endBackoff, lapse } from '../lifecycle/lapses.js';
 import { setPod } from '../lifecycle/pods.js';
@@ -10,7 +10,7 @@ import type { Node } from '../model/node.js';
 import type { Grant, Pod } from '../model/pod.js';
 import { shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
-import { mayUse, untied } from '../rules/eligibility.js';
+import { mayUse, withoutRules } from '../rules/eligibility.js';
 import { destinationOf, isOursToPlace } from '../rules/placement.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
@@ -49,9 +49,9 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     return offered.includes(name) ? { kind: 'nodes', nodes: [name] } : notOffered;
   }
   if (isSpent(state, pod)) lapse(state, pod);
-  unbar(state, pod, nodes);
+  readmit(state, pod, nodes);
   if (!pod.grant) {
-    if (nodes.some((node) => mayUse(state, untied(pod), node))) vindicate(state, pod);
+    if (nodes.some((node) => mayUse(state, withoutRules(pod), node))) clearBackoff(state, pod);
     tryAtHand(state, pod);
   }
   if (!pod.grant) {
@@ -65,7 +65,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     else releaseGrant(state, pod);
     return notOffered;
   }
-  vindicate(state, pod);
+  clearBackoff(state, pod);
   assume(state, pod);
   return { kind: 'nodes', nodes: choicesOf(state, pod, nodes).map(({ name }) => name) };
 }
@@ -82,7 +82,7 @@ function insufficientOn({ granted }: State, { spec }: Pod, nodes: readonly Node[
 }
 
 /** Ends the back-off, as kube-scheduler can place the pod after all. A gang's members wait theirs out together. */
-function vindicate(state: State, pod: Pod): void {
+function clearBackoff(state: State, pod: Pod): void {
   const { app, lapses } = pod;
   if (app?.backoffs) {
     endBackoff(state, app, shapeKeyOf(pod.spec));

@@ -28,7 +28,7 @@ export function tryAtHand(state: State, pod: Pod): void {
 /** Returns a test of whether the pod's grant could move to a node now. */
 export function movesOf(state: State, pod: Pod): (node: Node) => boolean {
   const { allows } = pod.grant as Grant;
-  const plan = pod.ties ? new Plan('now', [pod]) : NOW;
+  const plan = pod.interPod ? new Plan('now', [pod]) : NOW;
   return (node) => allows(node) && mayUse(state, pod, node, plan);
 }
 
@@ -51,18 +51,18 @@ export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boole
       mayMoveTo(node) &&
       (isNear || isWithinLimits(pod, node.partition));
     const node = bestOf(ranking, pod.request, nodes, isOpen);
-    if (node && commit(state, { drops: [pod], seats: [{ pod, node, kind }] })) return true;
+    if (node && commit(state, { drops: [pod], assignments: [{ pod, node, kind }] })) return true;
   }
   const offered = new Set(nodes);
   for (const other of state.granted) {
     const node = other.charge?.node;
     if (other.phase !== 'granted' || !node || !offered.has(node) || !allows(node) || !isLike(pod, other)) continue;
     if (node.partition !== from.partition || !other.grant?.allows(from)) continue;
-    const seats = [
+    const assignments = [
       { pod, node, kind },
       { pod: other, node: from, kind },
     ];
-    if (commit(state, { drops: [pod, other], seats })) return true;
+    if (commit(state, { drops: [pod, other], assignments })) return true;
   }
   return false;
 }

@@ -2,8 +2,8 @@ import { refreshShares } from '../ledger/entitlements.js';
 import type { State } from '../model/state.js';
 import { confinementOf } from '../rules/topology.js';
 import { mayEvict, reasonToEvict } from '../rules/victims.js';
-import { LienPlan } from '../search/lien-plan.js';
-import { bidOf } from '../search/proposal.js';
+import { PreemptionPlan } from '../search/preemption-plan.js';
+import { requestFor } from '../search/proposal.js';
 import { isPastALimit, mayReclaim } from '../search/reclaim.js';
 import { isHeldBack } from '../search/start.js';
 import { footprintOf, type PodSpec } from '../values/pod-spec.js';
@@ -21,12 +21,12 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   const node = victims[0]?.node;
   if (!pod?.ask || !node || pod.ask.isWhole || confinementOf(state, pod)?.(node) === false) return false;
   refreshShares(state);
-  const bid = bidOf(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
-  if (pod.charge?.kind === 'lien' || isHeldBack(pod.ask) || isPastALimit(bid, true)) return false;
-  if (!mayEvict(state, pod) || !mayReclaim(state, bid)) return false;
-  const plan = new LienPlan(bid);
+  const request = requestFor(pod.ask, pod.ask.app.queue.accountIn(node.partition), [pod]);
+  if (pod.charge?.kind === 'preemption' || isHeldBack(pod.ask) || isPastALimit(request, true)) return false;
+  if (!mayEvict(state, pod) || !mayReclaim(state, request)) return false;
+  const plan = new PreemptionPlan(request);
   const lacks = lacking(footprintOf(pod), node.free);
-  const rights = { bid, reclaims: isReclaiming(state.settings), lacks, takenFrom: plan.takenFrom };
+  const rights = { request, reclaims: isReclaiming(state.settings), lacks, takenFrom: plan.takenFrom };
 
   for (const victim of victims) {
     const reason = victim && victim.pod.spec.gangSize === undefined && reasonToEvict(state, rights, victim);

@@ -65,8 +65,8 @@ function nodeView(node: Node, levels: readonly string[]): NodeView {
     partition: node.partition.name,
     closed: node.spec?.closed ?? true,
     allocatable: node.allocatable,
-    requested: minus(node.requested.amounts, node.vacant.amounts),
-    reserved: plus(node.reserved.amounts, node.vacant.amounts),
+    requested: minus(node.requested.amounts, node.placeholders.amounts),
+    reserved: plus(node.reserved.amounts, node.placeholders.amounts),
     opportunistic: { ...node.opportunistic.amounts },
     ...(node.sample && { measured: node.sample.usage }),
     projected: { cpu: node.projected('cpu'), memory: node.projected('memory') },
@@ -88,8 +88,8 @@ export function summaryOf({ nodes, pods, parked, partitions, tree, outstandingGr
   };
 }
 
-export function idleRoomOf({ partitions, staked }: State): IdleRoom[] {
-  const asks = [...staked].filter(({ head }) => head.charge && head.charge.kind !== 'lien');
+export function idleRoomOf({ partitions, reserving }: State): IdleRoom[] {
+  const asks = [...reserving].filter(({ head }) => head.charge && head.charge.kind !== 'preemption');
   const idle = asks.map((ask) => ({ isTimed: ask.promise !== undefined, rooms: idleOf(ask) }));
   return [...partitions.values()].map((partition) => {
     const total = (isTimed: boolean): Resources =>

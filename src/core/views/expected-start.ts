@@ -1,8 +1,8 @@
 import { byTurnInLeaf } from '../model/lane.js';
-import type { Ask, Pod, State, Ticket } from '../model/read-only.js';
+import type { PendingAsk, Pod, State, Ticket } from '../model/read-only.js';
 import { byEstimatesAt, estimateOf, stayIfStarted } from '../rules/forecast.js';
 import { headroomExpectedAt } from '../rules/start-time.js';
-import { bidOf } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { proposeReservation } from '../search/reserve.js';
 import type { Refusal } from '../values/refusal.js';
 import { dominantShare } from '../values/resources.js';
@@ -28,14 +28,16 @@ export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): n
   const ticket = ask?.tickets.find(({ account }) => account === ask.home);
   if (!ask || !ticket || charge || ask.class !== 'guaranteed' || !PASSING.includes(refusal.kind)) return undefined;
   const { account } = ticket;
-  const bid = bidOf(ask, account);
-  const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
+  const request = requestFor(ask, account);
+  const yielding = [...state.reserving].flatMap(({ reserved }) => [...reserved]);
   const forecast = byEstimatesAt(state.now);
-  const [unreserved, any] = [[], yielding].map((each) => proposeReservation(state, bid, forecast, { yielding: each }));
+  const [unreserved, any] = [[], yielding].map((each) =>
+    proposeReservation(state, request, forecast, { yielding: each }),
+  );
   // Room that others have reserved is open to the pod only as backfill, or after they have started.
-  const stay = stayIfStarted(state, bid.pods);
-  const others = new Set(any?.seats.flatMap(({ node }) => node.line));
-  for (const { holders } of account.lineage) for (const other of holders) others.add(other);
+  const stay = stayIfStarted(state, request.pods);
+  const others = new Set(any?.assignments.flatMap(({ node }) => node.line));
+  for (const { quotaReservers } of account.lineage) for (const other of quotaReservers) others.add(other);
   const keptUntil = [...others].flatMap(({ reservation }) =>
     reservation?.start && reservation !== ask.reservation && !reservation.lendsTo(stay) ? [reservation.start.at] : [],
   );
@@ -46,10 +48,10 @@ export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): n
   const freeAt = Math.max(
     state.now,
     roomAt,
-    ...account.lineage.map((each) => headroomExpectedAt(state, each, bid.size)),
+    ...account.lineage.map((each) => headroomExpectedAt(state, each, request.size)),
   );
   const held = Math.max(
-    ...[account.allocated.amounts, bid.size].map((each) => dominantShare(each, account.partition.size)),
+    ...[account.allocated.amounts, request.size].map((each) => dominantShare(each, account.partition.size)),
   );
   return dated(state, freeAt + (held > 0 ? areaAhead(state, ticket, pod) / held : 0));
 }
@@ -57,14 +59,15 @@ export function expectedStartInLine(state: State, pod: Pod, refusal: Refusal): n
 /** The expected run times of the pods that go before this one, each times its share of the partition. */
 function areaAhead(state: State, ticket: Ticket, pod: Pod): number {
   const { size: whole } = ticket.account.partition;
-  const areaOf = ({ head }: Ask): number => estimateOf(state, head) * dominantShare(head.size, whole);
+  const areaOf = ({ head }: PendingAsk): number => estimateOf(state, head) * dominantShare(head.size, whole);
   const own = areaOf(ticket.ask) * ticket.ask.quorum;
   let total = 0;
   for (const { tickets } of ticket.lane?.branch.lanes.values() ?? []) {
     for (const other of tickets.items) {
       const { ask } = other;
       // A larger job of the same priority is passed by backfill, unless it has reserved. A service frees nothing.
-      const isPassed = other.priority === ticket.priority && !state.staked.has(ask) && areaOf(ask) * ask.quorum > own;
+      const isPassed =
+        other.priority === ticket.priority && !state.reserving.has(ask) && areaOf(ask) * ask.quorum > own;
       if (byTurnInLeaf(other, ticket) < 0 && !isPassed && areaOf(ask) < Infinity) total += areaOf(ask) * ask.count;
     }
   }

@@ -1,10 +1,10 @@
 import { footprintOfAll } from '../model/ask.js';
-import type { Account, Ask, Charge, Pod, State } from '../model/read-only.js';
-import type { Seat } from '../rules/change.js';
+import type { Account, PendingAsk, Charge, Pod, State } from '../model/read-only.js';
+import type { Assignment } from '../rules/change.js';
 import { objection } from '../rules/eligibility.js';
 import { byEstimatesAt } from '../rules/forecast.js';
 import { promiseOf, repelling } from '../rules/start-time.js';
-import { bidOf } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { proposeReservation } from '../search/reserve.js';
 import { slice } from '../search/victim-pool.js';
 import { groupBy } from '../values/group-by.js';
@@ -21,13 +21,13 @@ const known = new WeakMap<object, { readonly changes: number; readonly byKey: Ma
 
 /** The date by which a waiting pod starts, if that is promised. */
 export function startsByOf(state: State, { ask, charge }: Pod): number | undefined {
-  return ask && charge && charge.kind !== 'lien' ? promiseOf(state, ask) : undefined;
+  return ask && charge && charge.kind !== 'preemption' ? promiseOf(state, ask) : undefined;
 }
 
 /** Which pods are in the way of one that has no promise, if it lacks room or headroom. It may cost a search. */
 export function blockersOf(state: State, pod: Pod, refusal: Refusal): Prospect {
   const { ask, charge, shape } = pod;
-  if (!ask || !shape || charge?.kind === 'lien' || (charge && ask.promise)) return {};
+  if (!ask || !shape || charge?.kind === 'preemption' || (charge && ask.promise)) return {};
   const remembered = (owner: object, key: string, find: () => Charge[]): Prospect => {
     let last = known.get(owner);
     if (last?.changes !== state.changes) known.set(owner, (last = { changes: state.changes, byKey: new Map() }));
@@ -44,34 +44,34 @@ export function blockersOf(state: State, pod: Pod, refusal: Refusal): Prospect {
   if (!['reserved', 'no-room', 'gang-no-room'].includes(refusal.kind)) return {};
   // Pods of one shape search the same nodes, unless a reservation, a gang or preferred nodes confine them.
   const isConfined = charge || ask.isGang || pod.spec.preferNodes;
-  return remembered(isConfined ? ask : shape, '', () => onSeats(state, seatsFor(state, pod, ask)));
+  return remembered(isConfined ? ask : shape, '', () => onAssigned(state, assignmentsFor(state, pod, ask)));
 }
 
-type Place = Pick<Seat, 'pod' | 'node'>;
+type Place = Pick<Assignment, 'pod' | 'node'>;
 
 /** The nodes that the pod has reserved, or would reserve if no other ask had. */
-function seatsFor(state: State, pod: Pod, ask: Ask): readonly Place[] {
+function assignmentsFor(state: State, pod: Pod, ask: PendingAsk): readonly Place[] {
   if (pod.charge) return [...ask.reserved].flatMap(({ charge }) => charge ?? []);
-  const bid = bidOf(ask, ask.home as Account);
-  const yielding = [...state.staked].flatMap(({ reserved }) => [...reserved]);
-  const seats = proposeReservation(state, bid, byEstimatesAt(state.now), { yielding })?.seats;
+  const request = requestFor(ask, ask.home as Account);
+  const yielding = [...state.reserving].flatMap(({ reserved }) => [...reserved]);
+  const assignments = proposeReservation(state, request, byEstimatesAt(state.now), { yielding })?.assignments;
   // A pod blocked only by pods that it would block in turn reserves nothing, so use a node where it is blocked.
-  const barred = seats
+  const barred = assignments
     ? []
-    : slice(bid.account.partition.nodes, 0, 1, (node) => typeof objection(state, pod, node) === 'object');
-  return seats ?? barred.map((node) => ({ pod, node }));
+    : slice(request.account.partition.nodes, 0, 1, (node) => typeof objection(state, pod, node) === 'object');
+  return assignments ?? barred.map((node) => ({ pod, node }));
 }
 
-function onSeats(state: State, seats: readonly Place[]): Charge[] {
-  const blockers = new Set(seats.flatMap(({ pod, node }) => repelling(pod, node)));
-  for (const [node, own] of groupBy(seats, ({ node }) => node)) {
+function onAssigned(state: State, assignments: readonly Place[]): Charge[] {
+  const blockers = new Set(assignments.flatMap(({ pod, node }) => repelling(pod, node)));
+  for (const [node, own] of groupBy(assignments, ({ node }) => node)) {
     const size = footprintOfAll(own.map(({ pod }) => pod));
     const leavers = [...node.pods].flatMap(({ charge }) => (charge?.account || charge?.isLeaving ? [charge] : []));
     let room = node.free;
     for (const charge of leavers.sort((a, b) => byExpectedEnd(state, a, b) || b.seq - a.seq)) {
       if (!lacking(size, room).some((name) => charge.request[name])) continue;
       room = plus(room, charge.request);
-      if (charge.kind !== 'vacancy') blockers.add(charge);
+      if (charge.kind !== 'placeholder') blockers.add(charge);
     }
   }
   return [...blockers];

@@ -1,10 +1,10 @@
-import type { Account, Ask, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
+import type { Account, PendingAsk, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
 import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
 import { deviceRefusal, limitRefusal } from '../rules/limits.js';
 import { requiredOf } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
-import { bidOf } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { findNode } from '../search/room.js';
 import { earlyRefusal } from '../search/start.js';
 import { shortfall } from '../values/ceiling.js';
@@ -12,7 +12,7 @@ import { memoize } from '../values/memoize.js';
 import type { Refusal } from '../values/refusal.js';
 import { isReclaiming } from '../values/settings.js';
 import { gangRefusal } from './gang-reasons.js';
-import { barredRefusal, bindingDelay, starvation } from './starvation.js';
+import { excludedRefusal, bindingDelay, starvation } from './starvation.js';
 import { surveyOf } from './survey.js';
 
 type Surveyor = typeof surveyOf;
@@ -30,7 +30,7 @@ export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): 
 function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   const { ask, refusal } = pod;
   if (refusal || !ask) return refusal ?? { kind: 'gone' };
-  if (pod.charge && pod.charge.kind !== 'gang') return stakeOf(state, ask, pod.charge, survey);
+  if (pod.charge && pod.charge.kind !== 'gang') return reservedRefusal(state, ask, pod.charge, survey);
   if (ask.count < ask.quorum) {
     const size = ask.gangSize ?? 1;
     const { controller } = pod.spec;
@@ -43,13 +43,13 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   }
   // Of several partitions, one that could ever hold the pod gives the most useful reason.
   const first = ask.isWhole ? ask.head : pod;
-  const isDivided = ({ account }: Ticket): boolean => ask.isWhole && bidOf(ask, account).parts !== undefined;
+  const isDivided = ({ account }: Ticket): boolean => ask.isWhole && requestFor(ask, account).parts !== undefined;
   const ticket =
     (ask.tickets.length > 1 ? ask.tickets.find(isDivided) : undefined) ??
     ask.tickets.find(({ account }) => everFits(first.shape as Shape, account.partition));
   const account = first.charge?.account ?? ticket?.account ?? homeOf(ask);
-  const bid = bidOf(ask, account, ask.isWhole ? undefined : [pod]);
-  const deadlock = deadlockOf(state, bid);
+  const request = requestFor(ask, account, ask.isWhole ? undefined : [pod]);
+  const deadlock = deadlockOf(state, request);
   if (deadlock) {
     const queue = deadlock.stops.get(ask.app);
     return {
@@ -59,50 +59,56 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
       reclaims: isReclaiming(state.settings),
     };
   }
-  if (ask.isWhole) return gangRefusal(state, bid);
-  const limit = limitRefusal(bid) ?? deviceRefusal(bid);
+  if (ask.isWhole) return gangRefusal(state, request);
+  const limit = limitRefusal(request) ?? deviceRefusal(request);
   if (limit)
     return limit.kind === 'queue-max'
-      ? (promisedAway(state, bid) ?? {
-          ...(maxInTimeRefusal(state, bid, []) ?? limit),
-          ...starvation(state, bid, limit),
+      ? (promisedAway(state, request) ?? {
+          ...(maxInTimeRefusal(state, request, []) ?? limit),
+          ...starvation(state, request, limit),
         })
       : limit;
   const shape = pod.shape as Shape;
   if (
     ask.tickets.some(
-      (each) => !limitRefusal({ ...bid, account: each.account }) && findNode(state, { ...bid, account: each.account }),
+      (each) =>
+        !limitRefusal({ ...request, account: each.account }) && findNode(state, { ...request, account: each.account }),
     )
   ) {
     const onTrial = ask.app.backoffOf(pod.spec)?.onTrial?.title;
     return { kind: 'turn', queue: account.queue.path, ...(onTrial !== undefined && { onTrial }) };
   }
-  if (pod.bars) return barredRefusal(state, bid, pod);
-  if (requiredOf(state.settings, pod.spec)) return gangRefusal(state, bid);
+  if (pod.excluded) return excludedRefusal(state, request, pod);
+  if (requiredOf(state.settings, pod.spec)) return gangRefusal(state, request);
   if (!ticket) return { kind: 'no-node', survey: survey(state, shape) };
-  const delay = bindingDelay(state, bid);
+  const delay = bindingDelay(state, request);
   return delay
     ? { kind: 'locality', ...delay }
-    : { kind: 'no-room', survey: survey(state, shape), ...starvation(state, bid) };
+    : { kind: 'no-room', survey: survey(state, shape), ...starvation(state, request) };
 }
 
-function homeOf({ home }: Ask): Account {
+function homeOf({ home }: PendingAsk): Account {
   return home as Account;
 }
 
-function stakeOf(state: State, ask: Ask, { pod, kind, node, request, account }: Charge, survey: Surveyor): Refusal {
-  if (kind === 'lien') {
+function reservedRefusal(
+  state: State,
+  ask: PendingAsk,
+  { pod, kind, node, request: needed, account }: Charge,
+  survey: Surveyor,
+): Refusal {
+  if (kind === 'preemption') {
     const victims = [...node.pods].filter(({ charge }) => charge?.isLeaving);
-    const serves = memoize((beneficiaries: readonly Pod[]) => beneficiaries.includes(pod));
-    const own = [...state.evictions].filter(({ beneficiaries }) => serves(beneficiaries));
+    const serves = memoize((preemptors: readonly Pod[]) => preemptors.includes(pod));
+    const own = [...state.evictions].filter(({ preemptors }) => serves(preemptors));
     const count = new Set([...victims, ...own.flatMap(({ pods }) => pods)]).size;
     const deadline = own.find((eviction) => eviction.deadline !== undefined)?.deadline;
     return { kind: 'reclaiming', node: node.name, victims: count, ...(deadline !== undefined && { deadline }) };
   }
-  const early = earlyRefusal(state, bidOf(ask, account as Account, [pod]));
+  const early = earlyRefusal(state, requestFor(ask, account as Account, [pod]));
   if (early) return early;
-  const short = shortfall(request, { amounts: node.allocatable, rest: 0 }, (name) => node.requested.of(name));
-  const starved = starvation(state, bidOf(ask, account as Account, [pod]));
-  const ties = pod.ties && survey(state, pod.shape as Shape, pod.charge).ties;
+  const short = shortfall(needed, { amounts: node.allocatable, rest: 0 }, (name) => node.requested.of(name));
+  const starved = starvation(state, requestFor(ask, account as Account, [pod]));
+  const ties = pod.interPod && survey(state, pod.shape as Shape, pod.charge).ties;
   return { kind: 'reserved', node: node.name, ...(ties && { ties }), ...(short && { shortfall: short }), ...starved };
 }

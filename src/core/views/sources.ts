@@ -15,6 +15,6 @@ export function sourcesOf(spec: PodSpec): Pick<Explanation, 'sources'> {
     const [value, from] = [values[field], spec.sources[field]];
     if (value !== undefined && from !== undefined) sources[field] = { value, from };
   }
-  if (spec.ruling?.queue !== undefined) delete sources.queue;
+  if (spec.override?.queue !== undefined) delete sources.queue;
   return { sources };
 }

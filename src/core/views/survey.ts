@@ -1,5 +1,5 @@
 import type { Charge, Node, Partition, Shape, State } from '../model/read-only.js';
-import { barringOf, objection } from '../rules/eligibility.js';
+import { blocksOf, objection } from '../rules/eligibility.js';
 import { NOW, Plan } from '../rules/plan.js';
 import { footprintOf } from '../values/pod-spec.js';
 import type { NodeSurvey } from '../values/refusal.js';
@@ -18,7 +18,7 @@ export function surveyOf(state: State, shape: Shape, own?: Charge): NodeSurvey {
   const known = surveys.get(own ?? shape);
   const lifetime = state.nodes.size > LARGE ? state.nodes.size * LIFETIME_A_NODE : 0;
   if (known && (known.version === version || state.now < known.at + lifetime)) return known.survey;
-  const ties = barringOf(state, shape, state.nodes.values(), own ? new Plan('now', [own.pod]) : NOW);
+  const ties = blocksOf(state, shape, state.nodes.values(), own ? new Plan('now', [own.pod]) : NOW);
   const survey = { ...count(state, partitions, shape), ...(ties.length > 0 && { ties }) };
   surveys.set(own ?? shape, { survey, version, at: state.now });
   return survey;

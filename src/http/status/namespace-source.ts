@@ -128,7 +128,7 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
         const folded = rows.filter((row) => row.namespace === '').map((row) => ({ ...row, used: NOTHING }));
         days.push({ day, rows: [...rows.filter(isOwn), ...folded] });
       });
-      return { at, since, days, memories: [], estimates: [] };
+      return { at, since, days, usages: [], estimates: [] };
     },
   };
 }

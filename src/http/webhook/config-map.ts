@@ -1,6 +1,6 @@
 import { parseConfig } from '../../config/load.js';
 import { ConfigError } from '../../config/problem.js';
-import { fieldsOf } from './slips.js';
+import { fieldsOf } from './typos.js';
 
 /** The ConfigMap's key that the chart mounts and names in `--config`. */
 const FILE = 'config.yaml';

@@ -1,7 +1,7 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import { DEFAULT_SCHEDULER, type DueLimit, type PodSpec } from '../../core/values/pod-spec.js';
 import type { Translation } from '../../kube/adoption/translation.js';
-import { CHARGED_RULING, EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
+import { CHARGED_OVERRIDE, EVICT_AT, GATE, QUEUE, REQUESTS, STAMPS, WOKEN } from '../../kube/names.js';
 import { quotaAgainstShaping, quotaAgainstTimeLimit, unshape } from '../../kube/shaping/resource-quotas.js';
 import { shape } from '../../kube/shaping/shape.js';
 import type { Admitter, Decision } from './admission.js';
@@ -16,7 +16,7 @@ export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter
   const countsClaims =
     Boolean(given.spec?.resourceClaims?.length) && (!admitter.ready() || admitter.countsClaims?.() !== false);
   // The creator may have copied these from another pod. Only `bobbin.io/requests` can be this webhook's own work.
-  const unstamped = without(withoutQueueLimit(given), [...STAMPS, CHARGED_RULING, WOKEN, EVICT_AT]);
+  const unstamped = without(withoutQueueLimit(given), [...STAMPS, CHARGED_OVERRIDE, WOKEN, EVICT_AT]);
   const plain = without(unstamped, [REQUESTS]);
   const specOf = (pod: V1Pod): PodSpec => newSpecOf(pod, translation, schedulerName);
   const asWritten = specOf(plain);

@@ -7,7 +7,7 @@ import { checkConfigMap } from './config-map.js';
 import { decideCreation } from './creation.js';
 import { decideResize } from './resize.js';
 import { MalformedReview, readRequest, readReview, type Review } from './review.js';
-import { slipsIn } from './slips.js';
+import { typosIn } from './typos.js';
 import { templateRefusals } from './template-refusals.js';
 
 /** A review holds two pods at most, and the API server takes no request over 3 MiB. */
@@ -31,13 +31,13 @@ export function webhookRouter(deps: WebhookDeps): Router {
     const review = readReview(request.body);
     const decision = await decide(review, deps);
     deps.onResult?.(decision.result);
-    const slips = review.kind === 'create' ? slipsIn(review.pod) : [];
-    const warnings = [...slips, ...('refusal' in decision ? [] : (decision.warnings ?? []))];
+    const typos = review.kind === 'create' ? typosIn(review.pod) : [];
+    const warnings = [...typos, ...('refusal' in decision ? [] : (decision.warnings ?? []))];
     response.json(answer(review.uid, { ...toResponse(decision), ...(warnings.length > 0 && { warnings }) }));
   });
   router.post('/warn', ...body, (request, response) => {
     const review = readRequest(request.body);
-    const warnings = [...slipsIn(review.object), ...templateRefusals(review, deps.scheduler)];
+    const warnings = [...typosIn(review.object), ...templateRefusals(review, deps.scheduler)];
     response.json(answer(review.uid, { allowed: true, warnings }));
   });
   router.post('/config', ...body, (request, response) => {

@@ -9,7 +9,7 @@ import { faultOfNewPod } from '../pod-schema.js';
 import type { Admitter } from './admission.js';
 import { awaitsQueue, newSpecOf, waitsInForeignQueue } from './adoption.js';
 import type { AdmissionRequest } from './review.js';
-import { fieldsOf, type Site, templatesIn } from './slips.js';
+import { fieldsOf, type Site, templatesIn } from './typos.js';
 
 /**
  * What a Job's author is told of, beside `QUEUE_REFUSALS`. Other workloads are not, since an operator may change its pods.

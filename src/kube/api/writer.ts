@@ -5,7 +5,7 @@ import { ApiError } from './api-error.js';
 import { backoff } from './backoff.js';
 import { type Clock, sleep } from './clock.js';
 import { type Cluster, WRITE_DEADLINE } from './cluster.js';
-import type { Lane, WriteQueue } from './write-queue.js';
+import type { WritePriority, WriteQueue } from './write-queue.js';
 
 export type WriteKind =
   | 'nominate'
@@ -125,6 +125,6 @@ export class Writer {
   }
 }
 
-function laneOf(kind: WriteKind): Lane {
+function laneOf(kind: WriteKind): WritePriority {
   return kind === 'bind' || kind === 'event' ? kind : 'pod';
 }

@@ -1,7 +1,7 @@
 import type { V1Node } from '@kubernetes/client-node';
 import type { NodeSpec, Taint } from '../../core/values/node-spec.js';
 import { intern } from '../memo.js';
-import { rounded, tallyOf } from './resource-list.js';
+import { rounded, exactAmountsOf } from './resource-list.js';
 
 const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', value: '', effect: 'NoSchedule' };
 const CLOSING = new Set([CORDON.key, 'node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable']);
@@ -15,7 +15,7 @@ export function toNodeSpec(node: V1Node): NodeSpec {
   const ready = node.status?.conditions?.find(({ type }) => type === 'Ready');
   return {
     name: intern(node.metadata?.name ?? ''),
-    allocatable: rounded(tallyOf(node.status?.allocatable)).resources,
+    allocatable: rounded(exactAmountsOf(node.status?.allocatable)).resources,
     labels: Object.fromEntries(Object.entries(node.metadata?.labels ?? {}).map(([key, value]) => [key, intern(value)])),
     taints,
     softTaints: softTaints.length > 0 ? softTaints : undefined,

@@ -1,5 +1,13 @@
 import type { V1Container, V1ContainerStatus, V1Pod, V1PodSpec, V1ResourceRequirements } from '@kubernetes/client-node';
-import { addTo, raiseTo, type ResourceList, rounded, type Rounded, type Tally, tallyOf } from './resource-list.js';
+import {
+  addTo,
+  raiseTo,
+  type ResourceList,
+  rounded,
+  type Rounded,
+  type ExactAmounts,
+  exactAmountsOf,
+} from './resource-list.js';
 
 /** Requests by container name, and under `POD_LEVEL` those of `spec.resources`. */
 export type RequestsByName = ReadonlyMap<string, ResourceList>;
@@ -38,7 +46,7 @@ export function podSize(pod: V1Pod, originals?: RequestsByName): Rounded {
       else total.set(name, nanos);
     }
   }
-  if (pod.spec?.overhead) addTo(total, tallyOf(pod.spec.overhead));
+  if (pod.spec?.overhead) addTo(total, exactAmountsOf(pod.spec.overhead));
   return rounded(total.set('pods', ONE_POD));
 }
 
@@ -63,10 +71,10 @@ export function podLevelRequests(spec: V1PodSpec | undefined): V1ResourceRequire
  */
 export function overContainers(
   spec: V1PodSpec | undefined,
-  amounts: (container: V1Container, statuses: 'containerStatuses' | 'initContainerStatuses') => Tally,
-): Tally {
-  const running: Tally = new Map();
-  let starting: Tally | undefined;
+  amounts: (container: V1Container, statuses: 'containerStatuses' | 'initContainerStatuses') => ExactAmounts,
+): ExactAmounts {
+  const running: ExactAmounts = new Map();
+  let starting: ExactAmounts | undefined;
   for (const container of spec?.initContainers ?? []) {
     if (isSidecar(container)) addTo(running, amounts(container, 'initContainerStatuses'));
     else
@@ -88,10 +96,10 @@ export function isResizeInfeasible(pod: V1Pod): boolean {
 }
 
 /** During a resize a container holds the larger of old and new; after an infeasible one, only the old. */
-function requestsOf(pod: V1Pod, spec: Resizable, status: Resizable, original?: ResourceList): Tally {
-  if (!status?.resources) return tallyOf(spec?.resources?.requests, original);
+function requestsOf(pod: V1Pod, spec: Resizable, status: Resizable, original?: ResourceList): ExactAmounts {
+  if (!status?.resources) return exactAmountsOf(spec?.resources?.requests, original);
   const desired = isResizeInfeasible(pod) ? undefined : spec?.resources?.requests;
-  return tallyOf(desired, status.resources.requests, status.allocatedResources, original);
+  return exactAmountsOf(desired, status.resources.requests, status.allocatedResources, original);
 }
 
 function isPodLevelResource(name: string): boolean {

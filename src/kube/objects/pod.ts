@@ -15,7 +15,7 @@ import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
 import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { hasQueueLimit, serviceOf, timingOf } from './pod-time.js';
-import { readPetitions, readRuling } from './ruling.js';
+import { readOverrideRequests, readOverride } from './override.js';
 import { readStamp } from './stamp.js';
 import { timeOf } from './time.js';
 import { mountsOf, type VolumeIndex } from './volumes.js';
@@ -96,8 +96,8 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     nominated: nominationOf(pod),
     nodeName,
     stamp,
-    petitions: readPetitions(annotations),
-    ruling: readRuling(annotations),
+    overrideRequests: readOverrideRequests(annotations),
+    override: readOverride(annotations),
     isUnrecorded: undefined,
     startedAt: startedAt(pod),
     terminatesAt: timeOf(metadata.deletionTimestamp),

@@ -6,26 +6,26 @@ import { parseNanos, toAmount } from '../quantity.js';
 export type ResourceList = Readonly<Record<string, string | number>>;
 
 /** Unrounded amounts, in billionths. */
-export type Tally = Map<string, bigint>;
+export type ExactAmounts = Map<string, bigint>;
 
 /** The larger quantity of each resource. One that is zero, negative or malformed is left out. */
-export function tallyOf(...lists: (ResourceList | undefined)[]): Tally {
-  const tally: Tally = new Map();
+export function exactAmountsOf(...lists: (ResourceList | undefined)[]): ExactAmounts {
+  const exact: ExactAmounts = new Map();
   for (const list of lists) {
     for (const name in list) {
       const nanos = parseNanos(list[name] ?? 0) ?? 0n;
-      if (nanos > (tally.get(name) ?? 0n)) tally.set(name, nanos);
+      if (nanos > (exact.get(name) ?? 0n)) exact.set(name, nanos);
     }
   }
-  return tally;
+  return exact;
 }
 
-export function addTo(total: Tally, part: Tally): Tally {
+export function addTo(total: ExactAmounts, part: ExactAmounts): ExactAmounts {
   for (const [name, nanos] of part) total.set(name, (total.get(name) ?? 0n) + nanos);
   return total;
 }
 
-export function raiseTo(total: Tally, least: Tally): Tally {
+export function raiseTo(total: ExactAmounts, least: ExactAmounts): ExactAmounts {
   for (const [name, nanos] of least) if (nanos > (total.get(name) ?? 0n)) total.set(name, nanos);
   return total;
 }
@@ -39,13 +39,13 @@ export interface Rounded {
 
 const shared = new Memo<Rounded>(4096);
 
-export function rounded(tally: Tally): Rounded {
+export function rounded(exact: ExactAmounts): Rounded {
   let key = '';
-  for (const [name, nanos] of tally) key += `${name}=${toAmount(name, nanos)},`;
+  for (const [name, nanos] of exact) key += `${name}=${toAmount(name, nanos)},`;
   return shared.get(key, () => {
     const resources: Record<string, number> = {};
     let tooLarge: string | undefined;
-    for (const [name, nanos] of tally) {
+    for (const [name, nanos] of exact) {
       // The core indexes plain objects by resource name, and would read an inherited member as an amount.
       if (name in Object.prototype) continue;
       const amount = toAmount(name, nanos);

@@ -1,7 +1,7 @@
 import type { V1Container, V1LimitRange, V1Pod, V1PodSpec } from '@kubernetes/client-node';
 import { amountOf, hasPodLevelResources, originalRequests } from '../objects/original-requests.js';
 import { overContainers, podSize } from '../objects/pod-size.js';
-import { tallyOf } from '../objects/resource-list.js';
+import { exactAmountsOf } from '../objects/resource-list.js';
 import { formatQuantity, toAmount } from '../quantity.js';
 import { Bounds } from './bounds.js';
 
@@ -23,7 +23,10 @@ export function ensureMemoryLimits(pod: V1Pod, spec: V1PodSpec, ranges: readonly
   }
   const { min, max } = new Bounds(ranges, 'Container', 'memory');
   const requested = (container: V1Container): number =>
-    toAmount('memory', tallyOf(container.resources?.requests, originals.get(container.name)).get('memory') ?? 0n);
+    toAmount(
+      'memory',
+      exactAmountsOf(container.resources?.requests, originals.get(container.name)).get('memory') ?? 0n,
+    );
   const unlimited = containersOf(spec).filter((container) => amountOf(container, 'limits', 'memory') === 0);
   const silent = unlimited.filter((container) => requested(container) === 0);
   const notes = unlimited
@@ -41,7 +44,10 @@ export function containersOf(spec: V1PodSpec): V1Container[] {
 
 /** The containers' limits, added up as their requests are. */
 export function containerLimits(spec: V1PodSpec, resource: string): number {
-  return toAmount(resource, overContainers(spec, ({ resources }) => tallyOf(resources?.limits)).get(resource) ?? 0n);
+  return toAmount(
+    resource,
+    overContainers(spec, ({ resources }) => exactAmountsOf(resources?.limits)).get(resource) ?? 0n,
+  );
 }
 
 function setLimit(owner: Pick<V1Container, 'resources'>, who: string, bytes: number): string {

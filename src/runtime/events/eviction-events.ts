@@ -13,9 +13,9 @@ const NAMED = 3;
 
 /** Why this pod, and no other. Empty where the motive says so already. */
 function choiceText({ reason, grounds }: Evicted): string {
-  const { node, isOnSeat, priority, age, isDriver, together } = grounds;
+  const { node, isOnAssignedNode, priority, age, isDriver, together } = grounds;
   if (reason === 'broken-gang') return '';
-  const where = `it ran on node ${cut(node)}${isOnSeat ? ', where the room is needed' : ''}`;
+  const where = `it ran on node ${cut(node)}${isOnAssignedNode ? ', where the room is needed' : ''}`;
   const facts = `${where}, with priority ${priority} and an age of ${durationText(age)}`;
   if (together > 1) return `${facts}; its gang cannot spare a member, so all ${together} go together`;
   if (reason === 'node-hot') return `${facts}; a node's newest opportunistic pods go first`;
@@ -26,7 +26,7 @@ function choiceText({ reason, grounds }: Evicted): string {
 
 function accountOf(victim: Evicted, subject: string): string {
   const choice = choiceText(victim);
-  return motive(victim, victim.grounds.beneficiaryQueue) + (choice && `. Why ${subject}: ${choice}`);
+  return motive(victim, victim.grounds.preemptorQueue) + (choice && `. Why ${subject}: ${choice}`);
 }
 
 /** Tells of an eviction on the pod, and on its owner, where it can still be read once the pod is gone. */
@@ -41,11 +41,11 @@ export class EvictionEvents {
   }
 
   add(victim: Evicted): void {
-    const { pod, owner, reason, beneficiary } = victim;
+    const { pod, owner, reason, preemptor } = victim;
     const common = { pod, type: 'Warning', action: 'Evicting' } as const;
     this.#recorder.record({ ...common, reason: 'Evicted', note: `Evicted: ${accountOf(victim, 'this pod')}` });
     if (!owner) return;
-    const key = [pod.namespace, owner.uid, reason, beneficiary?.uid].join();
+    const key = [pod.namespace, owner.uid, reason, preemptor?.uid].join();
     if (this.#gathering.get(key)?.push(victim)) return;
     const victims = [victim];
     this.#gathering.set(key, victims);

@@ -1,7 +1,7 @@
 import type { Victim } from '../../core/values/effect.js';
 import type { WaivedLimit, PodRef } from '../../core/values/pod-spec.js';
-import type { Petition } from '../../core/values/ruling.js';
-import type { Reply } from '../../kube/objects/ruling.js';
+import type { OverrideKind } from '../../core/values/override.js';
+import type { Reply } from '../../kube/objects/override.js';
 import { durationText, timeText } from '../../telemetry/refusal-phrases.js';
 import type { Notice } from './recorder.js';
 
@@ -10,9 +10,9 @@ export function nameOf({ namespace, name }: PodRef): string {
 }
 
 /** A victim's Events are read in its namespace, so they name no pod of another. */
-function preemptorText({ pod, beneficiary }: Victim): string {
-  if (!beneficiary) return 'another pod';
-  return beneficiary.namespace === pod.namespace ? `pod ${nameOf(beneficiary)}` : "another namespace's pod";
+function preemptorText({ pod, preemptor }: Victim): string {
+  if (!preemptor) return 'another pod';
+  return preemptor.namespace === pod.namespace ? `pod ${nameOf(preemptor)}` : "another namespace's pod";
 }
 
 export function motive(victim: Victim, itsQueue?: string): string {
@@ -66,8 +66,8 @@ export function promoted(pod: PodRef, queue: string): Notice {
   return { pod, type: 'Normal', reason: 'Promoted', action: 'Resizing', note };
 }
 
-export function answered(pod: PodRef, petition: Petition, { granted, message }: Reply): Notice {
-  const [action, reason] = petition === 'move' ? ['Moving', 'Moved'] : ['Prioritizing', 'Prioritized'];
+export function answered(pod: PodRef, overrideKind: OverrideKind, { granted, message }: Reply): Notice {
+  const [action, reason] = overrideKind === 'move' ? ['Moving', 'Moved'] : ['Prioritizing', 'Prioritized'];
   return granted
     ? { pod, type: 'Normal', reason, action, note: `At an operator's request, ${message}` }
     : { pod, type: 'Warning', reason: `Not${reason}`, action, note: `An operator's request is refused: ${message}` };

@@ -2,14 +2,14 @@
  * Lanes that take turns. Every other turn goes to the newest lane that has had none yet, so that a newcomer does not
  * wait for a whole round of ten thousand others, and newcomers cannot starve the rest.
  */
-export class Rotation<Lane> {
-  readonly #lanes = new Map<string, Lane>();
+export class Rotation<WritePriority> {
+  readonly #lanes = new Map<string, WritePriority>();
   readonly #round = new Set<string>();
   readonly #newcomers: string[] = [];
-  readonly #create: () => Lane;
+  readonly #create: () => WritePriority;
   #newcomersTurn = false;
 
-  constructor(create: () => Lane) {
+  constructor(create: () => WritePriority) {
     this.#create = create;
   }
 
@@ -17,7 +17,7 @@ export class Rotation<Lane> {
     return this.#lanes.size === 0;
   }
 
-  lane(key: string): Lane {
+  lane(key: string): WritePriority {
     let lane = this.#lanes.get(key);
     if (lane === undefined) {
       this.#lanes.set(key, (lane = this.#create()));
@@ -28,7 +28,7 @@ export class Rotation<Lane> {
   }
 
   /** Gives the next lane its turn. A lane that is `spent` afterwards is dropped. */
-  turn<T>(take: (lane: Lane) => T, spent: (lane: Lane) => boolean): T | undefined {
+  turn<T>(take: (lane: WritePriority) => T, spent: (lane: WritePriority) => boolean): T | undefined {
     this.#newcomersTurn = !this.#newcomersTurn;
     const key = (this.#newcomersTurn ? this.#newest() : undefined) ?? first(this.#round);
     const lane = key === undefined ? undefined : this.#lanes.get(key);

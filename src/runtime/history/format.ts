@@ -11,7 +11,7 @@ import {
   type Holder,
   keyOfHolder,
   type SavedHistory,
-  type SavedMemory,
+  type SavedUsage,
 } from '../../core/values/history.js';
 import { mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { BinaryData } from '../../kube/api/cluster.js';
@@ -78,13 +78,13 @@ export type Decoded =
  * What does not fit loses detail: the smallest users are folded into their queues, and the faintest averages and the
  * oldest estimates go.
  */
-export async function encodeHistory({ at, since, days, memories, estimates }: SavedHistory): Promise<BinaryData> {
-  const [folded, worthiest] = [[...days], byWorth(memories)];
+export async function encodeHistory({ at, since, days, usages, estimates }: SavedHistory): Promise<BinaryData> {
+  const [folded, worthiest] = [[...days], byWorth(usages)];
   const usage = await fit(USAGE.bytes, HISTORY_LIMITS.rowsOfToday, (limit) => {
     for (const [index, { day, rows }] of folded.entries()) folded[index] = { day, rows: fold(rows, limit) };
     return { at: new Date(at).toISOString(), since: new Date(since).toISOString(), ...tabulate(folded) };
   });
-  const averages = await fit(AVERAGES.bytes, memories.length, (limit) => ({
+  const averages = await fit(AVERAGES.bytes, usages.length, (limit) => ({
     averages: worthiest.slice(0, limit).map((each) => ({ ...each, average: rounded(each.average) })),
   }));
   const runTimes = await fit(ESTIMATES.bytes, estimates.length, (limit) => ({ estimates: estimates.slice(0, limit) }));
@@ -133,7 +133,7 @@ export async function decodeHistory(data: BinaryData): Promise<Decoded> {
   if (data[USAGE.key] === undefined && data[AVERAGES.key] === undefined) return { kind: 'missing' };
   try {
     const { at, since, holders, days } = await read(data, USAGE.key, usageFile);
-    const memories: SavedMemory[] = (await read(data, AVERAGES.key, averagesFile)).averages;
+    const usages: SavedUsage[] = (await read(data, AVERAGES.key, averagesFile)).averages;
     const estimates = ESTIMATES.key in data ? (await read(data, ESTIMATES.key, estimatesFile)).estimates : [];
     const holderAt = (place: number): Holder => {
       const holder = holders[place];
@@ -144,7 +144,7 @@ export async function decodeHistory(data: BinaryData): Promise<Decoded> {
       day,
       rows: rows.map(([place, used]) => ({ ...holderAt(place), used })),
     }));
-    return { kind: 'restored', history: { at, since, days: usage, memories, estimates } };
+    return { kind: 'restored', history: { at, since, days: usage, usages, estimates } };
   } catch (error) {
     return { kind: error instanceof NewerVersion ? 'newer' : 'damaged', cause: (error as Error).message };
   }

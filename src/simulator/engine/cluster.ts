@@ -37,22 +37,22 @@ export class Cluster {
   write(pod: Pod, change: Partial<PodSpec> = {}): void {
     pod.spec = { ...pod.spec, version: ++this.#version, ...change };
     this.pods.set(pod.spec.uid, pod);
-    if (pod.machine) this.seat(pod, pod.machine);
+    if (pod.machine) this.place(pod, pod.machine);
     this.#core.setPod(pod.spec);
   }
 
   delete(pod: Pod): void {
-    this.unseat(pod);
+    this.unplace(pod);
     this.pods.delete(pod.spec.uid);
     this.#core.removePod(pod.spec.uid);
   }
 
-  seat(pod: Pod, machine: Machine | undefined): void {
+  place(pod: Pod, machine: Machine | undefined): void {
     pod.machine = machine;
     if (machine) this.cache.place(pod.spec, machine.node.spec.name);
   }
 
-  unseat(pod: Pod): void {
+  unplace(pod: Pod): void {
     this.cache.forget(pod.spec.uid);
     pod.machine = undefined;
   }

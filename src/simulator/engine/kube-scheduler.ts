@@ -44,7 +44,7 @@ export class KubeScheduler {
   fail(pod: Pod): void {
     const entry = this.#queue.get(pod.spec.uid);
     if (entry) this.#queue.refused(entry);
-    this.#cluster.unseat(pod);
+    this.#cluster.unplace(pod);
     this.#cluster.write(pod, { verdict: `failed attempt ${++this.#failures}` });
   }
 
@@ -57,7 +57,7 @@ export class KubeScheduler {
     const node = bestNode(cache, nodes, nodes.length > 1 ? this.#core.prioritize(spec, nodes) : []);
     if (node === undefined) return this.fail(pod);
     if (!offered.includes(node)) throw new Error(`${spec.name} was given a node that was not offered`);
-    this.#cluster.seat(pod, machines.get(node));
+    this.#cluster.place(pod, machines.get(node));
     if (this.#core.bind(spec.uid, node).kind !== 'accepted') this.fail(pod);
   }
 }

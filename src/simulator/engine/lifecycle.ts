@@ -137,7 +137,7 @@ export class Lifecycle {
     cluster.write(pod);
     if (pod.spec.finished === 'succeeded') this.#world.promises.started(pod.spec, ORIGIN);
     if (pod.spec.finished) return this.#settle(fate, 'finished', pod);
-    cluster.seat(pod, cluster.machines.get(pod.spec.nodeName ?? ''));
+    cluster.place(pod, cluster.machines.get(pod.spec.nodeName ?? ''));
     fate.queue = core.pod(pod.spec.uid)?.queue;
     if (pod.spec.class === 'opportunistic') this.opportunisticPods++;
     this.#run(pod, fate.task.remaining);
@@ -170,7 +170,7 @@ export class Lifecycle {
     if (state === 'timed-out') this.#world.promises.failed(spec);
     const stays = state === 'finished' && spec.gangSize !== undefined;
     if (stays) {
-      cluster.unseat(pod);
+      cluster.unplace(pod);
       cluster.write(pod, { finished: 'succeeded' });
     } else cluster.delete(pod);
     this.#settle(fate, state, stays ? pod : undefined);

@@ -8,8 +8,8 @@ export function constraints(run: Run): Figure[] {
   const { size, rounds } = run.options;
   drain(new Workload(size / 10, true), run);
   const [small, large] = [size / 10, size].map((nodes) => {
-    const [plain, ruled] = [new Workload(nodes), new Workload(nodes, true)];
-    const pairs = Array.from({ length: rounds }, () => [drain(plain, run), drain(ruled, run)]);
+    const [plain, overridden] = [new Workload(nodes), new Workload(nodes, true)];
+    const pairs = Array.from({ length: rounds }, () => [drain(plain, run), drain(overridden, run)]);
     const [without, costs] = [pairs.map(([each]) => each.whole), pairs.map(([, each]) => each.whole)];
     const figures: Figure[] = [
       { measure: `${shown(plain.nodes)} nodes: µs an allocation, with no rules`, values: without },

@@ -21,7 +21,7 @@ const DAYS = [
 
 async function run(args: string, days: any = DAYS, storage: any = 'saved') {
   const scheduler = busyScheduler();
-  scheduler.restoreHistory({ at: NOW, since: NOW - 20 * DAY, days, memories: [], estimates: [] });
+  scheduler.restoreHistory({ at: NOW, since: NOW - 20 * DAY, days, usages: [], estimates: [] });
   const { url, close } = await listen(statusRouter(scheduler, { historyStorage: () => storage }));
   const result = { stdout: '', stderr: '' };
   vi.spyOn(console, 'log').mockImplementation((text) => (result.stdout += text));

@@ -9,7 +9,7 @@ const HOUR = DAY / 24;
 const leaf = (historyHalfLife?) => ({ queues: [{ name: 'q', policy: 'fair' as const, historyHalfLife }] });
 const cpuHours = ({ core }: Rig) =>
   core.history().days.map(({ day, rows }) => [day / DAY, sum(rows.map(({ used }) => used)).cpu / 3_600_000]);
-const averageOf = ({ core }: Rig, user) => core.history().memories.find((each) => each.user === user)!.average.cpu;
+const averageOf = ({ core }: Rig, user) => core.history().usages.find((each) => each.user === user)!.average.cpu;
 
 describe('daily totals', () => {
   it('are split at midnight, with no half-life and no call in between', () => {
@@ -49,10 +49,10 @@ describe('daily totals', () => {
       rig.remove(`p${index}`);
     }
     rig.remove('heavy').now += DAY;
-    const { days, memories } = rig.core.history();
-    expect([days[0].rows.length, memories.length]).toEqual([HISTORY_LIMITS.rowsOfPastDay, HISTORY_LIMITS.memories]);
+    const { days, usages } = rig.core.history();
+    expect([days[0].rows.length, usages.length]).toEqual([HISTORY_LIMITS.rowsOfPastDay, HISTORY_LIMITS.usages]);
     expect(cpuHours(rig)).toEqual([[0, (5 * 12_000) / 3600]]);
-    for (const list of [days[0].rows, memories]) expect(list.map(({ user }) => user)).toContain('heavy');
+    for (const list of [days[0].rows, usages]) expect(list.map(({ user }) => user)).toContain('heavy');
   });
 
   it('keep their sum when folded, and that of each queue while the queues fit', () => {

@@ -52,9 +52,9 @@ function granted({ max, nodes, pods }) {
 it("a grant's quick move does what dropping and placing it would", () => {
   const outcomes = new Set();
   const ways = [
-    (state, move) => commit(state, { drops: [move.pod], seats: [move] }),
+    (state, move) => commit(state, { drops: [move.pod], assignments: [move] }),
     (state, move) => {
-      const isMoved = isSound(state, { drops: [move.pod], seats: [move] });
+      const isMoved = isSound(state, { drops: [move.pod], assignments: [move] });
       if (isMoved) charge(state, move.pod, move.node, move.kind);
       return isMoved;
     },

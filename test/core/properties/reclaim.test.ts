@@ -59,13 +59,13 @@ describe('reclaim under constant demand', { timeout: TIMEOUT }, () => {
     fc.assert(
       fc.property(demand, (input) => {
         const late: string[] = [];
-        const liens = new Map<string, Set<number>>();
+        const preemptions = new Map<string, Set<number>>();
         const watch = (rig: Rig) => {
           rig.intercept = (effect) => {
             if (effect.kind !== 'check-eviction') return false;
-            const { uid = '', app = '' } = rig.pods.get(effect.beneficiary?.uid ?? '') ?? {};
-            const times = (liens.get(uid) ?? new Set()).add(rig.now);
-            liens.set(uid, times);
+            const { uid = '', app = '' } = rig.pods.get(effect.preemptor?.uid ?? '') ?? {};
+            const times = (preemptions.get(uid) ?? new Set()).add(rig.now);
+            preemptions.set(uid, times);
             // Refused pods are retried seldom and in turn, so the two preemptions allowed to each can come late.
             if (rig.now > 600_000 && !(rig.refusals.has(app) && times.size <= 2)) late.push(effect.pod.name);
             return false;

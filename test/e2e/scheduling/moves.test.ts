@@ -6,7 +6,7 @@ import { job } from './workloads.js';
 const stage = await useStage({ controllerManager: true });
 const { cluster } = stage;
 
-const [MOVE, PRIORITY, RULING] = ['move-to', 'app-priority', 'charged-ruling'].map((name) => `bobbin.io/${name}`);
+const [MOVE, PRIORITY, OVERRIDE] = ['move-to', 'app-priority', 'charged-ruling'].map((name) => `bobbin.io/${name}`);
 const config = {
   adopt: { from: ['yunikorn'] },
   queues: [
@@ -48,9 +48,9 @@ it("moves and prioritizes at an operator's word, and at no tenant's", { timeout:
     await expect(user.create(binding)).rejects.toThrow('through a Binding');
   }
   const forged = JSON.stringify({ app: 'pod/p', isNamed: false, serial: 1, priority: 9 });
-  const stripped = await user.create(pod('p', asking(RULING, forged)), { dryRun: true });
-  expect(stripped.metadata.annotations[RULING]).toBeUndefined();
-  await expect(user.patch(waiting, { metadata: { annotations: { [RULING]: forged } } })).rejects.toThrow('be edited');
+  const stripped = await user.create(pod('p', asking(OVERRIDE, forged)), { dryRun: true });
+  expect(stripped.metadata.annotations[OVERRIDE]).toBeUndefined();
+  await expect(user.patch(waiting, { metadata: { annotations: { [OVERRIDE]: forged } } })).rejects.toThrow('be edited');
   const templated = pod('p', asking(PRIORITY));
   templated.metadata.ownerReferences = running.metadata.ownerReferences;
   await expect(cluster.create(templated)).rejects.toThrow('cannot come from a pod template');
@@ -97,8 +97,8 @@ it('finishes the move of an adopted gang across a failover and a restart', { tim
 
   // As a leader that dies after its first write leaves the pods.
   await leader.kill();
-  const ruling = JSON.stringify({ app, isNamed: true, serial: 1, queue: 'root.spare' });
-  const annotations = { [RULING]: ruling, 'bobbin.io/charged-queue': 'root.spare' };
+  const override = JSON.stringify({ app, isNamed: true, serial: 1, queue: 'root.spare' });
+  const annotations = { [OVERRIDE]: override, 'bobbin.io/charged-queue': 'root.spare' };
   await cluster.api.patch(first, { metadata: { annotations } });
   expect(await bobbin('prioritize', `default/${app}`, '3', '--timeout=3m')).toContain('has priority 3');
   await eventually(() => stampsOf('etl')).toEqual(Array(3).fill('root.spare'));

@@ -3,9 +3,9 @@ import { EvictionEvents } from '../../../src/runtime/events/eviction-events.js';
 import { VirtualClock } from '../../faults/virtual-clock.js';
 
 const ref = (name) => ({ namespace: 'ns', name, uid: name });
-const grounds = { node: 'n1', isOnSeat: true, priority: 0, age: 90_000, together: 1, beneficiaryQueue: 'root.b' };
+const grounds = { node: 'n1', isOnAssignedNode: true, priority: 0, age: 90_000, together: 1, preemptorQueue: 'root.b' };
 const victim = (name, more = {}) => ({
-  ...{ pod: ref(name), queue: 'root.a', reason: 'guarantee', beneficiary: ref('etl'), grounds },
+  ...{ pod: ref(name), queue: 'root.a', reason: 'guarantee', preemptor: ref('etl'), grounds },
   ...{ owner: { kind: 'Job', name: 'train', uid: 'j' }, ...more },
 });
 
@@ -27,7 +27,7 @@ it('tells the owner who needed the room, and why this pod went', async () => {
 });
 
 it("gives only the queue of another namespace's pod", async () => {
-  const [note] = await notesOnOwners(victim('train-7', { beneficiary: { ...ref('secret'), namespace: 'rival' } }));
+  const [note] = await notesOnOwners(victim('train-7', { preemptor: { ...ref('secret'), namespace: 'rival' } }));
   expect(note).toContain("and another namespace's pod of queue root.b needs the borrowed room back");
   expect(note).not.toMatch(/rival|secret/);
 });
@@ -42,7 +42,7 @@ it('tells the owner of a gang once', async () => {
 });
 
 it('keeps causes apart, and has nobody to tell of a bare pod', async () => {
-  const hot = victim('b', { reason: 'node-hot', beneficiary: undefined });
+  const hot = victim('b', { reason: 'node-hot', preemptor: undefined });
   expect(await notesOnOwners(victim('a'), hot, victim('bare', { owner: undefined }))).toEqual([
     expect.stringMatching(/^Evicted a: queue/),
     expect.stringMatching(/^Evicted b: it is opportunistic.* newest opportunistic pods go first$/),

@@ -42,7 +42,7 @@ const ESTIMATES = [
 it('reads version 1 with or without estimates, and what it writes', async () => {
   const row = { queue: 'root.a', namespace: 'ns', user: 'zoë', class: 'opportunistic' };
   const days = [{ day: at - DAY / 2, rows: [{ ...row, used: { cpu: 7000, 'nvidia.com/gpu': 3 } }] }];
-  const history = { at, since: at - DAY, days, memories: [average], estimates: ESTIMATES };
+  const history = { at, since: at - DAY, days, usages: [average], estimates: ESTIMATES };
   expect(await decodeHistory(stored())).toEqual({ kind: 'restored', history: { ...history, estimates: [] } });
   expect(await throughTheMap(history)).toEqual(history);
 });
@@ -71,7 +71,7 @@ const noise = (seed, length) => createHash('shake256', { outputLength: length })
 
 it('keeps the first estimates where not all fit', async () => {
   const estimates = Array.from({ length: 20_000 }, (_, index) => ({ user: noise(index, 20), jobs: 1, runTime: 1000 }));
-  const kept = (await throughTheMap({ at, since: 0, days: [], memories: [], estimates })).estimates;
+  const kept = (await throughTheMap({ at, since: 0, days: [], usages: [], estimates })).estimates;
   expect(kept.length).toSatisfy((count: number) => count > 1000 && count < estimates.length);
   expect(kept).toEqual(estimates.slice(0, kept.length));
 });
@@ -91,7 +91,7 @@ it('keeps every row of the most days and users that the core keeps', async () =>
     at,
     since: 0,
     days: daysOf(62, (_, index) => `u${index}`),
-    memories: [],
+    usages: [],
     estimates: [],
   });
   expect(days.map(({ rows }) => rows.length)).toEqual(Array(62).fill(HISTORY_LIMITS.rowsOfPastDay));
@@ -99,18 +99,18 @@ it('keeps every row of the most days and users that the core keeps', async () =>
 
 it('fits under a flood of names that do not compress, and keeps the totals, the queues and the heavy user', async () => {
   const days = daysOf(12, (day, index) => (index === 0 ? 'heavy' : noise([day, index], 126)));
-  const memories = [
+  const usages = [
     ...Array.from({ length: 3000 }, (_, index) => ({ ...average, user: noise(index, 126) })),
     { ...average, user: 'heavy', average: { cpu: 99 } },
     { ...average, user: undefined },
   ];
-  const kept = await throughTheMap({ at, since: 0, days, memories, estimates: [] });
+  const kept = await throughTheMap({ at, since: 0, days, usages, estimates: [] });
   const cpuOf = ({ rows }) => sum(rows.filter(({ queue }) => queue === 'root.q3').map(({ used }) => used)).cpu;
   for (const [index, day] of kept.days.entries()) {
     expect(day.rows.length).toBeLessThan(HISTORY_LIMITS.rowsOfPastDay);
     expect(day.rows[0].user).toBe('heavy');
     expect(cpuOf(day) / cpuOf(days[index])).toBeCloseTo(1, 6);
   }
-  expect(kept.memories.length).toBeLessThan(3000);
-  expect(kept.memories.slice(0, 2).map(({ user }) => user)).toEqual([undefined, 'heavy']);
+  expect(kept.usages.length).toBeLessThan(3000);
+  expect(kept.usages.slice(0, 2).map(({ user }) => user)).toEqual([undefined, 'heavy']);
 });

@@ -1,7 +1,7 @@
 import { removeFromAsk, updateAsk } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
@@ -14,7 +14,7 @@ import type { Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
 /** Keeps the ask from reserving for a moment, so that other asks get through. */
-export function rest({ now, settings }: State, ask: Ask, least = 0): void {
+export function rest({ now, settings }: State, ask: PendingAsk, least = 0): void {
   ask.reservesFrom = now + Math.max(settings.reservations.after, least);
 }
 
@@ -22,7 +22,7 @@ export function rest({ now, settings }: State, ask: Ask, least = 0): void {
  * Promises the ask's reservation that start time; Infinity withdraws the promise. `last` is the promise that it had.
  * The promised date stays the same while its margin covers the delay.
  */
-export function setPromise(state: State, ask: Ask, time: number, last = ask.promise): void {
+export function setPromise(state: State, ask: PendingAsk, time: number, last = ask.promise): void {
   const { now } = state;
   const { reservation, promise } = ask;
   // Room that is free already needs no promise. If the ask does not take it, something else holds it up.
@@ -54,20 +54,20 @@ export function setPromise(state: State, ask: Ask, time: number, last = ask.prom
 
 /** Updates the pod and its ask after the ledger has charged its reservation. */
 export function noteReserved(state: State, pod: Pod, node: Node): void {
-  const ask = pod.ask as Ask;
+  const ask = pod.ask as PendingAsk;
   const reservation = reservationOf(state, ask);
   pod.phase = 'reserved';
   ask.pods.remove(pod);
   reservation.pods.add(pod);
   if (pod.charge?.kind === 'gang') node.partition.gangs.add(ask);
-  dropHold(state, ask);
+  dropQuota(state, ask);
   noteChanged(state, ask);
   report(state, pod, node, 'made');
 }
 
 /** Updates the pod and its ask after the ledger has released its reservation. */
 export function noteUnreserved(state: State, pod: Pod, node: Node, change: ReservationChange): void {
-  const ask = pod.ask as Ask;
+  const ask = pod.ask as PendingAsk;
   pod.phase = 'pending';
   ask.reservation?.pods.delete(pod);
   ask.pods.put(pod);
@@ -81,28 +81,28 @@ export function unreserve(state: State, pod: Pod, change: ReservationChange): vo
   const node = pod.charge?.node;
   if (pod.phase !== 'reserved' || !node) return;
   uncharge(state, pod);
-  pod.lien = undefined;
+  pod.preemption = undefined;
   noteUnreserved(state, pod, node, change);
 }
 
-export function unstake(state: State, ask: Ask, change: ReservationChange): void {
+export function giveUpReservation(state: State, ask: PendingAsk, change: ReservationChange): void {
   for (const pod of [...ask.reserved]) unreserve(state, pod, change);
-  dropHold(state, ask);
+  dropQuota(state, ask);
 }
 
 /** Reserves quota for the ask, so that headroom which frees in the account is kept for it. */
-export function hold(state: State, ask: Ask, account: Account, size: Resources): void {
+export function addQuota(state: State, ask: PendingAsk, account: Account, size: Resources): void {
   const reservation = reservationOf(state, ask);
   (reservation.quota ??= { size, accounts: new Set() }).accounts.add(account);
-  account.holders.add(ask);
+  account.quotaReservers.add(ask);
   noteChanged(state, ask);
 }
 
-export function dropHold(state: State, ask: Ask): void {
+export function dropQuota(state: State, ask: PendingAsk): void {
   const { reservation } = ask;
   if (!reservation?.quota) return;
   for (const account of reservation.quota.accounts) {
-    account.holders.delete(ask);
+    account.quotaReservers.delete(ask);
     account.freed.fire();
   }
   reservation.quota = undefined;
@@ -114,18 +114,18 @@ export function leaveAsk(state: State, pod: Pod): void {
   const { ask } = pod;
   if (!ask) return;
   unreserve(state, pod, 'dropped');
-  if (ask.count === 1) dropHold(state, ask);
+  if (ask.count === 1) dropQuota(state, ask);
   removeFromAsk(state, pod);
 }
 
-function reservationOf(state: State, ask: Ask): Reservation {
+function reservationOf(state: State, ask: PendingAsk): Reservation {
   return (ask.reservation ??= new Reservation(state.nextSeq(), state.now));
 }
 
-function noteChanged(state: State, ask: Ask): void {
+function noteChanged(state: State, ask: PendingAsk): void {
   const reservation = ask.reservation as Reservation;
   if (!reservation.holdsAnything) reservation.start = reservation.unusedSince = undefined;
-  include(state.staked, ask, reservation.holdsAnything);
+  include(state.reserving, ask, reservation.holdsAnything);
   updateAsk(ask);
   state.changed();
 }

@@ -1,27 +1,27 @@
 import type { V1Pod } from '@kubernetes/client-node';
-import { isLive } from '../../core/rules/rulings.js';
+import { isLive } from '../../core/rules/overrides.js';
 import { DEFAULT_SCHEDULER, type PodSpec } from '../../core/values/pod-spec.js';
-import type { Petition } from '../../core/values/ruling.js';
+import type { OverrideKind } from '../../core/values/override.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../core/values/settings.js';
 import { DIALECTS } from '../adoption/dialects.js';
 import { translate, translatedSpec } from '../adoption/translation.js';
 import { toPodSpec } from '../objects/pod.js';
-import { PETITION_KEYS, readReply, type Reply } from '../objects/ruling.js';
+import { OVERRIDE_KEYS, readReply, type Reply } from '../objects/override.js';
 import { ApiError } from './api-error.js';
 import { sleep } from './clock.js';
 import { listPicked, type SweepContext } from './listing.js';
 
 const POLL_EVERY = 200;
 
-export interface Plea {
+export interface OverrideRequest {
   readonly namespace: string;
   /** As `bobbin apps` has it. The part of an owner's UID at its end may be left out. */
   readonly app: string;
-  readonly petition: Petition;
+  readonly overrideKind: OverrideKind;
   readonly asked: string;
 }
 
-export type PleaOutcome =
+export type OverrideOutcome =
   | ({ readonly kind: 'answered' } & Reply)
   /** `names` are the applications that could be meant, or else all of the namespace. */
   | { readonly kind: 'unknown' | 'ambiguous'; readonly names: readonly string[] }
@@ -31,15 +31,19 @@ export type PleaOutcome =
  * Writes a move or priority request on one pod of the application, and on another if that pod is deleted first. Waits
  * for the leader's answer.
  */
-export async function plead(context: SweepContext, plea: Plea, timeout: number): Promise<PleaOutcome> {
+export async function requestOverride(
+  context: SweepContext,
+  wanted: OverrideRequest,
+  timeout: number,
+): Promise<OverrideOutcome> {
   const until = context.clock.monotonic() + timeout;
   for (;;) {
-    const pods = (await listPicked(context, 'pods', readingsOf, plea.namespace)).flat();
-    const own = pods.filter(({ app }) => app === plea.app || app.replace(/\/[0-9a-f]{8}$/, '') === plea.app);
+    const pods = (await listPicked(context, 'pods', readingsOf, wanted.namespace)).flat();
+    const own = pods.filter(({ app }) => app === wanted.app || app.replace(/\/[0-9a-f]{8}$/, '') === wanted.app);
     const [first] = own.sort(byFitness);
     if (!first) return { kind: 'unknown', names: namesOf(pods) };
     if (namesOf(own).length > 1) return { kind: 'ambiguous', names: namesOf(own) };
-    const outcome = await pleadOn(context, first, plea, until);
+    const outcome = await pleadOn(context, first, wanted, until);
     if (outcome) return outcome;
     if (context.clock.monotonic() >= until) return { kind: 'unanswered', pod: first.name, cause: 'the pod has gone' };
   }
@@ -49,10 +53,10 @@ export async function plead(context: SweepContext, plea: Plea, timeout: number):
 async function pleadOn(
   { cluster, clock }: SweepContext,
   pod: PodSpec,
-  { petition, asked }: Plea,
+  { overrideKind, asked }: OverrideRequest,
   until: number,
-): Promise<PleaOutcome | undefined> {
-  const { request } = PETITION_KEYS[petition];
+): Promise<OverrideOutcome | undefined> {
+  const { request } = OVERRIDE_KEYS[overrideKind];
   const { name } = pod;
   let isWritten = false;
   for (;;) {
@@ -63,7 +67,7 @@ async function pleadOn(
       const { uid, annotations = {} } = (await cluster.getPod(pod)).metadata ?? {};
       if (uid !== pod.uid) return undefined;
       if (annotations[request] !== asked) {
-        const reply = request in annotations ? undefined : readReply(annotations, petition);
+        const reply = request in annotations ? undefined : readReply(annotations, overrideKind);
         return reply?.asked === asked ? { kind: 'answered', ...reply } : { kind: 'superseded', pod: name };
       }
     } catch (thrown) {

@@ -6,72 +6,79 @@ import type { Read } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { retire } from '../model/tree.js';
 import { appIdOf, targetOf } from '../rules/placement.js';
-import { docketKeyOf, isLive, isQueued, subjectOf, under } from '../rules/rulings.js';
+import { overrideKeyOf, isLive, isQueued, subjectOf, under } from '../rules/overrides.js';
 import { transferRefusal, transferTimeRefusal } from '../rules/transfer.js';
 import type { Restamp } from '../values/pod-spec.js';
-import { type Answer, type Denial, type Petition, PETITIONS, priorityIn, type Ruling } from '../values/ruling.js';
+import {
+  type Answer,
+  type Denial,
+  type OverrideKind,
+  OVERRIDE_KINDS,
+  priorityIn,
+  type Override,
+} from '../values/override.js';
 import { leafOf, userIn } from './applications.js';
-import { impose } from './dockets.js';
+import { impose } from './overrides.js';
 import { update } from './pods.js';
 
 type Denied = { readonly denial: Denial; readonly pod?: string };
-type Terms = Pick<Ruling, 'queue' | 'priority'>;
+type Terms = Pick<Override, 'queue' | 'priority'>;
 
 /**
  * Grants or denies each move or priority request on the pod. A grant applies at once to the whole application. A denial
  * changes nothing, and neither does answering a granted request again.
  */
-export function hear(state: State, pod: Pod): Answer[] {
-  return PETITIONS.flatMap((petition) => {
-    const asked = pod.spec.petitions?.[petition];
-    return asked === undefined ? [] : { petition, asked, ...decide(state, pod, petition, asked) };
+export function answerRequests(state: State, pod: Pod): Answer[] {
+  return OVERRIDE_KINDS.flatMap((overrideKind) => {
+    const asked = pod.spec.overrideRequests?.[overrideKind];
+    return asked === undefined ? [] : { overrideKind, asked, ...decide(state, pod, overrideKind, asked) };
   });
 }
 
 /** What to write on the pod. Undefined while its Binding is in flight, whose stamps may predate the override. */
 export function restampOf({ spec, phase, ref }: Pod): Restamp | undefined {
   if (phase === 'binding') return undefined;
-  const { version, ruling, stamp, isUnrecorded, petitions } = spec;
+  const { version, override, stamp, isUnrecorded, overrideRequests } = spec;
   // A finished pod that carries a request may be all that is left of its application, so it records the override too.
-  return { pod: ref, version, ...(ruling && (isUnrecorded || petitions) && { ruling, stamp }) };
+  return { pod: ref, version, ...(override && (isUnrecorded || overrideRequests) && { override, stamp }) };
 }
 
 function decide(
   state: State,
-  petitioner: Pod,
-  petition: Petition,
+  requester: Pod,
+  overrideKind: OverrideKind,
   asked: string,
-): Denied | { ruling: Ruling; running: number; waiting: number } {
-  const { spec } = petitioner;
+): Denied | { override: Override; running: number; waiting: number } {
+  const { spec } = requester;
   if (!isQueued(state, spec)) return { denial: { kind: 'not-queued' } };
   const subject = subjectOf(state, spec);
-  const key = docketKeyOf(spec.namespace, subject);
+  const key = overrideKeyOf(spec.namespace, subject);
   const members = [...state.pods.values()].filter(
     ({ spec: each }) =>
       each.namespace === spec.namespace &&
-      docketKeyOf(each.namespace, subjectOf(state, each)) === key &&
+      overrideKeyOf(each.namespace, subjectOf(state, each)) === key &&
       isQueued(state, each),
   );
   const live = members.filter((pod) => isLive(pod.spec));
   // A controller may be about to make the next pod.
   if (live.length === 0 && spec.controllerUid === undefined) return { denial: { kind: 'app-ended' } };
-  const last = (live[0] ?? petitioner).spec.ruling;
-  const terms = petition === 'move' ? move(state, petitioner, members, asked) : prioritize(members, asked, last);
+  const last = (live[0] ?? requester).spec.override;
+  const terms = overrideKind === 'move' ? move(state, requester, members, asked) : prioritize(members, asked, last);
   if ('denial' in terms) return terms;
   const { queue, priority = last?.priority } = terms;
   const isAstray = queue !== undefined && live.some(({ queuePath }) => queuePath !== queue);
-  const after = state.dockets.byKey.get(key)?.ruling.serial ?? 0;
-  const ruling =
+  const after = state.overriddenApps.byKey.get(key)?.override.serial ?? 0;
+  const override =
     last && last.queue === queue && last.priority === priority && !isAstray
       ? last
       : { ...subject, serial: Math.max(after + 1, Math.floor(state.time.toDate(state.now))), queue, priority };
-  if (ruling !== last) impose(state, new Map(members.map((pod) => [pod, under(state, pod.spec, ruling)])), update);
+  if (override !== last) impose(state, new Map(members.map((pod) => [pod, under(state, pod.spec, override)])), update);
   const running = live.filter(hasStarted).length;
-  return { ruling, running, waiting: live.length - running };
+  return { override, running, waiting: live.length - running };
 }
 
 /** Keeps the last move, unless pods started elsewhere while its queue was gone: no limit was checked for those. */
-function prioritize(members: readonly Pod[], asked: string, last: Ruling | undefined): Terms | Denied {
+function prioritize(members: readonly Pod[], asked: string, last: Override | undefined): Terms | Denied {
   const priority = priorityIn(asked.trim());
   if (priority === undefined) return { denial: { kind: 'bad-priority', value: asked } };
   const isWhole = members.every((pod) => !hasStarted(pod) || pod.queuePath === last?.queue);
@@ -106,5 +113,5 @@ function objection(state: State, id: string, members: readonly Pod[], queue: Que
 }
 
 function hasStarted({ phase, grant }: Pod): boolean {
-  return phase === 'bound' || (phase === 'binding' && !grant?.cohort);
+  return phase === 'bound' || (phase === 'binding' && !grant?.barrier);
 }

@@ -3,27 +3,27 @@ import { recount } from '../ledger/ledger.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import type { Labels } from '../values/relations.js';
-import { leaveAsk } from './stakes.js';
+import { leaveAsk } from './reservations.js';
 
 /** Updates the pod's inter-pod constraints from its spec, and those of the pods that a new rule selects. */
-export function syncTies(state: State, pod: Pod): void {
-  for (const each of state.bonds.file(pod)) retie(state, each);
+export function syncRules(state: State, pod: Pod): void {
+  for (const each of state.interPodIndex.file(pod)) refreshRules(state, each);
 }
 
 /** `undefined` forgets the namespace. */
 export function setNamespace(state: State, name: string, labels: Labels | undefined): void {
-  const { watches } = state.bonds;
+  const { watches } = state.interPodIndex;
   if (JSON.stringify(watches.namespaces.get(name)) === JSON.stringify(labels)) return;
   if (labels) watches.namespaces.set(name, labels);
   else watches.namespaces.delete(name);
   if (!watches.all().some(({ peers }) => peers.some((each) => each.namespaceSelector?.length))) return;
-  for (const pod of state.pods.values()) if (pod.spec.namespace === name) retie(state, pod);
+  for (const pod of state.pods.values()) if (pod.spec.namespace === name) refreshRules(state, pod);
 }
 
-function retie(state: State, pod: Pod): void {
-  const ties = state.bonds.tiesOf(pod);
-  if (ties?.key === pod.ties?.key) return;
-  recount(state, [pod], () => (pod.ties = ties));
+function refreshRules(state: State, pod: Pod): void {
+  const interPod = state.interPodIndex.rulesOf(pod);
+  if (interPod?.key === pod.interPod?.key) return;
+  recount(state, [pod], () => (pod.interPod = interPod));
   const { ask } = pod;
   if (!ask || ask.isGang || pod.phase === 'reserved' || pod.lapses) return reshape(state, pod);
   leaveAsk(state, pod);

@@ -1,4 +1,4 @@
-{{/* Takes the CEL path of some metadata. src/http/webhook/slips.ts has the same pattern. */}}
+{{/* Takes the CEL path of some metadata. src/http/webhook/typos.ts has the same pattern. */}}
 {{- define "bobbin.hasKeyLikeOurs" -}}
 [{{ . }}.?annotations.orValue({}), {{ . }}.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
 {{- end }}

@@ -1,19 +1,19 @@
-import type { Account, Census, Charge, Gang, Node, Pod } from '../model/read-only.js';
+import type { Account, TopologyCounts, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
 import { Plan } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
-import { brokenTie, isInTheWay } from '../rules/ties.js';
+import { brokenRule, isInTheWay } from '../rules/inter-pod.js';
 import type { Unit } from '../rules/victims.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { Stepwise } from '../values/stepwise.js';
-import type { AskBid } from './proposal.js';
-import { SeatTies } from './seat-ties.js';
+import type { AskRequest } from './proposal.js';
+import { AssignmentRules } from './assignment-rules.js';
 
 /** Something that a preemption still lacks: room on a node, an inter-pod constraint, or headroom under a max. */
 export interface Lack {
   /** Where it is lacking. */
-  readonly at: Node | Census | Account;
+  readonly at: Node | TopologyCounts | Account;
   readonly names: readonly string[];
   /** Whether the charge holds some of it. */
   readonly isHeldBy: (charge: Charge) => boolean;
@@ -22,8 +22,8 @@ export interface Lack {
 /**
  * A preemption being planned: which of the pods that the plan removes are victims, and what that frees in each queue.
  */
-export class LienPlan extends Plan {
-  readonly bid: AskBid;
+export class PreemptionPlan extends Plan {
+  readonly request: AskRequest;
   /** The reservations that give way. */
   readonly drops = new Set<Pod>();
   /** The victims in the order chosen, each with the resources of the guarantee that it was taken for. */
@@ -41,11 +41,11 @@ export class LienPlan extends Plan {
 
   readonly #budgets: BudgetCheck | undefined;
 
-  constructor(bid: AskBid, budgets?: BudgetCheck) {
+  constructor(request: AskRequest, budgets?: BudgetCheck) {
     super('soon');
-    this.bid = bid;
+    this.request = request;
     this.#budgets = budgets?.fork();
-    for (const pod of bid.own) this.drop(pod);
+    for (const pod of request.own) this.drop(pod);
   }
 
   get victimCount(): number {
@@ -59,7 +59,7 @@ export class LienPlan extends Plan {
 
   /** How many members of the pod's gang are victims, less the preemptors if they are of the same gang. */
   takenBeside({ gang }: Pod): number {
-    return (this.#byGang.get(gang) ?? 0) - (gang === this.bid.asker.gang ? this.bid.pods.length : 0);
+    return (this.#byGang.get(gang) ?? 0) - (gang === this.request.asker.gang ? this.request.pods.length : 0);
   }
 
   /** The resources in which victims were taken for the queue's guarantee. */
@@ -99,17 +99,22 @@ export class LienPlan extends Plan {
     // A reservation that has moved may no longer be in the way, and an ask's reservations are dropped all or none.
     const moved = new Set([...this.drops].filter(isStale).map(({ ask }) => ask));
     for (const pod of moved.size > 0 ? [...this.drops] : []) if (moved.has(pod.ask)) this.keep(pod);
-    for (const pod of this.bid.own) this.drop(pod);
+    for (const pod of this.request.own) this.drop(pod);
   }
 
   /** What the node lacks for that pod: first the removal of pods that break its inter-pod constraints, then room. */
   lackOn(node: Node, pod: Pod): Lack | undefined {
-    const [size, { ties }] = [footprintOf(pod), pod];
-    const census = ties && brokenTie(ties, node, this);
-    if (census) return { at: census, names: Object.keys(size), isHeldBy: (charge) => isInTheWay(charge, census, node) };
+    const [size, { interPod }] = [footprintOf(pod), pod];
+    const topologyCounts = interPod && brokenRule(interPod, node, this);
+    if (topologyCounts)
+      return {
+        at: topologyCounts,
+        names: Object.keys(size),
+        isHeldBy: (charge) => isInTheWay(charge, topologyCounts, node),
+      };
     const names = lacking(size, this.roomOn(node));
     const isLastPeer = ({ joins }: Charge): boolean =>
-      ties?.needs.some(
+      interPod?.needs.some(
         (each) => joins?.includes(each) && this.peers.in(each, each.domainOf(node) ?? '', 'soon') <= 1,
       ) ?? false;
     return names.length > 0
@@ -123,7 +128,7 @@ export class LienPlan extends Plan {
 
   /** What the whole request lacks under the lowest max that it would exceed. */
   lackOfHeadroom(): Lack | undefined {
-    const { account: leaf, size } = this.bid;
+    const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
       const freed = this.#freed.get(account) ?? NOTHING;
       const names = lacking(
@@ -134,8 +139,8 @@ export class LienPlan extends Plan {
       return {
         at: account,
         names,
-        isHeldBy: ({ account: leaf, kind, request }) =>
-          account.covers(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', request), names),
+        isHeldBy: ({ account: leaf, kind, request: held }) =>
+          account.covers(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', held), names),
       };
     }
     return undefined;
@@ -144,7 +149,7 @@ export class LienPlan extends Plan {
   /** Spares every victim that the preemption can do without, the last chosen first. The rest keep their order. */
   *prune(): Stepwise<void> {
     const chosen = [...this.units];
-    const tied = new SeatTies(this);
+    const constrained = new AssignmentRules(this);
     // A gang's surplus members are redundant once all of it goes, and needed again if it is spared: so gangs go first.
     for (const [unit, owed] of chosen
       .toReversed()
@@ -152,15 +157,15 @@ export class LienPlan extends Plan {
       if (!this.units.has(unit)) continue;
       this.spare(unit);
       const isNeeded = unit.pods.some(({ charge }) => this.isOverfull((charge as Charge).node));
-      if (isNeeded || tied.areBrokenBy(unit.pods) || this.lackOfHeadroom()) this.take(unit, owed);
-      yield 1 / 4 + tied.takeWork();
+      if (isNeeded || constrained.areBrokenBy(unit.pods) || this.lackOfHeadroom()) this.take(unit, owed);
+      yield 1 / 4 + constrained.takeWork();
     }
     for (const [unit, owed] of chosen) if (this.units.delete(unit)) this.units.set(unit, owed);
   }
 
   /** Whether the node has less room than the pods that the plan assigns to it need. */
   isOverfull(node: Node): boolean {
-    const seated = this.seatedOn(node);
+    const seated = this.assignedTo(node);
     return !fits(seated, plus(this.roomOn(node), seated));
   }
 

@@ -2,7 +2,7 @@ import { nearest } from '../../config/nearest.js';
 import { printable } from '../../config/problem.js';
 import {
   ADOPTED,
-  CHARGED_RULING,
+  CHARGED_OVERRIDE,
   EVICT_AT,
   OPERATOR_KEYS,
   QUEUE,
@@ -16,12 +16,12 @@ import {
 import { USER_ANNOTATIONS } from '../../kube/objects/annotations.js';
 
 const PREFIX = 'bobbin.io/';
-/** A prefix that may be meant for ours. helm/templates/_slips.tpl has the same pattern. */
+/** A prefix that may be meant for ours. helm/templates/_typos.tpl has the same pattern. */
 const LIKE_OURS = /^bob+i*n+[./]/i;
 const WRITTEN_BY_BOBBIN = new Set<string>([
   ...STAMPS,
   ...OPERATOR_KEYS,
-  CHARGED_RULING,
+  CHARGED_OVERRIDE,
   REQUESTS,
   WOKEN,
   EVICT_AT,
@@ -55,11 +55,11 @@ interface Key {
  * Bobbin's keys that will have no effect in a pod, or in an object that holds pod templates: those that are misspelt,
  * and those that are not where pods get them. Nothing has validated the object yet.
  */
-export function slipsIn(object: unknown): string[] {
+export function typosIn(object: unknown): string[] {
   const warnings: string[] = [];
   walk(object, '', 0, (site, templates) => {
     if (warnings.length < MOST_WARNINGS)
-      warnings.push(...(templates ? slipsOfOwner(site, templates) : slipsOfPod(site)));
+      warnings.push(...(templates ? typosOfOwner(site, templates) : typosOfPod(site)));
   });
   return warnings.slice(0, MOST_WARNINGS).map(printable);
 }
@@ -86,7 +86,7 @@ function walk(value: unknown, path: string, depth: number, see: (site: Site, tem
   return templates;
 }
 
-function slipsOfPod({ path, metadata }: Site): string[] {
+function typosOfPod({ path, metadata }: Site): string[] {
   const keys = keysOf(metadata);
   const where = path && ` in ${path}metadata`;
   return keys.flatMap((key) => {
@@ -101,7 +101,7 @@ function slipsOfPod({ path, metadata }: Site): string[] {
 }
 
 /** Tools such as Kustomize write a key on an owner and on its template alike, which is no mistake. */
-function slipsOfOwner({ path, metadata }: Site, templates: readonly Site[]): string[] {
+function typosOfOwner({ path, metadata }: Site, templates: readonly Site[]): string[] {
   const [first, second] = templates;
   const keys = keysOf(metadata);
   if (!first || keys.length === 0) return [];
@@ -109,12 +109,12 @@ function slipsOfOwner({ path, metadata }: Site, templates: readonly Site[]): str
   const target = `${first.path}metadata.annotations${second ? ', and likewise in each other pod template' : ''}`;
   return keys.flatMap(({ map, typed, value, meant }) => {
     if (inherited.some((key) => key.typed === typed && key.value === value)) return [];
-    const slip = `the ${map} ${typed.slice(0, 80)} in ${path}metadata`;
-    if (!meant) return `${slip} means nothing to Bobbin`;
-    if (typed !== meant) return `${slip} means nothing to Bobbin; did you mean ${meant}, in ${target}?`;
+    const typo = `the ${map} ${typed.slice(0, 80)} in ${path}metadata`;
+    if (!meant) return `${typo} means nothing to Bobbin`;
+    if (typed !== meant) return `${typo} means nothing to Bobbin; did you mean ${meant}, in ${target}?`;
     if (inherited.some((key) => key.typed === typed))
-      return `${slip} does not reach the pods, whose template has another value; change it in ${target}`;
-    return `${slip} does not reach the pods, so Bobbin ignores it; move it to ${target}`;
+      return `${typo} does not reach the pods, whose template has another value; change it in ${target}`;
+    return `${typo} does not reach the pods, so Bobbin ignores it; move it to ${target}`;
   });
 }
 

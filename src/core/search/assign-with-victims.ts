@@ -1,4 +1,4 @@
-import type { Census, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
+import type { TopologyCounts, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
 import { mayUse } from '../rules/eligibility.js';
 import type { Plan } from '../rules/plan.js';
 import { groupBy } from '../values/group-by.js';
@@ -9,7 +9,7 @@ import type { Stepwise } from '../values/stepwise.js';
 const LOOK = 1 / 64;
 
 /** The candidate nodes for a gang's members, and how to make room for a member that fits on none. */
-export interface ForcedFloor {
+export interface CandidatesWithVictims {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
   /** Changes the plan so that some node takes the pod. */
@@ -26,18 +26,23 @@ export interface MadeRoom {
  * Fills node after node, and calls `makeRoom` when none is left. After that it retries only the nodes that the removed
  * pods may have opened. Returns whether it placed every member.
  */
-export function* seatByForce(state: State, plan: Plan, members: readonly Pod[], floor: ForcedFloor): Stepwise<boolean> {
-  const listOf = memoize((shape: Shape) => new NodeList(floor.nodesFor(shape)));
+export function* assignWithVictims(
+  state: State,
+  plan: Plan,
+  members: readonly Pod[],
+  candidates: CandidatesWithVictims,
+): Stepwise<boolean> {
+  const listOf = memoize((shape: Shape) => new NodeList(candidates.nodesFor(shape)));
   let [nodes, from]: [readonly Node[], number] = [[], 0];
   for (const [seated, pod] of members.entries()) {
     const list = listOf(pod.shape as Shape);
-    if (pod.shape !== members[seated - 1]?.shape || pod.ties?.spreads.length) [nodes, from] = [list.nodes, 0];
+    if (pod.shape !== members[seated - 1]?.shape || pod.interPod?.spreads.length) [nodes, from] = [list.nodes, 0];
     const first = from;
     while (from < nodes.length && !mayUse(state, pod, nodes[from] as Node, plan)) from++;
-    const made = nodes[from] ? undefined : floor.makeRoom(pod);
+    const made = nodes[from] ? undefined : candidates.makeRoom(pod);
     const node = nodes[from] ?? made?.node;
     if (!node) return false;
-    plan.seat(pod, node);
+    plan.assign(pod, node);
     const work = 1 + LOOK * (from - first);
     if (made) [nodes, from] = [list.openedBy(made.gone, pod), 0];
     yield work;
@@ -49,7 +54,9 @@ export function* seatByForce(state: State, plan: Plan, members: readonly Pod[], 
 class NodeList {
   readonly nodes: readonly Node[];
   readonly #places: ReadonlyMap<Node, number>;
-  readonly #byDomain = memoize((census: Census) => groupBy(this.nodes, (node) => census.domainOf(node)));
+  readonly #byDomain = memoize((topologyCounts: TopologyCounts) =>
+    groupBy(this.nodes, (node) => topologyCounts.domainOf(node)),
+  );
 
   constructor(nodes: readonly Node[]) {
     this.nodes = nodes;
@@ -57,12 +64,14 @@ class NodeList {
   }
 
   /** The nodes where removing these charges may have made room for the pod, or eased an inter-pod constraint. */
-  openedBy(gone: readonly Charge[], { ties }: Pod): readonly Node[] {
-    if (ties?.needs.length && gone.some(({ joins }) => joins?.length)) return this.nodes;
+  openedBy(gone: readonly Charge[], { interPod }: Pod): readonly Node[] {
+    if (interPod?.needs.length && gone.some(({ joins }) => joins?.length)) return this.nodes;
     const near = gone.flatMap(({ node, joins = [] }) => [
       node,
-      ...joins.flatMap((census) =>
-        ties?.avoids.includes(census) ? (this.#byDomain(census).get(census.domainOf(node) ?? '') ?? []) : [],
+      ...joins.flatMap((topologyCounts) =>
+        interPod?.avoids.includes(topologyCounts)
+          ? (this.#byDomain(topologyCounts).get(topologyCounts.domainOf(node) ?? '') ?? [])
+          : [],
       ),
     ]);
     const places = this.#places;

@@ -1,6 +1,6 @@
-import { dropHold, rest, unreserve, unstake } from '../lifecycle/stakes.js';
+import { dropQuota, rest, unreserve, giveUpReservation } from '../lifecycle/reservations.js';
 import type { Account } from '../model/account.js';
-import type { Ask } from '../model/ask.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Pod } from '../model/pod.js';
 import type { Reservation, ReservedQuota } from '../model/reservation.js';
@@ -14,49 +14,49 @@ import { Plan } from '../rules/plan.js';
 import { overMax, overMaxAlone } from '../rules/quota.js';
 import { isInOneDomain } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
-import { bidOf } from '../search/proposal.js';
-import { seatsHold } from '../search/seating.js';
-import { isTiedOff } from '../search/too-large.js';
+import { requestFor } from '../search/proposal.js';
+import { assignmentsHold } from '../search/assign.js';
+import { breaksRule } from '../search/too-large.js';
 import { doubled } from '../values/backoff.js';
 import { Meter } from '../values/meter.js';
 import { equal, plus } from '../values/resources.js';
 import { retime } from './replan.js';
 
 /** Drops the reservations and preemptions that can no longer be met, and updates the start times of the others. */
-export function tendStakes(state: State): void {
+export function tendReservations(state: State): void {
   // Promises are updated first, as they decide what can be kept. Other asks get a start time only if they are kept.
-  for (const ask of state.staked) if (ask.promise) retime(state, ask);
+  for (const ask of state.reserving) if (ask.promise) retime(state, ask);
   // Newest first, so that the older is kept where two preemptions count on room that is enough for only one.
-  for (const ask of [...state.staked].reverse()) {
+  for (const ask of [...state.reserving].reverse()) {
     // Reserved room never frees up in a deadlock.
     const { kind, account } = ask.head.charge ?? {};
-    if (account && kind !== 'lien' && ask.app.driver && deadlockOf(state, bidOf(ask, account)))
-      unstake(state, ask, 'dropped');
-    if (ask.isWhole && !mayStay(state, [...ask.reserved])) unstake(state, ask, 'dropped');
+    if (account && kind !== 'preemption' && ask.app.driver && deadlockOf(state, requestFor(ask, account)))
+      giveUpReservation(state, ask, 'dropped');
+    if (ask.isWhole && !mayStay(state, [...ask.reserved])) giveUpReservation(state, ask, 'dropped');
     for (const pod of [...ask.reserved].reverse()) {
       if (pod.phase !== 'reserved' || isTenable(state, ask, pod)) continue;
-      if (ask.isWhole || pod.charge?.kind === 'gang') unstake(state, ask, 'dropped');
+      if (ask.isWhole || pod.charge?.kind === 'gang') giveUpReservation(state, ask, 'dropped');
       else unreserve(state, pod, 'dropped');
     }
-    if (ask.reservation?.quota && !isHoldTenable(state, ask)) dropHold(state, ask);
+    if (ask.reservation?.quota && !isQuotaTenable(state, ask)) dropQuota(state, ask);
   }
-  for (const ask of [...state.staked]) {
+  for (const ask of [...state.reserving]) {
     if (!ask.promise) retime(state, ask);
     boundIdleness(state, ask);
     dropIfUnused(state, ask);
   }
 }
 
-export function mayStake({ settings }: State, ask: Ask): boolean {
+export function mayReserve({ settings }: State, ask: PendingAsk): boolean {
   return settings.reservations.enabled && ask.class === 'guaranteed' && ask.app.queue.has('reservations');
 }
 
 /** Whether the pods could still all run on the nodes that they have reserved. */
 function mayStay(state: State, pods: readonly Pod[]): boolean {
-  const plan = new Plan(pods[0]?.charge?.kind === 'lien' ? 'soon' : 'ever', pods);
+  const plan = new Plan(pods[0]?.charge?.kind === 'preemption' ? 'soon' : 'ever', pods);
   return (
     isInOneDomain(state, pods) &&
-    seatsHold(
+    assignmentsHold(
       state,
       plan,
       pods.map((pod) => [pod, (pod.charge as Charge).node]),
@@ -64,31 +64,31 @@ function mayStay(state: State, pods: readonly Pod[]): boolean {
   );
 }
 
-function isTenable(state: State, ask: Ask, pod: Pod): boolean {
+function isTenable(state: State, ask: PendingAsk, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
   if (workerRefusal(ask)) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A preemption is charged before its victims go, and a reservation with a start time before its headroom is free.
-  const basis = kind === 'lien' ? 'occupiedAfterEvictions' : 'staying';
+  const basis = kind === 'preemption' ? 'occupiedAfterEvictions' : 'staying';
   const isOver = (each: Account): boolean =>
     overMax(each, basis, size, size) !== undefined &&
     overMax(each, basis, size, plus(size, timedIn(each))) !== undefined;
   if (!ask.promise && account?.lineage.some(isOver)) return false;
-  return kind === 'lien' || mayStake(state, ask);
+  return kind === 'preemption' || mayReserve(state, ask);
 }
 
-function isHoldTenable(state: State, ask: Ask): boolean {
+function isQuotaTenable(state: State, ask: PendingAsk): boolean {
   const { size, accounts } = ask.reservation?.quota as ReservedQuota;
-  if (ask.tickets.every(({ account }) => isTiedOff(state, bidOf(ask, account)))) return false;
+  if (ask.tickets.every(({ account }) => breaksRule(state, requestFor(ask, account)))) return false;
   return [...accounts].every((account) => {
-    const parts = ask.tickets.flatMap((ticket) => bidOf(ask, ticket.account).parts ?? []);
-    const bid =
+    const parts = ask.tickets.flatMap((ticket) => requestFor(ask, ticket.account).parts ?? []);
+    const request =
       parts.find((part) => part.account.partition === account.partition) ??
-      bidOf(ask, ask.app.queue.accountIn(account.partition));
+      requestFor(ask, ask.app.queue.accountIn(account.partition));
     const isPossible =
       account.entitlement.max !== undefined && !overMaxAlone(account, 'held', size) && ask.count >= ask.quorum;
-    return isPossible && equal(bid.size, size) && mayStake(state, ask) && !leafRefusal(bid);
+    return isPossible && equal(request.size, size) && mayReserve(state, ask) && !leafRefusal(request);
   });
 }
 
@@ -96,7 +96,7 @@ function isHoldTenable(state: State, ask: Ask): boolean {
  * A reservation that has stopped trusting estimates leaves room idle. Once that passes `maxIdle`, averaged over its
  * life, it expires: it keeps its nodes but allows backfill again, and trusts estimates for twice as long.
  */
-function boundIdleness(state: State, ask: Ask): void {
+function boundIdleness(state: State, ask: PendingAsk): void {
   const { now } = state;
   const reservation = ask.reservation as Reservation;
   const { idle, start, since } = reservation;
@@ -115,7 +115,7 @@ function boundIdleness(state: State, ask: Ask): void {
  * a spread constraint, or node room when only quota is reserved. The time allowed doubles each time, and the ask then
  * backs off for long enough to stay within `maxIdle`.
  */
-function dropIfUnused(state: State, ask: Ask): void {
+function dropIfUnused(state: State, ask: PendingAsk): void {
   const { now, settings } = state;
   const reservation = ask.reservation as Reservation;
   const { start, stalls } = reservation;
@@ -125,6 +125,6 @@ function dropIfUnused(state: State, ask: Ask): void {
   if (now < until) return state.reviewBy(until);
   const share = idleShareOf(ask);
   Object.assign(reservation, { unusedSince: undefined, stalls: stalls + 1 });
-  unstake(state, ask, 'moved');
+  giveUpReservation(state, ask, 'moved');
   rest(state, ask, allowed * (share / allowanceOf(state) - 1));
 }

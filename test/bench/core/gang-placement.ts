@@ -28,8 +28,8 @@ export function seating(run: Run): Figure[] {
   const { size, rounds } = run.options;
   const sizes = [0.05, 0.1, 0.2, 0.4].map((part) => Math.ceil(part * size));
   return KINDS.flatMap((kind) => {
-    for (let round = 0; round < WARM_UPS; round++) seat(run, kind, sizes[2]);
-    const times = sizes.map((members) => Array.from({ length: rounds }, () => seat(run, kind, members)));
+    for (let round = 0; round < WARM_UPS; round++) assign(run, kind, sizes[2]);
+    const times = sizes.map((members) => Array.from({ length: rounds }, () => assign(run, kind, members)));
     const growth = ratios(times[3], times[1]);
     return [
       ...sizes.map((members, index) => ({
@@ -42,7 +42,7 @@ export function seating(run: Run): Figure[] {
   });
 }
 
-function seat(run: Run, { each, level }: (typeof KINDS)[number], members: number): number {
+function assign(run: Run, { each, level }: (typeof KINDS)[number], members: number): number {
   const { size } = run.options;
   const jobs = [
     { name: 'holder', resources: gpus(4) },

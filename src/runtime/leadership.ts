@@ -36,7 +36,7 @@ export interface TermParts {
  * One unbroken spell as leader. It owns everything that writes: the cycle, the commands and the Events. Its timers and
  * retries end with it, so nothing from one term acts in the next.
  */
-export class Term {
+export class Leadership {
   readonly bindCalls: BindCalls;
   readonly claims: ClaimSweep;
   readonly #core: Scheduler;

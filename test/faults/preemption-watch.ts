@@ -10,12 +10,12 @@ import type { World } from './world.js';
 /** Long enough for the victims' grace, their slowest exit, and one backoff in kube-scheduler. */
 const LONGEST_WAIT = 45_000;
 /** How many preemptions a pod may cause, if kube-scheduler refuses it for a cause that Bobbin cannot see. */
-const UNSEEN_LIENS = 2;
+const UNSEEN_PREEMPTIONS = 2;
 
 /** The victims that were chosen at one time for one pod or gang. */
-interface Lien {
+interface Preemption {
   readonly job: Job;
-  readonly beneficiary: string;
+  readonly preemptor: string;
   readonly leader: Runtime;
   readonly madeAt: number;
   readonly evicted: string[];
@@ -30,53 +30,53 @@ interface Lien {
  * A preemption is excused if its leader is deposed, a pod that it counts on is passed over or stuck, PreBind fails, an
  * unmanaged pod takes the room, or the preemptor's driver or a pod that its affinity counts on ends.
  */
-export class LienWatch implements Lookout {
+export class PreemptionWatch implements Lookout {
   readonly #world: World;
   readonly #tenants: Tenants;
   /** By the UID of each victim. */
-  readonly #byVictim = new Map<string, Lien>();
-  readonly #unpaid = new Set<Lien>();
-  readonly #vain: Lien[] = [];
-  #last?: Lien;
+  readonly #byVictim = new Map<string, Preemption>();
+  readonly #unpaid = new Set<Preemption>();
+  readonly #vain: Preemption[] = [];
+  #last?: Preemption;
 
   constructor(world: World, tenants: Tenants) {
     this.#world = world;
     this.#tenants = tenants;
-    world.listeners.push((effect, from) => this.#hear(effect, from));
+    world.listeners.push((effect, from) => this.#answerRequests(effect, from));
     const bound = new Set(world.store.pods.all().flatMap(({ metadata, spec }) => (spec.nodeName ? metadata.uid : [])));
     world.store.pods.subscribe(({ type, object: pod }) => {
       const { metadata, spec } = pod;
       const ended = spec.nodeName && (type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!);
-      for (const lien of ended ? this.#unpaid : []) {
-        const { tie, driver } = lien.job;
-        const needed = [tie?.kind === 'affinity' && tie.peer, driver?.name];
-        if (needed.includes(tenants.ownerOf(pod)?.name ?? '')) this.#unpaid.delete(lien);
+      for (const preemption of ended ? this.#unpaid : []) {
+        const { rule, driver } = preemption.job;
+        const needed = [rule?.kind === 'affinity' && rule.peer, driver?.name];
+        if (needed.includes(tenants.ownerOf(pod)?.name ?? '')) this.#unpaid.delete(preemption);
       }
       if (!spec.nodeName || bound.has(metadata.uid)) return;
       bound.add(metadata.uid);
       if (metadata.annotations?.[CHARGED_QUEUE]) return;
-      for (const lien of this.#unpaid) if (lien.nodes.has(spec.nodeName)) this.#unpaid.delete(lien);
+      for (const preemption of this.#unpaid) if (preemption.nodes.has(spec.nodeName)) this.#unpaid.delete(preemption);
     });
   }
 
   look(note: (what: string, limit: number) => void): void {
     const { weather, failingPreBind } = this.#world;
-    for (const lien of this.#unpaid) {
-      const { job, beneficiary, evicted } = lien;
-      const failsToBind = lien.isPassedOn
+    for (const preemption of this.#unpaid) {
+      const { job, preemptor, evicted } = preemption;
+      const failsToBind = preemption.isPassedOn
         ? failingPreBind.size > 0
         : [job.name, `${job.name}-0`].some((name) => failingPreBind.has(name));
-      if (!lien.leader.leading || failsToBind || this.#isStuck(lien)) {
-        this.#unpaid.delete(lien);
-      } else if (weather.clock.monotonic() > lien.madeAt + LONGEST_WAIT) {
-        this.#unpaid.delete(lien);
-        if (evicted.length > 0) this.#noteVain(lien);
-      } else if (evicted.length > 0) note(`${beneficiary} has not started since ${evicted} went`, Infinity);
+      if (!preemption.leader.leading || failsToBind || this.#isStuck(preemption)) {
+        this.#unpaid.delete(preemption);
+      } else if (weather.clock.monotonic() > preemption.madeAt + LONGEST_WAIT) {
+        this.#unpaid.delete(preemption);
+        if (evicted.length > 0) this.#noteVain(preemption);
+      } else if (evicted.length > 0) note(`${preemptor} has not started since ${evicted} went`, Infinity);
     }
   }
 
   /** A pod that was leaving anyway has outstayed its grace. No effect tells of that. */
-  #isStuck({ nodes }: Lien): boolean {
+  #isStuck({ nodes }: Preemption): boolean {
     const { store, weather, settings } = this.#world;
     const since = weather.clock.now() - settings.reclaim.stuckAfter;
     return store.pods
@@ -87,34 +87,34 @@ export class LienWatch implements Lookout {
       );
   }
 
-  #noteVain(lien: Lien): void {
-    this.#vain.push(lien);
-    const liens = this.#vain.filter(({ beneficiary }) => beneficiary === lien.beneficiary);
-    if (liens.length <= (lien.job.refusedOn ? UNSEEN_LIENS : 0)) return;
-    const victims = liens.map(({ evicted, madeAt }) => `${evicted} (chosen at ${madeAt / 1000} s)`);
-    this.#world.violated(`evicted in vain for ${lien.beneficiary}: ${victims.join(', then ')}`);
+  #noteVain(preemption: Preemption): void {
+    this.#vain.push(preemption);
+    const preemptions = this.#vain.filter(({ preemptor }) => preemptor === preemption.preemptor);
+    if (preemptions.length <= (preemption.job.refusedOn ? UNSEEN_PREEMPTIONS : 0)) return;
+    const victims = preemptions.map(({ evicted, madeAt }) => `${evicted} (chosen at ${madeAt / 1000} s)`);
+    this.#world.violated(`evicted in vain for ${preemption.preemptor}: ${victims.join(', then ')}`);
   }
 
-  #hear(effect: Effect, leader: Runtime): void {
+  #answerRequests(effect: Effect, leader: Runtime): void {
     const { store, weather } = this.#world;
-    const lien = this.#byVictim.get(effect.pod.uid);
+    const preemption = this.#byVictim.get(effect.pod.uid);
     const nodeOfVictim = () => store.pods.find(keyOf(effect.pod))?.spec.nodeName;
-    if (effect.kind === 'evict') lien?.evicted.push(effect.pod.name);
+    if (effect.kind === 'evict') preemption?.evicted.push(effect.pod.name);
     else if (effect.kind === 'passed-over') {
-      const isStuckIn = ({ nodes }: Lien) => effect.cause === 'stuck' && nodes.has(nodeOfVictim());
-      for (const each of this.#unpaid) if (each === lien || isStuckIn(each)) this.#unpaid.delete(each);
-    } else if (effect.kind === 'started') this.#pay(effect.pod.name, effect.sinceLien !== undefined);
+      const isStuckIn = ({ nodes }: Preemption) => effect.cause === 'stuck' && nodes.has(nodeOfVictim());
+      for (const each of this.#unpaid) if (each === preemption || isStuckIn(each)) this.#unpaid.delete(each);
+    } else if (effect.kind === 'started') this.#pay(effect.pod.name, effect.sincePreemption !== undefined);
     else if (effect.kind === 'check-eviction') {
       // A pod that was spared may be chosen again, for another preemption or for none.
       this.#byVictim.delete(effect.pod.uid);
-      if (!effect.beneficiary) return;
+      if (!effect.preemptor) return;
 
-      const pod = store.pods.find(keyOf(effect.beneficiary));
-      const job = pod?.metadata.uid === effect.beneficiary.uid && !pod.spec.nodeName && this.#tenants.jobOf(pod);
+      const pod = store.pods.find(keyOf(effect.preemptor));
+      const job = pod?.metadata.uid === effect.preemptor.uid && !pod.spec.nodeName && this.#tenants.jobOf(pod);
       if (!job) return;
-      const [beneficiary, madeAt] = [effect.beneficiary.name, weather.clock.monotonic()];
-      if (this.#last?.beneficiary !== beneficiary || this.#last.madeAt !== madeAt) {
-        this.#unpaid.add((this.#last = { job, beneficiary, leader, madeAt, evicted: [], nodes: new Set() }));
+      const [preemptor, madeAt] = [effect.preemptor.name, weather.clock.monotonic()];
+      if (this.#last?.preemptor !== preemptor || this.#last.madeAt !== madeAt) {
+        this.#unpaid.add((this.#last = { job, preemptor, leader, madeAt, evicted: [], nodes: new Set() }));
       }
       this.#last.nodes.add(nodeOfVictim());
       this.#byVictim.set(effect.pod.uid, this.#last);
@@ -122,15 +122,15 @@ export class LienWatch implements Lookout {
   }
 
   /** Like pods may take each other's place, so any of the job's will do. */
-  #pay(started: string, hadLien: boolean): void {
-    for (const lien of hadLien ? this.#unpaid : []) {
-      if (lien.evicted.length === 0) lien.isPassedOn ||= lien.beneficiary === started;
-      else if (lien.isPassedOn) this.#unpaid.delete(lien);
+  #pay(started: string, hadPreempted: boolean): void {
+    for (const preemption of hadPreempted ? this.#unpaid : []) {
+      if (preemption.evicted.length === 0) preemption.isPassedOn ||= preemption.preemptor === started;
+      else if (preemption.isPassedOn) this.#unpaid.delete(preemption);
     }
-    const liens = [...this.#unpaid].filter(
+    const preemptions = [...this.#unpaid].filter(
       ({ job, evicted }) => evicted.length > 0 && started.startsWith(`${job.name}-`),
     );
-    const lien = liens.findLast(({ beneficiary }) => beneficiary === started) ?? liens.at(-1);
-    if (lien && this.#unpaid.delete(lien)) this.#world.weather.count('lien that paid');
+    const preemption = preemptions.findLast(({ preemptor }) => preemptor === started) ?? preemptions.at(-1);
+    if (preemption && this.#unpaid.delete(preemption)) this.#world.weather.count('preemption that paid');
   }
 }

@@ -1,6 +1,6 @@
 import { include } from '../values/include.js';
 import type { NodeSpec } from '../values/node-spec.js';
-import { labelOf, type Tie } from '../values/relations.js';
+import { labelOf, type InterPodRule } from '../values/relations.js';
 import { type Charge, isReservation } from './charge.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
@@ -36,8 +36,8 @@ export interface Scope {
 /**
  * Topology counts: the pods that matter to one inter-pod constraint, by domain. For a host port, a node is a domain.
  */
-export class Census {
-  readonly tie: Tie;
+export class TopologyCounts {
+  readonly rule: InterPodRule;
   readonly scope: Scope | undefined;
   /** Only the domains that hold a counted pod. */
   readonly domains = new Map<string, Count & { readonly pods: Set<Pod> }>();
@@ -46,13 +46,13 @@ export class Census {
   readonly eased = new Signal();
   version = 0;
 
-  constructor(tie: Tie, scope?: Scope) {
-    this.tie = tie;
+  constructor(rule: InterPodRule, scope?: Scope) {
+    this.rule = rule;
     this.scope = scope;
   }
 
   domainOf({ name, spec }: Pick<Node, 'name' | 'spec'>): string | undefined {
-    const { topologyKey } = this.tie;
+    const { topologyKey } = this.rule;
     return topologyKey === undefined ? name : labelOf(spec?.labels, topologyKey);
   }
 
@@ -63,8 +63,8 @@ export class Census {
 
   /** What a charge adds. A spread does not count a pod that is terminating. */
   weightOf({ kind, isLeaving, isTerminating }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating'>): Count {
-    if (isReservation(kind) || kind === 'vacancy') return { now: 0, soon: 0, ever: 0, reserved: 1 };
-    const now = Number(!isTerminating || this.tie.kind !== 'spread');
+    if (isReservation(kind) || kind === 'placeholder') return { now: 0, soon: 0, ever: 0, reserved: 1 };
+    const now = Number(!isTerminating || this.rule.kind !== 'spread');
     const soon = isLeaving ? 0 : now;
     return { now, soon, ever: kind === 'foreign' ? soon : 0, reserved: 0 };
   }
@@ -80,25 +80,31 @@ export class Census {
     include(count.pods, charge.pod, sign > 0);
     if (count.pods.size === 0) this.domains.delete(domain);
     this.version += 1;
-    if (sign < 0 || this.tie.kind === 'affinity' || this.tie.kind === 'spread') this.eased.fire();
+    if (sign < 0 || this.rule.kind === 'affinity' || this.rule.kind === 'spread') this.eased.fire();
   }
 }
 
 /** A pod's inter-pod constraints, as topology counts. Most pods have none, and skip these checks. */
-export interface Ties {
+export interface InterPodRules {
   /** Equal for pods with the same constraints and the same counts. */
   readonly key: string;
   /** The counts that include this pod. */
-  readonly joins: readonly Census[];
+  readonly joins: readonly TopologyCounts[];
   /** The pod's domain must hold no pod of any count in `avoids`, and some pod of each count in `needs`. */
-  readonly avoids: readonly Census[];
-  readonly needs: readonly Census[];
-  readonly spreads: readonly { readonly census: Census; readonly maxSkew: number; readonly minDomains: number }[];
+  readonly avoids: readonly TopologyCounts[];
+  readonly needs: readonly TopologyCounts[];
+  readonly spreads: readonly {
+    readonly topologyCounts: TopologyCounts;
+    readonly maxSkew: number;
+    readonly minDomains: number;
+  }[];
 }
 
 /** The signals that fire when a pod with these constraints may have more nodes to choose from. */
-export function signalsOfTies(ties: Ties | undefined): Signal[] {
-  return ties
-    ? [...ties.avoids, ...ties.needs, ...ties.spreads.map(({ census }) => census)].map(({ eased }) => eased)
+export function signalsOfRules(interPod: InterPodRules | undefined): Signal[] {
+  return interPod
+    ? [...interPod.avoids, ...interPod.needs, ...interPod.spreads.map(({ topologyCounts }) => topologyCounts)].map(
+        ({ eased }) => eased,
+      )
     : [];
 }

@@ -6,7 +6,7 @@ import { Tally } from '../values/tally.js';
  * Decayed usage: what a queue or a user has held on average, each moment counting half as much as one a half-life
  * later. Holdings are constant between changes, so the integral has a closed form and nothing is sampled.
  */
-export class Memory {
+export class DecayedUsage {
   readonly subject: Subject;
   readonly held = new Tally();
   halfLife: number;

@@ -6,9 +6,9 @@ import type { Job } from './plan.js';
 import type { World } from './world.js';
 
 /** Whether kube-scheduler would take that many more of the job's pods, one after another, at full size and in their domain. */
-export function canSeat({ store, plan }: World, job: Job, count: number): boolean {
+export function canAssign({ store, plan }: World, job: Job, count: number): boolean {
   const label = job.domain?.is === 'required' ? job.domain.label : undefined;
-  if (!label && !job.refusedOn && !plan.jobs.some(({ tie }) => tie)) return true;
+  if (!label && !job.refusedOn && !plan.jobs.some(({ rule }) => rule)) return true;
   const all = store.pods.all();
   const nodes = store.nodes.all().map((node) => toNodeSpec(node as any));
   const placed = all.filter(({ spec }) => spec.nodeName).map((pod) => toPodSpec(pod as any));
@@ -16,17 +16,18 @@ export function canSeat({ store, plan }: World, job: Job, count: number): boolea
   const pod = { ...toPodSpec(waiting as any), request: job.size };
   const domainOf = (name?: string) => nodes.find((node) => node.name === name)?.labels[label ?? ''];
   const members = placed.filter(({ labels, finished }) => labels?.job === job.name && !finished);
-  const isInDomain = (name: string, seats: readonly string[]) =>
-    !label || [...members.map(({ nodeName }) => nodeName), ...seats].every((each) => domainOf(each) === domainOf(name));
+  const isInDomain = (name: string, assignments: readonly string[]) =>
+    !label ||
+    [...members.map(({ nodeName }) => nodeName), ...assignments].every((each) => domainOf(each) === domainOf(name));
   const tried = new Set<string>();
-  const extend = (seats: readonly string[]): boolean => {
-    if (seats.length === count) return true;
-    const key = seats.toSorted().join();
+  const extend = (assignments: readonly string[]): boolean => {
+    if (assignments.length === count) return true;
+    const key = assignments.toSorted().join();
     if (tried.has(key)) return false;
     tried.add(key);
-    const seated = seats.map((nodeName, index): PodSpec => ({ ...pod, uid: `seat ${index}`, nodeName }));
+    const seated = assignments.map((nodeName, index): PodSpec => ({ ...pod, uid: `seat ${index}`, nodeName }));
     return nodesFor(pod, { nodes, pods: [...placed, ...seated] }).some(
-      (name) => !job.refusedOn?.includes(name) && isInDomain(name, seats) && extend([...seats, name]),
+      (name) => !job.refusedOn?.includes(name) && isInDomain(name, assignments) && extend([...assignments, name]),
     );
   };
   return extend([]);

@@ -1,8 +1,8 @@
 import type { Node, Pod, Shape, State } from '../model/read-only.js';
-import type { Seat } from '../rules/change.js';
+import type { Assignment } from '../rules/change.js';
 import { mayUse } from '../rules/eligibility.js';
 import type { Outlook, Plan } from '../rules/plan.js';
-import { isOwnPeer } from '../rules/ties.js';
+import { isOwnPeer } from '../rules/inter-pod.js';
 import { memoize } from '../values/memoize.js';
 import { dominantShare, type Resources } from '../values/resources.js';
 
@@ -10,7 +10,7 @@ import { dominantShare, type Resources } from '../values/resources.js';
 const MAX_BACKTRACKS = 2000;
 
 /** The candidate nodes for a gang's members. */
-export interface Floor {
+export interface CandidateNodes {
   /** The nodes to try for a shape, the best first. */
   readonly nodesFor: (shape: Shape) => readonly Node[];
   /** Picks the nodes to try round-robin first, before falling back on filling node after node. */
@@ -22,8 +22,8 @@ export interface Floor {
 /** Largest first, and members of one shape by rank. A member with affinity to other members comes after them. */
 export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
   const share = (pod: Pod): number => dominantShare(pod.spec.size, total);
-  const follows = ({ ties }: Pod): number => Number(ties !== undefined && !isOwnPeer(ties));
-  const isFree = ({ bars }: Pod): number => Number(bars === undefined);
+  const follows = ({ interPod }: Pod): number => Number(interPod !== undefined && !isOwnPeer(interPod));
+  const isFree = ({ excluded }: Pod): number => Number(excluded === undefined);
   return members.toSorted((a, b) =>
     a.shape === b.shape
       ? (a.spec.rank ?? 0) - (b.spec.rank ?? 0)
@@ -38,56 +38,56 @@ export function largestFirst(members: readonly Pod[], total: Resources): Pod[] {
  * The one way to place several pods in existing room: to start, to reserve, or to explain why not. Each pod sees those
  * placed before it. Assigns every member in the plan or none, and returns how many it could place.
  */
-export function seat(state: State, plan: Plan, members: readonly Pod[], floor: Floor): number {
-  const nodesFor = memoize(floor.nodesFor);
+export function assign(state: State, plan: Plan, members: readonly Pod[], candidates: CandidateNodes): number {
+  const nodesFor = memoize(candidates.nodesFor);
   const listOf = ({ shape }: Pod): readonly Node[] => nodesFor(shape as Shape);
-  const attempt = { state, plan, members, floor, listOf };
+  const attempt = { state, plan, members, candidates, listOf };
   let most = 0;
-  for (const way of floor.dealsOver ? [deal, fill] : [fill]) {
+  for (const way of candidates.dealsOver ? [deal, fill] : [fill]) {
     most = Math.max(most, way(attempt));
     if (most === members.length) break;
-    for (const pod of members) plan.unseat(pod);
+    for (const pod of members) plan.unassign(pod);
   }
   return most;
 }
 
-export function seatsOf(plan: Outlook, kind: Seat['kind']): Seat[] {
-  return [...plan.seats].map(([pod, node]) => ({ pod, node, kind }));
+export function assignmentsOf(plan: Outlook, kind: Assignment['kind']): Assignment[] {
+  return [...plan.assignments].map(([pod, node]) => ({ pod, node, kind }));
 }
 
 interface Attempt {
   readonly state: State;
   readonly plan: Plan;
   readonly members: readonly Pod[];
-  readonly floor: Floor;
+  readonly candidates: CandidateNodes;
   readonly listOf: (pod: Pod) => readonly Node[];
 }
 
 /** Whether each pod, in order, may still use its node. The pods before the first failure stay in the plan. */
-export function seatsHold(state: State, plan: Plan, seats: Iterable<readonly [Pod, Node]>): boolean {
-  for (const [pod, node] of seats) {
+export function assignmentsHold(state: State, plan: Plan, assignments: Iterable<readonly [Pod, Node]>): boolean {
+  for (const [pod, node] of assignments) {
     if (!mayUse(state, pod, node, plan)) return false;
-    plan.seat(pod, node);
+    plan.assign(pod, node);
   }
   return true;
 }
 
-function deal({ state, plan, members, floor, listOf }: Attempt): number {
+function deal({ state, plan, members, candidates, listOf }: Attempt): number {
   let [nodes, cursor]: [readonly Node[], number] = [[], 0];
   for (const [seated, pod] of members.entries()) {
     if (pod.shape !== members[seated - 1]?.shape)
-      [nodes, cursor] = [floor.dealsOver?.(pod.shape as Shape, listOf(pod)) ?? [], 0];
-    for (let tried = 0; tried < nodes.length && !plan.seats.has(pod); tried++) {
+      [nodes, cursor] = [candidates.dealsOver?.(pod.shape as Shape, listOf(pod)) ?? [], 0];
+    for (let tried = 0; tried < nodes.length && !plan.assignments.has(pod); tried++) {
       const node = nodes[cursor++ % nodes.length] as Node;
-      if (mayUse(state, pod, node, plan)) plan.seat(pod, node);
+      if (mayUse(state, pod, node, plan)) plan.assign(pod, node);
     }
-    if (!plan.seats.has(pod)) return seated;
+    if (!plan.assignments.has(pod)) return seated;
   }
   return members.length;
 }
 
 /** Fills node after node, and backtracks where members differ. */
-function fill({ state, plan, members, floor, listOf }: Attempt): number {
+function fill({ state, plan, members, candidates, listOf }: Attempt): number {
   const choices: number[] = [];
   let stuckAt = -1;
   let [from, most, backtracks] = [0, 0, members[0]?.shape !== members.at(-1)?.shape ? MAX_BACKTRACKS : 0];
@@ -97,17 +97,17 @@ function fill({ state, plan, members, floor, listOf }: Attempt): number {
     while (from < nodes.length && !mayUse(state, pod, nodes[from] as Node, plan)) from++;
     const node = nodes[from];
     if (node) {
-      plan.seat(pod, node);
+      plan.assign(pod, node);
       most = Math.max(most, choices.push(from));
       // Members of one shape are interchangeable, so the next skips the earlier nodes, unless spread may reopen them.
-      if (members[choices.length]?.shape !== pod.shape || pod.ties?.spreads.length) from = 0;
+      if (members[choices.length]?.shape !== pod.shape || pod.interPod?.spreads.length) from = 0;
       continue;
     }
-    if (choices.length > stuckAt) floor.onStuck?.(pod, plan);
+    if (choices.length > stuckAt) candidates.onStuck?.(pod, plan);
     stuckAt = most;
     const last = choices.pop();
     if (last === undefined || backtracks-- === 0) break;
-    plan.unseat(members[choices.length] as Pod);
+    plan.unassign(members[choices.length] as Pod);
     from = last + 1;
   }
   return most;

@@ -3,14 +3,14 @@ import type { Refusal } from './refusal.js';
 /** The highest value that a user-defined PriorityClass may have. */
 export const MAX_APP_PRIORITY = 1_000_000_000;
 
-export const PETITIONS = ['move', 'prioritize'] as const;
-export type Petition = (typeof PETITIONS)[number];
+export const OVERRIDE_KINDS = ['move', 'prioritize'] as const;
+export type OverrideKind = (typeof OVERRIDE_KINDS)[number];
 
 /** An operator's move and priority requests for a pod's application, as written. */
-export type Petitions = Readonly<Partial<Record<Petition, string>>>;
+export type OverrideRequests = Readonly<Partial<Record<OverrideKind, string>>>;
 
 /** An override: the queue and priority that an operator has given an application. It is written on each of its pods. */
-export interface Ruling {
+export interface Override {
   readonly app: string;
   /**
    * The pods name the application themselves. They never share an override with pods for which the same name was
@@ -30,8 +30,8 @@ export type Denial =
   | { readonly kind: 'not-queued' }
   | { readonly kind: 'app-ended' };
 
-export type Answer = { readonly petition: Petition; readonly asked: string } & (
-  | { readonly ruling: Ruling; readonly running: number; readonly waiting: number }
+export type Answer = { readonly overrideKind: OverrideKind; readonly asked: string } & (
+  | { readonly override: Override; readonly running: number; readonly waiting: number }
   /** `pod` is the one that the target queue refused, as `namespace/name`. */
   | { readonly denial: Denial; readonly pod?: string }
 );

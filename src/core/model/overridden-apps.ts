@@ -1,10 +1,10 @@
-import type { Ruling } from '../values/ruling.js';
+import type { Override } from '../values/override.js';
 import type { Pod } from './pod.js';
 
 /** An application's latest override, and the pods that it applies to. */
-export interface Docket {
+export interface OverriddenApp {
   readonly key: string;
-  ruling: Ruling;
+  override: Override;
   /** The override has been read back from an unfinished pod, so it would survive a restart. */
   isRecorded: boolean;
   readonly pods: Set<Pod>;
@@ -15,9 +15,9 @@ export interface Docket {
 }
 
 /** The applications that an operator has moved or prioritized, or has asked to. */
-export class Dockets {
-  readonly byKey = new Map<string, Docket>();
-  readonly byPod = new Map<Pod, Docket>();
+export class OverriddenApps {
+  readonly byKey = new Map<string, OverriddenApp>();
+  readonly byPod = new Map<Pod, OverriddenApp>();
   /** The pods that carry a move or priority request. */
-  readonly petitioners = new Set<Pod>();
+  readonly requesters = new Set<Pod>();
 }

@@ -11,21 +11,21 @@ const cpuOf = (rig: Rig) => ['a', 'b', 'c'].map((name) => (rig.queue(name)?.allo
 const queueOf = (rig: Rig, name: string) => rig.core.pod(name)?.queue;
 
 /** Writes a move or priority request on the pod, and has the leader decide it. Nothing is written back. */
-function hear(rig: Rig, name: string, petitions: object): any {
-  return rig.patch(name, { petitions }).core.hear(name)[0];
+function answerRequests(rig: Rig, name: string, overrideRequests: object): any {
+  return rig.patch(name, { overrideRequests }).core.answerRequests(name)[0];
 }
 
 function record(rig: Rig, names = rig.core.unrecorded()) {
   for (const name of names) {
     const restamp = rig.core.restampOf(name);
-    if (restamp?.ruling) rig.patch(name, { ruling: { ...restamp.ruling }, stamp: restamp.stamp });
-    if (restamp) rig.patch(name, { petitions: undefined });
+    if (restamp?.override) rig.patch(name, { override: { ...restamp.override }, stamp: restamp.stamp });
+    if (restamp) rig.patch(name, { overrideRequests: undefined });
   }
   return rig;
 }
 
-function ask(rig: Rig, name: string, petitions: object) {
-  const answer = hear(rig, name, petitions);
+function ask(rig: Rig, name: string, overrideRequests: object) {
+  const answer = answerRequests(rig, name, overrideRequests);
   record(record(rig), [name]).run();
   return answer;
 }
@@ -35,12 +35,12 @@ describe('a move', () => {
     const rig = rigOf({}, { max: cpus(2) })
       .addMany('job', 3, 1, ofJob)
       .run();
-    expect(ask(rig, 'job-2', { move: ' b ' })).toMatchObject({ running: 2, waiting: 1, ruling: { queue: 'root.b' } });
+    expect(ask(rig, 'job-2', { move: ' b ' })).toMatchObject({ running: 2, waiting: 1, override: { queue: 'root.b' } });
     expect(rig.core.admit(podOf('', 1, ofJob), true)).toMatchObject({ queue: 'root.b' });
     record(rig.add('late', 1, ofJob).add('other', 1, inA).run());
     expect([cpuOf(rig), cpuOf(rig.restart().run())]).toEqual(Array(2).fill([1, 4, 0]));
     expect(rig.pods.get('job-0')?.stamp).toMatchObject({ queue: 'root.b', preemptible: true });
-    expect([rig.core.unrecorded(), rig.core.petitioners()]).toEqual([[], []]);
+    expect([rig.core.unrecorded(), rig.core.requesters()]).toEqual([[], []]);
   });
 
   it.each([
@@ -56,7 +56,7 @@ describe('a move', () => {
   ])('is refused for %s, and changes nothing', (kind, b) => {
     const rig = rigOf(b).addMany('job', 3, 1, ofJob).run();
     const before = rig.core.queues();
-    expect(hear(rig, 'job-0', { move: 'b' }).denial.kind).toBe(kind);
+    expect(answerRequests(rig, 'job-0', { move: 'b' }).denial.kind).toBe(kind);
     expect([rig.core.queues(), rig.core.unrecorded()]).toEqual([before, []]);
   });
 
@@ -80,7 +80,7 @@ describe('a move', () => {
     const rig = rigOf({}, { max: cpus(2) })
       .addMany('job', 3, 1, ofJob)
       .run();
-    hear(rig, name, { move: 'b' });
+    answerRequests(rig, name, { move: 'b' });
     record(rig, [name]).restart().run();
     expect(cpuOf(rig)).toEqual([0, 3, 0]);
     expect(rig.core.unrecorded()).toHaveLength(2);
@@ -90,7 +90,7 @@ describe('a move', () => {
     const rig = rigOf().addMany('job', 3, 1, ofJob).run();
     ask(rig, 'job-0', { move: 'b' });
     ask(rig, 'job-0', { prioritize: '7' });
-    hear(rig, 'job-1', { move: 'c' });
+    answerRequests(rig, 'job-1', { move: 'c' });
     record(rig, ['job-1']).restart().run();
     expect([cpuOf(rig), rig.core.pod('job-2')?.priority]).toEqual([[0, 0, 3], 7]);
   });
@@ -101,7 +101,7 @@ describe('a move', () => {
   ])('outlives the term of its leader only if it was written: on %j', (written, expected) => {
     const rig = rigOf().addMany('job', 2, 1, ofJob).run();
     ask(rig, 'job-0', { move: 'c' });
-    hear(rig, 'job-0', { move: 'b' });
+    answerRequests(rig, 'job-0', { move: 'b' });
     record(rig, written).core.standDown();
     for (const pod of rig.pods.values()) rig.core.setPod(pod, true);
     rig.core.refile();
@@ -113,7 +113,7 @@ describe('a move', () => {
       .addMany('job', 2, 1, ofJob)
       .run();
     const first = ask(rig, 'job-0', { move: 'b' });
-    expect([hear(rig, 'job-0', { move: 'b' }), rig.core.unrecorded()]).toEqual([first, []]);
+    expect([answerRequests(rig, 'job-0', { move: 'b' }), rig.core.unrecorded()]).toEqual([first, []]);
   });
 
   it('rescues the pods of a queue that was removed', () => {
@@ -165,15 +165,15 @@ describe('a pod in mid-flight', () => {
 
   it('keeps its grant under a new priority', () => {
     const rig = stalled('release', {});
-    hear(rig, 'job-0', { prioritize: '3' });
+    answerRequests(rig, 'job-0', { prioritize: '3' });
     expect(rig.core.pod('job-1')).toMatchObject({ state: 'granted', priority: 3 });
   });
 
   it('counts as running once its Binding is sent, and is restamped when that has landed', () => {
-    expect(hear(stalled('bind', { max: cpus(1) }), 'job-0', { move: 'b' }).denial.kind).toBe('queue-max');
+    expect(answerRequests(stalled('bind', { max: cpus(1) }), 'job-0', { move: 'b' }).denial.kind).toBe('queue-max');
     const rig = stalled('bind', { max: cpus(2) });
     ask(rig, 'job-0', { move: 'b' });
-    expect([cpuOf(rig), rig.pods.get('job-1')?.ruling]).toEqual([[0, 2, 0], undefined]);
+    expect([cpuOf(rig), rig.pods.get('job-1')?.override]).toEqual([[0, 2, 0], undefined]);
     for (const { pod, node, stamp } of rig.seen('bind')) rig.patch(pod.uid, { nodeName: node, stamp });
     expect(cpuOf(record(rig).restart().run())).toEqual([0, 2, 0]);
   });
@@ -259,6 +259,6 @@ describe('a priority', () => {
   });
 
   it.each(['', 'high', '1.5', '1e3', '1000000001'])('cannot be %j', (prioritize) => {
-    expect(hear(rigOf().add('p', 1, inA), 'p', { prioritize }).denial.kind).toBe('bad-priority');
+    expect(answerRequests(rigOf().add('p', 1, inA), 'p', { prioritize }).denial.kind).toBe('bad-priority');
   });
 });

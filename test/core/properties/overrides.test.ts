@@ -33,13 +33,13 @@ it('no order of moves splits an application, passes a max or unbalances the book
       else if (verb === 'remove' && name) rig.remove(name);
       else if (verb === 'finish') rig.patch(rig.bound()[0], { finished: 'succeeded' });
       else if (name) {
-        const petitions = verb === 'move' ? { move: QUEUES[amount] } : { prioritize: `${amount}` };
-        rig.patch(name, { petitions }).core.hear(name);
+        const overrideRequests = verb === 'move' ? { move: QUEUES[amount] } : { prioritize: `${amount}` };
+        rig.patch(name, { overrideRequests }).core.answerRequests(name);
         // The leader may live to write on one pod only.
         const restamp = rig.core.restampOf(name);
         rig.patch(name, {
-          petitions: undefined,
-          ...(restamp?.ruling && { ruling: restamp.ruling, stamp: restamp.stamp }),
+          overrideRequests: undefined,
+          ...(restamp?.override && { override: restamp.override, stamp: restamp.stamp }),
         });
       }
       rig.run(pause);
@@ -50,7 +50,7 @@ it('no order of moves splits an application, passes a max or unbalances the book
         expect(views.find((each) => each.app === app)).toMatchObject({ queue, priority });
       for (const uid of amount === 0 ? [] : rig.core.unrecorded()) {
         const restamp = rig.core.restampOf(uid);
-        if (restamp) rig.patch(uid, { ruling: restamp.ruling, stamp: restamp.stamp });
+        if (restamp) rig.patch(uid, { override: restamp.override, stamp: restamp.stamp });
       }
     }
   };

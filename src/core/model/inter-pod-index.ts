@@ -1,8 +1,15 @@
 import { type Constraints, selects, toleratesAll } from '../values/constraints.js';
 import type { NodeSpec } from '../values/node-spec.js';
 import type { PodSpec } from '../values/pod-spec.js';
-import { type Peers, type Relations, relationsOf, type Spread, subjectOf, type Tie } from '../values/relations.js';
-import { Census, type Scope, type Ties } from './census.js';
+import {
+  type Peers,
+  type Relations,
+  relationsOf,
+  type Spread,
+  subjectOf,
+  type InterPodRule,
+} from '../values/relations.js';
+import { TopologyCounts, type Scope, type InterPodRules } from './topology-counts.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import { type Watch, Watches } from './watches.js';
@@ -11,21 +18,21 @@ const MAX_SCOPES = 1024;
 const NO_PODS: readonly Pod[] = [];
 
 /** The topology counts for one set of inter-pod constraints, shared by the pods that have that set. */
-export interface Bond extends Ties {
+export interface InterPodGroup extends InterPodRules {
   readonly id: number;
   readonly watches: readonly Watch[];
   users: number;
 }
 
 /** Works out each pod's inter-pod constraints, from its own spec and from the specs of the pods that select it. */
-export class Bonds {
+export class InterPodIndex {
   readonly watches: Watches;
   readonly #nodes: ReadonlyMap<string, Node>;
-  readonly #byKey = new Map<string, Bond>();
+  readonly #byKey = new Map<string, InterPodGroup>();
   /** By a spread's scope: how many domains it has. */
   readonly #domains = new Map<string, number>();
   #made = 0;
-  #isStirred = false;
+  #hasNodeChanges = false;
 
   constructor(pods: ReadonlyMap<string, Pod>, nodes: ReadonlyMap<string, Node>) {
     this.watches = new Watches(pods);
@@ -37,15 +44,15 @@ export class Bonds {
     const { labels, constraints, finished } = pod.spec;
     const relations = finished ? undefined : relationsInForce(pod.spec);
     if (labels !== pod.labels || finished) this.watches.labels.put(pod, finished ? undefined : labels);
-    if (!relations && !pod.ties && this.watches.size === 0) return NO_PODS;
+    if (!relations && !pod.interPod && this.watches.size === 0) return NO_PODS;
     const changed = new Set([pod]);
     const key = relations && relations.key + (relations.spread.length > 0 ? constraints.key : '');
-    if (key !== pod.bond?.key) {
-      const bond =
+    if (key !== pod.interPodGroup?.key) {
+      const interPodGroup =
         relations && (this.#byKey.get(key as string) ?? this.#make(key as string, relations, constraints, changed));
-      if (bond) bond.users += 1;
+      if (interPodGroup) interPodGroup.users += 1;
       this.#release(pod);
-      pod.bond = bond;
+      pod.interPodGroup = interPodGroup;
     }
     return changed;
   }
@@ -55,85 +62,104 @@ export class Bonds {
     this.#release(pod);
   }
 
-  tiesOf(pod: Pod): Ties | undefined {
-    const { bond } = pod;
+  rulesOf(pod: Pod): InterPodRules | undefined {
+    const { interPodGroup } = pod;
     const selecting = this.watches.selecting(pod);
-    if (!bond && selecting.length === 0) return undefined;
+    if (!interPodGroup && selecting.length === 0) return undefined;
     return {
-      key: `${bond?.id ?? ''}:${selecting.map(({ id }) => id).join()}`,
-      joins: [...(bond?.joins ?? []), ...selecting.map(({ census }) => census)],
-      avoids: [...(bond?.avoids ?? []), ...selecting.flatMap(({ owners }) => owners ?? [])],
-      needs: bond?.needs ?? [],
-      spreads: bond?.spreads ?? [],
+      key: `${interPodGroup?.id ?? ''}:${selecting.map(({ id }) => id).join()}`,
+      joins: [...(interPodGroup?.joins ?? []), ...selecting.map(({ topologyCounts }) => topologyCounts)],
+      avoids: [...(interPodGroup?.avoids ?? []), ...selecting.flatMap(({ owners }) => owners ?? [])],
+      needs: interPodGroup?.needs ?? [],
+      spreads: interPodGroup?.spreads ?? [],
     };
   }
 
   /** A node has come, gone or changed, and with it perhaps a domain. */
   nodesChanged(): void {
     this.#domains.clear();
-    this.#isStirred = true;
+    this.#hasNodeChanges = true;
   }
 
   /**
    * After nodes have changed, wakes the asks that wait on a constraint. Batched, as a list brings thousands of nodes.
    */
-  stir(): void {
-    if (!this.#isStirred) return;
-    this.#isStirred = false;
-    for (const { census } of this.watches.all()) if (census.tie.topologyKey !== undefined) census.eased.fire();
+  wakeAfterNodeChanges(): void {
+    if (!this.#hasNodeChanges) return;
+    this.#hasNodeChanges = false;
+    for (const { topologyCounts } of this.watches.all())
+      if (topologyCounts.rule.topologyKey !== undefined) topologyCounts.eased.fire();
   }
 
   #release(pod: Pod): void {
-    const { bond } = pod;
-    pod.bond = undefined;
-    if (!bond || --bond.users > 0) return;
-    this.#byKey.delete(bond.key);
-    for (const watch of bond.watches) this.watches.release(watch);
+    const { interPodGroup } = pod;
+    pod.interPodGroup = undefined;
+    if (!interPodGroup || --interPodGroup.users > 0) return;
+    this.#byKey.delete(interPodGroup.key);
+    for (const watch of interPodGroup.watches) this.watches.release(watch);
   }
 
-  #make(key: string, { ports, affinity, antiAffinity, spread }: Relations, own: Constraints, selected: Set<Pod>): Bond {
+  #make(
+    key: string,
+    { ports, affinity, antiAffinity, spread }: Relations,
+    own: Constraints,
+    selected: Set<Pod>,
+  ): InterPodGroup {
     const watches: Watch[] = [];
-    const watch = (tie: Tie, peers: readonly Peers[], variant = '', scope?: Scope): Watch => {
-      const make = (): Pick<Watch, 'peers' | 'census' | 'owners'> => ({
+    const watch = (rule: InterPodRule, peers: readonly Peers[], variant = '', scope?: Scope): Watch => {
+      const make = (): Pick<Watch, 'peers' | 'topologyCounts' | 'owners'> => ({
         peers,
-        census: new Census(tie, scope),
+        topologyCounts: new TopologyCounts(rule, scope),
         // No subject: the selector may be another tenant's, and the repelled pod's reason would quote it.
-        ...(tie.kind === 'anti-affinity' && { owners: new Census({ ...tie, kind: 'repelled', subject: '' }) }),
+        ...(rule.kind === 'anti-affinity' && {
+          owners: new TopologyCounts({ ...rule, kind: 'repelled', subject: '' }),
+        }),
       });
-      watches.push(this.watches.acquire(JSON.stringify([tie, peers, variant]), make, selected));
+      watches.push(this.watches.acquire(JSON.stringify([rule, peers, variant]), make, selected));
       return watches.at(-1) as Watch;
     };
-    const tieOf = (kind: Tie['kind'], peers: readonly Peers[], topologyKey: string): Tie => ({
+    const ruleOf = (kind: InterPodRule['kind'], peers: readonly Peers[], topologyKey: string): InterPodRule => ({
       kind,
       subject: subjectOf(peers),
       topologyKey,
     });
-    const [joins, avoids] = [new Set<Census>(), new Set<Census>()];
+    const [joins, avoids] = [new Set<TopologyCounts>(), new Set<TopologyCounts>()];
     for (const { protocol, port, ip } of ports) {
       // A port on all addresses clashes with any use of it. On one address, it clashes with that address and with
       // "all".
-      const on = (address: string): Census =>
-        watch({ kind: 'host-port', subject: `${port}/${protocol}` }, [], address).census;
+      const on = (address: string): TopologyCounts =>
+        watch({ kind: 'host-port', subject: `${port}/${protocol}` }, [], address).topologyCounts;
       joins.add(on('any')).add(on(ip));
       for (const address of ip === '' ? ['any'] : ['', ip]) avoids.add(on(address));
     }
     for (const { peers, topologyKey } of antiAffinity) {
-      const { census, owners } = watch(tieOf('anti-affinity', [peers], topologyKey), [peers]);
-      avoids.add(census);
-      joins.add(owners as Census);
+      const { topologyCounts, owners } = watch(ruleOf('anti-affinity', [peers], topologyKey), [peers]);
+      avoids.add(topologyCounts);
+      joins.add(owners as TopologyCounts);
     }
     // A peer counts only if it meets every affinity term.
     const wanted = affinity.map(({ peers }) => peers);
-    const needs = affinity.map(({ topologyKey }) => watch(tieOf('affinity', wanted, topologyKey), wanted).census);
+    const needs = affinity.map(
+      ({ topologyKey }) => watch(ruleOf('affinity', wanted, topologyKey), wanted).topologyCounts,
+    );
     const keys = spread.map(({ topologyKey }) => topologyKey);
     const spreads = spread.map((each) => {
       const [variant, scope] = this.#scopeOf(each, keys, own);
-      const { census } = watch(tieOf('spread', [each.peers], each.topologyKey), [each.peers], variant, scope);
-      return { census, maxSkew: each.maxSkew, minDomains: each.minDomains };
+      const { topologyCounts } = watch(ruleOf('spread', [each.peers], each.topologyKey), [each.peers], variant, scope);
+      return { topologyCounts, maxSkew: each.maxSkew, minDomains: each.minDomains };
     });
-    const bond = { id: this.#made++, key, joins: [...joins], avoids: [...avoids], needs, spreads, watches, users: 0 };
-    this.#byKey.set(key, bond);
-    return bond;
+    const interPodGroup = {
+      id: this.#made++,
+      key,
+      joins: [...joins],
+      avoids: [...avoids],
+      needs,
+      spreads,
+      watches,
+      users: 0,
+    };
+    this.#byKey.set(key, interPodGroup);
+    return interPodGroup;
   }
 
   /** A spread counts the nodes that have the keys of all of the pod's spreads, and pass its inclusion policies. */

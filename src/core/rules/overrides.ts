@@ -1,20 +1,20 @@
 import type { State } from '../model/read-only.js';
 import type { PodSpec } from '../values/pod-spec.js';
-import type { Ruling } from '../values/ruling.js';
-import { appIdOf, appNameOf, destinationOf, ruledDestinationOf } from './placement.js';
+import type { Override } from '../values/override.js';
+import { appIdOf, appNameOf, destinationOf, overriddenDestinationOf } from './placement.js';
 
 /** Bounds the walk up a pod's owners, since forged owner references may form a cycle. */
 const MAX_OWNERS = 8;
 
 /** The application that an override is for. */
-export type Subject = Pick<Ruling, 'app' | 'isNamed'>;
+export type Subject = Pick<Override, 'app' | 'isNamed'>;
 
-export function docketKeyOf(namespace: string, { app, isNamed }: Subject): string {
+export function overrideKeyOf(namespace: string, { app, isNamed }: Subject): string {
   return `${Number(isNamed)} ${appIdOf(namespace, app)}`;
 }
 
 export function subjectOf(state: State, spec: PodSpec): Subject {
-  const { app, isNamed } = spec.ruling ?? {
+  const { app, isNamed } = spec.override ?? {
     app: spec.stamp ? spec.app : appNameOf(state, spec),
     isNamed: givesOwnName(state, spec),
   };
@@ -43,27 +43,31 @@ export function isQueued(state: State, spec: PodSpec): boolean {
  * The spec with its application's override applied. The override covers new pods while one of its pods lives, and after
  * that only pods of the same controllers, so that the next run under the same name starts afresh.
  */
-export function ruled(state: State, spec: PodSpec): PodSpec {
-  const { byKey } = state.dockets;
-  if (byKey.size === 0 && !spec.ruling) return spec;
-  const had = spec.ruling ?? state.pods.get(spec.uid)?.spec.ruling;
-  const docket = byKey.get(docketKeyOf(spec.namespace, had ?? subjectOf(state, spec)));
-  if (!docket) return spec.ruling ? under(state, spec, spec.ruling) : spec;
-  const joins = docket.live.size > 0 || docket.controllers.has(spec.controllerUid ?? '');
+export function overridden(state: State, spec: PodSpec): PodSpec {
+  const { byKey } = state.overriddenApps;
+  if (byKey.size === 0 && !spec.override) return spec;
+  const had = spec.override ?? state.pods.get(spec.uid)?.spec.override;
+  const overriddenApp = byKey.get(overrideKeyOf(spec.namespace, had ?? subjectOf(state, spec)));
+  if (!overriddenApp) return spec.override ? under(state, spec, spec.override) : spec;
+  const joins = overriddenApp.live.size > 0 || overriddenApp.controllers.has(spec.controllerUid ?? '');
   if (!had && !(joins && isQueued(state, spec))) return spec;
-  return under(state, spec, spec.ruling && spec.ruling.serial >= docket.ruling.serial ? spec.ruling : docket.ruling);
+  return under(
+    state,
+    spec,
+    spec.override && spec.override.serial >= overriddenApp.override.serial ? spec.override : overriddenApp.override,
+  );
 }
 
 /** Applies the override. The stamp is kept if it was written with this override, or if the override's queue is gone. */
-export function under(state: State, spec: PodSpec, ruling: Ruling): PodSpec {
-  const priority = ruling.priority ?? spec.priority;
-  if (spec.ruling === ruling) return priority === spec.priority ? spec : { ...spec, priority };
+export function under(state: State, spec: PodSpec, override: Override): PodSpec {
+  const priority = override.priority ?? spec.priority;
+  if (spec.override === override) return priority === spec.priority ? spec : { ...spec, priority };
   // Pods that finished before the first override are not written to, since a Job may keep thousands of them.
-  const isUnrecorded = !spec.finished || spec.ruling !== undefined || state.pods.get(spec.uid)?.spec.isUnrecorded;
-  const next = { ...spec, ruling, priority, isUnrecorded };
+  const isUnrecorded = !spec.finished || spec.override !== undefined || state.pods.get(spec.uid)?.spec.isUnrecorded;
+  const next = { ...spec, override, priority, isUnrecorded };
   const { stamp } = spec;
-  const { queue } = ruling;
-  const destination = stamp && stamp.queue !== queue && ruledDestinationOf(state, next);
+  const { queue } = override;
+  const destination = stamp && stamp.queue !== queue && overriddenDestinationOf(state, next);
   if (!destination || queue === undefined) return next;
   const preemptible =
     destination.kind === 'leaf'

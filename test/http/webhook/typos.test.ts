@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { slipsIn } from '../../../src/http/webhook/slips.js';
+import { typosIn } from '../../../src/http/webhook/typos.js';
 
 const template = (metadata = {}) => ({ metadata, spec: { containers: [{ name: 'main' }] } });
 const job = (metadata, inner?) => ({ metadata, spec: { template: template(inner) } });
@@ -15,7 +15,7 @@ it.each([
   ['bobbin/queue', 'bobbin.io/queue'],
   ['bobbin.io.queue', 'bobbin.io/queue'],
 ])('takes %s for %s', (typed, meant) => {
-  expect(slipsIn(template({ annotations: { [typed]: 'x' } }))).toEqual([
+  expect(typosIn(template({ annotations: { [typed]: 'x' } }))).toEqual([
     `the annotation ${typed} means nothing to Bobbin; did you mean ${meant}?`,
   ]);
 });
@@ -57,7 +57,7 @@ it.each([
     /to spec.tasks\[0\].template.metadata.annotations, and likewise/,
   ],
 ])('warns once of %s', (_, object, warning) => {
-  expect(slipsIn(object)).toEqual([expect.stringMatching(warning)]);
+  expect(typosIn(object)).toEqual([expect.stringMatching(warning)]);
 });
 
 it.each([
@@ -73,11 +73,11 @@ it.each([
   ['null', null],
   ['fields of the wrong type', { metadata: { annotations: 'x' }, spec: { template: [7, null], containers: 3 } }],
 ])('is silent on %s', (_, object) => {
-  expect(slipsIn(object)).toEqual([]);
+  expect(typosIn(object)).toEqual([]);
 });
 
 it('gives a few short lines for many long keys', () => {
   const keys = Array.from({ length: 5000 }, (_, index) => [`bobbin.io/${index}\n${'x'.repeat(300)}`, '']);
-  const warnings = slipsIn(template({ annotations: Object.fromEntries(keys) }));
+  const warnings = typosIn(template({ annotations: Object.fromEntries(keys) }));
   expect(warnings).toEqual(Array(10).fill(expect.stringMatching(/^.{1,200}$/)));
 });
