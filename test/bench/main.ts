@@ -17,7 +17,7 @@ import { closeness } from './core/closeness.js';
 import { constraints } from './core/constraints.js';
 import { packing } from './core/packing.js';
 import { reclaim } from './core/reclaim.js';
-import { seating } from './core/gang-placement.js';
+import { gangPlacement } from './core/gang-placement.js';
 import { stalls } from './core/stalls.js';
 import { tableOf } from './figures.js';
 import { type Options, type Part, Run } from './run.js';
@@ -39,7 +39,7 @@ const PARTS: Record<string, Part> = {
   allocation,
   constraints,
   packing,
-  seating,
+  seating: gangPlacement,
   closeness,
   reclaim,
   stalls,

@@ -75,10 +75,10 @@ export function chooseReservationInLine(
 
 /**
  * How long the request would hold its room if it started after `delay`. A second reservation leaves more room idle, so
- * there is no answer until the ask has waited half as long as it still would.
+ * there is no answer until the ask has waited as long as it still would.
  */
 export function stayAfter(state: State, { asker, pods }: AskRequest, delay: number): Stay | undefined {
-  if (state.now - asker.head.since < Math.max(delay / 2, state.settings.reservations.moveAfter)) return undefined;
+  if (state.now - asker.head.since < Math.max(delay, state.settings.reservations.moveAfter)) return undefined;
   const { endsBy, expectedEnd } = stayIfStarted(state, pods);
   return { endsBy: endsBy + delay, expectedEnd: expectedEnd + delay };
 }

@@ -24,7 +24,7 @@ const BUSY = 0.1;
 const WARM_UPS = 3;
 
 /** The time in the cycle from a gang's last pod to its grant, in a required domain. */
-export function seating(run: Run): Figure[] {
+export function gangPlacement(run: Run): Figure[] {
   const { size, rounds } = run.options;
   const sizes = [0.05, 0.1, 0.2, 0.4].map((part) => Math.ceil(part * size));
   return KINDS.flatMap((kind) => {
@@ -33,7 +33,7 @@ export function seating(run: Run): Figure[] {
     const growth = ratios(times[3], times[1]);
     return [
       ...sizes.map((members, index) => ({
-        measure: `ms to seat ${shown(members)} ${kind.name}`,
+        measure: `ms to place ${shown(members)} ${kind.name}`,
         values: times[index],
         target: index === 2 ? { atMost: 100 } : undefined,
       })),
@@ -50,7 +50,7 @@ function assign(run: Run, { each, level }: (typeof KINDS)[number], members: numb
   ].map((job) => ({ ...job, queue: 'all', duration: 'forever' }));
   const group = gpuNodes(size, { [HALL]: Math.ceil(size / 2), [BLOCK]: Math.ceil(size / 10) });
   const text = JSON.stringify({ nodes: [group], jobs });
-  const { nodes, tasks } = parseScenario(text, 'seating.yaml', { usage: { cpu: 50, memory: 50 } });
+  const { nodes, tasks } = parseScenario(text, 'gang-placement.yaml', { usage: { cpu: 50, memory: 50 } });
   const [holder, ...gang] = tasks.map(({ pod }) => pod);
 
   const driver = new Driver({ config: CONFIG, nodes }, run);
