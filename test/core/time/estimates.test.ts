@@ -72,12 +72,18 @@ describe('a run time', () => {
     const rig = new Rig({}, [8]);
     for (let user = 0; user < 10; user++) ran(rig, `u${user}`, 2 * DAY);
     for (let job = 0; job < 50; job++) ran(rig, 'ci', 5 * SECOND);
-    rig.running('old', 4, 'n0', { startedAt: -HOUR }).add('big', 8).run(3 * SECOND);
+    rig
+      .running('old', 4, 'n0', { startedAt: -HOUR })
+      .add('big', 8)
+      .run(3 * SECOND);
     expect(rig.add('p', 1, as('new')).run(SECOND).bound()).toEqual(['old']);
   });
 
   it('still applies to the pods that run after a failover', () => {
-    const rig = ran(new Rig({}, [8]), 'slow', 3 * DAY).add('old', 4, as('slow')).run(MINUTE).add('big', 8);
+    const rig = ran(new Rig({}, [8]), 'slow', 3 * DAY)
+      .add('old', 4, as('slow'))
+      .run(MINUTE)
+      .add('big', 8);
     const saved = rig.core.history();
     rig.restart().core.restoreHistory(saved);
     expect(hoursUntil(rig.run(3 * SECOND), 'big')).toBe(72);
@@ -270,7 +276,9 @@ describe('expectedStart', () => {
   });
 
   it('counts the larger jobs of a higher priority', () => {
-    const rig = ran(ran(new Rig({}, [8]), 'slow', DAY, 8), 'quick', MINUTE, 8).add('first', 8, as('quick')).run();
+    const rig = ran(ran(new Rig({}, [8]), 'slow', DAY, 8), 'quick', MINUTE, 8)
+      .add('first', 8, as('quick'))
+      .run();
     for (let job = 0; job < 10; job++) rig.add(`urgent-${job}`, 8, as('slow', { priority: 10 }));
     expect(hoursUntil(rig.add('p', 8, as('quick')).run(5 * SECOND), 'p')).toBe(240);
   });
@@ -278,7 +286,12 @@ describe('expectedStart', () => {
   it('is absent where quota will free, but a service holds the only node that would do', () => {
     const rig = new Rig({ queues: [{ name: 'q', max: cpus(8) }, { name: 'x' }] }, [8, 4]);
     rig.running('service', 8, 'n0', { queue: 'x', ...SERVICE }).running('own', 1, 'n1', { startedAt: -MINUTE });
-    expect(rig.add('big', 8).run(5 * SECOND).core.explain('ns', 'big')!.expectedStart).toBeUndefined();
+    expect(
+      rig
+        .add('big', 8)
+        .run(5 * SECOND)
+        .core.explain('ns', 'big')!.expectedStart,
+    ).toBeUndefined();
   });
 
   it('is absent for a pod that has a promise, or that no node could hold', () => {

@@ -56,7 +56,10 @@ describe('with no time limits', () => {
   ])('a gang %s starts within a few of their run times behind a stream of two-hour jobs', (_, rest) => {
     const queues = [{ name: 'a' }, { name: 'b', capacity: '100%' }];
     const small = { user: 'ann', duration: { mean: '2h' } };
-    const jobs = [job('backlog', 2, { ...small, count: 14 }), job('stream', 2, { ...small, count: 150, every: '857s' })];
+    const jobs = [
+      job('backlog', 2, { ...small, count: 14 }),
+      job('stream', 2, { ...small, count: 150, every: '857s' }),
+    ];
     const waits = [1, 2, 3].map((seed) => {
       const scenario = { seed, nodes: nodes(2, 8), jobs: [...jobs, gang(2, 8, { start: '6h', ...rest })] };
       return run(scenario, { queues }, { until: 36 * HOUR }).group('gang')?.wait?.max ?? Infinity;

@@ -51,10 +51,12 @@ it("lends a gang's reserved room only to a pod that ends in time, and says when 
   expect(await stage.running()).toEqual(['gang-0', 'gang-1']);
 });
 
-it('names the pods in the way, and no time, where those have no limit', async () => {
+it('names the pods in the way, and guesses a start but promises none, where those have no limit', async () => {
   await reserveBehind({});
-  const { startsBy, blockedBy } = await status();
+  const { startsBy, expectedStart, blockedBy } = await status();
   expect(startsBy).toBeUndefined();
+  expect(Math.abs(Date.parse(expectedStart) - Date.now())).toBeLessThan(11 * 60_000);
+  expect(await explain()).toMatch(/Expected start: .* \(a guess, from past run times\)/);
   expect(blockedBy).toEqual(
     expect.arrayContaining(
       [0, 1].map((index) => ({ pod: `default/holder-${index}`, node: `node-${index}`, queue: 'root.a' })),
