@@ -8,7 +8,7 @@ import { Workload } from '../../src/demo/workload.js';
 import { BobbinProcess } from '../faults/bobbin-process.js';
 import { Dice } from '../faults/dice.js';
 import { VirtualClock } from '../faults/virtual-clock.js';
-import { Weather } from '../faults/weather.js';
+import { Environment } from '../faults/environment.js';
 
 /** The demo without HTTP, under a virtual clock. */
 async function startSample() {
@@ -17,11 +17,11 @@ async function startSample() {
   for (const node of SAMPLE_NODES) store.nodes.put(node);
   const { settings } = parseConfig(SAMPLE_CONFIG, 'sample');
   const errors: string[] = [];
-  const weather = new Weather(clock, new Dice(1, 'sample'), 0);
+  const env = new Environment(clock, new Dice(1, 'sample'), 0);
   const world: any = {
     plan: { replicas: 1 },
     store,
-    weather,
+    env,
     settings,
     listeners: [],
     violated: (message) => errors.push(message),

@@ -25,8 +25,8 @@ export function canAssign({ store, plan }: World, job: Job, count: number): bool
     const key = assignments.toSorted().join();
     if (tried.has(key)) return false;
     tried.add(key);
-    const seated = assignments.map((nodeName, index): PodSpec => ({ ...pod, uid: `seat ${index}`, nodeName }));
-    return nodesFor(pod, { nodes, pods: [...placed, ...seated] }).some(
+    const assigned = assignments.map((nodeName, index): PodSpec => ({ ...pod, uid: `member ${index}`, nodeName }));
+    return nodesFor(pod, { nodes, pods: [...placed, ...assigned] }).some(
       (name) => !job.refusedOn?.includes(name) && isInDomain(name, assignments) && extend([...assignments, name]),
     );
   };

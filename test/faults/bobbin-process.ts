@@ -27,19 +27,18 @@ export class BobbinProcess {
   readonly #openCalls = new Set<(error: Error) => void>();
 
   constructor(world: World, host: string) {
-    const { weather, store, plan, settings } = world;
+    const { env, store, plan, settings } = world;
     this.#world = world;
     this.#host = host;
-    this.clock = new ProcessClock(weather.clock);
-    const note = (fields: object, message: string) =>
-      weather.trace?.(`${host} logs ${message} ${JSON.stringify(fields)}`);
+    this.clock = new ProcessClock(env.clock);
+    const note = (fields: object, message: string) => env.trace?.(`${host} logs ${message} ${JSON.stringify(fields)}`);
     const error = ({ err, ...fields }: { err?: Error }, message: string) =>
       world.violated(`${host} logged an error: ${message} ${JSON.stringify(fields)} ${err?.stack ?? ''}`);
     const options: RuntimeOptions = {
       settings,
-      cluster: new FaultyCluster(store, weather, this.clock, host),
+      cluster: new FaultyCluster(store, env, this.clock, host),
       clock: this.clock,
-      random: weather.dice.next,
+      random: env.dice.next,
       log: { debug: () => {}, info: note, warn: note, error },
       metrics,
       namespace: LEASE.namespace,
@@ -109,7 +108,7 @@ export class BobbinProcess {
   }
 
   #serve<T>(caller: Clock, what: string, handle: () => Promise<T>): Promise<T> {
-    const { weather } = this.#world;
+    const { env } = this.#world;
     return new Promise((resolve, reject) => {
       const end = (settle: () => void) => {
         if (!this.#openCalls.delete(fail)) return;
@@ -120,11 +119,11 @@ export class BobbinProcess {
       const cancelTimeout = caller.after(HTTP_TIMEOUT, () => fail(new Error('timeout')));
       this.#openCalls.add(fail);
       if (this.clock.dead) return fail(new Error('connection refused'));
-      const delay = weather.strike(['slow verb'], 0.3) ? weather.dice.between(100, 4000) : 1;
+      const delay = env.inject(['slow verb'], 0.3) ? env.dice.between(100, 4000) : 1;
       this.clock.after(delay, () =>
         handle().then(
           (answer) => {
-            weather.trace?.(`${this.#host} answers ${what}: ${JSON.stringify(answer) ?? 'ok'}`);
+            env.trace?.(`${this.#host} answers ${what}: ${JSON.stringify(answer) ?? 'ok'}`);
             end(() => resolve(answer));
           },
           (error: Error) => this.#world.violated(`${what} threw ${error.stack}`),

@@ -6,20 +6,20 @@ import type { Clock } from '../../src/kube/api/clock.js';
 import { WRITE_DEADLINE, type Cluster, type ObjectName, type Resource } from '../../src/kube/api/cluster.js';
 import { GATE } from '../../src/kube/names.js';
 import { faultyWatch } from './faulty-watch.js';
-import type { Weather } from './weather.js';
+import type { Environment } from './environment.js';
 
 const CALL_FAULTS = ['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error'] as const;
 
 /** One process's connection to the model API server. Calls land by the world's clock, and answer by the process's. */
 export class FaultyCluster implements Cluster {
   readonly #store: ApiStore;
-  readonly #weather: Weather;
+  readonly #env: Environment;
   readonly #process: Clock;
   readonly #name: string;
 
-  constructor(store: ApiStore, weather: Weather, process: Clock, name: string) {
+  constructor(store: ApiStore, env: Environment, process: Clock, name: string) {
     this.#store = store;
-    this.#weather = weather;
+    this.#env = env;
     this.#process = process;
     this.#name = name;
   }
@@ -28,13 +28,13 @@ export class FaultyCluster implements Cluster {
     if (['deviceclasses', 'resourceclaims', 'resourceslices'].includes(resource))
       return Promise.reject(new ApiError(404, '404 page not found'));
     return this.#call(`list ${resource}`, () => {
-      const { items, metadata } = this.#store[resource].list(this.#weather.dice.pick([3, 10, 500]), next);
+      const { items, metadata } = this.#store[resource].list(this.#env.dice.pick([3, 10, 500]), next);
       return { items, version: metadata.resourceVersion, next: metadata.continue };
     });
   }
 
   watch(resource: Resource, { version }: { version: string }, watcher: any) {
-    return faultyWatch(this.#store[resource], Number(version), watcher, this.#weather, this.#process, this.#name);
+    return faultyWatch(this.#store[resource], Number(version), watcher, this.#env, this.#process, this.#name);
   }
 
   getPod(pod: ObjectName): Promise<any> {
@@ -74,7 +74,7 @@ export class FaultyCluster implements Cluster {
     const deleteOptions = { preconditions: { uid: pod.uid }, dryRun: dryRun ? ['All'] : [] };
     return this.#call(`${dryRun ? 'check' : 'evict'} ${pod.name}`, () => {
       this.#store.evict(keyOf(pod), { deleteOptions });
-      if (!dryRun) this.#weather.count('eviction');
+      if (!dryRun) this.#env.count('eviction');
     });
   }
 
@@ -94,11 +94,11 @@ export class FaultyCluster implements Cluster {
 
   /** Whatever the fault, the call is applied within the write deadline or never, as `Cluster` promises. */
   #call<T>(what: string, apply: () => T): Promise<T> {
-    const { clock, dice } = this.#weather;
-    const fault = this.#weather.strike(CALL_FAULTS);
+    const { clock, dice } = this.#env;
+    const fault = this.#env.inject(CALL_FAULTS);
     const late = fault === 'slow' || fault === 'applied after its error';
     const arrival = late ? dice.between(50, WRITE_DEADLINE - 50) : dice.between(1, 10);
-    this.#weather.trace?.(`${this.#name} calls ${what}${fault ? ` (${fault})` : ''}`);
+    this.#env.trace?.(`${this.#name} calls ${what}${fault ? ` (${fault})` : ''}`);
     return new Promise((resolve, reject) => {
       const fail = (delay: number, error: unknown) => void this.#process.after(delay, () => reject(error));
       if (fault === 'refused') return fail(arrival, new ApiError(dice.pick([500, 503, 401]), 'refused'));
@@ -113,7 +113,7 @@ export class FaultyCluster implements Cluster {
           if (answered) this.#process.after(dice.between(1, 10), () => resolve(result));
         } catch (error) {
           if (!(error instanceof ApiError)) throw error;
-          this.#weather.trace?.(`${this.#name}'s ${what} gets ${error.status} ${error.message}`);
+          this.#env.trace?.(`${this.#name}'s ${what} gets ${error.status} ${error.message}`);
           if (answered) fail(dice.between(1, 10), error);
         }
       });

@@ -3,7 +3,7 @@ import type { ApiObject } from '../../src/demo/cluster/objects.js';
 import { ApiError, NO_REPLY } from '../../src/kube/api/api-error.js';
 import type { Cancel, Clock } from '../../src/kube/api/clock.js';
 import type { Watcher } from '../../src/kube/api/cluster.js';
-import type { Weather } from './weather.js';
+import type { Environment } from './environment.js';
 
 const EVENT_FAULTS = ['delayed', 'delayed', 'duplicated', 'replayed', 'dropped', 'expired'] as const;
 const WATCH_TIMEOUT = 30_000;
@@ -13,11 +13,11 @@ export function faultyWatch(
   collection: Pick<Collection<ApiObject>, 'resource' | 'since' | 'subscribe' | 'compact'>,
   version: number,
   watcher: Watcher<ApiObject>,
-  weather: Weather,
+  env: Environment,
   process: Clock,
   name: string,
 ): Cancel {
-  const { clock, dice } = weather;
+  const { clock, dice } = env;
   const sent: Change<ApiObject>[] = [];
   let [flowing, cancelled, lastArrival] = [true, false, 0];
 
@@ -36,10 +36,9 @@ export function faultyWatch(
   };
   const send = (change: Change<ApiObject>) => {
     if (!flowing) return;
-    const fault = weather.strike(EVENT_FAULTS, 0.5) ?? weather.strike(['stalled'], 0.01);
+    const fault = env.inject(EVENT_FAULTS, 0.5) ?? env.inject(['stalled'], 0.01);
     const { name: object, resourceVersion } = change.object.metadata;
-    if (fault)
-      weather.trace?.(`${name}'s watch of ${collection.resource} is ${fault} at ${object} v${resourceVersion}`);
+    if (fault) env.trace?.(`${name}'s watch of ${collection.resource} is ${fault} at ${object} v${resourceVersion}`);
     if (fault === 'expired') collection.compact();
     if (fault === 'dropped' || fault === 'expired') return end(new ApiError(NO_REPLY, 'the socket closed'));
     if (fault === 'stalled') return stop();
@@ -55,7 +54,7 @@ export function faultyWatch(
     collection.since(version).forEach(send);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    weather.count('410');
+    env.count('410');
     end(error);
   }
   return () => {

@@ -12,13 +12,13 @@ import {
   TOPOLOGY_REQUIRED,
 } from '../../src/kube/names.js';
 import { formatQuantity } from '../../src/kube/quantity.js';
-import { OVERRIDDEN, ZONE, type Job, type InterPodRule } from './plan.js';
+import { BY_RULE, ZONE, type Job, type InterPodRule } from './plan.js';
 
 /** A pod of the job, as its user writes it. With no webhook to do so, it names the scheduler itself. */
 export function manifestOf(job: Job, name: string, schedulerName?: string): Pod {
   const size = Object.fromEntries(Object.entries(job.size).filter(([resource]) => resource !== 'pods'));
   const annotations = {
-    ...(job.namespace !== OVERRIDDEN.namespace && { [QUEUE]: job.queue }),
+    ...(job.namespace !== BY_RULE.namespace && { [QUEUE]: job.queue }),
     [APP]: job.driver?.name ?? job.name,
     ...(job.domain && { [job.domain.is === 'required' ? TOPOLOGY_REQUIRED : TOPOLOGY_PREFERRED]: job.domain.label }),
     ...(job.drives?.minimum && { [APP_MINIMUM]: `cpu=${job.drives.minimum.cpu}m` }),

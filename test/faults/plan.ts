@@ -5,11 +5,11 @@ import type { Dice } from './dice.js';
 
 export const GPU = 'nvidia.com/gpu';
 export const GI = 2 ** 30;
-/** Jobs arrive and faults strike for this long. */
-export const STORM = 30_000;
+/** Jobs arrive and faults occur for this long. */
+export const FAULTS_END = 30_000;
 export const LEAVES = ['root.org.a', 'root.org.b', 'root.c'] as const;
 /** Its pods name no queue, and are placed by a rule. */
-export const OVERRIDDEN = { namespace: 'green', queue: 'root.c' };
+export const BY_RULE = { namespace: 'green', queue: 'root.c' };
 
 export interface NodePlan {
   readonly name: string;
@@ -65,7 +65,7 @@ export interface Job {
   readonly busy: number;
   readonly fails: boolean;
   readonly shielded: boolean;
-  /** A controller makes a deleted pod again, under the same name, while the storm lasts. */
+  /** A controller makes a deleted pod again, under the same name, while the faults last. */
   readonly recreated: boolean;
 }
 
@@ -82,7 +82,7 @@ export interface Plan {
   readonly offers: 'all' | 'sample' | 'careless';
   /** Every deleted guaranteed pod is made again, until the wind-down. */
   readonly steady: boolean;
-  /** The chance that a call or a watch event meets a fault during the storm. */
+  /** The chance that a call or a watch event meets a fault until the faults end. */
   readonly faultRate: number;
 }
 
@@ -105,7 +105,7 @@ export function drawPlan(dice: Dice): Plan {
     jobs: dice.times(4, 9, (index) => drawJob(dice, `j${index}`, nodes)),
     settings: {
       ...drawSettings(dice),
-      placement: [OVERRIDDEN],
+      placement: [BY_RULE],
       ...(isOnlyScheduler && { schedulerName: 'default-scheduler' }),
     },
     replicas: dice.pick([1, 2] as const),
@@ -123,10 +123,10 @@ function drawJob(dice: Dice, name: string, nodes: readonly NodePlan[]): Job {
   const pods = shape === 'big' ? 1 : dice.between(2, shape === 'opportunistic' ? 4 : 6);
   return {
     name,
-    at: dice.chance(0.3) ? dice.between(0, 3000) : dice.between(0, STORM - 5000),
+    at: dice.chance(0.3) ? dice.between(0, 3000) : dice.between(0, FAULTS_END - 5000),
     queue: dice.pick(LEAVES),
     namespace: dice.pick(['red', 'blue']),
-    ...(shape === 'small' && dice.chance(0.3) && OVERRIDDEN),
+    ...(shape === 'small' && dice.chance(0.3) && BY_RULE),
     pods,
     size: { cpu: cpus * 1000, memory: cpus * dice.pick([1, 2, 4]) * GI, pods: 1, ...gpus },
     kind: shape === 'gang' || shape === 'opportunistic' ? shape : 'plain',

@@ -5,7 +5,7 @@ import { merged } from '../../src/demo/cluster/patch.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import type { Cluster } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE, TOPOLOGY_REQUIRED, WOKEN } from '../../src/kube/names.js';
-import { type Job, STORM } from './plan.js';
+import { type Job, FAULTS_END } from './plan.js';
 import { describeFailure, planOf, runSeed } from './run.js';
 import type { Tamper } from './world.js';
 
@@ -85,7 +85,7 @@ const tuned =
   (change: (settings: Settings) => Partial<Settings>): Tamper =>
   ({ settings }) => ({ settings: { ...settings, ...change(settings) } });
 
-const endlessPatience = tuned(({ gangs }) => ({ gangs: { ...gangs, timeout: 3_600_000 } }));
+const endlessGangTimeout = tuned(({ gangs }) => ({ gangs: { ...gangs, timeout: 3_600_000 } }));
 const reclaimIgnored = () => tuned(({ reclaim }) => ({ reclaim: { ...reclaim, enabled: false } }));
 const [brokenGangsKept, deadlocksKept] = [reclaimIgnored(), reclaimIgnored()];
 
@@ -95,9 +95,9 @@ const timedByWallClock: Tamper = ({ clock }) => ({
 
 /** By the fault: what a seed needs among its jobs to be worth running. */
 const NEEDS = new Map<Tamper, (job: Job) => unknown>([
-  [blindToRules, ({ rule, at }) => rule && at > STORM],
+  [blindToRules, ({ rule, at }) => rule && at > FAULTS_END],
   [blindToDomains, ({ domain }) => domain],
-  [endlessPatience, ({ losesAt }) => losesAt?.length],
+  [endlessGangTimeout, ({ losesAt }) => losesAt?.length],
   [brokenGangsKept, ({ losesAt }) => losesAt?.length],
   [deadlocksKept, ({ drives }) => drives],
   [limitsUnderrated, ({ deadline }) => deadline],
@@ -114,7 +114,7 @@ describe('the fault simulation finds a planted fault', () => {
     ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
     ['affinity and spread that are not read', blindToRules, /evicted in vain/],
     ['a required domain that is not read', blindToDomains, /split across/],
-    ['a timeout for gangs that never comes', endlessPatience, /below its minimum and is not reported/],
+    ['a timeout for gangs that never comes', endlessGangTimeout, /below its minimum and is not reported/],
     ['broken gangs that are left to run', brokenGangsKept, /below its minimum and is not evicted/],
     ['drivers that are left to block each other', deadlocksKept, /drivers leave no room/],
     ['limits of waiting pods read as shorter', limitsUnderrated, /after the time that it was promised/],

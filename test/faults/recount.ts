@@ -36,14 +36,14 @@ export function classOf(pod: Pod, job: Job): 'guaranteed' | 'opportunistic' {
 export class Recount {
   readonly #totals = new Map<string, Resources>();
 
-  /** `trialOf` gives the node of a pod that is granted, and that kube-scheduler will refuse. */
-  constructor(pods: readonly Pod[], jobOf: JobOf, trialOf?: (pod: Pod) => string | undefined) {
+  /** `refusedGrantOf` gives the node of a pod that is granted, and that kube-scheduler will refuse. */
+  constructor(pods: readonly Pod[], jobOf: JobOf, refusedGrantOf?: (pod: Pod) => string | undefined) {
     for (const pod of pods) {
       const job = jobOf(pod);
-      const trial = trialOf?.(pod);
-      if (job && trial) {
-        this.#add(`requested ${trial}`, requestsOf(pod));
-        this.#charge(classOf(pod, job), job, job.size, trial);
+      const refusedGrant = refusedGrantOf?.(pod);
+      if (job && refusedGrant) {
+        this.#add(`requested ${refusedGrant}`, requestsOf(pod));
+        this.#charge(classOf(pod, job), job, job.size, refusedGrant);
         continue;
       }
       if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, requestsOf(pod));

@@ -32,7 +32,7 @@ export class Replica {
     this.host = host;
     this.#world = world;
     if (world.plan.hasOwnPods) world.store.createPod(podManifest({ namespace: LEASE.namespace, name: host }, {}));
-    world.store.leases.subscribe(() => (this.#leaseChangedAt = world.weather.clock.monotonic()));
+    world.store.leases.subscribe(() => (this.#leaseChangedAt = world.env.clock.monotonic()));
     this.bobbin = new BobbinProcess(world, host);
     this.#startScheduler(0);
   }
@@ -53,7 +53,7 @@ export class Replica {
   crashBobbin(downFor: number): void {
     if (this.bobbin.clock.dead) return;
     this.bobbin.crash();
-    this.#world.weather.clock.after(downFor, () => (this.bobbin = new BobbinProcess(this.#world, this.host)));
+    this.#world.env.clock.after(downFor, () => (this.bobbin = new BobbinProcess(this.#world, this.host)));
   }
 
   /** One that is told to stop gives the Lease up; one that crashes leaves it to expire. */
@@ -73,7 +73,7 @@ export class Replica {
 
   #startScheduler(delay: number): void {
     this.#lives++;
-    this.#clock = new ProcessClock(this.#world.weather.clock);
+    this.#clock = new ProcessClock(this.#world.env.clock);
     this.#clock.after(delay, () => (this.#world.plan.replicas > 1 ? this.#campaign() : this.#schedule()));
   }
 
@@ -94,8 +94,8 @@ export class Replica {
     const { holderIdentity: last, leaseTransitions = -1, acquireTime } = this.#lease;
     const passes = holderIdentity !== last && holderIdentity !== '';
     const now = new Date(this.#clock.now()).toISOString();
-    if (passes) this.#world.weather.count('election');
-    if (holderIdentity !== last) this.#world.weather.trace?.(`the Lease passes to ${holderIdentity || 'nobody'}`);
+    if (passes) this.#world.env.count('election');
+    if (holderIdentity !== last) this.#world.env.trace?.(`the Lease passes to ${holderIdentity || 'nobody'}`);
     const spec = {
       holderIdentity,
       leaseDurationSeconds: holderIdentity ? LEASE_SECONDS : 1,
@@ -107,7 +107,7 @@ export class Replica {
   }
 
   #schedule(): void {
-    const { store, settings, plan, weather, failingPreBind } = this.#world;
+    const { store, settings, plan, env, failingPreBind } = this.#world;
     const clock = this.#clock;
     const extender: Extender = {
       filter: (pod, nodes) => this.bobbin.extenderFor(clock).filter(pod, nodes),
@@ -116,7 +116,7 @@ export class Replica {
         const { name, labels } = pod.metadata;
         if (!failingPreBind.has(name) && !failingPreBind.has(labels?.job ?? ''))
           return this.bobbin.extenderFor(clock).bind(pod, node);
-        weather.count('failed PreBind');
+        env.count('failed PreBind');
         await sleep(clock, 200);
         throw new Error('running PreBind plugin "VolumeBinding": binding volumes: provisioning failed');
       },
@@ -125,9 +125,9 @@ export class Replica {
       const { refusedOn } = plan.jobs.find(({ name }) => name === pod.name.split('-')[0]) ?? {};
       const passing = feasible(plan.offers === 'careless' ? { ...pod, request: {} } : pod);
       const withRoom = passing.filter((node) => !refusedOn?.includes(node));
-      if (withRoom.length < passing.length) weather.count('unseen refusal');
+      if (withRoom.length < passing.length) env.count('unseen refusal');
       if (plan.offers !== 'sample' || withRoom.length < 2) return withRoom;
-      const skipped = weather.dice.pick(withRoom);
+      const skipped = env.dice.pick(withRoom);
       return withRoom.filter((node) => node !== skipped);
     };
     this.#scheduler = new KubeScheduler(store, clock, extender, settings.schedulerName, offer);

@@ -1,21 +1,21 @@
 import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { describeFailure, runSeed } from './run.js';
-import { UPSETS } from './upsets.js';
+import { DISRUPTIONS } from './disruptions.js';
 
 const SEEDS = 300;
 const FAULTS = [
   ...['delayed', 'duplicated', 'replayed', 'dropped', 'stalled', '410'],
   ...['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error', 'slow verb', 'metrics gap'],
-  ...['failed PreBind', 'unseen refusal', ...Object.keys(UPSETS)],
+  ...['failed PreBind', 'unseen refusal', ...Object.keys(DISRUPTIONS)],
 ];
 const WORK = [
   ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
   ...[
-    'eviction in the calm',
+    'eviction in the recovery',
     'election',
     'takeover mark',
-    'preemption that paid',
+    'preemption that led to a start',
     'promise kept',
     'lost member',
     'short gang',

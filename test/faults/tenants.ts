@@ -4,7 +4,7 @@ import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
 import { holdsRoom, isFinished, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import { manifestOf, quantities } from './manifest.js';
-import { OVERRIDDEN, type Job, type NodePlan, ZONE } from './plan.js';
+import { BY_RULE, type Job, type NodePlan, ZONE } from './plan.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -18,13 +18,13 @@ export class Tenants {
   #creating = 0;
 
   constructor(world: World, replicas: readonly Replica[]) {
-    const { store, weather, plan } = world;
-    const { clock, dice } = weather;
+    const { store, env, plan } = world;
+    const { clock, dice } = env;
     this.#world = world;
     this.#replicas = replicas;
     const kubelet = new Kubelet(store, clock, (pod) => this.#conductOf(pod));
     const measure = () => {
-      if (!weather.strike(['metrics gap'])) kubelet.measure(MEASURE_EVERY);
+      if (!env.inject(['metrics gap'])) kubelet.measure(MEASURE_EVERY);
       clock.after(MEASURE_EVERY, measure);
     };
     for (const name of new Set(plan.jobs.map(({ namespace }) => namespace)))
@@ -45,7 +45,7 @@ export class Tenants {
       const job = this.ownerOf(object);
       if (type !== 'DELETED' || !job || this.#windingDown) return;
       const isSteady = plan.steady && job.kind !== 'opportunistic';
-      if (isSteady || (job.recreated && weather.stormy)) this.#create(job, object.metadata.name, dice.pick([0, 1000]));
+      if (isSteady || (job.recreated && env.isFaulty)) this.#create(job, object.metadata.name, dice.pick([0, 1000]));
     });
   }
 
@@ -66,7 +66,7 @@ export class Tenants {
   readonly jobOf = (pod: Pod): Job | undefined => {
     const { placement, schedulerName } = this.#world.settings;
     const { metadata, spec } = pod;
-    const hasQueue = metadata.namespace !== OVERRIDDEN.namespace || placement.length > 0;
+    const hasQueue = metadata.namespace !== BY_RULE.namespace || placement.length > 0;
     const isCovered = hasQueue && (spec.nodeName !== undefined || spec.schedulerName === schedulerName);
     return isCovered || metadata.annotations?.[CHARGED_QUEUE] ? this.ownerOf(pod) : undefined;
   };
@@ -83,7 +83,7 @@ export class Tenants {
   }
 
   #submit(job: Job, delay: number): void {
-    const gap = this.#world.weather.dice.pick([0, 5, 700]);
+    const gap = this.#world.env.dice.pick([0, 5, 700]);
     for (let index = 0; index < job.pods; index++) this.#create(job, `${job.name}-${index}`, delay + index * gap);
   }
 
@@ -107,18 +107,18 @@ export class Tenants {
   }
 
   #loseOne(job: Job): void {
-    const { store, weather } = this.#world;
+    const { store, env } = this.#world;
     const running = store.pods.all().filter((pod) => this.ownerOf(pod) === job && holdsRoom(pod));
     if (running.length === 0) return;
-    weather.count('lost member');
-    const { metadata, spec } = weather.dice.pick(running);
+    env.count('lost member');
+    const { metadata, spec } = env.dice.pick(running);
     if (job.losesNode && store.nodes.find(spec.nodeName!)) store.nodes.remove(spec.nodeName!);
     store.pods.remove(keyOf(metadata));
   }
 
   #later(delay: number, action: () => void): void {
     this.#creating++;
-    this.#world.weather.clock.after(delay, () => {
+    this.#world.env.clock.after(delay, () => {
       this.#creating--;
       action();
     });
@@ -126,13 +126,13 @@ export class Tenants {
 
   /** With no webhook to answer, creation fails and the controller tries again. */
   #create(job: Job, name: string, delay: number): void {
-    const { store, weather, plan } = this.#world;
+    const { store, env, plan } = this.#world;
     this.#later(delay, () => {
       const webhooks = this.#replicas.map(({ bobbin }) => bobbin).filter(({ responsive }) => responsive);
       if (plan.webhook && webhooks.length === 0) return this.#create(job, name, 1000);
       const pod = manifestOf(job, name, plan.webhook ? undefined : this.#world.settings.schedulerName);
       if (job.shielded) store.shielded.add(keyOf(pod.metadata));
-      store.createPod(plan.webhook ? weather.dice.pick(webhooks).admit(pod) : pod);
+      store.createPod(plan.webhook ? env.dice.pick(webhooks).admit(pod) : pod);
     });
   }
 

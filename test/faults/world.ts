@@ -3,7 +3,7 @@ import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Runtime, RuntimeOptions } from '../../src/runtime/runtime.js';
 import type { Plan } from './plan.js';
-import type { Weather } from './weather.js';
+import type { Environment } from './environment.js';
 
 /** Changes the collaborators that each runtime is given. Tests plant faults with it. */
 export type Tamper = (options: RuntimeOptions) => Partial<RuntimeOptions>;
@@ -12,7 +12,7 @@ export type Tamper = (options: RuntimeOptions) => Partial<RuntimeOptions>;
 export interface World {
   readonly plan: Plan;
   readonly store: ApiStore;
-  readonly weather: Weather;
+  readonly env: Environment;
   /** The config file as it is now. */
   settings: Settings;
   /** Names of pods, or of jobs, that kube-scheduler fails between `/filter` and `/bind`. */

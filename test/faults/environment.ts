@@ -1,8 +1,8 @@
 import type { Dice } from './dice.js';
 import type { VirtualClock } from './virtual-clock.js';
 
-/** Decides when faults strike, and counts all that happens in a run. */
-export class Weather {
+/** The clock and the chances of a run. It decides when faults occur, and counts all that happens. */
+export class Environment {
   readonly clock: VirtualClock;
   readonly dice: Dice;
   readonly counts: Record<string, number> = {};
@@ -17,13 +17,13 @@ export class Weather {
     if (print) this.trace = (line) => print(`${(clock.monotonic() / 1000).toFixed(3).padStart(8)} ${line}`);
   }
 
-  get stormy(): boolean {
+  get isFaulty(): boolean {
     return this.#faultRate > 0;
   }
 
   /** One of these faults, or mostly none. */
-  strike<Fault extends string>(faults: readonly Fault[], weight = 1): Fault | undefined {
-    if (!this.stormy || !this.dice.chance(this.#faultRate * weight)) return undefined;
+  inject<Fault extends string>(faults: readonly Fault[], weight = 1): Fault | undefined {
+    if (!this.isFaulty || !this.dice.chance(this.#faultRate * weight)) return undefined;
     const fault = this.dice.pick(faults);
     this.count(fault);
     return fault;
@@ -33,7 +33,7 @@ export class Weather {
     this.counts[what] = (this.counts[what] ?? 0) + 1;
   }
 
-  calm(): void {
+  stopFaults(): void {
     this.#faultRate = 0;
   }
 }

@@ -2,7 +2,7 @@ import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Job } from './plan.js';
 import type { Tenants } from './tenants.js';
-import { LONGEST_UNTRACKED, type Lookout } from './vigil.js';
+import { LONGEST_UNTRACKED, type Check } from './monitor.js';
 import type { World } from './world.js';
 
 const runs = (pod: Pod) => holdsRoom(pod) && !pod.metadata.deletionTimestamp;
@@ -12,7 +12,7 @@ const isStamped = ({ metadata }: Pod) => metadata.annotations?.[CHARGED_QUEUE] !
  * Checks, as each binding lands, that it splits no required domain; and once the faults have stopped, that no gang runs
  * on below its minimum unreported or, with reclaim on and a replacement waiting, unevicted.
  */
-export class GangWatch implements Lookout {
+export class GangCheck implements Check {
   readonly #world: World;
   readonly #tenants: Tenants;
   readonly #gangs: readonly Job[];
@@ -34,9 +34,9 @@ export class GangWatch implements Lookout {
       this.#bound.add(pod.metadata.uid);
     });
     world.listeners.push((effect) => {
-      if (effect.kind === 'evict' && effect.reason === 'broken-gang') world.weather.count('broken gang');
+      if (effect.kind === 'evict' && effect.reason === 'broken-gang') world.env.count('broken gang');
       if (effect.kind !== 'gang-short') return;
-      world.weather.count('short gang');
+      world.env.count('short gang');
       this.#reported.add(effect.pod.name.split('-')[0]);
     });
   }
@@ -62,11 +62,11 @@ export class GangWatch implements Lookout {
   }
 
   #checkDomain(job: Job, label: string): void {
-    const { store, weather } = this.#world;
+    const { store, env } = this.#world;
     const members = this.#podsOf(job).filter((pod) => runs(pod) && isStamped(pod));
     const nodes = members.flatMap(({ spec }) => store.nodes.find(spec.nodeName ?? '') ?? []);
     const domains = new Set(nodes.map(({ metadata }) => metadata.labels?.[label]));
-    weather.count('bind in a domain');
+    env.count('bind in a domain');
     if (domains.size > 1) this.#world.violated(`${job.name} is split across ${[...domains].join(' and ')}`);
   }
 }

@@ -5,10 +5,10 @@ import type { Job } from './plan.js';
 import { lineOf, Recount } from './recount.js';
 import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
-import type { Lookout } from './vigil.js';
+import type { Check } from './monitor.js';
 import type { World } from './world.js';
 
-interface Pledge {
+interface PromisedStart {
   readonly pod: PodRef;
   readonly job: Job;
   readonly leader: Runtime;
@@ -16,12 +16,12 @@ interface Pledge {
 }
 
 /** Checks, once the faults have stopped, that a pod is bound by the first time that it was given, or has an excuse. */
-export class PromiseWatch implements Lookout {
+export class PromiseCheck implements Check {
   readonly #world: World;
   readonly #replicas: readonly Replica[];
   readonly #tenants: Tenants;
   /** By UID. */
-  readonly #open = new Map<string, Pledge>();
+  readonly #open = new Map<string, PromisedStart>();
   /** By the UID of each victim: that of the pod for which it was chosen. */
   readonly #preemptors = new Map<string, string | undefined>();
 
@@ -29,12 +29,12 @@ export class PromiseWatch implements Lookout {
     this.#world = world;
     this.#replicas = replicas;
     this.#tenants = tenants;
-    world.listeners.push((effect, from) => this.#answerRequests(effect, from));
+    world.listeners.push((effect, from) => this.#follow(effect, from));
     world.store.nodes.subscribe(({ type }) => type !== 'ADDED' && this.#excuse('a lost node'));
     world.store.pods.subscribe(({ type, object: pod }) => {
       const { uid = '' } = pod.metadata;
       const job = tenants.ownerOf(pod);
-      if (pod.spec.nodeName && this.#open.delete(uid)) world.weather.count('promise kept');
+      if (pod.spec.nodeName && this.#open.delete(uid)) world.env.count('promise kept');
       else if (type === 'DELETED') this.#open.delete(uid);
       if (type === 'DELETED' && job?.drives)
         this.#excuse('its lost driver', (each) => each.job.driver?.name === job.name);
@@ -43,21 +43,21 @@ export class PromiseWatch implements Lookout {
   }
 
   look(): void {
-    const { weather, failingPreBind, violated } = this.#world;
+    const { env, failingPreBind, violated } = this.#world;
     const isServing = (leader: Runtime) =>
       leader.leading && this.#replicas.some((each) => each.bobbin.runtime === leader && each.isScheduling);
     this.#excuse('a failover', ({ leader }) => !isServing(leader));
     if (failingPreBind.size > 0) this.#excuse('a pod that kube-scheduler fails');
     for (const [uid, { pod, startsBy }] of this.#open) {
-      if (weather.clock.now() <= startsBy) continue;
+      if (env.clock.now() <= startsBy) continue;
       this.#open.delete(uid);
       violated(
-        `${pod.name} has not started, ${(weather.clock.now() - startsBy) / 1000} s after the time that it was promised`,
+        `${pod.name} has not started, ${(env.clock.now() - startsBy) / 1000} s after the time that it was promised`,
       );
     }
   }
 
-  #answerRequests(effect: Effect, leader: Runtime): void {
+  #follow(effect: Effect, leader: Runtime): void {
     const pod = this.#world.store.pods.find(keyOf(effect.pod));
     const job = pod?.metadata.uid === effect.pod.uid ? this.#tenants.jobOf(pod) : undefined;
     if (effect.kind === 'overdue') this.#excuse('a pod that outstays', (each) => each.leader === leader);
@@ -94,8 +94,8 @@ export class PromiseWatch implements Lookout {
     return rivals.some(({ queue }) => lineOf(queue).some(isOwed)) ? 'a queue that is owed room' : undefined;
   }
 
-  #excuse(cause: string, applies: (promise: Pledge) => boolean = () => true): void {
+  #excuse(cause: string, applies: (promise: PromisedStart) => boolean = () => true): void {
     for (const [uid, promise] of this.#open)
-      if (applies(promise) && this.#open.delete(uid)) this.#world.weather.count(`promise excused by ${cause}`);
+      if (applies(promise) && this.#open.delete(uid)) this.#world.env.count(`promise excused by ${cause}`);
   }
 }

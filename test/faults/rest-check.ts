@@ -11,7 +11,7 @@ import type { World } from './world.js';
 const QUEUES = [...new Set(LEAVES.flatMap(lineOf))];
 
 /** What is not yet as it must be once faults have stopped and the cluster is at rest. */
-export function looseEnds(world: World, replicas: readonly Replica[], jobOf: JobOf): string[] {
+export function wrongAtRest(world: World, replicas: readonly Replica[], jobOf: JobOf): string[] {
   const leaders = replicas.filter(({ bobbin }) => bobbin.responsive && bobbin.runtime.leading);
   if (leaders.length !== 1) return [`${leaders.length} replicas lead`];
   const pods = world.store.pods.all();
@@ -42,9 +42,9 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
   );
   const refused = [...grants].filter(([pod, node]) => jobOf(pod)?.refusedOn?.includes(node)).map(([pod]) => pod);
   // The rest of a gang waits for its refused member.
-  const isOnTrial = (pod: Pod) =>
+  const isBeingTried = (pod: Pod) =>
     refused.some((each) => each === pod || (jobOf(each) === jobOf(pod) && jobOf(pod)?.gangSize));
-  const recount = new Recount(store.pods.all(), jobOf, (pod) => (isOnTrial(pod) ? grants.get(pod) : undefined));
+  const recount = new Recount(store.pods.all(), jobOf, (pod) => (isBeingTried(pod) ? grants.get(pod) : undefined));
   const found: string[] = [];
   const compare = (what: string, counted: Resources | undefined, recounted: Resources) => {
     if (counted && equal(counted, recounted)) return;

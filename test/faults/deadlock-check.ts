@@ -2,15 +2,13 @@ import { holdsRoom, isFinished } from '../../src/demo/cluster/objects.js';
 import { fits, startsTogether } from './placeable.js';
 import { queueSettings, Recount } from './recount.js';
 import type { Tenants } from './tenants.js';
-import { LONGEST_UNTRACKED, type Lookout } from './vigil.js';
+import { LONGEST_UNTRACKED, type Check } from './monitor.js';
 import type { World } from './world.js';
 
 /** With reclaim on, drivers do not stay the only pods that run while one's workers would fit if the others went. */
-export function deadlockWatch(world: World, { jobOf }: Tenants): Lookout {
-  const { store, plan, weather } = world;
-  world.listeners.push(
-    (effect) => effect.kind === 'evict' && effect.reason === 'deadlock' && weather.count('deadlock'),
-  );
+export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
+  const { store, plan, env } = world;
+  world.listeners.push((effect) => effect.kind === 'evict' && effect.reason === 'deadlock' && env.count('deadlock'));
   const hasOtherTrouble = plan.jobs.some(
     ({ rule, refusedOn, domain, shielded }) => rule || refusedOn || domain || shielded,
   );

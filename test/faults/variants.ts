@@ -1,9 +1,9 @@
-// What only a share of the seeds have, so that the mean seed stays cheap and each theme's jobs meet often.
+// What only a share of the seeds have, so that the mean seed stays cheap and each variant's jobs meet often.
 import type { QueueSettings } from '../../src/core/values/settings.js';
 import type { Dice } from './dice.js';
-import { GI, GPU, HOST, STORM, ZONE, type Job, type Plan, type InterPodRule } from './plan.js';
+import { GI, GPU, HOST, FAULTS_END, ZONE, type Job, type Plan, type InterPodRule } from './plan.js';
 
-type Theme = (dice: Dice, plan: Plan) => Plan;
+type Variant = (dice: Dice, plan: Plan) => Plan;
 
 const cpus = (count: number) => ({ cpu: count * 1000, memory: count * GI, pods: 1 });
 
@@ -21,23 +21,23 @@ const halved = ({ settings }: Plan) => ({
 });
 
 /** A borrower fills the cluster, and a few jobs come for their guarantee as the faults end. */
-const contention: Theme = (dice, plan) => {
+const contention: Variant = (dice, plan) => {
   const [first, ...rest] = plan.jobs;
   const nodes = plan.nodes.slice(0, 3).map((node) => ({ ...node, size: { ...node.size, cpu: 4000 } }));
   const lasting = { ...PLAIN, zone: undefined, shielded: false, namespace: 'red', runsFor: Infinity };
   const borrower = { ...first, ...lasting, at: 0, queue: 'root.c', pods: 2 * nodes.length, size: cpus(2) };
-  const claimants = rest.slice(0, 3).map((job) => ({
+  const preemptors = rest.slice(0, 3).map((job) => ({
     ...job,
-    at: STORM + dice.between(-5000, 15_000),
+    at: FAULTS_END + dice.between(-5000, 15_000),
     queue: 'root.org.a',
     namespace: 'red',
     pods: Math.min(job.pods, job.gangSize ?? 3),
   }));
-  return { ...plan, nodes, settings: halved(plan), jobs: [borrower, ...claimants] };
+  return { ...plan, nodes, settings: halved(plan), jobs: [borrower, ...preemptors] };
 };
 
 /** Two queues contend for a small cluster, each with a gang of many more pods than its size. Chance seldom does this. */
-const rivals: Theme = (dice, plan) => {
+const rivals: Variant = (dice, plan) => {
   const gangs = ['root.org.a', 'root.c'].map((queue, index): Job => {
     const gang = { kind: 'gang', gangSize: dice.between(2, 3), pods: dice.between(5, 9), size: cpus(1) } as const;
     return { ...plan.jobs[index], ...gang, queue, namespace: 'red', zone: undefined, runsFor: Infinity };
@@ -47,7 +47,7 @@ const rivals: Theme = (dice, plan) => {
 };
 
 /** Gangs that run on, lose members before and after the faults end, and may keep to a domain. */
-const training: Theme = (dice, plan) => {
+const training: Variant = (dice, plan) => {
   const gangOf = (job: Job): Job => {
     const gangSize = dice.between(2, 4);
     return {
@@ -57,7 +57,7 @@ const training: Theme = (dice, plan) => {
       pods: gangSize + dice.pick([0, 0, 1, 2]),
       size: cpus(dice.pick([1, 1, 2])),
       runsFor: dice.pick([Infinity, Infinity, 20_000]),
-      losesAt: dice.times(0, 2, () => job.at + dice.between(2000, STORM)),
+      losesAt: dice.times(0, 2, () => job.at + dice.between(2000, FAULTS_END)),
       domain: dice.pick([
         undefined,
         { is: 'required', label: ZONE },
@@ -70,7 +70,7 @@ const training: Theme = (dice, plan) => {
 };
 
 /** Applications in one queue, whose drivers may leave no room for their workers. */
-const drivers: Theme = (dice, plan) => {
+const drivers: Variant = (dice, plan) => {
   const [{ queue, at }] = plan.jobs;
   const apps = plan.jobs.slice(0, dice.between(2, 3)).flatMap((job): Job[] => {
     const common = { ...job, queue, namespace: 'red', at: at + dice.between(0, 2000), fails: false };
@@ -86,7 +86,7 @@ const drivers: Theme = (dice, plan) => {
 };
 
 /** Two drivers that make their workers, which fit beside one of them and not beside both. */
-const deadlock: Theme = (dice, plan) => {
+const deadlock: Variant = (dice, plan) => {
   const nodes = plan.nodes.slice(0, 2).map((node) => ({ ...node, size: { ...node.size, cpu: 4000 }, daemonCpu: 0 }));
   const [{ at }] = plan.jobs;
   const jobs = plan.jobs.slice(0, 2).flatMap((job): Job[] => {
@@ -101,7 +101,7 @@ const deadlock: Theme = (dice, plan) => {
 };
 
 /** A gang needs room for a member on every node, and loses one of the nodes. */
-const everywhere: Theme = (dice, plan) => {
+const onEveryNode: Variant = (dice, plan) => {
   const [first, ...rest] = plan.jobs;
   const pods = plan.nodes.length;
   const gang: Job = {
@@ -113,14 +113,14 @@ const everywhere: Theme = (dice, plan) => {
     at: 0,
     zone: undefined,
     runsFor: Infinity,
-    losesAt: [dice.between(5000, STORM)],
+    losesAt: [dice.between(5000, FAULTS_END)],
     losesNode: true,
     rule: { kind: 'anti-affinity', peer: first.name, topologyKey: HOST },
   };
   return { ...plan, settings: halved(plan), jobs: [gang, ...rest.slice(0, 3)], steady: true };
 };
 
-const ties: Theme = (dice, plan) => {
+const interPod: Variant = (dice, plan) => {
   const ruleOf = ({ name }: Job): InterPodRule => {
     const kind = dice.pick(['host port', 'affinity', 'anti-affinity', 'anti-affinity', 'spread'] as const);
     const peer = kind === 'spread' || dice.chance(0.5) ? name : dice.pick(plan.jobs).name;
@@ -129,25 +129,25 @@ const ties: Theme = (dice, plan) => {
   return { ...plan, jobs: plan.jobs.map((job) => (dice.chance(0.5) ? { ...job, rule: ruleOf(job) } : job)) };
 };
 
-const refusals: Theme = (dice, plan) => {
+const refusals: Variant = (dice, plan) => {
   const someNodes = () => dice.times(1, 2, () => dice.pick(plan.nodes).name);
   return { ...plan, jobs: plan.jobs.map((job) => (dice.chance(0.3) ? { ...job, refusedOn: someNodes() } : job)) };
 };
 
 /** Most pods have a time limit, which some run into, and half of the jobs come as the faults end. */
-const limits: Theme = (dice, plan) => {
+const limits: Variant = (dice, plan) => {
   const limited = (job: Job): Job => {
     if (job.drives || dice.chance(job.losesAt?.length ? 0.6 : 0.1)) return job;
     const deadline = dice.pick([5, 15, 30, 45]);
     const runsFor = deadline * dice.pick([200, 600, 900, 2000]);
-    const isLate = !job.driver && !job.losesAt && job.at < STORM && dice.chance(0.5);
-    return { ...job, deadline, runsFor, at: isLate ? STORM + dice.between(-8000, 12_000) : job.at };
+    const isLate = !job.driver && !job.losesAt && job.at < FAULTS_END && dice.chance(0.5);
+    return { ...job, deadline, runsFor, at: isLate ? FAULTS_END + dice.between(-8000, 12_000) : job.at };
   };
   return { ...plan, nodes: plan.nodes.slice(0, 3), jobs: plan.jobs.map(limited) };
 };
 
 /** Pods of both classes compete for GPUs under a parent's max and a leaf's. */
-const gpus: Theme = (dice, plan) => {
+const gpus: Variant = (dice, plan) => {
   const capped = (queue: QueueSettings): QueueSettings => ({
     ...queue,
     max: { amounts: { [GPU]: dice.between(1, 3) } },
@@ -166,28 +166,28 @@ const gpus: Theme = (dice, plan) => {
   };
 };
 
-const asDrawn: Theme = (_, plan) => plan;
+const asDrawn: Variant = (_, plan) => plan;
 
-/** A seed has at most one theme of each layer, by these shares. */
-const LAYERS: readonly (readonly (readonly [Theme, number])[])[] = [
+/** A seed has at most one variant of each layer, by these shares. */
+const LAYERS: readonly (readonly (readonly [Variant, number])[])[] = [
   [
     [contention, 0.2],
     [rivals, 0.06],
     [drivers, 0.08],
     [deadlock, 0.04],
-    [everywhere, 0.03],
+    [onEveryNode, 0.03],
   ],
   [[training, 0.25]],
-  [[ties, 0.3]],
+  [[interPod, 0.3]],
   [[refusals, 0.12]],
   [[limits, 0.25]],
   [[gpus, 0.1]],
 ];
 
-export function withThemes(dice: Dice, plan: Plan): Plan {
+export function withVariants(dice: Dice, plan: Plan): Plan {
   return LAYERS.reduce((last, layer) => {
     let left = dice.next();
-    const [theme] = layer.find(([, share]) => (left -= share) < 0) ?? [asDrawn];
-    return theme(dice, last);
+    const [variant] = layer.find(([, share]) => (left -= share) < 0) ?? [asDrawn];
+    return variant(dice, last);
   }, plan);
 }

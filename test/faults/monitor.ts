@@ -13,30 +13,30 @@ export const LONGEST_UNTRACKED = 100_000;
 const MOST_EVICTIONS = 5;
 
 /** Names what is wrong now, each with how long it may stay so. */
-export interface Lookout {
+export interface Check {
   look(note: (what: string, limit: number) => void): void;
 }
 
-/** Watches, from the end of the storm, for what may happen for a while and must not go on. */
-export class Vigil {
+/** Watches, from the end of the faults, for what may happen for a while and must not go on. */
+export class Monitor {
   /** When a pod was last evicted, or the watch began. */
   lastEviction: number;
   readonly #world: World;
   readonly #replicas: readonly Replica[];
-  readonly #lookouts: readonly Lookout[];
+  readonly #checks: readonly Check[];
   /** By what is wrong: since when it has been. */
   #since = new Map<string, number>();
   /** The retries of refused pods that have been seen to end. They recur for as long as those pods exist. */
   readonly #recurring = new Set<string>();
-  readonly #trials = new Set<string>();
+  readonly #retries = new Set<string>();
   readonly #jobOf: Tenants['jobOf'];
 
-  constructor(world: World, replicas: readonly Replica[], tenants: Tenants, lookouts: readonly Lookout[]) {
-    this.#lookouts = lookouts;
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants, checks: readonly Check[]) {
+    this.#checks = checks;
     this.#jobOf = tenants.jobOf;
     this.#world = world;
     this.#replicas = replicas;
-    this.lastEviction = world.weather.clock.monotonic();
+    this.lastEviction = world.env.clock.monotonic();
     this.#countEvictions(tenants);
     this.#look();
   }
@@ -47,8 +47,8 @@ export class Vigil {
   }
 
   #look(): void {
-    const { store, weather } = this.#world;
-    const [now, before] = [weather.clock.monotonic(), this.#since];
+    const { store, env } = this.#world;
+    const [now, before] = [env.clock.monotonic(), this.#since];
     this.#since = new Map();
     const note = (what: string, limit: number) => {
       const since = before.get(what) ?? now;
@@ -67,18 +67,18 @@ export class Vigil {
         if (CHARGED.includes(core.pod(uid)?.state ?? '')) {
           const what = `${host} charges ${name} (${uid}), which does not run`;
           note(what, LONGEST_CHARGE);
-          if (this.#jobOf(pod)?.refusedOn) this.#trials.add(what);
+          if (this.#jobOf(pod)?.refusedOn) this.#retries.add(what);
         } else if (spec.schedulingGates?.length) note(`${host} does not track the gated ${name}`, LONGEST_UNTRACKED);
       }
     }
-    for (const what of this.#trials) if (!this.#since.has(what)) this.#recurring.add(what);
-    for (const lookout of this.#lookouts) lookout.look(note);
-    weather.clock.after(LOOK_EVERY, () => this.#look());
+    for (const what of this.#retries) if (!this.#since.has(what)) this.#recurring.add(what);
+    for (const check of this.#checks) check.look(note);
+    env.clock.after(LOOK_EVERY, () => this.#look());
   }
 
-  /** Between the storm and the wind-down only Bobbin deletes pods. A pod's replacement has its name. */
+  /** Between the faults and the wind-down only Bobbin deletes pods. A pod's replacement has its name. */
   #countEvictions(tenants: Tenants): void {
-    const { store, weather } = this.#world;
+    const { store, env } = this.#world;
     const isLeaving = (pod: Pod) => holdsRoom(pod) && pod.metadata.deletionTimestamp !== undefined;
     const seen = new Set(
       store.pods
@@ -97,11 +97,11 @@ export class Vigil {
       }
       if (tenants.windingDown || !isLeaving(pod) || seen.has(pod.metadata.uid)) return;
       seen.add(pod.metadata.uid);
-      this.lastEviction = weather.clock.monotonic();
+      this.lastEviction = env.clock.monotonic();
       const key = keyOf(pod.metadata);
       const times = (evictions.get(key) ?? 0) + 1;
       evictions.set(key, times);
-      weather.count('eviction in the calm');
+      env.count('eviction in the recovery');
       // Each job that fails to bind backs off by itself, and may cost that many.
       failing = Math.max(failing, this.#world.failingPreBind.size);
       if (times > MOST_EVICTIONS * failing)

@@ -16,7 +16,7 @@ interface Superseded {
 }
 
 /** Checks, as each binding and each promotion lands, that it takes no queue past its max and no node past its size. */
-export class LimitWatch {
+export class LimitCheck {
   readonly #world: World;
   readonly #tenants: Tenants;
   readonly #classByUid = new Map<string | undefined, string>();
@@ -34,17 +34,17 @@ export class LimitWatch {
       const [before, now] = [this.#classByUid.get(pod.metadata.uid), classOf(pod, job)];
       if (before === now) return;
       this.#classByUid.set(pod.metadata.uid, now);
-      world.weather.count(before ? 'promotion' : `${job.kind} bind`);
-      if (job.rule && !before) world.weather.count(`bind with ${job.rule.kind}`);
+      world.env.count(before ? 'promotion' : `${job.kind} bind`);
+      if (job.rule && !before) world.env.count(`bind with ${job.rule.kind}`);
       this.#check(pod, job, before ? 'promoting' : 'binding');
     });
   }
 
   /** To be called at a reload, with the old config and the pods that Bobbin has granted or may be promoting. */
   supersede(settings: Settings, decided: readonly Pod[]): void {
-    const { store, weather } = this.#world;
+    const { store, env } = this.#world;
     const uids = new Set(decided.map(({ metadata }) => metadata.uid));
-    this.#superseded.push({ settings, at: weather.clock.monotonic(), decided: uids });
+    this.#superseded.push({ settings, at: env.clock.monotonic(), decided: uids });
     for (const pod of store.pods.all()) this.#noteIfLeftBehind(pod);
   }
 
@@ -59,7 +59,7 @@ export class LimitWatch {
   }
 
   #check(pod: Pod, job: Job, act: string): void {
-    const { store, weather, settings } = this.#world;
+    const { store, env, settings } = this.#world;
     const recount = new Recount(
       store.pods.all().filter((each) => !this.#isOutsider(each)),
       this.#tenants.jobOf,
@@ -76,7 +76,7 @@ export class LimitWatch {
     if (stamped !== job.queue) this.#world.violated(`${pod.metadata.name} of ${job.queue} is stamped ${stamped}`);
 
     const configs = this.#superseded
-      .filter(({ at, decided }) => decided.has(pod.metadata.uid) || weather.clock.monotonic() <= at + WRITE_DEADLINE)
+      .filter(({ at, decided }) => decided.has(pod.metadata.uid) || env.clock.monotonic() <= at + WRITE_DEADLINE)
       .map((each) => each.settings)
       .concat(settings);
     for (const path of lineOf(job.queue)) {
