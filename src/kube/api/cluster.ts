@@ -81,17 +81,24 @@ export interface Watcher<T> {
   end(error?: ApiError): void;
 }
 
-export interface PodEvent {
-  /** Unique, so that a repeated write makes no second Event. */
-  readonly name: string;
-  readonly pod: PodRef;
-  /** If given, the Event is this object's, and only relates to the pod. */
-  readonly owner?: Owner;
+/** Whose Event it is: the owner's if there is one, and then it only relates to the pod. An owner may have no pod. */
+export type EventSubject =
+  | { readonly pod: PodRef; readonly owner?: Owner }
+  | { readonly pod?: undefined; readonly owner: Owner & { readonly namespace: string } };
+
+export type Notice = EventSubject & {
   readonly type: 'Normal' | 'Warning';
   readonly reason: string;
   readonly action: string;
   readonly note: string;
-  readonly at: number;
+};
+
+/** Its name is unique, so that a repeated write makes no second Event. */
+export type PodEvent = Notice & { readonly name: string; readonly at: number };
+
+/** The pod, or the owner that has none. */
+export function refOf(subject: EventSubject): PodRef {
+  return subject.pod ? subject.pod : subject.owner;
 }
 
 /**

@@ -22,7 +22,7 @@ import { GATE, MANAGER, UNTRACKED } from '../names.js';
 import { JOB_TRACKING } from '../objects/job-tracking.js';
 import { ApiError, NO_REPLY } from './api-error.js';
 import type { Cancel } from './clock.js';
-import { WRITE_DEADLINE } from './cluster.js';
+import { refOf, WRITE_DEADLINE } from './cluster.js';
 import type {
   BinaryData,
   Cluster,
@@ -244,9 +244,10 @@ export class KubeCluster implements Cluster {
     await this.#devices.patchNamespacedResourceClaimStatus({ namespace, name, body });
   }
 
-  async createEvent({ name, pod, owner, type, reason, action, note, at }: PodEvent): Promise<void> {
-    const { namespace } = pod;
-    const ofPod = { apiVersion: 'v1', kind: 'Pod', namespace, name: pod.name, uid: pod.uid };
+  async createEvent(event: PodEvent): Promise<void> {
+    const { name, pod, owner, type, reason, action, note, at } = event;
+    const { namespace } = refOf(event);
+    const ofPod = pod && { apiVersion: 'v1', kind: 'Pod', namespace, name: pod.name, uid: pod.uid };
     await this.#events.createNamespacedEvent({
       namespace,
       body: {

@@ -7,7 +7,7 @@ import { toPodSpec } from '../objects/pod.js';
 import { stampAnnotations } from '../objects/stamp.js';
 import { promotionPatch } from '../shaping/promotion.js';
 import type { Clock } from './clock.js';
-import type { Cluster, PodEvent } from './cluster.js';
+import { type Cluster, type PodEvent, refOf } from './cluster.js';
 import { Eviction } from './eviction.js';
 import { type Settled, type Write, Writer, type WriterContext } from './writer.js';
 
@@ -151,7 +151,7 @@ export class PodWrites {
 
   record(event: PodEvent): Promise<Settled> {
     const send = (): Promise<void> => this.#cluster.createEvent(event);
-    return this.#writer.settle({ kind: 'event', pod: event.pod, attempts: 3, send });
+    return this.#writer.settle({ kind: 'event', pod: refOf(event), attempts: 3, send });
   }
 
   read(pod: PodRef): Promise<Settled> {

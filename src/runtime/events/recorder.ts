@@ -1,8 +1,8 @@
-import type { PodEvent } from '../../kube/api/cluster.js';
+import { type Notice, type PodEvent, refOf } from '../../kube/api/cluster.js';
 import type { PodWrites } from '../../kube/api/pod-writes.js';
 import type { Surroundings } from '../surroundings.js';
 
-export type Notice = Omit<PodEvent, 'name' | 'at'>;
+export type { Notice };
 
 export const EVENTS_A_SECOND = 25;
 export const EVENT_BURST = 200;
@@ -39,7 +39,9 @@ export class Recorder {
     const { clock, random } = this.#surroundings;
     const at = clock.now();
     const suffix = `.${Math.floor(at).toString(16)}${Math.floor(random() * 2 ** 32).toString(16)}`;
-    const stem = notice.pod.name.slice(0, NAME_LIMIT - suffix.length).replace(/[-.]+$/, '');
+    const stem = refOf(notice)
+      .name.slice(0, NAME_LIMIT - suffix.length)
+      .replace(/[-.]+$/, '');
     this.#waiting.push({ ...notice, name: stem + suffix, at });
     this.#drain();
   }

@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { EVENT_BURST, EVENTS_A_SECOND, Recorder } from '../../../src/runtime/events/recorder.js';
 import { WaitEvents } from '../../../src/runtime/events/wait-events.js';
 import { VirtualClock } from '../../faults/virtual-clock.js';
@@ -9,11 +9,23 @@ function setUp({ reply = Promise.resolve({ outcome: 'done' }) } = {}) {
   const writes = { record: (event) => (events.push(event), reply) };
   const recorder = new Recorder(writes, { clock, random: () => 0.5 });
   const pod = (uid) => pods.get(uid);
-  void new WaitEvents({ waiting: () => pods.values(), brief: pod, pod }, recorder, clock).run();
+  const waiting = () => [...pods.values()].filter(({ refusal }) => refusal);
+  const hasGrant = (uid) => pod(uid)?.state === 'granted';
+  void new WaitEvents({ waiting, brief: pod, pod, podSpec: pod, hasGrant }, recorder, clock).run();
   const add = (name, queue = 'root.a', app = 'app') =>
     pods.set(name, { uid: name, namespace: 'ns', name, queue, app, refusal: { kind: 'turn', queue } });
-  const told = (name) => events.filter(({ pod }) => pod.name === name);
-  return { clock, pods, events, recorder, add, told };
+  const addJob = (name, count, more = {}) => {
+    for (let index = 0; index < count; index++) {
+      const owner = { kind: 'Job', name, uid: name };
+      Object.assign(
+        add(`${name}-${index}`, 'root.a', name).get(`${name}-${index}`),
+        { owner, createdAt: -index },
+        more,
+      );
+    }
+  };
+  const told = (name) => events.filter(({ pod, owner }) => (owner ?? pod).name === name);
+  return { clock, pods, events, recorder, add, addJob, told };
 }
 
 it('tells a pod its reason once within 10 s, and again before the Event expires', async () => {
@@ -159,4 +171,70 @@ it("counts other namespaces' pods in the way by their queue, and names none", as
     'Blocked by 2 pods of other namespaces in queue root.b (no known end), ' +
       '1 pod of another namespace outside the queues (no known end) and 6 more',
   );
+});
+
+describe("a pod's owner", () => {
+  const start = (pods, fields) => {
+    for (const pod of pods.values()) Object.assign(pod, { refusal: undefined }, fields);
+  };
+  const BOUND = { state: 'bound', stamp: { queue: 'root.a', app: 'train' } };
+
+  it('is told once for all its pods, before them, with the reason of the oldest', async () => {
+    const { clock, pods, events, addJob, told } = setUp();
+    addJob('train', 16);
+    pods.get('train-15').refusal = { kind: 'no-queue', valid: ['root.a'] };
+    await clock.advance(20 * 60_000);
+    const note = expect.stringMatching(/^16 pods wait, such as train-15: .*root\.a/);
+    expect(told('train')).toMatchObject([{ reason: 'PodsWaiting', type: 'Warning', note }]);
+    expect(events[0]).toBe(told('train')[0]);
+  });
+
+  it('is told nothing while one pod after another waits only briefly', async () => {
+    const { clock, pods, events, addJob } = setUp();
+    for (let step = 0; step < 30; step++) {
+      pods.clear();
+      addJob('train', 1, { uid: `pod-${step}` });
+      pods.set(`pod-${step}`, pods.get('train-0')).delete('train-0');
+      await clock.advance(3000);
+    }
+    expect(events).toEqual([]);
+  });
+
+  it('is told of the start, but not of a grant, which may lapse', async () => {
+    const { clock, pods, addJob, told } = setUp();
+    addJob('train', 2);
+    await clock.advance(10_000);
+    start(pods, { state: 'granted' });
+    await clock.advance(10_000);
+    expect(told('train')).toHaveLength(1);
+    start(pods, BOUND);
+    await clock.advance(3_600_000);
+    expect(told('train').map(({ reason }) => reason)).toEqual(['PodsWaiting', 'PodsStarted']);
+  });
+
+  it('is told of no start when its pods are deleted', async () => {
+    const { clock, pods, addJob, told } = setUp();
+    addJob('train', 2);
+    await clock.advance(10_000);
+    pods.clear();
+    await clock.advance(60_000);
+    expect(told('train')).toHaveLength(1);
+  });
+
+  it("is told nothing of another namespace's pod that names its UID", async () => {
+    const { clock, pods, addJob, told } = setUp();
+    addJob('train', 2);
+    pods.get('train-1').namespace = 'rival';
+    await clock.advance(10_000);
+    const notes = told('train').filter(({ pod }) => pod.namespace === 'ns');
+    expect(notes).toMatchObject([{ note: expect.stringMatching(/^Pod train-0 waits: /) }]);
+  });
+
+  it('is told within the one rate limit, and each of 2,000 before most of their pods', async () => {
+    const { clock, events, addJob } = setUp();
+    for (let index = 0; index < 2000; index++) addJob(`job${index}`, 4);
+    await clock.advance(180_000);
+    expect(events.filter(({ owner }) => owner)).toHaveLength(2000);
+    expect(events.length).toBeLessThanOrEqual(EVENT_BURST + 180 * EVENTS_A_SECOND);
+  });
 });
