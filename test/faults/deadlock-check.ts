@@ -1,45 +1,45 @@
 import { holdsRoom, isFinished } from '../../src/demo/cluster/objects.js';
-import { fits, startsTogether } from './placeable.js';
-import { queueSettings, Recount } from './recount.js';
-import type { Tenants } from './tenants.js';
+import { runs, type Cluster } from '../oracle/queues.js';
+import { asksOf, canStart, mayBeLimited } from '../oracle/starts.js';
 import { LONGEST_UNTRACKED, type Check } from './monitor.js';
+import { queueOf } from './recount.js';
+import { jobNamed, snapshotOf } from './snapshot.js';
+import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 /** With reclaim on, drivers do not stay the only pods that run while one's workers would fit if the others went. */
 export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
-  const { store, plan, env } = world;
+  const { store, env } = world;
   world.listeners.push((effect) => effect.kind === 'evict' && effect.reason === 'deadlock' && env.count('deadlock'));
-  const hasOtherTrouble = plan.jobs.some(
-    ({ rule, refusedOn, domain, shielded }) => rule || refusedOn || domain || shielded,
-  );
-  const workers = hasOtherTrouble ? [] : plan.jobs.filter(({ driver }) => driver);
   return {
     look(note) {
-      if (workers.length === 0 || !world.settings.reclaim.enabled) return;
       const pods = store.pods.all();
-      const running = pods.flatMap((pod) => (holdsRoom(pod) && jobOf(pod)) || []);
-      if (running.length < 2 || !running.every(({ drives }) => drives)) return;
+      const running = pods.filter((pod) => holdsRoom(pod) && jobOf(pod));
+      const drivers = running.map((pod) => jobOf(pod)!);
+      if (!world.settings.reclaim.enabled || drivers.length < 2 || !drivers.every(({ drives }) => drives)) return;
+      if (new Set(running.map((pod) => queueOf(pod, jobOf(pod)!))).size > 1) return;
       // A driver with no worker that Bobbin could place may be doing its own work.
-      const isServed = (job) =>
-        pods.some(
-          (pod) => jobOf(pod) === job && !isFinished(pod) && pod.spec.schedulerName === world.settings.schedulerName,
-        );
-      if (!running.every(({ name }) => workers.some((job) => job.driver?.name === name && isServed(job)))) return;
-      for (const job of workers) {
-        const driver = running.find(({ name }) => name === job.driver?.name);
-        if (!driver || queueSettings(world.settings, job.queue)?.minUserLimitPercent) continue;
-        // Reclaim never takes from a higher priority of the same leaf.
-        if (running.some(({ queue, priority }) => queue === job.queue && priority > job.priority)) continue;
-        const count = startsTogether(
-          job,
-          pods.filter((pod) => jobOf(pod) === job),
-        );
-        const alone = new Recount(
-          pods.filter((pod) => [undefined, driver].includes(jobOf(pod))),
-          jobOf,
-        );
-        if (count > 0 && fits(world, job, count, alone) && !fits(world, job, count, new Recount(pods, jobOf)))
-          note(`drivers leave no room for ${job.name}`, LONGEST_UNTRACKED);
+      const waiting = pods.filter((pod) => !isFinished(pod) && pod.spec.schedulerName === world.settings.schedulerName);
+      if (!drivers.every(({ name }) => waiting.some((pod) => jobOf(pod)?.driver?.name === name))) return;
+
+      const cluster = snapshotOf(world, jobOf);
+      const workers = asksOf(cluster).filter(({ pods: [{ app }] }) => drivers.some(({ name }) => name === app));
+      for (const ask of workers.filter(({ isIncomplete }) => !isIncomplete)) {
+        const [first] = ask.pods;
+        const job = jobNamed(world, first)!;
+        const staying = cluster.pods.filter((pod) => !pod.leaf || !runs(pod) || pod.app === first.app);
+        const alone: Cluster = { ...cluster, pods: staying };
+        if (!canStart(alone, ask) || canStart(cluster, ask)) continue;
+        const others = drivers.filter(({ name }) => name !== first.app);
+        const excuses = {
+          'a limit within its leaf': mayBeLimited(cluster, ask),
+          'a driver of higher priority': others.some(({ priority }) => priority > job.priority),
+          'a driver that is shielded or slow to go': others.some(({ shielded, grace }) => shielded || grace),
+          'nodes that refuse it for an unseen cause': job.refusedOn,
+        };
+        if (env.isExcused('deadlock', first.name, excuses)) continue;
+        env.judge('deadlock', first.name);
+        note(`drivers leave no room for ${job.name}`, LONGEST_UNTRACKED);
       }
     },
   };

@@ -3,6 +3,7 @@ import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Dice } from './dice.js';
 import type { LimitCheck } from './limit-check.js';
 import { drawSettings, FAULTS_END } from './plan.js';
+import { CHARGED } from './recount.js';
 import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
@@ -24,14 +25,13 @@ const downtime = ({ dice }: Targets) => dice.pick([500, 2000, 12_000]);
 
 function reload({ world, replicas, limits }: Targets, settings: Settings): void {
   const cores = replicas.map(({ bobbin }) => bobbin.runtime.core);
-  const undecided = [undefined, 'pending', 'reserved'];
   const old = world.settings;
   world.settings = settings;
   limits.supersede(
     old,
     world.store.pods
       .all()
-      .filter(({ metadata }) => cores.some((core) => !undecided.includes(core.pod(metadata.uid ?? '')?.state))),
+      .filter(({ metadata }) => cores.some((core) => CHARGED.includes(core.pod(metadata.uid ?? '')?.state ?? ''))),
   );
   world.env.trace?.(JSON.stringify(settings));
   for (const { bobbin } of replicas) if (!bobbin.clock.dead) bobbin.runtime.configure(settings);
@@ -50,8 +50,8 @@ export const DISRUPTIONS: Record<string, (targets: Targets) => void> = {
   'a replica freezes': (targets) => victim(targets).freeze(targets.dice.pick([2000, 7000, 16_000])),
 
   'the config is reloaded': (targets) => {
-    const { schedulerName, placement } = targets.world.settings;
-    reload(targets, { ...drawSettings(targets.dice), schedulerName, placement });
+    const { schedulerName, placement, partitionLabel } = targets.world.settings;
+    reload(targets, { ...drawSettings(targets.dice), schedulerName, placement, partitionLabel });
   },
   'the placement rule is dropped': (targets) => reload(targets, { ...targets.world.settings, placement: [] }),
   'the scheduler is renamed': (targets) => {
@@ -63,15 +63,15 @@ export const DISRUPTIONS: Record<string, (targets: Targets) => void> = {
 
   'the wall clock steps': ({ world, dice }) =>
     world.env.clock.step(dice.pick([-600_000, -600_000, -5000, 5000, 600_000])),
-  'PreBind keeps failing': ({ world: { plan, env, failingPreBind }, dice }) => {
+  'PreBind keeps failing': ({ world: { plan, env, preBind }, dice }) => {
     const name = dice.pick(plan.jobs).name + dice.pick(['', '-0']);
-    failingPreBind.add(name);
-    env.clock.after(dice.pick([10_000, 120_000]), () => failingPreBind.delete(name));
+    preBind.failing.add(name);
+    env.clock.after(dice.pick([10_000, 120_000]), () => preBind.failing.delete(name));
   },
 
   'a node goes': ({ world: { store, plan, env }, tenants, dice }) => {
     const node = dice.pick(plan.nodes);
-    if (!store.nodes.find(node.name)) return;
+    if (!store.nodes.find(node.name) || node.diesAt) return;
     store.nodes.remove(node.name);
     if (dice.chance(0.8)) env.clock.after(dice.pick([50, 3000, 10_000]), () => tenants.addNode(node));
   },
@@ -79,7 +79,7 @@ export const DISRUPTIONS: Record<string, (targets: Targets) => void> = {
     const { name } = dice.pick(plan.nodes);
     const cordon = (unschedulable: boolean) => {
       const node = store.nodes.find(name);
-      if (node) store.nodes.put({ ...node, spec: { unschedulable } });
+      if (node) store.nodes.put({ ...node, spec: { ...node.spec, unschedulable } });
     };
     cordon(true);
     if (dice.chance(0.8)) env.clock.after(dice.between(50, 10_000), () => cordon(false));
@@ -96,7 +96,8 @@ export const DISRUPTIONS: Record<string, (targets: Targets) => void> = {
 export function planDisruptions(targets: Targets): void {
   const { dice, world } = targets;
   const { env } = world;
-  for (const name of dice.times(1, 9, () => dice.pick(Object.keys(DISRUPTIONS)))) {
+  const possible = Object.keys(DISRUPTIONS).filter((name) => !world.plan.isSpared?.test(name));
+  for (const name of dice.times(1, 9, () => dice.pick(possible))) {
     env.clock.after(dice.between(0, FAULTS_END), () => {
       env.count(name);
       env.trace?.(`DISRUPTION: ${name}`);

@@ -8,6 +8,7 @@ export class Environment {
   readonly counts: Record<string, number> = {};
   /** Set when a run is replayed. Tracing draws no dice, so it changes nothing. */
   readonly trace?: (line: string) => void;
+  readonly #countedPods = new Set<string>();
   #faultRate: number;
 
   constructor(clock: VirtualClock, dice: Dice, faultRate: number, print?: (line: string) => void) {
@@ -31,6 +32,27 @@ export class Environment {
 
   count(what: string): void {
     this.counts[what] = (this.counts[what] ?? 0) + 1;
+  }
+
+  /** Counts a pod that a check has had to judge. */
+  judge(check: string, pod: string): void {
+    this.#countOnce(`${check}: pods judged`, pod);
+  }
+
+  /** Whether any of the excuses holds for the pod. The first that does is counted. */
+  isExcused(check: string, pod: string, excuses: Readonly<Record<string, unknown>>): boolean {
+    const cause = Object.keys(excuses).find((each) => excuses[each]);
+    if (cause === undefined) return false;
+    this.judge(check, pod);
+    this.#countOnce(`${check}: pods excused by ${cause}`, pod);
+    return true;
+  }
+
+  #countOnce(what: string, pod: string): void {
+    if (this.#countedPods.has(`${what} ${pod}`)) return;
+    this.#countedPods.add(`${what} ${pod}`);
+    this.count(what);
+    this.trace?.(`${what}: ${pod}`);
   }
 
   stopFaults(): void {

@@ -3,16 +3,17 @@ import type { Settings } from '../../src/core/values/settings.js';
 import { amountsOf, holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
+import { lineOf, partitionOf } from '../oracle/queues.js';
 import type { Job } from './plan.js';
-import { classOf, lineOf, maxOf, Recount } from './recount.js';
+import { classOf, isOnDeadNode, maxOf, queueOf, Recount } from './recount.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
-/** A config that a reload replaced. What Bobbin had decided under it may still be written. */
+/** A config that a reload replaced. The bindings that Bobbin had decided on under it may still be written. */
 interface Superseded {
   readonly settings: Settings;
   readonly at: number;
-  readonly decided: ReadonlySet<string | undefined>;
+  readonly granted: ReadonlySet<string | undefined>;
 }
 
 /** Checks, as each binding and each promotion lands, that it takes no queue past its max and no node past its size. */
@@ -21,12 +22,15 @@ export class LimitCheck {
   readonly #tenants: Tenants;
   readonly #classByUid = new Map<string | undefined, string>();
   readonly #superseded: Superseded[] = [];
+  /** By UID: the config under which a promotion was last asked for. */
+  readonly #promotedUnder = new Map<string | undefined, Settings>();
   /** UIDs of the pods that a reload took from Bobbin before they were bound. */
   readonly #leftBehind = new Set<string | undefined>();
 
   constructor(world: World, tenants: Tenants) {
     this.#world = world;
     this.#tenants = tenants;
+    world.listeners.push(({ kind, pod }) => kind === 'promote' && this.#promotedUnder.set(pod.uid, world.settings));
     world.store.pods.subscribe(({ type, object: pod }) => {
       this.#noteIfLeftBehind(pod);
       const job = tenants.jobOf(pod);
@@ -40,11 +44,11 @@ export class LimitCheck {
     });
   }
 
-  /** To be called at a reload, with the old config and the pods that Bobbin has granted or may be promoting. */
-  supersede(settings: Settings, decided: readonly Pod[]): void {
+  /** To be called at a reload, with the old config and the pods that Bobbin has granted. */
+  supersede(settings: Settings, granted: readonly Pod[]): void {
     const { store, env } = this.#world;
-    const uids = new Set(decided.map(({ metadata }) => metadata.uid));
-    this.#superseded.push({ settings, at: env.clock.monotonic(), decided: uids });
+    const uids = new Set(granted.map(({ metadata }) => metadata.uid));
+    this.#superseded.push({ settings, at: env.clock.monotonic(), granted: uids });
     for (const pod of store.pods.all()) this.#noteIfLeftBehind(pod);
   }
 
@@ -58,28 +62,38 @@ export class LimitCheck {
     return this.#leftBehind.has(metadata.uid) && !metadata.annotations?.[CHARGED_QUEUE];
   }
 
-  #check(pod: Pod, job: Job, act: string): void {
+  #check(pod: Pod, job: Job, act: 'binding' | 'promoting'): void {
     const { store, env, settings } = this.#world;
+    const partitionOfPod = ({ spec }: Pod) => {
+      const node = store.nodes.find(spec.nodeName ?? '');
+      return node || !settings.partitionLabel
+        ? partitionOf(settings, node && { labels: node.metadata.labels! })
+        : spec.nodeName;
+    };
     const recount = new Recount(
-      store.pods.all().filter((each) => !this.#isOutsider(each)),
-      this.#tenants.jobOf,
+      store.pods.all().filter((each) => !this.#isOutsider(each) && partitionOfPod(each) === partitionOfPod(pod)),
+      (each) => (isOnDeadNode(store, each) || this.#tenants.isBeingMoved(each) ? undefined : this.#tenants.jobOf(each)),
     );
     const compare = (holder: string, size: Resources, used: Resources, limitOf: (resource: string) => number) => {
       for (const resource in size) {
-        if (size[resource] === 0 || used[resource] <= limitOf(resource)) continue;
+        if (size[resource] === 0 || (used[resource] ?? 0) <= limitOf(resource)) continue;
         const figures = `${resource} ${used[resource]} of ${limitOf(resource)}`;
         this.#world.violated(`${act} ${pod.metadata.name} took ${holder}: ${figures}`);
       }
     };
 
     const stamped = pod.metadata.annotations?.[CHARGED_QUEUE];
-    if (stamped !== job.queue) this.#world.violated(`${pod.metadata.name} of ${job.queue} is stamped ${stamped}`);
+    if (!stamped || (stamped !== job.queue && stamped !== job.movesTo?.queue))
+      this.#world.violated(`${pod.metadata.name} of ${job.queue} is stamped ${stamped}`);
 
-    const configs = this.#superseded
-      .filter(({ at, decided }) => decided.has(pod.metadata.uid) || env.clock.monotonic() <= at + WRITE_DEADLINE)
-      .map((each) => each.settings)
-      .concat(settings);
-    for (const path of lineOf(job.queue)) {
+    const earlier = this.#superseded
+      .filter(({ at, granted }) => granted.has(pod.metadata.uid) || env.clock.monotonic() <= at + WRITE_DEADLINE)
+      .map((each) => each.settings);
+    const configs = [
+      settings,
+      ...(act === 'binding' ? earlier : [this.#promotedUnder.get(pod.metadata.uid) ?? settings]),
+    ];
+    for (const path of lineOf(queueOf(pod, job))) {
       compare(`queue ${path} past its max`, job.size, recount.againstMax(classOf(pod, job), path), (resource) =>
         Math.max(...configs.map((config) => maxOf(config, path)[resource] ?? Infinity)),
       );

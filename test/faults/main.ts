@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { describeFailure, runSeed, type Verdict } from './run.js';
+import { describeFailure, planOf, runSeed, type Verdict } from './run.js';
 
 const SHOWN_FAILURES = 20;
 
@@ -14,15 +14,16 @@ const whole = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
 };
 
-const { count, first, jobs, replay, stride } = new Command('npm run test:faults --')
+const { count, first, jobs, only, replay, stride } = new Command('npm run test:faults --')
   .description('Run the runtime and the core through seeded faults')
   .option('--count <seeds>', 'how many seeds to run', whole(1), 100_000)
   .option('--first <seed>', 'the first seed', whole(0), 1)
   .option('--jobs <processes>', 'how many to run at once', whole(1), availableParallelism())
+  .option('--only <variant>', 'skip the seeds that lack that variant, such as deadNode')
   .option('--replay <seed>', 'run one seed and print all that happens', whole(0))
   .addOption(new Option('--stride <seeds>').argParser(whole(1)).hideHelp())
   .parse()
-  .opts<{ count: number; first: number; jobs: number; replay?: number; stride?: number }>();
+  .opts<{ count: number; first: number; jobs: number; only?: string; replay?: number; stride?: number }>();
 
 if (replay !== undefined) await replayOne(replay);
 else if (stride !== undefined) await work(stride);
@@ -39,7 +40,8 @@ async function work(stride: number) {
   process.on('unhandledRejection', (error: Error) => escaped.push(`nothing handled ${error.stack}`));
   process.on('disconnect', () => process.exit());
   for (let seed = first; seed < first + count; seed += stride) {
-    const verdict = await runSeed(seed);
+    const isSkipped = only !== undefined && !planOf(seed).variants?.includes(only);
+    const verdict = isSkipped ? { seed, violations: [], counts: { 'skipped seed': 1 } } : await runSeed(seed);
     await setImmediate();
     await new Promise((sent) => process.send!({ ...verdict, violations: [...verdict.violations, ...escaped] }, sent));
     escaped = [];
@@ -62,6 +64,7 @@ async function supervise() {
   };
   const workers = Array.from({ length: Math.min(jobs, count) }, async (_, index) => {
     const range = ['--first', first + index, '--count', count - index, '--stride', jobs].map(String);
+    if (only !== undefined) range.push('--only', only);
     let next = first + index;
     const worker = fork(fileURLToPath(import.meta.url), range).on('message', (verdict: Verdict) => {
       next = verdict.seed + jobs;
@@ -72,8 +75,12 @@ async function supervise() {
   });
   await Promise.all(workers);
 
-  for (const [what, times] of [...totals].sort()) console.log(`${String(times).padStart(10)}  ${what}`);
-  console.log(`${done} seeds from ${first} in ${seconds()} s: ${failed.length} failed`);
+  // What each check judged and excused has a colon, and comes last.
+  const rows = [...totals].sort(([a], [b]) => +a.includes(':') - +b.includes(':') || a.localeCompare(b));
+  for (const [what, times] of rows) console.log(`${String(times).padStart(10)}  ${what}`);
+  console.log(
+    `${done - (totals.get('skipped seed') ?? 0)} seeds from ${first} in ${seconds()} s: ${failed.length} failed`,
+  );
   if (failed.length > 0)
     console.log(
       `Failed: ${failed

@@ -12,7 +12,7 @@ import {
   TOPOLOGY_REQUIRED,
 } from '../../src/kube/names.js';
 import { formatQuantity } from '../../src/kube/quantity.js';
-import { BY_RULE, ZONE, type Job, type InterPodRule } from './plan.js';
+import { BY_RULE, DEDICATED, ZONE, type Job, type InterPodRule } from './plan.js';
 
 /** A pod of the job, as its user writes it. With no webhook to do so, it names the scheduler itself. */
 export function manifestOf(job: Job, name: string, schedulerName?: string): Pod {
@@ -28,12 +28,14 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
   };
   const labels = {
     job: job.name,
+    namespace: job.namespace,
     ...(job.drives && { 'spark-app-selector': job.name, 'spark-role': 'driver' }),
     ...(job.driver && { 'spark-app-selector': job.driver.name, 'spark-role': 'executor' }),
   };
   const pod = podManifest({ name, namespace: job.namespace, labels, annotations }, quantities(size), {
     priority: job.priority,
-    terminationGracePeriodSeconds: 2,
+    terminationGracePeriodSeconds: job.grace ?? 2,
+    ...(job.tolerates && { tolerations: [{ key: DEDICATED, operator: 'Exists' }] }),
     ...(job.deadline && { activeDeadlineSeconds: job.deadline }),
     ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
     ...(schedulerName && { schedulerName }),
@@ -41,8 +43,8 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
   return job.rule ? { ...pod, spec: { ...pod.spec, ...fieldsOf(job.rule, pod) } } : pod;
 }
 
-function fieldsOf({ kind, peer, topologyKey }: InterPodRule, { spec }: Pod): object {
-  const term = { labelSelector: { matchLabels: { job: peer } }, topologyKey };
+function fieldsOf({ kind, peer, peerLabel, topologyKey }: InterPodRule, { spec }: Pod): object {
+  const term = { labelSelector: { matchLabels: { [peerLabel ?? 'job']: peer } }, topologyKey };
   const required = { requiredDuringSchedulingIgnoredDuringExecution: [{ ...term, namespaceSelector: {} }] };
   switch (kind) {
     case 'host port':

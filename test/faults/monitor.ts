@@ -1,4 +1,3 @@
-import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED } from './recount.js';
 import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
@@ -10,7 +9,6 @@ const LOOK_EVERY = 900;
 const LONGEST_CHARGE = 60_000;
 /** A stalled watch is noticed within this time. */
 export const LONGEST_UNTRACKED = 100_000;
-const MOST_EVICTIONS = 5;
 
 /** Names what is wrong now, each with how long it may stay so. */
 export interface Check {
@@ -19,8 +17,6 @@ export interface Check {
 
 /** Watches, from the end of the faults, for what may happen for a while and must not go on. */
 export class Monitor {
-  /** When a pod was last evicted, or the watch began. */
-  lastEviction: number;
   readonly #world: World;
   readonly #replicas: readonly Replica[];
   readonly #checks: readonly Check[];
@@ -36,8 +32,6 @@ export class Monitor {
     this.#jobOf = tenants.jobOf;
     this.#world = world;
     this.#replicas = replicas;
-    this.lastEviction = world.env.clock.monotonic();
-    this.#countEvictions(tenants);
     this.#look();
   }
 
@@ -74,38 +68,5 @@ export class Monitor {
     for (const what of this.#retries) if (!this.#since.has(what)) this.#recurring.add(what);
     for (const check of this.#checks) check.look(note);
     env.clock.after(LOOK_EVERY, () => this.#look());
-  }
-
-  /** Between the faults and the wind-down only Bobbin deletes pods. A pod's replacement has its name. */
-  #countEvictions(tenants: Tenants): void {
-    const { store, env } = this.#world;
-    const isLeaving = (pod: Pod) => holdsRoom(pod) && pod.metadata.deletionTimestamp !== undefined;
-    const seen = new Set(
-      store.pods
-        .all()
-        .filter(isLeaving)
-        .map(({ metadata }) => metadata.uid),
-    );
-    const evictions = new Map<string, number>();
-    const ended = new Set<string | undefined>();
-    let failing = 1;
-    store.pods.subscribe(({ object: pod }) => {
-      // Demand is not steady while jobs still end, and each that starts in their place may cost a victim.
-      if (pod.status.phase === 'Succeeded' || pod.status.phase === 'Failed') {
-        if (!ended.has(pod.metadata.uid) && !pod.metadata.deletionTimestamp) evictions.clear();
-        ended.add(pod.metadata.uid);
-      }
-      if (tenants.windingDown || !isLeaving(pod) || seen.has(pod.metadata.uid)) return;
-      seen.add(pod.metadata.uid);
-      this.lastEviction = env.clock.monotonic();
-      const key = keyOf(pod.metadata);
-      const times = (evictions.get(key) ?? 0) + 1;
-      evictions.set(key, times);
-      env.count('eviction in the recovery');
-      // Each job that fails to bind backs off by itself, and may cost that many.
-      failing = Math.max(failing, this.#world.failingPreBind.size);
-      if (times > MOST_EVICTIONS * failing)
-        this.#world.violated(`${key} has been evicted ${times} times under steady demand`);
-    });
   }
 }

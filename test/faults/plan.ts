@@ -11,21 +11,33 @@ export const LEAVES = ['root.org.a', 'root.org.b', 'root.c'] as const;
 /** Its pods name no queue, and are placed by a rule. */
 export const BY_RULE = { namespace: 'green', queue: 'root.c' };
 
+export const cpus = (count: number) => ({ cpu: count * 1000, memory: count * GI, pods: 1 });
+/** A termination grace of a week, all of which it takes. */
+export const SLOW_TO_GO = { grace: 604_800, stopsIn: Infinity };
+
 export interface NodePlan {
   readonly name: string;
   readonly zone: string;
   readonly size: Resources;
   /** The CPU of an unmanaged pod that comes with the node. */
   readonly daemonCpu: number;
+  /** It has the `NoSchedule` taint `DEDICATED`. */
+  readonly isTainted?: boolean;
+  /** When it becomes unreachable, for good. */
+  readonly diesAt?: number;
 }
 
 export const HOST = 'kubernetes.io/hostname';
 export const ZONE = 'topology.kubernetes.io/zone';
+/** Every node has the same. */
+export const REGION = 'topology.kubernetes.io/region';
+export const DEDICATED = 'example.com/dedicated';
 
-/** What each pod of a job requires of the pods of the job `peer`, which may be its own. */
+/** What each pod of a job requires of the pods of the job `peer`, which may be its own, or of the namespace `peer`. */
 export interface InterPodRule {
   readonly kind: 'host port' | 'affinity' | 'anti-affinity' | 'spread';
   readonly peer: string;
+  readonly peerLabel?: 'namespace';
   readonly topologyKey: string;
 }
 
@@ -42,6 +54,7 @@ export interface Job {
   readonly priority: number;
   readonly zone?: string;
   readonly preferNode?: string;
+  readonly tolerates?: boolean;
   readonly rule?: InterPodRule;
   /** The nodes that kube-scheduler refuses it, for a cause that Bobbin cannot see. */
   readonly refusedOn?: readonly string[];
@@ -55,6 +68,14 @@ export interface Job {
   readonly drives?: { readonly minimum?: Resources };
   /** For workers: their driver's job, and whether they are made only once it runs. */
   readonly driver?: { readonly name: string; readonly makesThem: boolean };
+  /** When one of its running pods is deleted, and given its grace. */
+  readonly deletesAt?: number;
+  /** An operator asks for its application to be moved. */
+  readonly movesTo?: { readonly queue: string; readonly at: number };
+  /** Its world leaves room for it within its guarantee, so it must start whatever other queues do. */
+  readonly isIsolated?: boolean;
+  /** Its termination grace in seconds, if that is not the usual two. */
+  readonly grace?: number;
   readonly startsIn: number;
   readonly stopsIn: number;
   /** Infinity: until the run ends it. */
@@ -84,6 +105,14 @@ export interface Plan {
   readonly steady: boolean;
   /** The chance that a call or a watch event meets a fault until the faults end. */
   readonly faultRate: number;
+  /** Shielded jobs have disruption budgets that Bobbin can read. Otherwise only a refused eviction tells of them. */
+  readonly hasBudgets?: boolean;
+  /** An unmanaged pod of that many CPUs comes, for which the default scheduler preempts. */
+  readonly urgent?: { readonly at: number; readonly cpu: number };
+  /** The disruptions that do not happen. */
+  readonly isSpared?: RegExp;
+  /** The variants that it was drawn with. */
+  readonly variants?: readonly string[];
 }
 
 export function drawPlan(dice: Dice): Plan {

@@ -111,7 +111,7 @@ describe('the fault simulation finds a planted fault', () => {
     ['a wake-up that is never written', wakesNobody, /could be placed and is not/],
     ['a release that never ends', gateNeverLifted, /charges .*, which does not run/],
     ['gated pods that are not read', blindToGatedPods, /does not track the gated/],
-    ['stamps read as those of another queue', stampsMisread, /evicted \d+ times under steady demand/],
+    ['stamps read as those of another queue', stampsMisread, /evicted \d+ times for/],
     ['affinity and spread that are not read', blindToRules, /evicted in vain/],
     ['a required domain that is not read', blindToDomains, /split across/],
     ['a timeout for gangs that never comes', endlessGangTimeout, /below its minimum and is not reported/],

@@ -1,10 +1,11 @@
 import type { Effect } from '../../src/core/values/effect.js';
-import { isFinished, keyOf } from '../../src/demo/cluster/objects.js';
+import { isFinished, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
-import type { Job } from './plan.js';
-import type { Tenants } from './tenants.js';
 import type { Check } from './monitor.js';
+import type { Job } from './plan.js';
+import { outstays } from './recount.js';
+import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 /** Long enough for the victims' grace, their slowest exit, and one backoff in kube-scheduler. */
@@ -23,13 +24,11 @@ interface Preemption {
   isPassedOn?: boolean;
   /** The victims' nodes. The preemption counts on every pod that is leaving them. */
   readonly nodes: Set<string | undefined>;
+  /** What has happened since, to its own job, victims or nodes, that may waste it. */
+  readonly excuses: Record<string, boolean>;
 }
 
-/**
- * Checks, once the faults have stopped, that each preemption that evicts a pod leads to a start in the preemptor's job.
- * A preemption is excused if its leader is deposed, a pod that it counts on is passed over or stuck, PreBind fails, an
- * unmanaged pod takes the room, or the preemptor's driver or a pod that its affinity counts on ends.
- */
+/** Checks, once the faults have stopped, that each preemption that evicts a pod leads to a start in the preemptor's job. */
 export class PreemptionCheck implements Check {
   readonly #world: World;
   readonly #tenants: Tenants;
@@ -46,63 +45,67 @@ export class PreemptionCheck implements Check {
     const bound = new Set(world.store.pods.all().flatMap(({ metadata, spec }) => (spec.nodeName ? metadata.uid : [])));
     world.store.pods.subscribe(({ type, object: pod }) => {
       const { metadata, spec } = pod;
-      const ended = spec.nodeName && (type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!);
-      for (const preemption of ended ? this.#open : []) {
-        const { rule, driver } = preemption.job;
-        const needed = [rule?.kind === 'affinity' && rule.peer, driver?.name];
-        if (needed.includes(tenants.ownerOf(pod)?.name ?? '')) this.#open.delete(preemption);
+      if (!spec.nodeName) return;
+      if ((type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!)) {
+        const name = tenants.ownerOf(pod)?.name ?? '';
+        this.#note('losing its driver', ({ job }) => job.driver?.name === name);
+        this.#note(
+          'losing a pod that it must be near',
+          ({ job: { rule } }) => rule?.kind === 'affinity' && rule.peer === name,
+        );
       }
-      if (!spec.nodeName || bound.has(metadata.uid)) return;
+      if (!bound.has(metadata.uid) && !metadata.annotations?.[CHARGED_QUEUE])
+        this.#note('an unmanaged pod on its node', ({ nodes }) => nodes.has(spec.nodeName));
       bound.add(metadata.uid);
-      if (metadata.annotations?.[CHARGED_QUEUE]) return;
-      for (const preemption of this.#open) if (preemption.nodes.has(spec.nodeName)) this.#open.delete(preemption);
     });
   }
 
   look(note: (what: string, limit: number) => void): void {
-    const { env, failingPreBind } = this.#world;
+    const { env, store, preBind, settings } = this.#world;
+    if (this.#open.size === 0) return;
+    const isFailing = (job: Job) => preBind.isFailing(job);
+    this.#note('a failover', ({ leader }) => !leader.leading);
+    this.#note('its PreBind failing', ({ job, isPassedOn }) =>
+      isPassedOn ? [...this.#open].some((heir) => isFailing(heir.job)) : isFailing(job),
+    );
+    for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now() - settings.reclaim.stuckAfter)))
+      this.#note('a pod on its node that outstays its grace', ({ nodes }) => nodes.has(pod.spec.nodeName));
     for (const preemption of this.#open) {
-      const { job, preemptor, evicted } = preemption;
-      const failsToBind = preemption.isPassedOn
-        ? failingPreBind.size > 0
-        : [job.name, `${job.name}-0`].some((name) => failingPreBind.has(name));
-      if (!preemption.leader.leading || failsToBind || this.#isStuck(preemption)) {
+      const { preemptor, evicted, madeAt } = preemption;
+      if (env.clock.monotonic() > madeAt + LONGEST_WAIT) {
         this.#open.delete(preemption);
-      } else if (env.clock.monotonic() > preemption.madeAt + LONGEST_WAIT) {
-        this.#open.delete(preemption);
-        if (evicted.length > 0) this.#noteVain(preemption);
+        if (evicted.length > 0) this.#judge(preemption);
       } else if (evicted.length > 0) note(`${preemptor} has not started since ${evicted} went`, Infinity);
     }
   }
 
-  /** A pod that was leaving anyway has outstayed its grace. No effect tells of that. */
-  #isStuck({ nodes }: Preemption): boolean {
-    const { store, env, settings } = this.#world;
-    const since = env.clock.now() - settings.reclaim.stuckAfter;
-    return store.pods
-      .all()
-      .some(
-        ({ metadata, spec }) =>
-          nodes.has(spec.nodeName) && new Date(metadata.deletionTimestamp ?? NaN).getTime() <= since,
-      );
+  #note(cause: string, applies: (preemption: Preemption) => boolean): void {
+    for (const preemption of this.#open) if (applies(preemption)) preemption.excuses[cause] = true;
   }
 
-  #noteVain(preemption: Preemption): void {
+  #judge(preemption: Preemption): void {
+    const { env, violated } = this.#world;
+    const { job, preemptor, excuses } = preemption;
+    if (env.isExcused('preemption', preemptor, excuses)) return;
     this.#vain.push(preemption);
-    const preemptions = this.#vain.filter(({ preemptor }) => preemptor === preemption.preemptor);
-    if (preemptions.length <= (preemption.job.refusedOn ? UNSEEN_PREEMPTIONS : 0)) return;
-    const victims = preemptions.map(({ evicted, madeAt }) => `${evicted} (chosen at ${madeAt / 1000} s)`);
-    this.#world.violated(`evicted in vain for ${preemption.preemptor}: ${victims.join(', then ')}`);
+    const vain = this.#vain.filter((each) => each.preemptor === preemptor);
+    const isUnseen = job.refusedOn && vain.length <= UNSEEN_PREEMPTIONS;
+    if (env.isExcused('preemption', preemptor, { 'nodes that refuse it for an unseen cause': isUnseen })) return;
+    const victims = vain.map(({ evicted, madeAt }) => `${evicted} (chosen at ${madeAt / 1000} s)`);
+    violated(`evicted in vain for ${preemptor}: ${victims.join(', then ')}`);
   }
 
   #follow(effect: Effect, leader: Runtime): void {
     const { store, env } = this.#world;
     const preemption = this.#byVictim.get(effect.pod.uid);
-    const nodeOfVictim = () => store.pods.find(keyOf(effect.pod))?.spec.nodeName;
-    if (effect.kind === 'evict') preemption?.evicted.push(effect.pod.name);
-    else if (effect.kind === 'passed-over') {
-      const isStuckIn = ({ nodes }: Preemption) => effect.cause === 'stuck' && nodes.has(nodeOfVictim());
-      for (const each of this.#open) if (each === preemption || isStuckIn(each)) this.#open.delete(each);
+    const victim = (): Pod | undefined => store.pods.find(keyOf(effect.pod));
+    if (effect.kind === 'evict' && preemption) {
+      const isRefused = store.shielded.has(keyOf(effect.pod)) && victim()?.status.phase === 'Running';
+      if (isRefused) preemption.excuses['a budget that closed after the dry run'] = true;
+      else preemption.evicted.push(effect.pod.name);
+      const grace = victim()?.spec.terminationGracePeriodSeconds ?? 0;
+      if (grace * 1000 > LONGEST_WAIT) preemption.excuses['a victim whose grace has not run out'] = true;
+      env.judge('preemption', preemption.preemptor);
     } else if (effect.kind === 'started') this.#noteStart(effect.pod.name, effect.sincePreemption !== undefined);
     else if (effect.kind === 'check-eviction') {
       // A pod that was spared may be chosen again, for another preemption or for none.
@@ -114,9 +117,9 @@ export class PreemptionCheck implements Check {
       if (!job) return;
       const [preemptor, madeAt] = [effect.preemptor.name, env.clock.monotonic()];
       if (this.#last?.preemptor !== preemptor || this.#last.madeAt !== madeAt) {
-        this.#open.add((this.#last = { job, preemptor, leader, madeAt, evicted: [], nodes: new Set() }));
+        this.#open.add((this.#last = { job, preemptor, leader, madeAt, evicted: [], nodes: new Set(), excuses: {} }));
       }
-      this.#last.nodes.add(nodeOfVictim());
+      this.#last.nodes.add(victim()?.spec.nodeName);
       this.#byVictim.set(effect.pod.uid, this.#last);
     }
   }

@@ -1,101 +1,133 @@
 import type { Effect, PodRef } from '../../src/core/values/effect.js';
 import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
-import type { Job } from './plan.js';
-import { lineOf, Recount } from './recount.js';
-import type { Replica } from './replica.js';
-import type { Tenants } from './tenants.js';
+import { againstGuarantee, isUnder, lineOf, partitionOf } from '../oracle/queues.js';
+import { asksOf } from '../oracle/starts.js';
 import type { Check } from './monitor.js';
+import type { Job } from './plan.js';
+import { maxOf, outstays, queueOf } from './recount.js';
+import type { Replica } from './replica.js';
+import { snapshotOf } from './snapshot.js';
+import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 interface PromisedStart {
   readonly pod: PodRef;
   readonly job: Job;
+  readonly queue: string;
   readonly leader: Runtime;
   readonly startsBy: number;
+  /** Each node that its job has reserved since. It has none if it only waits for headroom. */
+  readonly nodes: Set<string | undefined>;
+  /** What has happened since that may break a promise. */
+  readonly excuses: Record<string, boolean>;
 }
 
-/** Checks, once the faults have stopped, that a pod is bound by the first time that it was given, or has an excuse. */
+/**
+ * Checks, once the faults have stopped, that a pod is bound by the first time that it was given. An excuse must be seen
+ * in the cluster, and concern the pod's own job, the nodes that it has reserved or a max over it.
+ */
 export class PromiseCheck implements Check {
   readonly #world: World;
   readonly #replicas: readonly Replica[];
   readonly #tenants: Tenants;
   /** By UID. */
   readonly #open = new Map<string, PromisedStart>();
-  /** By the UID of each victim: that of the pod for which it was chosen. */
-  readonly #preemptors = new Map<string, string | undefined>();
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
     this.#replicas = replicas;
     this.#tenants = tenants;
     world.listeners.push((effect, from) => this.#follow(effect, from));
-    world.store.nodes.subscribe(({ type }) => type !== 'ADDED' && this.#excuse('a lost node'));
+    world.store.nodes.subscribe(({ type, object: { metadata, spec } }) => {
+      if (type === 'DELETED' || spec.unschedulable || 'taints' in spec)
+        this.#note('losing its node', (each) => countsOn(each, metadata.name));
+    });
     world.store.pods.subscribe(({ type, object: pod }) => {
       const { uid = '' } = pod.metadata;
       const job = tenants.ownerOf(pod);
       if (pod.spec.nodeName && this.#open.delete(uid)) world.env.count('promise kept');
       else if (type === 'DELETED') this.#open.delete(uid);
       if (type === 'DELETED' && job?.drives)
-        this.#excuse('its lost driver', (each) => each.job.driver?.name === job.name);
-      if (pod.spec.nodeName && job && !tenants.jobOf(pod)) this.#excuse('an unmanaged pod');
+        this.#note('losing its driver', (each) => each.job.driver?.name === job.name);
+      if (pod.metadata.deletionTimestamp && job?.gangSize) this.#note('losing a member', (each) => each.job === job);
+      if (holdsRoom(pod) && !tenants.jobOf(pod))
+        this.#note('an unmanaged pod on its node', (each) => countsOn(each, pod.spec.nodeName));
     });
   }
 
   look(): void {
-    const { env, failingPreBind, violated } = this.#world;
+    const { env, store, preBind, violated } = this.#world;
+    if (this.#open.size === 0) return;
     const isServing = (leader: Runtime) =>
       leader.leading && this.#replicas.some((each) => each.bobbin.runtime === leader && each.isScheduling);
-    this.#excuse('a failover', ({ leader }) => !isServing(leader));
-    if (failingPreBind.size > 0) this.#excuse('a pod that kube-scheduler fails');
-    for (const [uid, { pod, startsBy }] of this.#open) {
-      if (env.clock.now() <= startsBy) continue;
+    for (const promise of this.#open.values()) this.#addNodes(promise);
+    this.#note('a failover', ({ leader }) => !isServing(leader));
+    this.#note('its PreBind failing', ({ job }) => preBind.isFailing(job));
+    this.#note('nodes that refuse it for an unseen cause', ({ job }) => job.refusedOn !== undefined);
+    for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now())))
+      this.#note('a pod in its way that outstays its end', (each) => this.#isInTheWay(pod, each));
+    for (const [uid, { pod, startsBy, excuses }] of this.#open) {
+      const late = env.clock.now() - startsBy;
+      if (late <= 0) continue;
       this.#open.delete(uid);
-      violated(
-        `${pod.name} has not started, ${(env.clock.now() - startsBy) / 1000} s after the time that it was promised`,
-      );
+      if (!env.isExcused('promise', pod.name, excuses))
+        violated(`${pod.name} has not started, ${late / 1000} s after the time that it was promised`);
     }
   }
 
   #follow(effect: Effect, leader: Runtime): void {
     const pod = this.#world.store.pods.find(keyOf(effect.pod));
     const job = pod?.metadata.uid === effect.pod.uid ? this.#tenants.jobOf(pod) : undefined;
-    if (effect.kind === 'overdue') this.#excuse('a pod that outstays', (each) => each.leader === leader);
-    else if (effect.kind === 'lapsed') this.#excuse('a pod that kube-scheduler fails', (each) => each.job === job);
-    else if (effect.kind === 'check-eviction') {
-      this.#preemptors.set(effect.pod.uid, effect.preemptor?.uid);
-      if (job?.gangSize) this.#excuse('its gang losing a member', (each) => each.job === job);
-    } else if (effect.kind === 'passed-over' && effect.cause === 'stuck') {
-      const preemptor = this.#preemptors.get(effect.pod.uid);
-      this.#excuse('a victim that outstays its grace', (each) => each.pod.uid === preemptor);
-    } else if (effect.kind === 'reservation' && effect.change === 'yielded' && job) {
-      const cause = this.#betterThan(job, leader);
-      if (cause) this.#excuse(cause, (each) => each.job === job);
-    } else if (effect.kind === 'promised' && job && !pod!.spec.nodeName && !this.#open.has(effect.pod.uid)) {
-      this.#open.set(effect.pod.uid, { pod: effect.pod, job, leader, startsBy: effect.startsBy });
+    if (!job) return;
+    if (effect.kind === 'reservation' && effect.change === 'yielded') {
+      const cause = this.#betterThan(job, queueOf(pod!, job));
+      if (cause) this.#note(cause, (each) => each.job === job);
+    } else if (effect.kind === 'promised' && !pod!.spec.nodeName && !this.#open.has(effect.pod.uid)) {
+      const { startsBy, queue } = effect;
+      const promise = { pod: effect.pod, job, queue, leader, startsBy, nodes: new Set<string>(), excuses: {} };
+      this.#open.set(effect.pod.uid, promise);
+      this.#addNodes(promise);
+      this.#world.env.judge('promise', effect.pod.name);
     }
   }
 
-  /** What waits that a promise to the job yields to. */
-  #betterThan(job: Job, { core }: Runtime): string | undefined {
-    const pods = this.#world.store.pods.all();
-    const jobsOf = (counts: (pod: Pod) => boolean) =>
-      pods.filter(counts).flatMap((pod) => this.#tenants.jobOf(pod) ?? []);
-    const rivals = jobsOf(({ spec }) => !spec.nodeName).filter((each) => each !== job && each.kind !== 'opportunistic');
-    const mates = rivals.filter(({ queue }) => queue === job.queue);
-    // The core's own total already holds every grant of the cycle in which the promise yielded.
-    const bound = new Recount(pods, this.#tenants.jobOf);
-    const isOwed = (path: string) => {
-      const { guaranteed } = core.queues().find((each) => each.path === path)!;
-      return !lineOf(job.queue).includes(path) && (bound.of('guaranteed', path).cpu ?? 0) < (guaranteed.cpu ?? 0);
-    };
-    if (mates.some(({ priority }) => priority > job.priority)) return 'a higher priority';
-    if (rivals.some((each) => each.gangSize && jobsOf(holdsRoom).includes(each))) return 'a healing gang';
-    return rivals.some(({ queue }) => lineOf(queue).some(isOwed)) ? 'a queue that is owed room' : undefined;
+  #addNodes({ job, leader, nodes }: PromisedStart): void {
+    for (const { name, reservedFor } of leader.core.nodes())
+      if (reservedFor.some((pod) => pod.name.startsWith(`${job.name}-`))) nodes.add(name);
   }
 
-  #excuse(cause: string, applies: (promise: PromisedStart) => boolean = () => true): void {
-    for (const [uid, promise] of this.#open)
-      if (applies(promise) && this.#open.delete(uid)) this.#world.env.count(`promise excused by ${cause}`);
+  #isInTheWay(pod: Pod, promise: PromisedStart): boolean {
+    const job = this.#tenants.jobOf(pod);
+    const isCapped = (path: string) => Object.keys(maxOf(this.#world.settings, path)).length > 0;
+    const sharesMax = job && lineOf(promise.queue).some((path) => isCapped(path) && isUnder(path, queueOf(pod, job)));
+    return sharesMax || countsOn(promise, pod.spec.nodeName);
   }
+
+  /** What waits that a promise to the job yields to. */
+  #betterThan(job: Job, queue: string): string | undefined {
+    const cluster = snapshotOf(this.#world, this.#tenants.jobOf);
+    const rivals = asksOf(cluster).filter(
+      ({ pods: [pod] }) => pod.labels?.job !== job.name && pod.class === 'guaranteed',
+    );
+    const mates = rivals.filter(({ leaf }) => leaf === queue);
+    if (mates.some(({ pods }) => pods[0].priority > job.priority)) return 'a higher priority';
+    if (rivals.some(({ members }) => members.length > 0)) return 'a healing gang';
+    const partitions = [...new Set(cluster.nodes.map((node) => partitionOf(cluster.settings, node)))];
+    const isOwed = rivals.some(({ leaf, pods }) =>
+      lineOf(leaf)
+        .filter((path) => !isUnder(path, queue))
+        .some((path) => partitions.some((each) => againstGuarantee(cluster, path, each, pods, 'most').within.length)),
+    );
+    return isOwed ? 'a queue that is owed room' : undefined;
+  }
+
+  #note(cause: string, applies: (promise: PromisedStart) => boolean): void {
+    for (const promise of this.#open.values()) if (applies(promise)) promise.excuses[cause] = true;
+  }
+}
+
+/** A pod that only waits for headroom counts on finding any node. */
+function countsOn({ nodes }: PromisedStart, node?: string): boolean {
+  return nodes.size === 0 || nodes.has(node);
 }

@@ -1,8 +1,10 @@
 // The model's own account of the cluster. It reads the plan and the store, and no total of Bobbin's.
 import { NOTHING, plus, type Resources } from '../../src/core/values/resources.js';
-import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
+import type { Settings } from '../../src/core/values/settings.js';
+import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
-import { CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
+import { CHARGED_OVERRIDE, CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
+import { lineOf, queueSettings } from '../oracle/queues.js';
 import { GPU, type Job } from './plan.js';
 
 /** The states of a pod that is charged before it is bound. */
@@ -10,15 +12,21 @@ export const CHARGED = ['granted', 'assumed', 'binding'];
 
 export type JobOf = (pod: Pod) => Job | undefined;
 
-/** A queue's path and those of its ancestors. */
-export function lineOf(path: string): string[] {
-  return path.split('.').map((_, index, names) => names.slice(0, index + 1).join('.'));
+/** A bound pod's queue is the one in its stamp, and a waiting pod's that of its application's last move. */
+export function queueOf({ metadata: { annotations = {} } }: Pod, job: Job): string {
+  return annotations[CHARGED_QUEUE] ?? JSON.parse(annotations[CHARGED_OVERRIDE] ?? '{}').queue ?? job.queue;
 }
 
-export function queueSettings(settings: Settings, path: string): QueueSettings | undefined {
-  let queue: QueueSettings | undefined = { name: 'root', queues: settings.queues };
-  for (const name of path.split('.').slice(1)) queue = queue?.queues?.find((child) => child.name === name);
-  return queue;
+/** Such a pod is being deleted, and no kubelet will confirm that. It counts against no queue. */
+export function isOnDeadNode({ nodes }: ApiStore, { metadata, spec }: Pod): boolean {
+  return (
+    Boolean(metadata.deletionTimestamp) && nodes.find(spec.nodeName ?? '')?.status.conditions[0].status === 'Unknown'
+  );
+}
+
+/** Whether the pod holds room past its termination grace. */
+export function outstays(pod: Pod, now: number): boolean {
+  return holdsRoom(pod) && Date.parse(pod.metadata.deletionTimestamp ?? '') <= now;
 }
 
 /** The queue's own ceiling, in the resources that have one. */
@@ -43,7 +51,7 @@ export class Recount {
       const refusedGrant = refusedGrantOf?.(pod);
       if (job && refusedGrant) {
         this.#add(`requested ${refusedGrant}`, requestsOf(pod));
-        this.#charge(classOf(pod, job), job, job.size, refusedGrant);
+        this.#charge(classOf(pod, job), queueOf(pod, job), job.size, refusedGrant);
         continue;
       }
       if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, requestsOf(pod));
@@ -51,7 +59,7 @@ export class Recount {
       // A pod that was bound with no stamp counts for what it requests.
       const isUnstamped = pod.spec.nodeName && !pod.metadata.annotations?.[CHARGED_QUEUE];
       const state = isUnstamped ? 'guaranteed' : pod.spec.nodeName ? classOf(pod, job) : 'pending';
-      this.#charge(state, job, isUnstamped ? requestsOf(pod) : job.size, pod.spec.nodeName);
+      this.#charge(state, queueOf(pod, job), isUnstamped ? requestsOf(pod) : job.size, pod.spec.nodeName);
     }
   }
 
@@ -66,8 +74,8 @@ export class Recount {
     return { ...this.of(podClass, path), [GPU]: gpus };
   }
 
-  #charge(state: string, job: Job, size: Resources, node?: string): void {
-    for (const path of lineOf(job.queue)) this.#add(`${state} ${path}`, size);
+  #charge(state: string, queue: string, size: Resources, node?: string): void {
+    for (const path of lineOf(queue)) this.#add(`${state} ${path}`, size);
     if (state === 'opportunistic') this.#add(`opportunistic ${node}`, size);
   }
 

@@ -107,15 +107,14 @@ export class Replica {
   }
 
   #schedule(): void {
-    const { store, settings, plan, env, failingPreBind } = this.#world;
+    const { store, settings, plan, env, preBind } = this.#world;
     const clock = this.#clock;
     const extender: Extender = {
       filter: (pod, nodes) => this.bobbin.extenderFor(clock).filter(pod, nodes),
       prioritize: (pod, nodes) => this.bobbin.extenderFor(clock).prioritize(pod, nodes),
       bind: async (pod, node) => {
         const { name, labels } = pod.metadata;
-        if (!failingPreBind.has(name) && !failingPreBind.has(labels?.job ?? ''))
-          return this.bobbin.extenderFor(clock).bind(pod, node);
+        if (!preBind.fails(name, labels?.job)) return this.bobbin.extenderFor(clock).bind(pod, node);
         env.count('failed PreBind');
         await sleep(clock, 200);
         throw new Error('running PreBind plugin "VolumeBinding": binding volumes: provisioning failed');

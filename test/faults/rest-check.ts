@@ -1,10 +1,9 @@
-import { equal, keyOf, NOTHING, type Resources } from '../../src/core/values/resources.js';
+import { equal, keyOf, NOTHING, sum, type Resources } from '../../src/core/values/resources.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { EVICT_AT } from '../../src/kube/names.js';
-import { describeRefusal } from '../../src/telemetry/refusal-text.js';
-import { placeable } from './placeable.js';
+import { lineOf } from '../oracle/queues.js';
 import { LEAVES } from './plan.js';
-import { CHARGED, lineOf, Recount, type JobOf } from './recount.js';
+import { CHARGED, isOnDeadNode, Recount, type JobOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -15,17 +14,10 @@ export function wrongAtRest(world: World, replicas: readonly Replica[], jobOf: J
   const leaders = replicas.filter(({ bobbin }) => bobbin.responsive && bobbin.runtime.leading);
   if (leaders.length !== 1) return [`${leaders.length} replicas lead`];
   const pods = world.store.pods.all();
-
-  const unplaced = placeable(world, jobOf).map((job) => {
-    const { metadata } = pods.find((pod) => jobOf(pod) === job && !pod.spec.nodeName)!;
-    const view = leaders[0].bobbin.runtime.core.pod(metadata.uid ?? '');
-    const reason = view?.refusal ? describeRefusal(view.refusal) : (view?.state ?? 'it knows no such pod');
-    return `${metadata.name} could be placed and is not; Bobbin says: ${reason}`;
-  });
   const warned = pods
-    .filter((pod) => holdsRoom(pod) && pod.metadata.annotations?.[EVICT_AT])
+    .filter((pod) => holdsRoom(pod) && !pod.metadata.deletionTimestamp && pod.metadata.annotations?.[EVICT_AT])
     .map(({ metadata }) => `${metadata.name} was warned, and neither evicted nor spared`);
-  return [...replicas.flatMap((replica) => miscounts(world, replica, jobOf)), ...unplaced, ...warned];
+  return [...replicas.flatMap((replica) => miscounts(world, replica, jobOf)), ...warned];
 }
 
 /** A standby's totals must be right too. */
@@ -44,7 +36,8 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
   // The rest of a gang waits for its refused member.
   const isBeingTried = (pod: Pod) =>
     refused.some((each) => each === pod || (jobOf(each) === jobOf(pod) && jobOf(pod)?.gangSize));
-  const recount = new Recount(store.pods.all(), jobOf, (pod) => (isBeingTried(pod) ? grants.get(pod) : undefined));
+  const chargedTo: JobOf = (pod) => (isOnDeadNode(store, pod) ? undefined : jobOf(pod));
+  const recount = new Recount(store.pods.all(), chargedTo, (pod) => (isBeingTried(pod) ? grants.get(pod) : undefined));
   const found: string[] = [];
   const compare = (what: string, counted: Resources | undefined, recounted: Resources) => {
     if (counted && equal(counted, recounted)) return;
@@ -53,11 +46,13 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
 
   const queues = core.queues();
   for (const path of QUEUES) {
-    const queue = queues.find((each) => each.path === path);
-    compare(`${path} allocated`, queue?.allocated, recount.of('guaranteed', path));
-    compare(`${path} opportunistic`, queue?.opportunistic, recount.of('opportunistic', path));
-    compare(`${path} pending`, queue?.pending, recount.of('pending', path));
-    if (!recount.of('pending', path).pods) compare(`${path} reserved`, queue?.reserved, NOTHING);
+    const views = queues.filter((each) => each.path === path);
+    const inAllPartitions = (key: 'allocated' | 'opportunistic' | 'pending' | 'reserved') =>
+      sum(views.map((view) => view[key]));
+    compare(`${path} allocated`, inAllPartitions('allocated'), recount.of('guaranteed', path));
+    compare(`${path} opportunistic`, inAllPartitions('opportunistic'), recount.of('opportunistic', path));
+    compare(`${path} pending`, inAllPartitions('pending'), recount.of('pending', path));
+    if (!recount.of('pending', path).pods) compare(`${path} reserved`, inAllPartitions('reserved'), NOTHING);
   }
   const nodes = core.nodes();
   if (nodes.length !== store.nodes.size) found.push(`${host} knows ${nodes.length} nodes of ${store.nodes.size}`);

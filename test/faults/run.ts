@@ -4,11 +4,15 @@ import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
 import { deadlockCheck } from './deadlock-check.js';
 import { Dice } from './dice.js';
+import { defaultScheduler } from './default-scheduler.js';
+import { EvictionCheck } from './eviction-check.js';
 import { GangCheck } from './gang-check.js';
 import { PreemptionCheck } from './preemption-check.js';
 import { LimitCheck } from './limit-check.js';
 import { wrongAtRest } from './rest-check.js';
 import { drawPlan, type Plan, FAULTS_END } from './plan.js';
+import { PreBind } from './pre-bind.js';
+import { ProgressCheck } from './progress-check.js';
 import { PromiseCheck } from './promise-check.js';
 import { Replica } from './replica.js';
 import { Tenants } from './tenants.js';
@@ -22,6 +26,8 @@ import type { Tamper, World } from './world.js';
 const STEP = 2500;
 /** How long after the last fault, or the last pod to start or be evicted, the cluster may take to come right. */
 const RECOVER_WITHIN = 120_000;
+/** While pods come and go, the naive searches run in one step of so many. */
+const SEARCH_EVERY = 4;
 /** Steady demand is at rest once nothing has been evicted for this long. */
 const QUIET = 30_000;
 
@@ -56,12 +62,13 @@ export async function runSeed(
     store,
     env,
     settings: plan.settings,
-    failingPreBind: new Set(),
+    preBind: new PreBind(),
     listeners: [],
     tamper: options.tamper,
     violated,
   };
   if (env.trace) narrate(world, env.trace);
+  for (const variant of plan.variants ?? []) env.count(`variant ${variant}`);
 
   store.pods.subscribe(({ object }) => object.metadata.annotations?.[TOOK_OVER] && env.count('takeover mark'));
 
@@ -69,6 +76,7 @@ export async function runSeed(
   const tenants = new Tenants(world, replicas);
   const { jobOf } = tenants;
   const gangs = new GangCheck(world, tenants);
+  const urgent = defaultScheduler(world, replicas);
   planDisruptions({ world, replicas, tenants, limits: new LimitCheck(world, tenants), dice });
 
   const step = async () => {
@@ -78,31 +86,39 @@ export async function runSeed(
       for (const breach of bobbin.runtime.core.audit()) violated(`${host}'s audit finds: ${breach}`);
     }
   };
-  const comeToRest = async (stage: string, monitor: Monitor, lasting: (pod: Pod) => boolean) => {
-    env.trace?.(`STAGE: ${stage}`);
-    for (let since = clock.monotonic(); violations.length === 0;) {
-      await step();
-      const busy =
-        tenants.creating ||
-        world.failingPreBind.size > 0 ||
-        store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !lasting(pod));
-      const found = busy ? ['pods still come and go'] : [...wrongAtRest(world, replicas, jobOf), ...monitor.pending];
-      if (found.length === 0 && (!plan.steady || clock.monotonic() - monitor.lastEviction >= QUIET)) return;
-      if (clock.monotonic() < 10 * RECOVER_WITHIN)
-        since = Math.max(since, busy ? clock.monotonic() : monitor.lastEviction);
-      if (clock.monotonic() - since > RECOVER_WITHIN) for (const each of found) violated(`in the ${stage}, ${each}`);
-    }
+  const recover = async () => {
+    const checks = [new PreemptionCheck(world, tenants), new PromiseCheck(world, replicas, tenants)];
+    const monitor = new Monitor(world, replicas, tenants, [...checks, gangs, deadlockCheck(world, tenants), urgent]);
+    const [evictions, progress] = [new EvictionCheck(world), new ProgressCheck(world, replicas, tenants)];
+    const comeToRest = async (stage: string, isLasting: (pod: Pod) => boolean) => {
+      env.trace?.(`STAGE: ${stage}`);
+      for (let [since, steps] = [clock.monotonic(), 1]; violations.length === 0; steps++) {
+        await step();
+        const now = clock.monotonic();
+        const busy =
+          tenants.creating ||
+          now < (plan.urgent?.at ?? 0) + STEP ||
+          world.preBind.failing.size > 0 ||
+          store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !isLasting(pod));
+        const found = busy ? ['pods still come and go'] : [...wrongAtRest(world, replicas, jobOf), ...monitor.pending];
+        const mayRest = found.length === 0 && (!plan.steady || now - evictions.lastEviction >= QUIET);
+        const waits = mayRest || steps % SEARCH_EVERY === 0 ? progress.look() : [];
+        if (mayRest && waits.length === 0) return;
+        if (now < 10 * RECOVER_WITHIN) since = Math.max(since, busy ? now : evictions.lastEviction);
+        if (now - since > RECOVER_WITHIN) for (const each of found) violated(`in the ${stage}, ${each}`);
+        if (now - since > 3 * RECOVER_WITHIN)
+          for (const each of waits) violated(`in the ${stage}, again and again ${each}`);
+      }
+    };
+    await comeToRest('recovery', (pod) => tenants.isLasting(pod));
+    if (violations.length === 0) tenants.windDown();
+    await comeToRest('wind-down', () => false);
   };
 
   try {
     while (clock.monotonic() < FAULTS_END && violations.length === 0) await step();
     env.stopFaults();
-    const promises = new PromiseCheck(world, replicas, tenants);
-    const checks = [new PreemptionCheck(world, tenants), gangs, deadlockCheck(world, tenants), promises];
-    const monitor = new Monitor(world, replicas, tenants, checks);
-    await comeToRest('recovery', monitor, (pod) => jobOf(pod)?.runsFor === Infinity && !pod.metadata.deletionTimestamp);
-    if (violations.length === 0) tenants.windDown();
-    await comeToRest('wind-down', monitor, () => false);
+    await recover();
   } catch (error) {
     violated(`a timer threw ${(error as Error).stack}`);
   }
@@ -110,7 +126,7 @@ export async function runSeed(
 }
 
 export function planOf(seed: number, dice = new Dice(seed, 'faults')): Plan {
-  return withVariants(new Dice(seed, 'themes'), drawPlan(dice));
+  return withVariants(seed, drawPlan(dice));
 }
 
 export function describeFailure({ seed, violations }: Verdict): string {

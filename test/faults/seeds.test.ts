@@ -2,12 +2,13 @@ import { setImmediate } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { describeFailure, runSeed } from './run.js';
 import { DISRUPTIONS } from './disruptions.js';
+import { VARIANTS } from './variants.js';
 
 const SEEDS = 300;
 const FAULTS = [
   ...['delayed', 'duplicated', 'replayed', 'dropped', 'stalled', '410'],
   ...['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error', 'slow verb', 'metrics gap'],
-  ...['failed PreBind', 'unseen refusal', ...Object.keys(DISRUPTIONS)],
+  ...['failed PreBind', 'unseen refusal', ...Object.keys(DISRUPTIONS), ...VARIANTS.map((name) => `variant ${name}`)],
 ];
 const WORK = [
   ...['plain bind', 'gang bind', 'opportunistic bind', 'promotion', 'reservation', 'eviction'],
@@ -23,6 +24,8 @@ const WORK = [
     'deadlock',
     'bind in a domain',
   ],
+  ...['free room', 'guarantee', 'preemption', 'promise', 'deadlock'].map((check) => `${check}: pods judged`),
+  ...['move request', 'eviction after a minRunTime'],
   ...['host port', 'affinity', 'anti-affinity', 'spread'].map((kind) => `bind with ${kind}`),
 ];
 

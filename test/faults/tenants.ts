@@ -1,10 +1,11 @@
 import { mapAmounts } from '../../src/core/values/resources.js';
 import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
-import { holdsRoom, isFinished, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
-import { CHARGED_QUEUE } from '../../src/kube/names.js';
+import { holdsRoom, isFinished, keyOf, type Node, type Pod } from '../../src/demo/cluster/objects.js';
+import { CHARGED_OVERRIDE, CHARGED_QUEUE, MOVE_TO } from '../../src/kube/names.js';
 import { manifestOf, quantities } from './manifest.js';
-import { BY_RULE, type Job, type NodePlan, ZONE } from './plan.js';
+import { BY_RULE, DEDICATED, REGION, type Job, type NodePlan, ZONE } from './plan.js';
+import { isOnDeadNode, queueOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -14,6 +15,7 @@ const MEASURE_EVERY = 5000;
 export class Tenants {
   readonly #world: World;
   readonly #replicas: readonly Replica[];
+  readonly #askedToMove = new Set<Job>();
   #windingDown = false;
   #creating = 0;
 
@@ -31,6 +33,7 @@ export class Tenants {
       store.namespaces.put({ metadata: { name } });
     for (const node of plan.nodes) {
       this.addNode(node);
+      if (node.diesAt) this.#later(node.diesAt, () => this.#cutOff(node.name));
       if (node.daemonCpu === 0) continue;
       const metadata = { name: `daemon-${node.name}`, namespace: 'kube-system' };
       store.createPod(podManifest(metadata, quantities({ cpu: node.daemonCpu }), { nodeName: node.name }));
@@ -40,6 +43,9 @@ export class Tenants {
       if (job.driver) this.#followDriver(job, job.driver);
       if (!job.driver?.makesThem) this.#submit(job, job.at);
       for (const at of job.losesAt ?? []) this.#later(at, () => this.#loseOne(job));
+      if (job.deletesAt) this.#later(job.deletesAt, () => this.#deleteOne(job));
+      if (job.movesTo) this.#later(job.movesTo.at, () => this.#askToMove(job));
+      if (job.shielded && plan.hasBudgets) store.poddisruptionbudgets.put(budgetOf(job));
     }
     store.pods.subscribe(({ type, object }) => {
       const job = this.ownerOf(object);
@@ -66,20 +72,40 @@ export class Tenants {
   readonly jobOf = (pod: Pod): Job | undefined => {
     const { placement, schedulerName } = this.#world.settings;
     const { metadata, spec } = pod;
-    const hasQueue = metadata.namespace !== BY_RULE.namespace || placement.length > 0;
+    const hasQueue =
+      metadata.namespace !== BY_RULE.namespace || placement.length > 0 || metadata.annotations?.[CHARGED_OVERRIDE];
     const isCovered = hasQueue && (spec.nodeName !== undefined || spec.schedulerName === schedulerName);
     return isCovered || metadata.annotations?.[CHARGED_QUEUE] ? this.ownerOf(pod) : undefined;
   };
 
-  addNode({ name, size, zone }: NodePlan): void {
-    this.#world.store.nodes.put(nodeManifest(name, quantities(size), { [ZONE]: zone }));
+  /** An operator has asked to move the pod, which may have been granted and not yet written on it. */
+  isBeingMoved(pod: Pod): boolean {
+    const job = this.ownerOf(pod);
+    return job !== undefined && this.#askedToMove.has(job) && queueOf(pod, job) !== job.movesTo?.queue;
   }
 
-  /** Deletes the pods that would run for ever. Those that start from now on end by themselves. */
+  /** Whether the pod would hold its room until the wind-down. */
+  isLasting(pod: Pod): boolean {
+    const { runsFor, stopsIn } = this.#conductOf(pod);
+    return (pod.metadata.deletionTimestamp ? stopsIn : runsFor) === Infinity;
+  }
+
+  addNode({ name, size, zone, isTainted }: NodePlan): void {
+    const node = nodeManifest(name, quantities(size), { [ZONE]: zone, [REGION]: 'r0' });
+    const spec = isTainted ? { taints: [{ key: DEDICATED, effect: 'NoSchedule' }] } : {};
+    this.#world.store.nodes.put({ ...node, spec: spec as Node['spec'] });
+  }
+
+  /** Deletes the pods that would run for ever, by force if need be. Those that start from now on end by themselves. */
   windDown(): void {
     const { store } = this.#world;
     this.#windingDown = true;
     for (const pod of store.pods.all()) if (this.ownerOf(pod) && holdsRoom(pod)) store.deletePod(keyOf(pod.metadata));
+    const force = (pod: Pod) => {
+      if (pod.metadata.deletionTimestamp && this.isLasting(pod)) store.pods.remove(keyOf(pod.metadata));
+    };
+    store.pods.all().forEach(force);
+    store.pods.subscribe(({ type, object }) => type !== 'DELETED' && force(object));
   }
 
   #submit(job: Job, delay: number): void {
@@ -116,6 +142,34 @@ export class Tenants {
     store.pods.remove(keyOf(metadata));
   }
 
+  #deleteOne(job: Job): void {
+    const { store } = this.#world;
+    const pod = store.pods.all().find((each) => this.ownerOf(each) === job && holdsRoom(each));
+    if (pod) store.deletePod(keyOf(pod.metadata));
+  }
+
+  #askToMove(job: Job): void {
+    const { store, env } = this.#world;
+    const pod = store.pods.all().find((each) => this.jobOf(each) === job && !isFinished(each));
+    if (!pod) return;
+    env.count('move request');
+    this.#askedToMove.add(job);
+    store.patchPod(keyOf(pod.metadata), { metadata: { annotations: { [MOVE_TO]: job.movesTo!.queue } } });
+  }
+
+  /** As the node controller does: it taints the node, and deletes each pod that is on it or comes to it. */
+  #cutOff(name: string): void {
+    const { store, env } = this.#world;
+    const node = store.nodes.get(name);
+    const taints = ['NoSchedule', 'NoExecute'].map((effect) => ({ key: 'node.kubernetes.io/unreachable', effect }));
+    const status = { ...node.status, conditions: [{ type: 'Ready', status: 'Unknown' }] };
+    env.count('dead node');
+    store.nodes.put({ ...node, spec: { ...node.spec, taints } as Node['spec'], status });
+    const evict = (pod: Pod) => pod.spec.nodeName === name && holdsRoom(pod) && store.deletePod(keyOf(pod.metadata));
+    store.pods.all().forEach(evict);
+    store.pods.subscribe(({ type, object }) => type !== 'DELETED' && evict(object));
+  }
+
   #later(delay: number, action: () => void): void {
     this.#creating++;
     this.#world.env.clock.after(delay, () => {
@@ -141,6 +195,12 @@ export class Tenants {
     if (!job) return { startsIn: 100, runsFor: Infinity, stopsIn: 100, usage: {} };
     const runsFor = this.#windingDown ? 1000 : job.runsFor;
     const usage = mapAmounts(job.size, (amount) => amount * job.busy);
-    return { startsIn: job.startsIn, runsFor, stopsIn: job.stopsIn, fails: job.fails, usage };
+    const stopsIn = isOnDeadNode(this.#world.store, pod) ? Infinity : job.stopsIn;
+    return { startsIn: job.startsIn, runsFor, stopsIn, fails: job.fails, usage };
   }
+}
+
+function budgetOf({ name, namespace }: Job) {
+  const spec = { selector: { matchLabels: { job: name } } };
+  return { metadata: { name, namespace, uid: `budget-${name}` }, spec, status: { disruptionsAllowed: 0 } };
 }

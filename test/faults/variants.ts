@@ -1,11 +1,21 @@
 // What only a share of the seeds have, so that the mean seed stays cheap and each variant's jobs meet often.
 import type { QueueSettings } from '../../src/core/values/settings.js';
-import type { Dice } from './dice.js';
-import { GI, GPU, HOST, FAULTS_END, ZONE, type Job, type Plan, type InterPodRule } from './plan.js';
+import { Dice } from './dice.js';
+import { hostileNeighbour, obstacles } from './guarantee-variants.js';
+import {
+  cpus,
+  LEAVES,
+  SLOW_TO_GO,
+  GPU,
+  HOST,
+  FAULTS_END,
+  ZONE,
+  type Job,
+  type Plan,
+  type InterPodRule,
+} from './plan.js';
 
-type Variant = (dice: Dice, plan: Plan) => Plan;
-
-const cpus = (count: number) => ({ cpu: count * 1000, memory: count * GI, pods: 1 });
+export type Variant = (dice: Dice, plan: Plan) => Plan;
 
 const HALVES = [
   { name: 'org', capacity: { percent: 50 }, queues: [{ name: 'a', capacity: { percent: 100 } }, { name: 'b' }] },
@@ -166,10 +176,82 @@ const gpus: Variant = (dice, plan) => {
   };
 };
 
-const asDrawn: Variant = (_, plan) => plan;
+/** Ten to forty nodes, with as many more pods. */
+const large: Variant = (dice, plan) => {
+  const times = dice.between(5, 10);
+  const nodes = Array.from({ length: times * plan.nodes.length }, (_, index) => ({
+    ...plan.nodes[index % plan.nodes.length],
+    name: `n${index}`,
+  }));
+  const scaled = (job: Job): Job =>
+    job.drives ? job : { ...job, pods: job.pods * times, gangSize: job.gangSize && job.gangSize * times };
+  const uncapped = (queue: QueueSettings): QueueSettings => ({
+    ...queue,
+    max: undefined,
+    queues: queue.queues?.map(uncapped),
+  });
+  const settings = { ...plan.settings, queues: plan.settings.queues.map(uncapped) };
+  // A reload would bring a max of a few CPUs, under which so many pods take hours.
+  return { ...plan, nodes, settings, jobs: plan.jobs.slice(0, 5).map(scaled), isSpared: /reloaded/ };
+};
 
-/** A seed has at most one variant of each layer, by these shares. */
-const LAYERS: readonly (readonly (readonly [Variant, number])[])[] = [
+const partitions: Variant = (_, plan) => ({ ...plan, settings: { ...plan.settings, partitionLabel: ZONE } });
+
+const taints: Variant = (dice, plan) => ({
+  ...plan,
+  nodes: plan.nodes.map((node, index) => ({ ...node, isTainted: index > 0 && dice.chance(0.5) })),
+  jobs: plan.jobs.map((job) => ({ ...job, tolerates: dice.chance(0.2) })),
+});
+
+const history: Variant = (dice, plan) => {
+  const remembering = { policy: 'fair', historyHalfLife: dice.pick([10_000, 3_600_000]) } as const;
+  const queues = plan.settings.queues.map((queue) => (dice.chance(0.5) ? { ...queue, ...remembering } : queue));
+  return { ...plan, settings: { ...plan.settings, ...remembering, queues } };
+};
+
+const minRunTime: Variant = (dice, plan) => {
+  const queues = plan.settings.queues.map((queue) => ({ ...queue, minRunTime: dice.pick([5000, 20_000, 40_000]) }));
+  return { ...plan, settings: { ...plan.settings, queues } };
+};
+
+/** An operator moves some applications while the faults last. */
+const moves: Variant = (dice, plan) => {
+  const moved = (job: Job): Job => {
+    if (job.drives || job.driver || job.at > FAULTS_END - 5000 || dice.chance(0.5)) return job;
+    const queue = dice.pick(LEAVES.filter((leaf) => leaf !== job.queue));
+    return { ...job, movesTo: { queue, at: dice.between(job.at + 1000, FAULTS_END) } };
+  };
+  return { ...plan, jobs: plan.jobs.map(moved) };
+};
+
+const longGraces: Variant = (dice, plan) => ({
+  ...plan,
+  jobs: plan.jobs.map((job) => (!job.deadline && dice.chance(0.25) ? { ...job, ...SLOW_TO_GO } : job)),
+});
+
+const deadNode: Variant = (dice, plan) => {
+  if (plan.jobs.some(({ losesNode }) => losesNode)) return plan;
+  const dying = dice.pick(plan.nodes);
+  const diesAt = dice.between(5000, FAULTS_END);
+  return { ...plan, nodes: plan.nodes.map((node) => (node === dying ? { ...node, diesAt } : node)) };
+};
+
+/** The default scheduler runs beside Bobbin's, and preempts for a pod of its own. */
+const secondScheduler: Variant = (dice, plan) => {
+  if (plan.offers === 'careless' || plan.settings.schedulerName === 'default-scheduler') return plan;
+  return { ...plan, steady: true, urgent: { at: FAULTS_END + dice.between(0, 20_000), cpu: dice.pick([2000, 3000]) } };
+};
+
+type Layer = readonly (readonly [Variant, number])[];
+
+/** These draw a whole world, which the layers would spoil. A seed has at most one, by these shares. */
+const WORLDS: Layer = [
+  [obstacles, 0],
+  [hostileNeighbour, 0],
+];
+
+/** Any other seed has at most one variant of each layer. */
+const LAYERS: readonly Layer[] = [
   [
     [contention, 0.2],
     [rivals, 0.06],
@@ -182,12 +264,31 @@ const LAYERS: readonly (readonly (readonly [Variant, number])[])[] = [
   [[refusals, 0.12]],
   [[limits, 0.25]],
   [[gpus, 0.1]],
+  [[large, 0.02]],
+  [[partitions, 0.1]],
+  [[taints, 0.1]],
+  [[history, 0.1]],
+  [[minRunTime, 0.1]],
+  [[moves, 0.1]],
+  [[longGraces, 0.1]],
+  [[deadNode, 0]],
+  [[secondScheduler, 0]],
 ];
 
-export function withVariants(dice: Dice, plan: Plan): Plan {
-  return LAYERS.reduce((last, layer) => {
+export const VARIANTS = [WORLDS, ...LAYERS]
+  .flat()
+  .filter(([, share]) => share > 0)
+  .map(([{ name }]) => name);
+
+/** Each layer has dice of its own, so that a new one leaves the other seeds as they were. */
+export function withVariants(seed: number, plan: Plan): Plan {
+  const apply = (last: Plan, layer: Layer): Plan => {
+    const dice = new Dice(seed, layer[0][0].name);
     let left = dice.next();
-    const [variant] = layer.find(([, share]) => (left -= share) < 0) ?? [asDrawn];
-    return variant(dice, last);
-  }, plan);
+    const [variant] = layer.find(([, share]) => (left -= share) < 0) ?? [];
+    const varied = variant?.(dice, last) ?? last;
+    return varied === last ? last : { ...varied, variants: [...(varied.variants ?? []), variant!.name] };
+  };
+  const world = apply(plan, WORLDS);
+  return world === plan ? LAYERS.reduce(apply, plan) : world;
 }

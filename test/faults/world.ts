@@ -3,6 +3,7 @@ import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Runtime, RuntimeOptions } from '../../src/runtime/runtime.js';
 import type { Plan } from './plan.js';
+import type { PreBind } from './pre-bind.js';
 import type { Environment } from './environment.js';
 
 /** Changes the collaborators that each runtime is given. Tests plant faults with it. */
@@ -15,8 +16,7 @@ export interface World {
   readonly env: Environment;
   /** The config file as it is now. */
   settings: Settings;
-  /** Names of pods, or of jobs, that kube-scheduler fails between `/filter` and `/bind`. */
-  readonly failingPreBind: Set<string>;
+  readonly preBind: PreBind;
   /** Told of all that each core decides, which shows whom an eviction is for. */
   readonly listeners: ((effect: Effect, from: Runtime) => void)[];
   readonly tamper?: Tamper;

@@ -1,0 +1,49 @@
+import type { Effect } from '../../src/core/values/effect.js';
+import { keyOf } from '../../src/demo/cluster/objects.js';
+import { inherited } from '../oracle/queues.js';
+import type { World } from './world.js';
+
+const MOST_EVICTIONS = 5;
+
+/**
+ * Checks, once the faults have stopped, that evictions do not go round in a circle, and spare pods within their
+ * `minRunTime`. A pod's replacement has its name, and a pod that has finished is not made again.
+ */
+export class EvictionCheck {
+  /** When a pod was last evicted, or the check began. */
+  lastEviction: number;
+  readonly #world: World;
+  /** By the names of a victim and of its preemptor. */
+  readonly #times = new Map<string, number>();
+  /** By UID. */
+  readonly #boundAt = new Map<string | undefined, number>();
+
+  constructor(world: World) {
+    const { store, env, listeners } = world;
+    this.#world = world;
+    this.lastEviction = env.clock.monotonic();
+    for (const { metadata, spec } of store.pods.all()) if (spec.nodeName) this.#boundAt.set(metadata.uid, -Infinity);
+    store.pods.subscribe(({ object: { metadata, spec } }) => {
+      if (spec.nodeName && !this.#boundAt.has(metadata.uid)) this.#boundAt.set(metadata.uid, env.clock.monotonic());
+    });
+    listeners.push((effect) => effect.kind === 'evict' && this.#check(effect));
+  }
+
+  #check({ pod, preemptor, reason, queue, grounds }: Extract<Effect, { kind: 'evict' }>): void {
+    const { store, env, settings, violated } = this.#world;
+    if (store.pods.find(keyOf(pod))?.metadata.uid !== pod.uid) return;
+    this.lastEviction = env.clock.monotonic();
+    env.count('eviction in the recovery');
+    const cause = preemptor ? `for ${preemptor.name}` : `as ${reason}`;
+    const times = (this.#times.get(`${pod.name} ${cause}`) ?? 0) + 1;
+    this.#times.set(`${pod.name} ${cause}`, times);
+    if (times > MOST_EVICTIONS) violated(`${pod.name} has been evicted ${times} times ${cause}`);
+
+    const least = inherited(settings, queue, 'minRunTime') ?? 0;
+    if (least === 0 || (reason !== 'guarantee' && reason !== 'priority') || grounds.together > 1) return;
+    env.count('eviction after a minRunTime');
+    // The API server cuts a start time to whole seconds.
+    const ran = env.clock.monotonic() - this.#boundAt.get(pod.uid)!;
+    if (ran < least - 1000) violated(`${pod.name} is evicted ${ran / 1000} s into a minRunTime of ${least / 1000} s`);
+  }
+}

@@ -1,0 +1,42 @@
+import type { PodSpec } from '../../src/core/values/pod-spec.js';
+import type { Pod } from '../../src/demo/cluster/objects.js';
+import { toNodeSpec } from '../../src/kube/objects/node.js';
+import { toPodSpec } from '../../src/kube/objects/pod.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
+import type { Cluster } from '../oracle/queues.js';
+import type { Job } from './plan.js';
+import { isOnDeadNode, maxOf, queueOf, type JobOf } from './recount.js';
+import type { World } from './world.js';
+
+const specs = new WeakMap<Pod, PodSpec>();
+
+export function specOf(pod: Pod): PodSpec {
+  if (!specs.has(pod)) specs.set(pod, toPodSpec(pod as any));
+  return specs.get(pod)!;
+}
+
+export function jobNamed({ plan }: World, { labels }: Pick<PodSpec, 'labels'>): Job | undefined {
+  return plan.jobs.find(({ name }) => name === labels?.job);
+}
+
+/** The cluster as the naive searches read it. All that it takes from the core is which pods have reserved which nodes. */
+export function snapshotOf(world: World, jobOf: JobOf, leader?: Runtime): Cluster {
+  const { store, settings } = world;
+  const pods = store.pods.all().map((pod) => {
+    const job = isOnDeadNode(store, pod) ? undefined : jobOf(pod);
+    return { ...specOf(pod), leaf: job && queueOf(pod, job) };
+  });
+  const reserved = (leader?.core.nodes() ?? []).flatMap(({ name, reservedFor }) =>
+    pods
+      .filter((pod) => pod.leaf && !pod.nodeName && reservedFor.some(({ uid }) => uid === pod.uid))
+      .map((pod) => ({ ...pod, nodeName: name })),
+  );
+  return {
+    settings,
+    pods,
+    reserved,
+    nodes: store.nodes.all().map((node) => toNodeSpec(node as any)),
+    maxOf: (path) => maxOf(settings, path),
+    refuses: (pod, { name }) => jobNamed(world, pod)?.refusedOn?.includes(name) ?? false,
+  };
+}
