@@ -55,7 +55,8 @@ async function firstExplanation(get: Get, [subject, ...others]: readonly Subject
 const asIs = (time: string): string => time;
 
 function factsText(facts: readonly [string, string][], paint: Paint): string {
-  return facts.map(([label, text]) => paint('bold', `${label}:`.padEnd(15)) + printable(text)).join('\n');
+  const width = Math.max(15, ...facts.map(([label]) => label.length + 2));
+  return facts.map(([label, text]) => paint('bold', `${label}:`.padEnd(width)) + printable(text)).join('\n');
 }
 
 function podText(pod: ExplanationStatus, paint: Paint): string {

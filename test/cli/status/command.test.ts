@@ -55,14 +55,15 @@ it('lists nodes', async () => {
 });
 
 it('explains a pod', async () => {
-  expect((await run(['explain', 'team/train-3'])).stdout.split('\n').slice(0, 7)).toEqual([
-    'Pod:           team/train-3',
-    'State:         waiting, behind the scheduling gate',
-    'Reason:        queue-max',
-    'Why:           queue root.eng.ml is at its max: cpu 4 of 4 in use, this pod asks for 1.5',
-    'Blocked by:    team/running on node-1 (no known end)',
-    'What to do:    wait for cpu 1.5 to be freed in root.eng.ml, or raise its max',
-    'Pods ahead:    2 pods in its queue: team/train-1, team/train-2',
+  expect((await run(['explain', 'team/train-3'])).stdout.split('\n').slice(0, 8)).toEqual([
+    'Pod:            team/train-3',
+    'State:          waiting, behind the scheduling gate',
+    'Expected start: 2026-03-01T12:17:30.000Z (a guess, from past run times)',
+    'Reason:         queue-max',
+    'Why:            queue root.eng.ml is at its max: cpu 4 of 4 in use, this pod asks for 1.5',
+    'Blocked by:     team/running on node-1 (no known end)',
+    'What to do:     wait for cpu 1.5 to be freed in root.eng.ml, or raise its max',
+    'Pods ahead:     2 pods in its queue: team/train-1, team/train-2',
   ]);
 });
 

@@ -73,12 +73,13 @@ describe('reserved room', () => {
     expect(rig.remove('pair-0', 'pair-1').run().bound('gang')).toHaveLength(3);
   });
 
-  it('is not lent where the pod in the way has no limit, and may end at any moment', () => {
+  it('is lent by an estimate where the pod in the way has no limit, and nothing is promised', () => {
     const rig = new Rig({}, [8])
       .running('old', 4, 'n0')
       .add('big', 8)
       .run(3 * SECOND);
-    expect(rig.add('small', 1, limit(SECOND)).run(SECOND).nodeOf('small')).toBeUndefined();
+    rig.add('long', 1, limit(HOUR)).add('short', 1, limit(SECOND)).run(SECOND);
+    expect([rig.bound().sort(), rig.core.pod('big')?.startsBy]).toEqual([['old', 'short'], undefined]);
   });
 
   it("is not lent past the borrower's own limits, or against its inter-pod constraints", () => {
