@@ -11,7 +11,7 @@ import type { Settings } from './values/settings.js';
 import { manages } from './verbs/filter.js';
 import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
 import { nodesToProtect } from './views/hidden-use.js';
-import { briefView, explain, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
+import { briefView, explain, isListed, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
 import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
 
 export type { UsedSeconds };
@@ -36,9 +36,15 @@ export class SchedulerViews {
     return this.#state.settings;
   }
 
-  /** The spec last accepted for that pod. */
+  /** The spec last accepted for that pod, or for that Job's template. */
   podSpec(uid: string): PodSpec | undefined {
-    return this.#state.pods.get(uid)?.spec;
+    return (this.#state.templates.byUid.get(uid) ?? this.#state.pods.get(uid))?.spec;
+  }
+
+  /** The templates of the held Jobs that should have their pods now. */
+  jobsToResume(): PodSpec[] {
+    const { due } = this.#state.templates;
+    return [...due].filter(({ spec, isResuming }) => isResuming && spec.expected.isHeld).map(({ spec }) => spec);
   }
 
   /** Whether the pod is between its turn and its binding. */
@@ -79,13 +85,13 @@ export class SchedulerViews {
 
   /** The managed pods that wait, in no set order. Cheap: ask `brief()` for the reason of those that matter. */
   waiting(): Iterable<PodSpec> {
-    return Array.from(waitingPods(this.#state), (pod) => pod.spec);
+    return [...waitingPods(this.#state)].filter(isListed).map(({ spec }) => spec);
   }
 
   /** The pods that are parked until their time limit is written on them. */
   *unwrittenLimits(): Generator<{ spec: PodSpec; due: DueLimit }> {
     for (const { spec, refusal } of this.#state.parked) {
-      if (refusal?.kind === 'time-limit-unwritten') yield { spec, due: refusal };
+      if (refusal?.kind === 'time-limit-unwritten' && !spec.expected) yield { spec, due: refusal };
     }
   }
 
@@ -97,7 +103,7 @@ export class SchedulerViews {
   /** The UIDs of the pods on which their application's ruling is yet to be written. */
   unrecorded(): string[] {
     return [...this.#state.overriddenApps.byPod.keys()]
-      .filter(({ spec }) => spec.isUnrecorded)
+      .filter((pod) => pod.spec.isUnrecorded && isListed(pod))
       .map(({ spec }) => spec.uid);
   }
 
@@ -109,7 +115,7 @@ export class SchedulerViews {
 
   /** Of every pod known, managed or not. */
   uids(): string[] {
-    return [...this.#state.pods.keys()];
+    return [...this.#state.pods.values()].filter(isListed).map(({ spec }) => spec.uid);
   }
 
   /** A managed pod, with its reason if it waits. Costs microseconds, plus one pass over the nodes per pod shape. */

@@ -4,9 +4,10 @@ import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
 import { removeNode, setNode } from './lifecycle/nodes.js';
 import { answerRequests } from './lifecycle/override-requests.js';
-import { keepPods, refileAll, removePod, setPod } from './lifecycle/pods.js';
+import { keepPods, refileAll } from './lifecycle/pods.js';
 import { setSamples } from './lifecycle/samples.js';
 import { standDown } from './lifecycle/stand-down.js';
+import { removePodOrTemplate, setPodOrTemplate } from './lifecycle/templates.js';
 import { setNamespace } from './lifecycle/inter-pod.js';
 import type { Pod } from './model/pod.js';
 import { State } from './model/state.js';
@@ -24,6 +25,7 @@ import type { Answer } from './values/override.js';
 import type { Settings } from './values/settings.js';
 import { type Clocks, Time } from './values/time.js';
 import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
+import { holdsJob } from './verbs/admit-job.js';
 import { bind, type BindAnswer, bindSettled } from './verbs/bind.js';
 import { filter, type FilterAnswer, prioritize } from './verbs/filter.js';
 import { mayPreempt } from './verbs/preempt.js';
@@ -88,13 +90,16 @@ export class Scheduler extends SchedulerViews {
     for (const uid of [...this.#state.budgets.keys()]) if (!uids.has(uid)) this.removeBudget(uid);
   }
 
-  /** Any pod, any order, repeated or stale. `listed`: from a full list, so it holds even if its version is lower. */
+  /**
+   * Any pod, any order, repeated or stale; or a Job's template. `listed`: from a full list, so it holds even if its
+   * version is lower.
+   */
   setPod(spec: PodSpec, listed = false): void {
-    setPod(this.#now(), spec, listed ? 'list' : 'watch');
+    setPodOrTemplate(this.#now(), spec, listed ? 'list' : 'watch');
   }
 
   removePod(uid: string): void {
-    removePod(this.#now(), uid);
+    removePodOrTemplate(this.#now(), uid);
   }
 
   /** After a full list taken at `version`: forgets the pods that are not in it, unless `/filter` brought them since. */
@@ -158,6 +163,11 @@ export class Scheduler extends SchedulerViews {
   /** For the webhook; works on a standby too. uid and name may be ''. `dryRun` leaves no trace. */
   admit(spec: PodSpec, dryRun: boolean): AdmissionAnswer {
     return admit(this.#caughtUp(), spec, dryRun);
+  }
+
+  /** For the webhook: whether a new Job of `count` such pods should be created suspended. */
+  holdsJob(spec: PodSpec, count: number): boolean {
+    return holdsJob(this.#caughtUp(), spec, count);
   }
 
   /** `spec` is the pod as it would be after the resize. */

@@ -23,6 +23,7 @@ export function settingsOf(overrides: Overrides): Settings {
     'autoscaler',
     'reservations',
     'gangs',
+    'jobs',
     'topology',
     'locality',
     'opportunistic',

@@ -128,8 +128,9 @@ export class Rig {
   }
 
   /** A new process, which lists the cluster. */
-  restart() {
+  restart(listFirst = () => {}) {
     this.core = new Scheduler(this.core.settings, () => this.now);
+    listFirst();
     for (const [name, labels] of this.namespaces) this.core.setNamespace(name, labels);
     for (const pod of [...this.pods.values()].reverse()) this.core.setPod(pod, true);
     this.core.keepPods(new Set(this.pods.keys()), this.#version);

@@ -38,7 +38,7 @@ export function section<Shape extends z.ZodRawShape>(
 
 /** Anything shorter that repeats would be a busy loop. */
 const TICK = 10;
-const { grants, autoscaler, reservations, gangs, topology, locality, opportunistic, reclaim } = DEFAULTS;
+const { grants, autoscaler, reservations, gangs, jobs, topology, locality, opportunistic, reclaim } = DEFAULTS;
 
 /** The keys that tune the scheduler as a whole. */
 export const tuning = {
@@ -102,6 +102,14 @@ export const tuning = {
       TICK,
     ),
     autoSize: setting(flag, gangs.autoSize, 'Whether Jobs and other owners are read for gang-size: auto.'),
+  }),
+  jobs: section('Kubernetes Jobs as a whole.', {
+    hold: setting(flag, jobs.hold, 'Whether a Job behind a backlog is kept suspended until its turn is near.'),
+    podsAhead: setting(
+      integer(0, 1_000_000),
+      jobs.podsAhead,
+      'How many waiting pods at the front of each leaf exist. The Jobs behind those are held.',
+    ),
   }),
   topology: section('Keeping a gang close on the network.', {
     levels: z

@@ -9,6 +9,7 @@ import type { State } from '../model/state.js';
 import { placeholdersOf } from '../rules/charged.js';
 import { equal, keyOf, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
+import { pendingSizeOf } from './backlog.js';
 
 /** How many pods or nodes one step checks. */
 const STEP = 500;
@@ -49,6 +50,7 @@ function auditPod(state: State, pod: Pod): string[] {
     [!charge || isCounted(charge), 'a topology count'],
     [(ask !== undefined) === (phase === 'pending' || phase === 'reserved'), 'its ask'],
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
+    [!pod.template || (pod.template.placeholders.has(pod) && !(charge && pod.copies > 0)), 'its Job'],
     [state.parked.has(pod) === (phase === 'parked'), 'the list of parked pods'],
     [!app || (app.pods.has(pod) && app.queue.apps.get(app.id) === app), 'its application'],
     [!pod.gang || (pod.gang.pods.has(pod) && app?.gangs?.get(pod.gang.name) === pod.gang), 'its gang'],
@@ -175,7 +177,7 @@ function auditAccount(account: Account, pods: readonly Pod[]): string[] {
     ...Object.entries(TOTALS).flatMap(([total, counts]) => check(total as keyof typeof TOTALS, sizes(charges, counts))),
     ...check(
       'pending',
-      pods.flatMap(({ ask, spec }) => (ask?.home === account ? [spec.size] : [])),
+      pods.flatMap((pod) => (pod.ask?.home === account ? [pendingSizeOf(pod, pod.size)] : [])),
     ),
     ...(hasEndsOf(account, charges) ? [] : [`${name}: its pods' ends are miscounted`]),
     ...[...byUser].flatMap(([user, own]) =>

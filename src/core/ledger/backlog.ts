@@ -11,6 +11,7 @@ import { everFits } from '../rules/eligibility.js';
 import { estimateOf } from '../rules/forecast.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { PodSpec } from '../values/pod-spec.js';
+import { plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
 import { spanOf } from '../values/span.js';
 import { addContenders, dropContenders } from './history-ranks.js';
@@ -24,6 +25,7 @@ export function addToAsk(state: State, pod: Pod, app: Application): void {
   pod.ask = ask;
   ask.pods.put(pod);
   if (ask.gang) ask.countMember(pod, 1);
+  countPlaceholder(pod, 1);
   countShown(pod, 1);
   state.changed();
   if (!ask.home) return issueTickets(state, ask);
@@ -44,6 +46,7 @@ export function removeFromAsk(state: State, pod: Pod): void {
   const { ask, shape } = pod;
   if (!ask?.home || !shape) return;
   countShown(pod, -1);
+  countPlaceholder(pod, -1);
   countPending(ask.home, pod, -1);
   ask.pods.remove(pod);
   if (ask.gang) ask.countMember(pod, -1);
@@ -82,6 +85,17 @@ export function shorten(pod: Pod, spec: PodSpec): void {
   pod.spec = spec;
   gangAsk?.countMember(pod, 1);
   if (gangAsk) updateAsk(gangAsk);
+}
+
+/** Keeps the totals and the ask's order around `change`, which may alter what a placeholder stands for. */
+export function amend(pod: Pod, change: () => void): void {
+  const home = pod.ask?.home;
+  if (home) countPending(home, pod, -1);
+  countPlaceholder(pod, -1);
+  change();
+  countPlaceholder(pod, 1);
+  if (home) countPending(home, pod, 1);
+  if (pod.slot >= 0) pod.ask?.pods.put(pod);
 }
 
 export function setGate(pod: Pod, gate: Pod['gate']): void {
@@ -201,10 +215,22 @@ function countAsk(ask: PendingAsk, home: Account, sign: 1 | -1): void {
 }
 
 function countPending(home: Account, pod: Pod, sign: 1 | -1): void {
+  const size = pendingSizeOf(pod, (pod.shape as Shape).size);
   for (const account of home.lineage) {
-    account.pending.add((pod.shape as Shape).size, sign);
+    account.pending.add(size, sign);
     account.askedAt = Math.max(account.askedAt, pod.since);
   }
+}
+
+export function pendingSizeOf({ copies }: Pod, size: Resources): Resources {
+  return copies === 0 ? size : plus(size, size, copies);
+}
+
+function countPlaceholder({ ask, template, copies }: Pod, sign: 1 | -1): void {
+  if (!ask || !template) return;
+  ask.copies += sign * copies;
+  ask.app.queue.placeholders += sign;
+  if (ask.gang && copies === 0) ask.app.queue.gangPlaceholders += sign;
 }
 
 function countShown(pod: Pod, sign: 1 | -1): void {

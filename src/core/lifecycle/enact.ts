@@ -10,6 +10,7 @@ import type { State } from '../model/state.js';
 import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
 import { removePlaceholder } from './healing.js';
+import { split } from './placeholders.js';
 import { dropQuota, noteReserved, noteUnreserved, rest, setPromise } from './reservations.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
@@ -22,6 +23,7 @@ export function enact(state: State, proposal: Proposal): boolean {
   }>(proposal);
   const dropped = drops.map((pod) => ({ pod, node: pod.charge?.node as Node }));
   const [hadReserved, { promise: last }] = [state.reserving.has(ask), ask];
+  for (const { pod } of assignments) split(state, pod);
   if (!commit(state, proposal)) return false;
   refreshRanks(state);
 

@@ -12,6 +12,7 @@ import type { Outcome } from '../values/effect.js';
 import { lapse, LONGEST_REST } from './lapses.js';
 import { syncMember } from './members.js';
 import { sendRelease } from './releases.js';
+import { resume } from './resumption.js';
 import { setOutstanding } from './revoke.js';
 import { followRun } from './runs.js';
 
@@ -37,7 +38,6 @@ export function issueGrants(state: State, ask: PendingAsk, pods: readonly Pod[],
     removeFromAsk(state, pod);
     const backoff = barrier ? undefined : ask.app.backoffOf(pod.spec);
     if (backoff) backoff.onTrial = pod;
-    const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
     const fromGate = pod.gate === 'on';
     pod.grant = {
       barrier,
@@ -46,7 +46,7 @@ export function issueGrants(state: State, ask: PendingAsk, pods: readonly Pod[],
       releasedAt: state.now,
       misses: 0,
       waits: 0,
-      isSilent,
+      isSilent: false,
       isPinned: wasReserved,
       ranking,
       allows,
@@ -56,6 +56,19 @@ export function issueGrants(state: State, ask: PendingAsk, pods: readonly Pod[],
     state.granted.add(pod);
     followRun(state, pod);
     syncMember(state, pod);
+    if (pod.template) resume(state, pod.template);
+  }
+  handOverOnceMade(state, pods[0] as Pod);
+}
+
+/** Hands a granted pod to kube-scheduler, with all that share its bind barrier, unless one of them is yet to be made. */
+export function handOverOnceMade(state: State, first: Pod): void {
+  const pods = first.grant?.barrier?.pods ?? [first];
+  if (pods.findLast(({ template }) => template)) return;
+  for (const pod of pods) {
+    if (pod.phase !== 'granted') continue;
+    const isSilent = pod === state.atHand || (pod.gate === 'off' && !pod.needsWake);
+    (pod.grant as Grant).isSilent = isSilent;
     if (isSilent) awaitFilter(state, pod);
     else releaseGrant(state, pod);
   }

@@ -74,7 +74,7 @@ function decide(
       : { ...subject, serial: Math.max(after + 1, Math.floor(state.time.toDate(state.now))), queue, priority };
   if (override !== last) impose(state, new Map(members.map((pod) => [pod, under(state, pod.spec, override)])), update);
   const running = live.filter(hasStarted).length;
-  return { override, running, waiting: live.length - running };
+  return { override, running, waiting: live.reduce((total, { copies }) => total + 1 + copies, -running) };
 }
 
 /** Keeps the last move, unless pods started elsewhere while its queue was gone: no limit was checked for those. */

@@ -27,21 +27,23 @@ export type Source = 'watch' | 'list' | 'verb';
 
 export function setPod(state: State, spec: PodSpec, source: Source): Pod | undefined {
   const known = state.pods.get(spec.uid);
-  if (!known)
-    return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, overridden(state, spec), source);
+  if (!known) return source !== 'list' && isGone(state, spec) ? undefined : addPod(state, podOf(state, spec, source));
   if (source !== 'verb') known.isUnwatched = false;
   const isNewer = source === 'verb' ? spec.version > known.spec.version : spec.version >= known.spec.version;
-  if (source !== 'list' && !isNewer) return known;
-  const { nominated } = known.spec;
-  update(state, known, overridden(state, spec));
-  syncRules(state, known);
-  noteNomination(state, known, nominated);
-  syncOverride(state, known, update);
+  if (source === 'list' || isNewer) changePod(state, known, spec);
   return known;
 }
 
+export function changePod(state: State, pod: Pod, spec: PodSpec): void {
+  const { nominated } = pod.spec;
+  update(state, pod, overridden(state, pod.queuedAt === undefined ? spec : { ...spec, createdAt: pod.queuedAt }));
+  syncRules(state, pod);
+  noteNomination(state, pod, nominated);
+  syncOverride(state, pod, update);
+}
+
 /** Whether an unknown pod is gone: its deletion was seen, or a list no older than this spec did not have it. */
-function isGone(state: State, { uid, version }: PodSpec): boolean {
+export function isGone(state: State, { uid, version }: PodSpec): boolean {
   return state.gone.has(uid) || (version > 0 && version <= state.listedVersion);
 }
 
@@ -54,7 +56,7 @@ export function removePod(state: State, uid: string): void {
 export function keepPods(state: State, uids: ReadonlySet<string>, version: number): void {
   state.listedVersion = version;
   for (const [uid, pod] of state.pods) {
-    if (uids.has(uid)) continue;
+    if (uids.has(uid) || pod.template) continue;
     if (pod.spec.version <= version) removePod(state, uid);
     else if (!pod.isUnwatched) forget(state, pod);
   }
@@ -75,12 +77,17 @@ export function refileAll(state: State, isSettled: (running: Pod) => boolean = (
   spreadOverrides(state, update);
 }
 
-function addPod(state: State, spec: PodSpec, source: Source): Pod {
+function podOf(state: State, spec: PodSpec, source: Source): Pod {
   const pod = new Pod(spec, state.nextSeq(), Math.min(state.time.fromDate(spec.createdAt), state.now));
   pod.isUnwatched = source === 'verb';
   pod.hasSucceeded = isSuccess(spec);
   pod.needsWake = source === 'list' || spec.verdict !== undefined;
-  state.pods.set(spec.uid, pod);
+  return pod;
+}
+
+export function addPod(state: State, pod: Pod): Pod {
+  pod.spec = overridden(state, pod.spec);
+  state.pods.set(pod.spec.uid, pod);
   syncRules(state, pod);
   file(state, pod);
   noteNomination(state, pod);
@@ -177,7 +184,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   if (node) forgetIfEmpty(state, node);
 }
 
-function forget(state: State, pod: Pod): void {
+export function forget(state: State, pod: Pod): void {
   stop(state, pod, true);
   leave(state, pod);
   state.nominations.delete(pod);

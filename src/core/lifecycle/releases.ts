@@ -2,12 +2,14 @@ import { setGate } from '../ledger/backlog.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { isConfined } from '../rules/topology.js';
+import { resume } from './resumption.js';
 
 /** kube-scheduler tries every node of a cluster up to this size, and a sample of a larger one. */
 export const FULLY_SCANNED = 100;
 
 /** Hands the pod to kube-scheduler: lifts its gate, or wakes it. One such write is under way at a time. */
 export function sendRelease(state: State, pod: Pod): void {
+  if (pod.template) return resume(state, pod.template);
   if (pod.releasing !== 'no') {
     pod.releasing = 'again';
     return;

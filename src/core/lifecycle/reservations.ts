@@ -12,6 +12,7 @@ import type { ReservationChange } from '../values/effect.js';
 import { include } from '../values/include.js';
 import type { Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
+import { resume } from './resumption.js';
 
 /** Keeps the ask from reserving for a moment, so that other asks get through. */
 export function rest({ now, settings }: State, ask: PendingAsk, least = 0): void {
@@ -60,6 +61,7 @@ export function noteReserved(state: State, pod: Pod, node: Node): void {
   ask.pods.remove(pod);
   reservation.pods.add(pod);
   if (pod.charge?.kind === 'gang') node.partition.gangs.add(ask);
+  if (pod.template && !pod.template.spec.expected.hasDeadline) resume(state, pod.template);
   dropQuota(state, ask);
   noteChanged(state, ask);
   report(state, pod, node, 'made');

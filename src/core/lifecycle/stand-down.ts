@@ -6,6 +6,7 @@ import { unmark } from './evictions.js';
 import { removePlaceholder } from './healing.js';
 import { revoke } from './revoke.js';
 import { giveUpReservation } from './reservations.js';
+import { holdAgain } from './templates.js';
 import { requeue } from './waiting.js';
 
 /** On losing leadership, drops all that the API server does not record, which leaves the state of a standby. */
@@ -32,6 +33,7 @@ export function standDown(state: State): void {
     pod.lapses = pod.excluded = undefined;
     requeue(state, pod);
   }
+  for (const template of [...state.templates.due]) if (template.spec.expected.isHeld) holdAgain(state, template);
   forgetUnrecorded(state);
   state.effects.push(...state.effects.splice(before).filter((effect) => effect.kind === 'abort-bind'));
 }

@@ -13,9 +13,13 @@ import type { Read } from './read-only.js';
 import type { Reservation, Start } from './reservation.js';
 import type { Shape } from './shape.js';
 
-/** A scheduling gate cannot be put back, so an ungated pod goes first. */
+/** A scheduling gate cannot be put back, so an ungated pod goes first. Of one Job, the pods that exist go first. */
 function byTurn(a: Pod, b: Pod): number {
-  return Number(a.gate === 'on') - Number(b.gate === 'on') || byAge(a, b);
+  return (
+    Number(a.gate === 'on') - Number(b.gate === 'on') ||
+    byAge(a, b) ||
+    Number(a.template !== undefined) - Number(b.template !== undefined)
+  );
 }
 
 /** A gang's minimum is made of its driver and its lowest ranks. */
@@ -28,7 +32,10 @@ export function byTurnInGang(a: Pod, b: Pod): number {
 const HEALING = 2 ** 40;
 const NONE: ReadonlySet<Pod> = new Set();
 
-/** An application's waiting pods of one shape, or the waiting members of one gang, of any shape. Never empty. */
+/**
+ * An application's waiting pods of one shape, or the waiting members of one gang, of any shape. Never empty. The pods
+ * need not exist: see `Template`.
+ */
 export class PendingAsk {
   readonly key: string;
   readonly app: Application;
@@ -50,6 +57,8 @@ export class PendingAsk {
 
   /** The pods that have reserved nothing. */
   readonly pods: Heap<Pod>;
+  /** How many more pods it wants than `count`, as the copies of its placeholders. */
+  copies = 0;
   /** The ask's place in the order of each partition that it may use. */
   tickets: Ticket[] = [];
   /** The account in which its pods are counted as pending. */
@@ -102,6 +111,13 @@ export class PendingAsk {
 
   get isGang(): boolean {
     return this.gangSize !== undefined;
+  }
+
+  /** Whether it is all of one held Job, and enough for a start. */
+  get isHeld(): boolean {
+    const { template } = this.head;
+    const isAlone = template?.isHeld === true && template.placeholders.size === this.app.pods.size;
+    return isAlone && this.count + this.copies >= this.quorum;
   }
 
   /** Whether the ask's gang is running below its minimum. */

@@ -84,6 +84,23 @@ export class Branch extends Turn {
     this.parent = parent;
     this.awake = new Heap(account.queue.isLeaf ? byTurnInLeaf : byTurnOfQueues);
   }
+
+  /** A leaf's asks, over all its lanes. Lazy, so the first few cost no more than the number of lanes. */
+  *inTurn(): Generator<Ticket> {
+    const heads = new Heap<{ slot: number; ticket: Ticket; rest: Iterator<Ticket, undefined> }>((a, b) =>
+      byTurnInLeaf(a.ticket, b.ticket),
+    );
+    const advance = (rest: Iterator<Ticket, undefined>): void => {
+      const ticket = rest.next().value;
+      if (ticket) heads.put({ slot: -1, ticket, rest });
+    };
+    for (const { tickets } of this.lanes.values()) advance(tickets.ordered());
+    for (let head = heads.peek(); head; head = heads.peek()) {
+      heads.remove(head);
+      yield head.ticket;
+      advance(head.rest);
+    }
+  }
 }
 
 /** A leaf's asks that would all get the same answer, so that only the first needs to be tried. */

@@ -15,6 +15,7 @@ import type { Node } from './node.js';
 import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
 import type { ExcludedNodes, Shape } from './shape.js';
+import type { Template } from './template.js';
 
 /**
  *   idle      not Bobbin's to place, or no demand (terminating, or a gang member that has succeeded)
@@ -154,6 +155,12 @@ export class Pod {
   interPodGroup: InterPodGroup | undefined;
   interPod: InterPodRules | undefined;
   excluded: ExcludedNodes | undefined;
+
+  /** Set while this is a placeholder for a pod that a Job is yet to make. It stands for `copies` more, if it waits. */
+  template: Template | undefined;
+  copies = 0;
+  /** For a pod that has filled a placeholder: its Job's creation, which stands in for its own. */
+  queuedAt: number | undefined;
 
   app: Application | undefined;
   gang: Gang | undefined;

@@ -29,6 +29,9 @@ export class Queue {
   readonly apps = new Map<string, Application>();
   /** Of this queue and all below it. */
   runningApps = 0;
+  /** How many placeholders of Jobs' pods wait in this leaf, and how many of those were split off for gangs. */
+  placeholders = 0;
+  gangPlaceholders = 0;
   /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
   readonly shown = new Tally();
   /** How many of the `shown` pods have each shape. */

@@ -15,6 +15,7 @@ import { Passes } from './passes.js';
 import type { Eviction, Pod } from './pod.js';
 import { RunTimes } from './run-times.js';
 import { type ExcludedNodes, Shapes } from './shape.js';
+import { Templates } from './template.js';
 import { QueueTree } from './tree.js';
 
 /** How many deleted pods are remembered, so that a late event or request does not bring one back. */
@@ -36,6 +37,7 @@ export class State {
   readonly nodes = new Map<string, Node>();
   readonly pods = new Map<string, Pod>();
   readonly interPodIndex: InterPodIndex = new InterPodIndex(this.pods, this.nodes);
+  readonly templates = new Templates();
   readonly asks = new Set<PendingAsk>();
   readonly shapes = new Shapes();
   readonly gone = new RecentSet(TOMBSTONES);

@@ -68,6 +68,10 @@ export class TurnOrder {
     return best;
   }
 
+  branchOf(account: Account): Branch | undefined {
+    return this.#branches.get(account);
+  }
+
   leaves(): Branch[] {
     return [...this.#branches.values()].filter(({ lanes }) => lanes.size > 0);
   }
@@ -297,7 +301,7 @@ function laneKeyOf(ask: PendingAsk): string {
   const { app } = ask;
   const { maxPerApp, maxRunningApps } = app.queue.settings;
   const isAlone =
-    ask.isGang ||
+    (ask.isGang && !ask.isHeld) ||
     ask.head.spec.preferNodes !== undefined ||
     ask.reservation?.quota !== undefined ||
     app.hasReservations ||
@@ -309,5 +313,7 @@ function laneKeyOf(ask: PendingAsk): string {
   const end = ask.span < Infinity ? 0 : ask.head.spec.service ? 1 : 2;
   const flags = Number(maxRunningApps !== undefined && app.isRunning) + 2 * Number(ask.neverPreempts) + 4 * end;
   const role = ask.appMinimum ? keyOf(ask.appMinimum) : (ask.role ?? '');
-  return `${ask.shape.id}|${flags}|${role}|${ask.user}`;
+  const { gangSize, topologyRequired, topologyPreferred } = ask.head.spec;
+  const gang = ask.isGang ? [gangSize, ask.span, topologyRequired, topologyPreferred].join() : '';
+  return `${ask.shape.id}|${flags}|${role}|${gang}|${ask.user}`;
 }

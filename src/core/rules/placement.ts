@@ -53,6 +53,13 @@ export function destinationOf(state: State, spec: PodSpec): Destination {
   return unnamed(state, spec);
 }
 
+/** The path of the leaf that would take the pod, which may be yet to be made. */
+export function pathOf(state: State, spec: PodSpec): string | undefined {
+  const destination = isOursToPlace(state, spec) ? destinationOf(state, spec) : undefined;
+  if (destination?.kind === 'leaf') return destination.queue.path;
+  return destination?.kind === 'on-demand' ? `${destination.parent.path}.${spec.namespace}` : undefined;
+}
+
 /** The queue that the pod's application was moved to, as long as that queue would still accept the pod. */
 export function overriddenDestinationOf(state: State, spec: PodSpec): Home | undefined {
   const destination = spec.override?.queue === undefined ? undefined : named(state, spec, spec.override.queue);

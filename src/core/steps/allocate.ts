@@ -1,6 +1,7 @@
 import { updateAsk } from '../ledger/backlog.js';
 import { refreshShares } from '../ledger/entitlements.js';
 import { enact } from '../lifecycle/enact.js';
+import { splitGang } from '../lifecycle/placeholders.js';
 import type { Account } from '../model/account.js';
 import type { PendingAsk } from '../model/ask.js';
 import { signalsOfRules } from '../model/topology-counts.js';
@@ -76,6 +77,7 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
   const { fit, branch } = lane;
   const ask = lane.head as PendingAsk;
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
+  if (splitGang(state, ask)) return;
   const answer = proposeStart(state, ask, branch.account);
   if (!isProposal(answer) && ask.gang && !ask.isWhole && ask.pods.items.some(({ shape }) => shape !== ask.shape)) {
     // A gang's surplus members may differ in shape and so in obstacle: wake on room and on limits alike.

@@ -1,5 +1,6 @@
 import { enact } from '../lifecycle/enact.js';
 import { askDryRun, mark, victimOf } from '../lifecycle/evictions.js';
+import { resume } from '../lifecycle/resumption.js';
 import type { Account } from '../model/account.js';
 import type { PendingAsk } from '../model/ask.js';
 import type { Ticket } from '../model/lane.js';
@@ -62,6 +63,11 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepw
   ticket.wasOvertaken = !found;
   if (!found) return false;
   const { proposal, isPartial, hasVictims, hadPlans = false } = found;
+  if (proposal && request.pods.some(({ template }) => template)) {
+    // Nobody is evicted for pods that may never be made.
+    for (const { template } of writable<Pod[]>(request.pods)) if (template) resume(state, template);
+    return false;
+  }
   if (proposal && !mayGiveUpReservations(state, ticket, request, proposal)) return false;
   if (proposal && make(state, request, proposal)) return true;
   ticket.wasOvertaken = hadPlans && state.changes !== changes;

@@ -1,4 +1,5 @@
 import { followEstimate } from '../ledger/backlog.js';
+import { splitGang } from '../lifecycle/placeholders.js';
 import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
@@ -13,6 +14,7 @@ import { backfill } from './backfill.js';
 import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
 import { replan } from './replan.js';
+import { resumeJobs } from './resume.js';
 import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
 import { Round, reserveFor } from './reserve.js';
@@ -32,6 +34,7 @@ const PREEMPTIONS_PER_LANE = 64;
  * last yield; the state may change at each yield.
  */
 export function* review(state: State): Generator<number> {
+  resumeJobs(state);
   tendReservations(state);
   tendGangs(state);
   yield workOf(state.evictions);
@@ -63,6 +66,7 @@ function isAnyonesTurn(partition: Partition): boolean {
 function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> {
   const { account } = lane.branch;
   followEstimate(state, lane);
+  if (lane.head) splitGang(state, lane.head);
   let ask = lane.head;
   if (ask?.gang && ask.role === 'worker' && ask.count < ask.quorum && state.now < givenUpAt(state, ask)) {
     state.timers.set(ask.gang, givenUpAt(state, ask), () => state.changed());

@@ -46,6 +46,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
 function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[], from: number): boolean {
   const gated = pods.slice(from).filter((pod) => pod.gate === 'on');
   if (gated.length === 0) return true;
+  if (gated.some(({ template }) => template?.spec.expected.hasDeadline) && shouldGetRoom(state, ask)) return false;
   const at = gated.reduce((latest, pod) => Math.max(latest, pod.since + SHOW_AFTER, pod.restsUntil), 0);
   if (state.now < at) {
     state.reviewBy(at);
@@ -66,6 +67,11 @@ function setAside(state: State, queue: Queue, own: Shape): Resources {
     if (shape !== own && isHopeless(state, shape)) total = plus(total, shape.size, count);
   }
   return total;
+}
+
+/** Showing a held Job resumes it and starts its deadline, which is worth it only if it needs a new node. */
+function shouldGetRoom(state: State, ask: PendingAsk): boolean {
+  return !isHopeless(state, ask.shape) && ask.reservation?.start?.at !== Infinity;
 }
 
 function isHopeless({ partitions }: State, shape: Shape): boolean {

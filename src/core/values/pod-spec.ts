@@ -82,6 +82,15 @@ export interface Stub {
   readonly schedulerName?: string;
 }
 
+/** What a Job says of the pods that it is yet to make. */
+export interface Expectation {
+  readonly count: number;
+  /** Bobbin keeps the Job suspended. */
+  readonly isHeld: boolean;
+  /** The Job has an `activeDeadlineSeconds` of its own. */
+  readonly hasDeadline: boolean;
+}
+
 /** What the core is told of a pod, managed or not. Times are milliseconds since the epoch. */
 export interface PodSpec {
   readonly uid: string;
@@ -167,6 +176,9 @@ export interface PodSpec {
   readonly stub?: Stub;
   /** Why the pod cannot be queued: a bad annotation, or a size past `MAX_AMOUNT` (the sizes are then cut to that). */
   readonly flaw?: Refusal;
+
+  /** Set if this is no pod but a Job's template. Its UID is the Job's, and its name `job/NAME`. */
+  readonly expected?: Expectation;
 
   /** The pod carries Bobbin's scheduling gate. */
   readonly gated?: boolean;

@@ -163,6 +163,12 @@ export interface Settings {
     /** Whether owners are read for `gang-size: auto`. */
     readonly autoSize: boolean;
   };
+  readonly jobs: {
+    /** Whether a Job behind a backlog is kept suspended, so that its pods do not exist until they are needed. */
+    readonly hold: boolean;
+    /** How many waiting pods at the front of each leaf exist. */
+    readonly podsAhead: number;
+  };
   readonly topology: {
     /** Node labels, the widest first. A label that is not listed stands alone. */
     readonly levels: readonly string[];
@@ -204,6 +210,7 @@ export const DEFAULT_SETTINGS: Settings = {
   autoscaler: { podsPerQueue: 32, protectNodes: [] },
   reservations: { enabled: true, after: 2000, moveAfter: 60_000, maxNodes: 10, maxPerQueue: 10, maxIdle: 15 },
   gangs: { timeout: 300_000, bindTimeout: 20_000, autoSize: true },
+  jobs: { hold: true, podsAhead: 256 },
   topology: { levels: [], wait: 60_000 },
   locality: { rackLabel: 'topology.kubernetes.io/zone', nodeDelay: 5000, rackDelay: 5000 },
   opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },

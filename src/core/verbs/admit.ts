@@ -68,8 +68,9 @@ function writesOpportunisticMax(home: Home): boolean {
 
 /**
  * Whether the pod can skip the gate. In doubt no: a wrong yes costs a refusal at `/filter`, and misleads autoscalers.
+ * `before`: what must start first, beside all that waits.
  */
-function startsAtOnce(state: State, spec: PodSpec, queue: Queue): boolean {
+export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before = NOTHING): boolean {
   const isPlain = spec.class === 'guaranteed' && spec.role !== 'driver' && !spec.gangSize && !spec.preferNodes;
   if (!isPlain || spec.relations || spec.foreignGate) return false;
   if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return false;
@@ -78,14 +79,14 @@ function startsAtOnce(state: State, spec: PodSpec, queue: Queue): boolean {
   const { partitionLabel: label } = state.settings;
   const takes = (partition: Partition): boolean =>
     (label === undefined || allowsLabel(spec.constraints, label, partition.name || undefined)) &&
-    queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, spec)) &&
+    queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, plus(spec.size, before))) &&
     !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&
     mayFit(state, partition, spec);
   return [...state.partitions.values()].some(takes);
 }
 
 /** Whether there is room for the pod after all that waits, and all that the webhook has just let through. */
-function hasHeadroom({ passes }: State, account: Account, { size }: PodSpec): boolean {
+function hasHeadroom({ passes }: State, account: Account, size: Resources): boolean {
   const passed = passes.of(account.queue);
   return !(account.parent
     ? overMax(account, 'asked', size, NOTHING, passed)

@@ -2,8 +2,8 @@ import { refreshShares } from '../ledger/entitlements.js';
 import { readmit } from '../lifecycle/excluded-nodes.js';
 import { assume, isSpent, releaseGrant } from '../lifecycle/grants.js';
 import { endBackoff, lapse } from '../lifecycle/lapses.js';
-import { setPod } from '../lifecycle/pods.js';
 import { FULLY_SCANNED } from '../lifecycle/releases.js';
+import { setPodOrTemplate } from '../lifecycle/templates.js';
 import { requeue } from '../lifecycle/waiting.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
@@ -35,7 +35,7 @@ export function manages(state: State, spec: PodSpec): boolean {
 
 export function filter(state: State, spec: PodSpec, offered: readonly string[]): FilterAnswer {
   if (!manages(state, spec) && !state.pods.get(spec.uid)?.app) return { kind: 'unmanaged' };
-  const pod = setPod(state, spec, 'verb');
+  const pod = setPodOrTemplate(state, spec, 'verb');
   if (!pod || pod.phase === 'bound' || pod.phase === 'idle') return { kind: 'refused', refusal: { kind: 'gone' } };
   refreshShares(state);
   const nodes: Node[] = [];

@@ -29,6 +29,11 @@ export function podView(state: State, pod: Pod): PodView | undefined {
   return view?.refusal ? { ...view, ...blockersOf(state, pod, view.refusal) } : view;
 }
 
+/** A Job's placeholders are shown as one, under the Job's UID. */
+export function isListed({ template, spec }: Pod): boolean {
+  return !template || spec.uid === template.spec.uid;
+}
+
 function gangView({ name, size, members, hasStarted }: Gang): PodView['gang'] {
   return { name, state: members >= size ? 'running' : hasStarted ? 'healing' : 'gathering', size, members };
 }
@@ -56,6 +61,7 @@ export function briefView(state: State, pod: Pod): PodView | undefined {
     node: charge?.node.name,
     partition: (charge?.node ?? pod.ask?.home)?.partition.name,
     owner: spec.owner,
+    unmade: pod.template && { pods: pod.template.missing, isHeld: pod.template.isHeld },
     gang: gang && gangView(gang),
     refusal: isWaiting ? refusalOf(state, pod) : undefined,
     startsBy: startsByOf(state, pod),
@@ -76,7 +82,8 @@ export function* waitingPods({ parked, asks }: State): Generator<Pod> {
 
 export function explain(state: State, namespace: string, name: string): Explanation | undefined {
   let pod: Pod | undefined;
-  for (const each of state.pods.values()) if (each.spec.name === name && each.spec.namespace === namespace) pod = each;
+  for (const each of state.pods.values())
+    if (each.spec.name === name && each.spec.namespace === namespace && isListed(each)) pod = each;
   const view = pod && podView(state, pod);
   if (!pod || !view) return undefined;
   const ticket = homeTicket(pod);
@@ -99,8 +106,9 @@ export function podsAhead(pod: Pod): Explanation['ahead'] {
   const tickets = [...(ticket.lane?.branch.lanes.values() ?? [])].flatMap((lane) => lane.tickets.items);
   const before = tickets.filter((other) => byTurnInLeaf(other, ticket) < 0).sort(byTurnInLeaf);
   const first: Pod[] = [];
-  for (const { ask } of before.slice(0, NAMED)) for (const each of ask.inOrder()) if (first.push(each) >= NAMED) break;
-  let count = before.reduce((total, { ask }) => total + ask.count, 0);
+  for (const { ask } of before.slice(0, NAMED))
+    for (const each of ask.inOrder()) if (isListed(each) && first.push(each) >= NAMED) break;
+  let count = before.reduce((total, { ask }) => total + ask.count + ask.copies, 0);
   // A gang's members start together.
   for (const each of ticket.ask.isWhole ? [] : ticket.ask.inOrder()) {
     if (each === pod) break;
@@ -129,13 +137,16 @@ export function* waitGroups(current: () => State): Generator<WaitCount> {
     return { queue: pod.queuePath, reason: refusal.kind, starved: 'starved' in refusal, pods };
   };
   const { parked, asks } = current();
-  const lanes = groupBy(asks, (ask) => (ask.isWhole ? ask : (ask.tickets[0]?.lane ?? ask)));
+  const lanes = groupBy(asks, (ask) => (ask.isWhole && !ask.isHeld ? ask : (ask.tickets[0]?.lane ?? ask)));
   const alone = [...parked];
   for (const lane of lanes.values()) {
     const left = lane.filter((ask) => asks.has(ask));
     const [first] = left;
     if (first?.isWhole) {
-      yield groupOf(first.head, first.count);
+      yield groupOf(
+        first.head,
+        left.reduce((total, { count, copies }) => total + count + copies, 0),
+      );
       continue;
     }
     for (const { reserved } of left) for (const pod of reserved) alone.push(pod);
@@ -143,7 +154,7 @@ export function* waitGroups(current: () => State): Generator<WaitCount> {
     if (pod)
       yield groupOf(
         pod,
-        left.reduce((total, { pods }) => total + pods.size, 0),
+        left.reduce((total, { pods, copies }) => total + pods.size + copies, 0),
       );
   }
   for (const pod of alone) if (pod.phase === 'parked' || pod.phase === 'reserved') yield groupOf(pod, 1);

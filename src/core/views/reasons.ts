@@ -31,6 +31,12 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   const { ask, refusal } = pod;
   if (refusal || !ask) return refusal ?? { kind: 'gone' };
   if (pod.charge && pod.charge.kind !== 'gang') return reservedRefusal(state, ask, pod.charge, survey);
+  if (ask.count < ask.quorum && ask.count + ask.copies >= ask.quorum) {
+    // Only the first held gang of a lane has a placeholder for each member, and the others would get its answer.
+    const first = ask.tickets[0]?.lane?.head;
+    const isJudged = first !== undefined && first.count >= first.quorum;
+    return isJudged ? undatedRefusal(state, first.head, survey) : { kind: 'turn', queue: pod.queuePath };
+  }
   if (ask.count < ask.quorum) {
     const size = ask.gangSize ?? 1;
     const { controller } = pod.spec;

@@ -71,6 +71,8 @@ export interface PodView extends PodRef {
   readonly app: string;
   readonly user: string;
   readonly owner?: Owner;
+  /** Set if this is no pod, but a Job's pods that do not exist yet. `size` is that of one. */
+  readonly unmade?: { readonly pods: number; readonly isHeld: boolean };
   readonly gang?: GangView & { readonly name: string };
   readonly class: PodClass;
   readonly priority: number;
