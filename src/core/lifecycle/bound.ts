@@ -24,7 +24,8 @@ export function chargeBound(state: State, pod: Pod): void {
   pod.phase = 'bound';
   pod.isStamped = spec.stamp !== undefined;
   if (spec.class === 'guaranteed') pod.isPromoting = false;
-  const home = homeOf(state, pod);
+  const node = nodeNamed(state, spec.nodeName as string);
+  const home = isAbandoned(state, pod, node) ? undefined : homeOf(state, pod);
   const isHome =
     home?.queue === pod.app?.queue &&
     (!home || (pod.app?.id === appIdOf(spec.namespace, home.app) && pod.user === home.user));
@@ -35,7 +36,6 @@ export function chargeBound(state: State, pod: Pod): void {
     if (app) linger(state, app);
   }
   if (pod.app?.queue.isRevived && !spec.stamp?.preemptible) protect(pod.app.queue);
-  const node = nodeNamed(state, spec.nodeName as string);
   const kind = kindOf(pod);
   if (pod.charge && isChargedAs(pod, node, kind)) {
     if (updateCoverage(state, pod.charge)) noteProjection(node);
@@ -72,6 +72,21 @@ export function noteProjection(node: Node): void {
   node.partition.sorter.resampled(node);
   node.partition.version += 1;
   node.partition.isResampled = true;
+}
+
+/**
+ * Whether the pod is past its termination grace on a node that takes no pods. No kubelet may ever finish the deletion,
+ * and nobody else could use the room, so the pod is charged to its node alone.
+ */
+function isAbandoned(state: State, pod: Pod, node: Node): boolean {
+  const { terminatesAt: date } = pod.spec;
+  if (date === undefined) return false;
+  if (pod.termination?.date !== date) pod.termination = { date, at: state.time.fromDate(date) };
+  const { termination } = pod;
+  if (node.spec?.closed === false) return false;
+  if (state.now < termination.at)
+    state.timers.set(termination, termination.at, () => pod.phase === 'bound' && chargeBound(state, pod));
+  return state.now >= termination.at;
 }
 
 function homeOf(state: State, { spec }: Pod): Home | undefined {
@@ -116,10 +131,7 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
 
 /** Preemptions count on a terminating pod's room only until it is well past its grace, and is taken to be stuck. */
 function watchTermination(state: State, pod: Pod): void {
-  const { terminatesAt } = pod.spec;
-  if (terminatesAt === undefined || pod.isStuck) return;
-  if (pod.termination?.date !== terminatesAt)
-    pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
+  if (pod.spec.terminatesAt === undefined || !pod.termination || pod.isStuck) return;
   const app = pod.eviction?.preemptors[0]?.app;
   // The time grows fourfold each time, or victims that are only slow would be passed over one after another.
   const stalls = app?.stalledPreemptions ?? 0;

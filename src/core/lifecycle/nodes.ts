@@ -6,7 +6,7 @@ import { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { NodeSpec } from '../values/node-spec.js';
 import { isDevice } from '../values/resources.js';
-import { nodeNamed } from './bound.js';
+import { chargeBound, nodeNamed } from './bound.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { revoke } from './revoke.js';
 import { dropQuota, unreserve } from './reservations.js';
@@ -56,6 +56,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   const isFirst = spec !== undefined && partition.nodes.size === 0;
   describe(state, node, spec);
   for (const { pod, kind } of charges) charge(state, pod, node, kind);
+  for (const pod of [...node.pods]) if (pod.phase === 'bound' && pod.termination) chargeBound(state, pod);
   // Asks are counted as pending in the first partition that could hold them.
   if (isFirst && state.partitions.size > 1) reorder(state);
   state.changed();
