@@ -9,7 +9,7 @@ import { proposeReservation } from '../search/reserve.js';
 import { slice } from '../search/victim-pool.js';
 import { groupBy } from '../values/group-by.js';
 import type { Refusal } from '../values/refusal.js';
-import { lacking, plus } from '../values/resources.js';
+import { fits, lacking, minus, plus } from '../values/resources.js';
 import type { Blocker, PodView } from './view.js';
 
 const NAMED = 5;
@@ -68,10 +68,17 @@ function onAssigned(state: State, assignments: readonly Place[]): Charge[] {
     const size = footprintOfAll(own.map(({ pod }) => pod));
     const leavers = [...node.pods].flatMap(({ charge }) => (charge?.account || charge?.isLeaving ? [charge] : []));
     let room = node.free;
+    const awaited: Charge[] = [];
     for (const charge of leavers.sort((a, b) => byExpectedEnd(state, a, b) || b.seq - a.seq)) {
       if (!lacking(size, room).some((name) => charge.request[name])) continue;
       room = plus(room, charge.request);
-      if (charge.kind !== 'placeholder') blockers.add(charge);
+      awaited.push(charge);
+    }
+    // A pod that ends later may free all that an earlier one did, which is then not in the way.
+    for (const charge of awaited) {
+      const without = minus(room, charge.request);
+      if (fits(size, without)) room = without;
+      else if (charge.kind !== 'placeholder') blockers.add(charge);
     }
   }
   return [...blockers];

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { cpus, hostOf, onPort } from '../builders.js';
+import { cpus, GPU, hostOf, onPort } from '../builders.js';
 import { Rig } from '../rig.js';
 import { blockedBy, HOUR, limit, SECOND } from './setups.js';
 
@@ -45,4 +45,19 @@ it('pods of one size that wait for different nodes each name the pod on their ow
   const rig = new Rig({}, [1, 1]).running('a', 1, 'n0').running('b', 1, 'n1');
   rig.add('x', 1, { preferNodes: ['n0'] }).add('y', 1, { preferNodes: ['n1'] });
   expect([blockedBy(rig, 'x'), blockedBy(rig, 'y')]).toEqual([['a'], ['b']]);
+});
+
+it.each([
+  ['plenty of CPUs', 64_000, 2],
+  ['too few CPUs', 40_000, 2],
+  ['too few CPUs, for a single pod', 40_000, 1],
+])('those that wait for GPUs name the job that holds them, and no notebook, on nodes with %s', (_, cpu, size) => {
+  const worker = { cpu: 24_000, [GPU]: 8 };
+  const rig = new Rig({}, Array(size).fill({ cpu, [GPU]: 8 }));
+  const nodes = [...rig.nodes.keys()];
+  for (const node of nodes) rig.running(`job-${node}`, worker, node, { app: 'job' });
+  rig.run(HOUR);
+  for (const node of nodes) for (const index of [0, 1, 2, 3]) rig.running(`notebook-${node}-${index}`, 1, node);
+  rig.addMany('g', size, worker, size > 1 ? { gangSize: size } : {}).run(5 * SECOND);
+  expect(blockedBy(rig, 'g-0').sort()).toEqual(nodes.map((node) => `job-${node}`));
 });
