@@ -16,6 +16,7 @@ interface ServeOptions {
   readonly tlsKey?: string;
   readonly lease?: ObjectName;
   readonly history?: ObjectName;
+  readonly records?: ObjectName;
   readonly namespace?: string;
   readonly logLevel: LogLevel;
 }
@@ -46,6 +47,7 @@ export function serveCommand(): Command {
     .option('--tls-key <file>', 'its private key, which all replicas share')
     .option('--lease <namespace/name>', "act only while this host's kube-scheduler holds this Lease", objectName)
     .option('--history <namespace/name>', 'the ConfigMap in which past use is saved; off unless given', objectName)
+    .option('--records <namespace/name>', 'another, for the records of finished applications', objectName)
     .addOption(
       new Option('--namespace <name>', "Bobbin's own, which placement rules skip; default: the Lease's").env(
         'POD_NAMESPACE',
@@ -62,6 +64,10 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
     const listener = api && !webhook ? '--api-listen' : '--webhook-listen';
     command.error(`error: ${listener}, --tls-cert and --tls-key go together`, { exitCode: 2 });
   }
+  if (options.records && JSON.stringify(options.records) === JSON.stringify(options.history))
+    command.error('error: --records and --history need a ConfigMap each, or they write over each other', {
+      exitCode: 2,
+    });
   // Left alone, V8 lets the heap grow to four times what is live, and a busy watch fills that with garbage.
   // With much less slack than this it collects without pause, and `/filter` waits.
   setFlagsFromString('--heap-growing-percent=20');
@@ -82,6 +88,7 @@ async function serve(options: ServeOptions, command: Command): Promise<void> {
     tls,
     lease: options.lease,
     history: options.history,
+    records: options.records,
     namespace: options.namespace || undefined,
     log,
   });

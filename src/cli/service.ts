@@ -44,6 +44,8 @@ interface CommonOptions {
   readonly lease?: ObjectName & { readonly identity?: string };
   /** The ConfigMap that keeps the history. */
   readonly history?: ObjectName;
+  /** The one that keeps the records. */
+  readonly records?: ObjectName;
   /** Default: the Lease's. */
   readonly namespace?: string;
   readonly log: Log;
@@ -77,6 +79,7 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     namespace: options.namespace ?? options.lease?.namespace,
     lease: options.lease && { ...options.lease, identity: options.lease.identity ?? hostname() },
     history: options.history,
+    records: options.records,
     ...surroundings,
   });
   const frontProxy = api && new FrontProxy(surroundings);

@@ -11,6 +11,7 @@ import type { Settings } from './values/settings.js';
 import { manages } from './verbs/filter.js';
 import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
 import { nodesToProtect } from './views/hidden-use.js';
+import { hasPods, type Membership, membershipOf, type PodsSought } from './views/membership.js';
 import { briefView, explain, isListed, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
 import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
 
@@ -45,6 +46,17 @@ export class SchedulerViews {
   jobsToResume(): PodSpec[] {
     const { due } = this.#state.templates;
     return [...due].filter(({ spec, isResuming }) => isResuming && spec.expected.isHeld).map(({ spec }) => spec);
+  }
+
+  /** The queue, application and user of a managed pod that waits or runs. */
+  membership(uid: string): Membership | undefined {
+    const pod = this.#state.pods.get(uid);
+    return pod && membershipOf(pod);
+  }
+
+  /** Whether an application has such a pod. If it has none, that costs a pass over the queues. */
+  hasPods(sought: PodsSought): boolean {
+    return hasPods(this.#state, sought);
   }
 
   /** Whether the pod is between its turn and its binding. */

@@ -12,6 +12,7 @@ const LIST = [
   'node',
   'state',
   'reason',
+  'outcome',
   'by',
   'sort',
   'reverse',

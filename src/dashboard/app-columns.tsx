@@ -13,7 +13,7 @@ export type AppColumn<Row> = Column<Row> & { readonly key?: AppSort };
 const NAMED_QUEUES = 3;
 
 /** A name that wraps after its dots and slashes rather than within a word. */
-function wrapping(name: string | undefined): ComponentChildren {
+export function wrapping(name: string | undefined): ComponentChildren {
   return name?.split(/(?<=[./])/).map((word) => [word, <wbr />]);
 }
 

@@ -11,6 +11,7 @@ import { PodDialog } from './pod-dialog.js';
 import { usePods } from './pod-list.js';
 import { PodPanel } from './pod-panel.js';
 import { type Polled, usePolled } from './polling.js';
+import { RecordPanel } from './record-panel.js';
 import { ReservationPanel } from './reservation-panel.js';
 
 const TABS = [
@@ -18,6 +19,7 @@ const TABS = [
   ['apps', 'Applications'],
   ['pods', 'Pods'],
   ['reservations', 'Reservations'],
+  ['finished', 'Finished'],
 ] as const;
 
 const STATES = { loading: 'Loading…', live: 'Live', stale: 'Stale', failed: 'Offline' };
@@ -93,6 +95,7 @@ export function Page(): JSX.Element {
           {tab === 'apps' && <AppPanel queues={queues} resource={resource} />}
           {tab === 'pods' && <PodsAlone queues={queues} partition={partition} />}
           {tab === 'reservations' && <ReservationPanel />}
+          {tab === 'finished' && <RecordPanel queues={queues} />}
         </main>
       )}
       {view.pod && <PodDialog pod={view.pod} />}

@@ -11,7 +11,9 @@ import { isBehindOthers, Remedy } from './remedy.js';
 function noticeOf({ state, failure, readAt }: Polled<ExplanationStatus>): string | undefined {
   const last = readAt === undefined ? '' : ` This is how it was at ${localText(readAt)}.`;
   if (failure?.status === 404) {
-    return last ? `This pod has finished or been deleted.${last}` : 'No such pod waits or runs under Bobbin now.';
+    return last
+      ? `This pod has finished or been deleted.${last}`
+      : 'No such pod waits or runs under Bobbin, or is on record.';
   }
   if (failure) return `${failure.message}. Trying again.${last}`;
   if (state === 'stale') return `Bobbin is slow to answer.${last}`;

@@ -3,6 +3,8 @@ import { counted } from '../telemetry/amount-text.js';
 import type { Ahead, PodStatus, Reason } from '../telemetry/status-documents.js';
 import { Link, PodLink } from './links.js';
 
+type Waiter = Omit<PodStatus, 'state'>;
+
 /** The reasons that pass when room is freed, which the pods ahead are offered first. */
 const IN_LINE: readonly Reason['kind'][] = [
   'queue-max',
@@ -15,14 +17,14 @@ const IN_LINE: readonly Reason['kind'][] = [
 ];
 
 /** Whether others go first, for a pod that waiting can help. */
-export function isBehindOthers(pod: PodStatus): pod is PodStatus & { ahead: Ahead } {
+export function isBehindOthers(pod: Waiter): pod is Waiter & { ahead: Ahead } {
   const { reason, ahead } = pod;
   if (!reason || !ahead?.count || !IN_LINE.includes(reason.kind)) return false;
   return !(Number(reason.details.asked) > Number(reason.details.limit));
 }
 
 /** What would change a pod's reason. It names at most `most` of the pods ahead. */
-export function Remedy({ pod, most }: { pod: PodStatus; most?: number }): JSX.Element {
+export function Remedy({ pod, most }: { pod: Waiter; most?: number }): JSX.Element {
   if (!isBehindOthers(pod)) return <>{pod.reason?.remedy}</>;
   const { count, first } = pod.ahead;
   const named = first.slice(0, most);

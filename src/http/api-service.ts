@@ -13,6 +13,7 @@ const KINDS = {
   nodes: 'NodeStatus',
   pods: 'PodStatus',
   queues: 'QueueStatus',
+  records: 'RecordStatus',
   reservations: 'ReservationStatus',
   summary: 'SummaryStatus',
   usage: 'UsageStatus',

@@ -35,7 +35,11 @@ function monitoringRouter(runtime: Runtime, metrics: Metrics): Router {
 }
 
 export function statusRoutes(runtime: Runtime, metrics: Metrics, toLeader: LeaderRoute = plainRoute()): StatusRoutes {
-  const options = { ready: () => runtime.ready, historyStorage: () => runtime.historyStorage };
+  const options = {
+    ready: () => runtime.ready,
+    historyStorage: () => runtime.historyStorage,
+    records: runtime.records,
+  };
   return {
     monitoring: monitoringRouter(runtime, metrics),
     api: [forwardToLeader(runtime, toLeader), statusApi(runtime.core, options)],

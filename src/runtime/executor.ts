@@ -11,6 +11,7 @@ import { EvictionEvents } from './events/eviction-events.js';
 import { nameOf, promoted, spared, warned } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
 import type { PodStore } from './pod-store.js';
+import type { Records } from './records/records.js';
 import type { Surroundings } from './surroundings.js';
 
 export interface ExecutorParts extends Surroundings {
@@ -18,6 +19,7 @@ export interface ExecutorParts extends Surroundings {
   readonly pods: PodStore;
   readonly writes: PodWrites;
   readonly recorder: Recorder;
+  readonly records: Pick<Records, 'evicting' | 'notEvicted'>;
   readonly bindCalls: BindCalls;
   /** Whether the term that issued the commands still runs. */
   readonly held: () => boolean;
@@ -99,13 +101,14 @@ export class Executor {
   }
 
   async #evict(victim: Extract<Command, { kind: 'evict' }>): Promise<void> {
-    const { core, writes, metrics, log } = this.#parts;
+    const { core, writes, records, metrics, log } = this.#parts;
+    records.evicting(victim);
     const settled = await writes.evict(victim.pod);
     if (settled.outcome === 'done') {
       metrics.evictions.inc({ reason: victim.reason });
       this.#evictions.add(victim);
       log.info(fieldsOf(victim), 'evicted');
-    }
+    } else records.notEvicted(victim.pod.uid);
     this.#answer('evict', victim.pod, settled, (outcome) => core.evictionSettled(victim.pod.uid, outcome));
   }
 

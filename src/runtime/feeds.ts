@@ -13,6 +13,7 @@ import { DeviceStore } from './device-store.js';
 import { namespacedSpecs } from './namespaced-specs.js';
 import { OptionalFeed } from './optional-feed.js';
 import { PodStore } from './pod-store.js';
+import type { Endings } from './records/endings.js';
 import type { Surroundings } from './surroundings.js';
 import { WatchMarker } from './watch-marker.js';
 
@@ -47,7 +48,7 @@ export class Feeds {
   readonly #mirrors;
 
   /** `changed` is called after each change to the core. */
-  constructor(core: Scheduler, surroundings: Surroundings, changed: () => void) {
+  constructor(core: Scheduler, surroundings: Surroundings, changed: () => void, endings?: Endings) {
     const context = mirrorContext(surroundings);
     const devices = new DeviceStore(core, surroundings.clock, changed);
     const held = {
@@ -56,7 +57,7 @@ export class Feeds {
       amend: (spec: PodSpec) => devices.amendPod(spec),
     };
     this.adopter = new Adopter(held, context, surroundings.log);
-    const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace)));
+    const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);

@@ -16,6 +16,7 @@ import { Executor } from './executor.js';
 import { limitWriter } from './limit-writer.js';
 import { nodeProtector } from './node-protector.js';
 import type { PodStore } from './pod-store.js';
+import type { Records } from './records/records.js';
 import { isReport, publish } from './reports.js';
 import { restampers } from './restamper.js';
 import { retracker } from './retracker.js';
@@ -28,6 +29,7 @@ export interface TermParts {
   readonly core: Scheduler;
   readonly pods: PodStore;
   readonly protections: ReadonlyMap<string, NodeProtection>;
+  readonly records: Records;
   readonly queue: WriteQueue;
   readonly held: () => boolean;
 }
@@ -50,7 +52,7 @@ export class Leadership {
   readonly #workQueues: readonly WorkQueue[];
   #ended = false;
 
-  constructor({ core, pods, protections, queue, held }: TermParts, outer: Surroundings) {
+  constructor({ core, pods, protections, records, queue, held }: TermParts, outer: Surroundings) {
     const clock = (this.#clock = new StoppableClock(outer.clock));
     const surroundings = (this.#surroundings = { ...outer, clock });
     this.#core = core;
@@ -65,6 +67,7 @@ export class Leadership {
       pods,
       writes,
       recorder,
+      records,
       bindCalls,
       held: stillHeld,
       changed,
@@ -74,6 +77,7 @@ export class Leadership {
     const waitEvents = new WaitEvents(core, recorder, clock);
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
     const context = { ...surroundings, held: stillHeld };
+    void records.lead(context);
     this.claims = new ClaimSweep(core, pods.devices, context);
     this.#workQueues = [
       limitWriter(core, writes, context),

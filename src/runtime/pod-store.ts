@@ -10,6 +10,7 @@ import { type Mount, mountsOf, VolumeIndex } from '../kube/objects/volumes.js';
 import { quotaAgainstTimeLimit } from '../kube/shaping/resource-quotas.js';
 import type { Adopter } from './adopter.js';
 import type { DeviceStore } from './device-store.js';
+import type { Endings } from './records/endings.js';
 
 /** What it takes to work out a waiting pod's constraints again. */
 interface Claimant {
@@ -25,15 +26,22 @@ export class PodStore implements Store<V1Pod> {
   readonly untracked = new Map<string, PodSpec>();
   readonly #adopter: Adopter;
   readonly #quotasIn: (namespace: string) => Iterable<V1ResourceQuota>;
+  readonly #endings?: Endings;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();
   #knowsNamespaces = false;
   #hasLeftOutTerms = false;
 
-  constructor(devices: DeviceStore, adopter: Adopter, quotasIn: (namespace: string) => Iterable<V1ResourceQuota>) {
+  constructor(
+    devices: DeviceStore,
+    adopter: Adopter,
+    quotasIn: (namespace: string) => Iterable<V1ResourceQuota>,
+    endings?: Endings,
+  ) {
     this.devices = devices;
     this.#adopter = adopter;
     this.#quotasIn = quotasIn;
+    this.#endings = endings;
   }
 
   specOf(pod: V1Pod): PodSpec {
@@ -58,6 +66,7 @@ export class PodStore implements Store<V1Pod> {
   }
 
   set(pod: V1Pod, listed: boolean): string {
+    this.#endings?.set(pod, listed);
     const spec = this.#adopter.follow(pod, (translated) => this.#plainSpecOf(translated));
     this.#untrack(spec.uid);
     if (!spec.nodeName && !spec.daemon) this.#track(spec.uid, pod);
@@ -66,14 +75,16 @@ export class PodStore implements Store<V1Pod> {
     return spec.uid;
   }
 
-  remove({ metadata }: V1Pod): void {
-    const uid = metadata?.uid ?? '';
+  remove(pod: V1Pod): void {
+    const uid = pod.metadata?.uid ?? '';
+    this.#endings?.remove(pod);
     this.#untrack(uid);
     this.#adopter.forget(uid);
     this.devices.removePod(uid);
   }
 
   keep(uids: ReadonlySet<string>, version: string): void {
+    this.#endings?.keep(uids, Number(version));
     for (const uid of this.#claimants.keys()) if (!uids.has(uid)) this.#untrack(uid);
     this.devices.keepPods(uids, Number(version));
     this.#adopter.keep(uids);

@@ -16,6 +16,7 @@ import { HistoryKeeper } from './history/keeper.js';
 import { lastProcessSettled } from './last-process.js';
 import { LeaderFinder } from './leader-finder.js';
 import { LeaseFollower } from './lease.js';
+import { Records } from './records/records.js';
 import { isReport, publish } from './reports.js';
 import { supervise } from './supervision.js';
 import type { Surroundings } from './surroundings.js';
@@ -33,6 +34,8 @@ export interface RuntimeOptions extends Surroundings {
   readonly lease?: ObjectName & { readonly identity: string };
   /** The ConfigMap that keeps the history. Without it, the history ends with the process. */
   readonly history?: ObjectName;
+  /** The same for the records of what has ended. */
+  readonly records?: ObjectName;
 }
 
 /** A healthy Lease changes every 2 s or sooner, and a stall must be mended well within the renew deadline. */
@@ -45,6 +48,7 @@ const HISTORY_WAIT = 2000;
 export class Runtime {
   readonly core: Scheduler;
   readonly verbs: Verbs;
+  readonly records: Records;
   readonly #surroundings: Surroundings;
   readonly #clock: StoppableClock;
   readonly #queue = new WriteQueue();
@@ -63,12 +67,13 @@ export class Runtime {
   #ready = false;
   #stopped = false;
 
-  constructor({ settings, namespace, lease, history, ...outer }: RuntimeOptions) {
+  constructor({ settings, namespace, lease, history, records, ...outer }: RuntimeOptions) {
     const clock = (this.#clock = new StoppableClock(outer.clock));
     const surroundings = (this.#surroundings = { ...outer, clock });
     const core = new Scheduler(settings, clock, namespace ? ['kube-system', namespace] : ['kube-system']);
     this.core = core;
-    this.#feeds = new Feeds(core, surroundings, () => this.#changed());
+    this.records = new Records(core, surroundings, records);
+    this.#feeds = new Feeds(core, surroundings, () => this.#changed(), this.records.endings);
     this.#usage = new UsagePoll(core, surroundings, () => this.#changed());
     this.#history = history && new HistoryKeeper(history, core, surroundings, () => this.#changed());
     this.verbs = new Verbs({
@@ -119,9 +124,9 @@ export class Runtime {
     void this.#lease?.mirror.sync();
   }
 
-  /** Saves the history now, if this replica leads. Never rejects. */
+  /** Saves the history and the records now, if this replica leads. Never rejects. */
   async saveHistory(): Promise<void> {
-    await this.#history?.flush();
+    await Promise.all([this.#history?.flush(), this.records.flush()]);
   }
 
   /** Starts no write from now on, and answers the `/bind` calls that wait. */
@@ -203,7 +208,8 @@ export class Runtime {
     if (this.#stopped) return;
     this.core.resetUsedSeconds();
     const { pods, protections } = this.#feeds;
-    this.#term = new Leadership({ core: this.core, pods, protections, queue: this.#queue, held }, this.#surroundings);
+    const parts = { core: this.core, pods, protections, records: this.records, queue: this.#queue, held };
+    this.#term = new Leadership(parts, this.#surroundings);
     this.#surroundings.log.info({}, 'leading');
   }
 

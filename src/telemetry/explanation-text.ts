@@ -3,9 +3,10 @@ import { SOURCED_FIELDS, type SourcedField } from '../core/values/pod-spec.js';
 import { counted, firstOf, resourcesText } from './amount-text.js';
 import { gangsText } from './app-text.js';
 import { blockersText, type TimeWords } from './outlook-text.js';
+import { endText, spanText } from './record-text.js';
 import type { ExplanationStatus } from './status-documents.js';
 
-function stateText({ state, node = 'a node', gated }: ExplanationStatus): string {
+function stateText({ state, node = 'a node', gated, end }: ExplanationStatus, words: TimeWords): string {
   switch (state) {
     case 'pending':
       return gated ? 'waiting, behind the scheduling gate' : 'waiting';
@@ -18,8 +19,16 @@ function stateText({ state, node = 'a node', gated }: ExplanationStatus): string
     case 'binding':
       return `being bound to ${node}`;
     case 'bound':
-      return `bound to ${node}`;
+      return end ? `stopping on ${node}; it ${endText(end, words)}` : `bound to ${node}`;
+    case 'ended':
+      return end ? endText(end, words).replace(/^was /, '') : state;
   }
+}
+
+function runText({ node, createdAt, boundAt, endedAt }: ExplanationStatus): string | undefined {
+  if (!endedAt) return undefined;
+  const waited = spanText(createdAt, boundAt ?? endedAt);
+  return boundAt ? `${spanText(boundAt, endedAt)} on ${node}, after a wait of ${waited}` : `never; it waited ${waited}`;
 }
 
 function aheadText({ count, first }: ExplanationStatus['ahead']): string {
@@ -67,10 +76,12 @@ export function waitFacts(pod: ExplanationStatus, words: TimeWords): Fact[] {
 /** An explanation as labelled facts, the answer first. */
 export function explanationFacts(pod: ExplanationStatus, words: TimeWords): Fact[] {
   return stated([
-    ['State', stateText(pod)],
+    ['State', stateText(pod, words)],
+    ['Ran', runText(pod)],
     ...waitFacts(pod, words),
+    ['Earlier', pod.previous && `a pod of this name ${endText(pod.previous, words)}`],
     [pod.isOverdue ? 'Overdue since' : 'Ends by', pod.endsBy && words(pod.endsBy)],
-    ['Eviction due', pod.evictAt && words(pod.evictAt)],
+    ['Eviction due', pod.end ? undefined : pod.evictAt && words(pod.evictAt)],
     ['Queue', pod.queue ?? 'none'],
     ['Size', resourcesText(pod.size)],
     ['Class', pod.class],

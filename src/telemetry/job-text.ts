@@ -2,14 +2,45 @@ import { counted, firstOf, resourcesText } from './amount-text.js';
 import { gangsText } from './app-text.js';
 import { type Fact, stated, waitFacts } from './explanation-text.js';
 import type { TimeWords } from './outlook-text.js';
+import { OUTCOMES, type Past } from './record-documents.js';
+import { endedPodsText, hoursText, nodesText, podCountsText, runText, waitText } from './record-text.js';
+import { durationText } from './refusal-phrases.js';
 import type { JobStatus } from './status-documents.js';
 
-/** A Job as paragraphs of facts: its totals, then one for each reason for which its pods wait. */
+function stateText({ state, cause, past }: JobStatus, words: TimeWords): string {
+  const last = past ? words(past.endedAt) : '';
+  if (state === 'waiting' || state === 'running') return state;
+  if (state === 'suspended') return `suspended; its last pod ended at ${last}`;
+  if (state === 'between-pods')
+    return `between pods; the last ended at ${last}, and its controller has made no other yet`;
+  return `${state} at ${last}${cause ? `: ${cause}` : ''}`;
+}
+
+/** The pods that have ended. Until the Job has finished, they do not tell how long it waited or ran. */
+function pastFacts(past: Past, isFinished: boolean, words: TimeWords): Fact[] {
+  const { lastFailure, evictions, longestWait } = past;
+  return stated([
+    ['Ended pods', podCountsText(past)],
+    ['Last failure', lastFailure && endedPodsText(lastFailure, words)],
+    ...evictions.map((each): Fact => ['Eviction', endedPodsText(each, words)]),
+    [
+      'Waited',
+      isFinished ? `${waitText(past)}; the longest wait of a pod was ${durationText(longestWait * 1000)}` : '',
+    ],
+    ['Ran', isFinished ? (runText(past) ?? 'never') : ''],
+    ['Ran on', nodesText(past)],
+    ['Hours held', hoursText(past)],
+  ]);
+}
+
+/** A Job as paragraphs of facts: its totals, one for each reason for which its pods wait, and its pods that have ended. */
 export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
   const amounts = (resources: JobStatus['pending']): string => (resources.pods ? resourcesText(resources) : '');
+  const isFinished = OUTCOMES.some((outcome) => outcome === job.state);
   const totals = stated([
     ['Job', `${job.namespace}/${job.name}`],
-    ['Pods', `${job.runningPods} running, ${job.waitingPods} waiting`],
+    ['State', stateText(job, words)],
+    ['Pods', isFinished ? '' : `${job.runningPods} running, ${job.waitingPods} waiting`],
     ['Next start by', job.startsBy && words(job.startsBy)],
     ['Gang state', job.gang && gangsText(job.gang)],
     ['Queue', job.queues.join(', ') || 'none'],
@@ -22,5 +53,5 @@ export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
     ['Waiting', pods === 1 ? oldest.name : `${counted(pods, 'pod')}, such as ${oldest.name}`],
     ...waitFacts(oldest, words),
   ]);
-  return [totals, ...reasons];
+  return [totals, ...reasons, ...(job.past ? [pastFacts(job.past, isFinished, words)] : [])];
 }

@@ -57,6 +57,12 @@ export class Metrics {
   readonly historySaves = this.#counter('history_saves', 'Attempts to save the history.', {
     result: ['success', 'failure'],
   });
+  readonly recordReads = this.#counter('record_reads', 'Attempts to read the saved records.', {
+    result: ['restored', 'missing', 'damaged', 'failure'],
+  });
+  readonly recordSaves = this.#counter('record_saves', 'Attempts to save the records.', {
+    result: ['success', 'failure'],
+  });
   readonly writes = this.#counter('api_writes', 'Attempts to write to the API server.', { kind: [], outcome: [] });
   readonly watchRestarts = this.#counter('watch_restarts', 'Lists and watches that failed and were tried again.', {
     resource: [

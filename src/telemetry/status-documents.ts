@@ -3,6 +3,7 @@
 import type { Refusal } from '../core/values/refusal.js';
 import type { Resources } from '../core/values/resources.js';
 import type { Explanation, GangView, NodeView, PodView, QueueView, Summary, WaitCount } from '../core/views/view.js';
+import type { Outcome, Past, PodEnd } from './record-documents.js';
 
 export interface Reason {
   readonly kind: Refusal['kind'];
@@ -52,7 +53,15 @@ export interface PodStatus
   readonly ahead?: Ahead;
 }
 
-export interface ExplanationStatus extends PodStatus, Pick<Explanation, 'sources'> {
+export interface ExplanationStatus extends Omit<PodStatus, 'state'>, Pick<Explanation, 'sources'> {
+  readonly state: PodStatus['state'] | 'ended';
+  /** Once it has ended, and while it stops after an eviction by Bobbin. */
+  readonly end?: PodEnd;
+  /** Only once it has ended. */
+  readonly boundAt?: string;
+  readonly endedAt?: string;
+  /** The end of the last pod that had its name. */
+  readonly previous?: PodEnd;
   readonly ahead: Ahead;
   readonly queuesAhead: readonly string[];
 }
@@ -116,6 +125,12 @@ export interface UserStatus extends Holding {
 export interface JobStatus extends Holding {
   readonly namespace: string;
   readonly name: string;
+  /** `between-pods`: it has none just now, and is not known to have finished. */
+  readonly state: 'waiting' | 'running' | 'between-pods' | 'suspended' | Outcome;
+  /** Why it failed, in the words of its condition. */
+  readonly cause?: string;
+  /** Its pods that have ended. */
+  readonly past?: Past;
   readonly queues: readonly string[];
   readonly gang?: GangsStatus;
   /** Its waiting pods by reason, the commonest first, each with the explanation of the oldest. */

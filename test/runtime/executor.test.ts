@@ -15,7 +15,7 @@ async function run(command, outcomes = {}, held = true) {
   const writes = noting(async (name) => (calls.push(name), outcomes[name] ?? { outcome: 'done' }));
   const core = noting((name, outcome) => calls.push(`${name} ${outcome}`));
   const recorder = { record: ({ reason }) => calls.push(reason) };
-  const parts = { core, writes, recorder, held: () => held, changed: vi.fn() };
+  const parts = { core, writes, recorder, records: noting(() => {}), held: () => held, changed: vi.fn() };
   await new Executor({ ...parts, metrics: new Metrics(), log: createLog('silent') }).run(command);
   return calls.join(', ');
 }

@@ -42,11 +42,12 @@ export function valueIn(text, name, labels = {}) {
 }
 
 /** A runtime with the real core, not yet started, on a scripted cluster of one node and under a virtual clock. */
-export function replica({ queues = undefined, lease = undefined, history = undefined }: any = {}) {
+export function replica({ queues = undefined, lease = undefined, history = undefined, records, prepare }: any = {}) {
   const time = new VirtualClock();
   const clock = new ProcessClock(time);
   const cluster = new ScriptedCluster(clock);
   cluster.put('nodes', node('n1'));
+  prepare?.(cluster);
   const logs: any[] = [];
   const logAt = (level) => (fields, message) => logs.push({ level, message, ...fields });
   const log = { debug() {}, info: logAt('info'), warn: logAt('warn'), error: logAt('error') };
@@ -55,6 +56,7 @@ export function replica({ queues = undefined, lease = undefined, history = undef
     settings: settingsOf(queues),
     lease,
     history,
+    records,
     cluster,
     clock,
     random: () => 0.5,

@@ -1,6 +1,8 @@
 import { amountText, inReadingOrder } from '../../telemetry/amount-text.js';
 import { gangsText } from '../../telemetry/app-text.js';
-import { durationText, listed, timeText } from '../../telemetry/refusal-phrases.js';
+import type { RecordList, RecordStatus } from '../../telemetry/record-documents.js';
+import { runText, spanText, waitText } from '../../telemetry/record-text.js';
+import { listed, timeText } from '../../telemetry/refusal-phrases.js';
 import type { AppStatus, Holding, Page, UserStatus } from '../../telemetry/status-documents.js';
 import { type Paint, printable, tableText } from './terminal.js';
 
@@ -11,12 +13,6 @@ function amountsCell(resources: Holding['allocated']): string | undefined {
   if (!resources.pods) return undefined;
   const names = inReadingOrder(Object.keys(resources)).filter((name) => name !== 'pods');
   return printable(names.map((name) => `${name}=${amountText(name, resources[name] ?? 0)}`).join(','));
-}
-
-/** Its two largest units, as kubectl gives an age. */
-function ageText(from: string, to: string): string {
-  const parts = durationText(Math.max(0, Date.parse(to) - Date.parse(from))).match(/\d+\D/g) ?? [];
-  return parts.slice(0, 2).join('');
 }
 
 const AMOUNTS: readonly Column<Holding>[] = [
@@ -41,7 +37,7 @@ export function appTable({ asOf, items }: Page<AppStatus>, withNamespace: boolea
     ['QUEUE', ({ queue = '-' }) => printable(queue)],
     ['USER', ({ user }) => printable(user)],
     ...AMOUNTS,
-    ['AGE', ({ createdAt }) => ageText(createdAt, asOf)],
+    ['AGE', ({ createdAt }) => spanText(createdAt, asOf)],
     ['GANG', ({ gang }) => gang && (gang.state === 'healing' ? paint('red', gangsText(gang)) : gangsText(gang))],
     ['REASON', ({ reason }) => reason],
     STARTS_BY,
@@ -55,5 +51,25 @@ export function userTable({ items }: Page<UserStatus>): string {
     ...AMOUNTS,
     STARTS_BY,
     ['QUEUES', ({ queues }) => printable(listed(queues))],
+  ]);
+}
+
+export function recordTable({ asOf, items }: RecordList, withNamespace: boolean, paint: Paint): string {
+  const count = (pods: number): string | undefined => (pods > 0 ? String(pods) : undefined);
+  const isBad = ({ outcome }: RecordStatus): boolean => outcome === 'failed' || outcome === 'evicted';
+  return tableOf(items, [
+    ['NAMESPACE', ({ namespace }) => (withNamespace ? printable(namespace) : undefined)],
+    ['NAME', ({ name }) => printable(name)],
+    ['QUEUE', ({ queue = '-' }) => printable(queue)],
+    ['USER', ({ user }) => printable(user)],
+    ['OUTCOME', (record) => (isBad(record) ? paint('red', record.outcome) : record.outcome)],
+    ['PODS', ({ pods }) => String(Object.values(pods).reduce((sum, each) => sum + each))],
+    ['FAILED', ({ pods }) => count(pods.failed)],
+    ['EVICTED', ({ pods }) => count(pods.evicted)],
+    ['WAITED', waitText],
+    ['RAN', (record) => runText(record) ?? '-'],
+    ['CPU-HOURS', ({ cpuHours }) => cpuHours.toFixed(2)],
+    ['GPU-HOURS', ({ gpuHours }) => (gpuHours > 0 ? gpuHours.toFixed(2) : undefined)],
+    ['ENDED', ({ endedAt }) => `${spanText(endedAt, asOf)} ago`],
   ]);
 }

@@ -1,11 +1,16 @@
+import { type AppRecord, toPast } from '../../runtime/records/record.js';
 import type { JobStatus } from '../../telemetry/status-documents.js';
 import { namedNodes, toExplanationStatus } from './documents.js';
-import type { StatusSource } from './readings.js';
 import { visitInSlices } from '../../telemetry/slices.js';
 import { Workload } from './totals.js';
+import type { View } from './views.js';
 
-/** Sums up the managed pods that a Job controls, as they are now. Undefined if none waits or runs. */
-export async function jobStatus(source: StatusSource, namespace: string, name: string): Promise<JobStatus | undefined> {
+/** Sums up the managed pods that a Job controls, as they are now, and those that have ended. Undefined if it has had none. */
+export async function jobStatus(
+  { source, records }: View,
+  namespace: string,
+  name: string,
+): Promise<JobStatus | undefined> {
   let job: Workload | undefined;
   const [queues, nodes] = [new Set<string>(), new Set<string>()];
   await visitInSlices(await source.uids(), (uid) => {
@@ -17,7 +22,8 @@ export async function jobStatus(source: StatusSource, namespace: string, name: s
     if (pod.queue !== undefined) queues.add(pod.queue);
     if (pod.node !== undefined && !pod.refusal) nodes.add(pod.node);
   });
-  if (!job) return undefined;
+  const record = records.job(namespace, name, job?.oldest.owner?.uid);
+  if (!job) return record && withoutPods(record, name);
   const waiting: JobStatus['waiting'][number][] = [];
   await visitInSlices(job.waiters, ({ pods, oldest }) => {
     // It may have started or gone between two slices.
@@ -27,10 +33,23 @@ export async function jobStatus(source: StatusSource, namespace: string, name: s
   return {
     namespace,
     name,
+    state: job.runningPods > 0 ? 'running' : 'waiting',
+    past: record && toPast(record),
     queues: [...queues].sort(),
     ...job.holding,
     gang: job.gang,
     waiting,
     ...namedNodes(nodes),
+  };
+}
+
+function withoutPods(record: AppRecord, name: string): JobStatus {
+  const past = toPast(record);
+  const { namespace, queue, createdAt } = past;
+  return {
+    ...{ namespace, name, state: record.outcome ?? record.pause ?? 'between-pods', cause: record.cause, past },
+    queues: queue === undefined ? [] : [queue],
+    ...{ runningPods: 0, waitingPods: 0, allocated: {}, opportunistic: {}, pending: {}, createdAt },
+    ...{ waiting: [], nodes: [], nodeCount: 0 },
   };
 }

@@ -1,13 +1,18 @@
 import compression from 'compression';
 import express from 'express';
 import type { SchedulerViews } from '../../core/scheduler-views.js';
+import { toRecordStatus } from '../../runtime/records/record.js';
+import type { RecordList } from '../../telemetry/record-documents.js';
 import type { HistoryStorage, UsageReport } from '../../telemetry/usage-documents.js';
 import { dashboardFiles, pageHeaders } from '../dashboard-files.js';
 import { fail } from '../errors.js';
-import { toExplanationStatus } from './documents.js';
+import { timestamp } from './documents.js';
 import { jobStatus } from './job.js';
 import { listRouter } from './lists.js';
 import { BadQuery, parseQuery } from './parameters.js';
+import { podStatus } from './pod.js';
+import { recordQuery, searchRecords } from './record-search.js';
+import { NO_RECORDS, type RecordSource } from './record-source.js';
 import { usageQuery, usageReport } from './usage.js';
 import { type View, viewsOf } from './views.js';
 
@@ -15,6 +20,7 @@ export interface StatusOptions {
   /** While it is false the API answers 503. The dashboard is served regardless, and shows that. */
   readonly ready?: () => boolean;
   readonly historyStorage?: () => HistoryStorage;
+  readonly records?: { readonly book: RecordSource; readonly storage: HistoryStorage };
   readonly now?: () => number;
   /** Times how long a reading is kept. By default it is `now`, if that is given. */
   readonly monotonic?: () => number;
@@ -45,24 +51,42 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
     response.json({ storage: options.historyStorage?.() ?? 'off', ...report } satisfies UsageReport);
   });
 
+  api.get('/records', async (request, response) => {
+    const { source, records, paced } = viewOf(request);
+    const query = parseQuery(recordQuery, request.query);
+    // A queue that has been removed keeps its records.
+    const queue = query.queue && (source.queuePath(query.queue) ?? query.queue.replace(/^(?!root\.)/, 'root.'));
+    const list = await paced(async (): Promise<RecordList> => {
+      const { total, page } = await searchRecords(records.finished(), { ...query, queue });
+      const [asOf, storage] = [timestamp((options.now ?? Date.now)()), options.records?.storage ?? 'off'];
+      return { asOf, storage, total, items: page.map(toRecordStatus) };
+    });
+    response.json(list);
+  });
+
   api.get(`/jobs/${named}`, async (request: PodRequest, response) => {
-    const [{ source, paced }, { namespace, name }] = [viewOf(request), request.params];
-    const job = await paced(() => jobStatus(source, namespace, name));
-    const causes = 'it does not exist, has finished, is suspended, is not managed, or its pods were refused';
+    const [view, { namespace, name }] = [viewOf(request), request.params];
+    const job = await view.paced(() => jobStatus(view, namespace, name));
+    const causes = 'it does not exist, is suspended, is not managed, its pods were refused, or it ended long ago';
     if (job) response.json(job);
-    else fail(response, 404, `job ${namespace}/${name} has no pod that waits or runs under Bobbin: ${causes}`);
+    else fail(response, 404, `job ${namespace}/${name} has no pod or record under Bobbin: ${causes}`);
   });
 
   api.get(`/pods/${named}`, async (request: PodRequest, response) => {
-    const [{ source, paced }, { namespace, name }] = [viewOf(request), request.params];
-    const explanation = await paced(() => source.explain(namespace, name));
-    if (explanation) response.json(toExplanationStatus(explanation));
-    else fail(response, 404, `pod ${namespace}/${name} does not exist, has finished, or is not managed by Bobbin`);
+    const [view, { namespace, name }] = [viewOf(request), request.params];
+    const explanation = await view.paced(() => podStatus(view, namespace, name));
+    if (explanation) response.json(explanation);
+    else
+      fail(
+        response,
+        404,
+        `pod ${namespace}/${name} does not exist, is not managed by Bobbin, or is no longer on record`,
+      );
   });
 
   return api.use((_, response) => {
     const end = named.replaceAll(':', '').toUpperCase();
-    const paths = `summary, queues, nodes, apps, users, usage, reservations, pods, pods/${end} and jobs/${end}`;
+    const paths = `summary, queues, nodes, apps, users, usage, records, reservations, pods, pods/${end} and jobs/${end}`;
     fail(response, 404, `no such path; this view has ${paths}`);
   });
 }
@@ -73,7 +97,7 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
  */
 export function statusApi(core: SchedulerViews, options: StatusOptions = {}): express.Router {
   const { ready = () => true, now = Date.now, monotonic = options.now ?? (() => performance.now()) } = options;
-  const viewOf = viewsOf(core, now, monotonic);
+  const viewOf = viewsOf(core, options.records?.book ?? NO_RECORDS, now, monotonic);
   const api = express.Router().use(compression({ level: 1 }), pageHeaders);
 
   api.use((request, response, next) => {

@@ -1,10 +1,9 @@
 import type { z } from 'zod';
 import { DAY, dayOf, HISTORY_LIMITS, type SavedHistory } from '../../core/values/history.js';
-import { isDevice, mapAmounts, NOTHING, plus, type Resources } from '../../core/values/resources.js';
+import { NOTHING, plus, type Resources } from '../../core/values/resources.js';
+import { hoursOf } from '../../telemetry/hours.js';
 import { quoted } from '../../telemetry/refusal-phrases.js';
 import {
-  type Hours,
-  isGpu,
   parseUsageKeys,
   USAGE_KEYS,
   type UsageKey,
@@ -96,16 +95,5 @@ function inOrderOf(by: readonly UsageKey[]): (a: UsageStatus, b: UsageStatus) =>
   return (a, b) => {
     const key = by.find((each) => a[each] !== b[each]);
     return key ? byName.compare(a[key] ?? '', b[key] ?? '') : 0;
-  };
-}
-
-function hoursOf(used: Resources): Hours {
-  const hours = (seconds: number): number => Number((seconds / 3600).toFixed(6));
-  const devices = Object.entries(used).filter(([name]) => isDevice(name));
-  return {
-    cpuHours: hours((used.cpu ?? 0) / 1000),
-    gpuHours: hours(devices.reduce((sum, [name, seconds]) => sum + (isGpu(name) ? seconds : 0), 0)),
-    memoryGibHours: hours((used.memory ?? 0) / 2 ** 30),
-    deviceHours: mapAmounts(Object.fromEntries(devices), hours),
   };
 }

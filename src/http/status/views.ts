@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SchedulerViews } from '../../core/scheduler-views.js';
 import { namespaceSource, sharedReadings } from './namespace-source.js';
 import { type Readings, readingsOf, type StatusSource } from './readings.js';
+import { namespaceRecords, type RecordSource } from './record-source.js';
 
 /** How many namespaces' readings are kept. Beyond that, those that were asked for longest ago are dropped. */
 const MAX_VIEWS = 2000;
@@ -14,6 +15,7 @@ export interface View {
   readonly namespace?: string;
   readonly source: StatusSource;
   readonly readings: Readings;
+  readonly records: RecordSource;
   /** Runs work that no reading covers. A namespace that asks in a loop must not take the scheduler's thread. */
   readonly paced: <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 }
@@ -41,16 +43,28 @@ function pacer(): View['paced'] {
 /** Gives a namespace's view, or the whole one for no namespace. */
 export function viewsOf(
   core: SchedulerViews,
+  records: RecordSource,
   now: () => number,
   monotonic: () => number,
 ): (namespace?: string) => View {
-  const whole: View = { source: core, readings: readingsOf(core, now, monotonic), paced: async (work) => work() };
+  const whole: View = {
+    source: core,
+    readings: readingsOf(core, now, monotonic),
+    records,
+    paced: async (work) => work(),
+  };
   const shared = sharedReadings(core, monotonic);
   const views = new Map<string, View>();
 
   function newView(namespace: string): View {
     const source = namespaceSource(core, shared, namespace);
-    return { namespace, source, readings: readingsOf(source, now, monotonic, namespace), paced: pacer() };
+    return {
+      namespace,
+      source,
+      readings: readingsOf(source, now, monotonic, namespace),
+      records: namespaceRecords(records, namespace),
+      paced: pacer(),
+    };
   }
 
   return (namespace) => {

@@ -80,7 +80,7 @@ function ownerOf(metadata: V1ObjectMeta): V1OwnerReference | undefined {
 }
 
 /** With part of the UID, a Job that is made again under its name does not count the old one's pods towards its gang. */
-function appOfOwner({ kind, name, uid }: V1OwnerReference): string {
+export function appOfOwner({ kind, name, uid }: V1OwnerReference): string {
   return `${kind.toLowerCase()}/${name}/${uid.slice(0, 8)}`;
 }
 

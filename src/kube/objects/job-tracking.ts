@@ -4,7 +4,7 @@ import { UNTRACKED } from '../names.js';
 /** The Job controller counts a pod's success or failure only while the pod has this finalizer. */
 export const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 
-function isJob({ apiVersion, kind }: V1OwnerReference): boolean {
+export function isJob({ apiVersion, kind }: V1OwnerReference): boolean {
   return kind === 'Job' && apiVersion === 'batch/v1';
 }
 

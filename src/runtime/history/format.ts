@@ -1,7 +1,5 @@
 // The history as a ConfigMap's `binaryData`: three files of gzipped JSON. Each has a size of its own to keep to, so
 // that none can crowd out another.
-import { promisify } from 'node:util';
-import { gunzip, gzip } from 'node:zlib';
 import { z } from 'zod';
 import {
   byWorth,
@@ -17,25 +15,16 @@ import { mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { BinaryData } from '../../kube/api/cluster.js';
 import { listOf } from '../../kube/first-fault.js';
 import { dayText } from '../../telemetry/usage-period.js';
-
-const VERSION = 1;
+import { amounts, type Decoded, decoded, readFile, writeFile } from '../saved-files.js';
 
 /** Together they stay under the 1 MiB that a ConfigMap may hold. */
-const USAGE = { key: 'usage.json.gz', bytes: 640 * 1024 };
-const AVERAGES = { key: 'averages.json.gz', bytes: 256 * 1024 };
+const USAGE = { key: 'usage.json.gz', version: 1, bytes: 640 * 1024 };
+const AVERAGES = { key: 'averages.json.gz', version: 1, bytes: 256 * 1024 };
 /** A history may lack this file, and then has no estimates. */
-const ESTIMATES = { key: 'estimates.json.gz', bytes: 96 * 1024 };
-const MOST_UNZIPPED = 8 * 2 ** 20;
-
-// zod's own records report every bad entry, at a kilobyte each. This reports one.
-const amounts = z.custom<Resources>(
-  (map) => z.util.isPlainObject(map) && Object.values(map).every((n) => typeof n === 'number' && n >= 0 && n <= 1e30),
-  'expected amounts by resource',
-);
+const ESTIMATES = { key: 'estimates.json.gz', version: 1, bytes: 96 * 1024 };
 
 const date = z.iso.datetime().transform(Date.parse);
 const podClass = z.enum(['guaranteed', 'opportunistic']);
-const versioned = z.object({ version: z.int().min(1) });
 
 const usageFile = z.object({
   at: date,
@@ -69,39 +58,21 @@ const estimatesFile = z.object({
   ),
 });
 
-export type Decoded =
-  | { readonly kind: 'restored'; readonly history: SavedHistory }
-  | { readonly kind: 'missing' }
-  | { readonly kind: 'damaged' | 'newer'; readonly cause: string };
-
 /**
  * What does not fit loses detail: the smallest users are folded into their queues, and the faintest averages and the
  * oldest estimates go.
  */
 export async function encodeHistory({ at, since, days, usages, estimates }: SavedHistory): Promise<BinaryData> {
   const [folded, worthiest] = [[...days], byWorth(usages)];
-  const usage = await fit(USAGE.bytes, HISTORY_LIMITS.rowsOfToday, (limit) => {
+  const usage = await writeFile(USAGE, HISTORY_LIMITS.rowsOfToday, (limit) => {
     for (const [index, { day, rows }] of folded.entries()) folded[index] = { day, rows: fold(rows, limit) };
     return { at: new Date(at).toISOString(), since: new Date(since).toISOString(), ...tabulate(folded) };
   });
-  const averages = await fit(AVERAGES.bytes, usages.length, (limit) => ({
+  const averages = await writeFile(AVERAGES, usages.length, (limit) => ({
     averages: worthiest.slice(0, limit).map((each) => ({ ...each, average: rounded(each.average) })),
   }));
-  const runTimes = await fit(ESTIMATES.bytes, estimates.length, (limit) => ({ estimates: estimates.slice(0, limit) }));
-  return {
-    [USAGE.key]: usage.toString('base64'),
-    [AVERAGES.key]: averages.toString('base64'),
-    [ESTIMATES.key]: runTimes.toString('base64'),
-  };
-}
-
-async function fit(bytes: number, most: number, fileOf: (limit: number) => object): Promise<Buffer> {
-  for (let limit = most; ; limit = Math.floor(limit / 2)) {
-    const text = Buffer.from(JSON.stringify({ version: VERSION, ...fileOf(limit) }));
-    const zipped = text.length <= MOST_UNZIPPED ? await promisify(gzip)(text) : undefined;
-    if (zipped && zipped.length <= bytes) return zipped;
-    if (limit === 0) throw new Error(`the history does not fit in ${bytes} bytes`);
-  }
+  const runTimes = await writeFile(ESTIMATES, estimates.length, (limit) => ({ estimates: estimates.slice(0, limit) }));
+  return { ...usage, ...averages, ...runTimes };
 }
 
 function tabulate(days: readonly DailyUsage[]): { holders: string[][]; days: object[] } {
@@ -127,14 +98,12 @@ function rounded(resources: Resources): Resources {
   return mapAmounts(resources, (amount) => Number(amount.toPrecision(7)));
 }
 
-class NewerVersion extends Error {}
-
-export async function decodeHistory(data: BinaryData): Promise<Decoded> {
+export async function decodeHistory(data: BinaryData): Promise<Decoded<SavedHistory>> {
   if (data[USAGE.key] === undefined && data[AVERAGES.key] === undefined) return { kind: 'missing' };
-  try {
-    const { at, since, holders, days } = await read(data, USAGE.key, usageFile);
-    const usages: SavedUsage[] = (await read(data, AVERAGES.key, averagesFile)).averages;
-    const estimates = ESTIMATES.key in data ? (await read(data, ESTIMATES.key, estimatesFile)).estimates : [];
+  return decoded(async () => {
+    const { at, since, holders, days } = await readFile(data, USAGE, usageFile);
+    const usages: SavedUsage[] = (await readFile(data, AVERAGES, averagesFile)).averages;
+    const estimates = ESTIMATES.key in data ? (await readFile(data, ESTIMATES, estimatesFile)).estimates : [];
     const holderAt = (place: number): Holder => {
       const holder = holders[place];
       if (!holder) throw new Error(`${USAGE.key}: there is no holder ${place}`);
@@ -144,24 +113,6 @@ export async function decodeHistory(data: BinaryData): Promise<Decoded> {
       day,
       rows: rows.map(([place, used]) => ({ ...holderAt(place), used })),
     }));
-    return { kind: 'restored', history: { at, since, days: usage, usages, estimates } };
-  } catch (error) {
-    return { kind: error instanceof NewerVersion ? 'newer' : 'damaged', cause: (error as Error).message };
-  }
-}
-
-async function read<File>(data: BinaryData, key: string, schema: z.ZodType<File>): Promise<File> {
-  const stored = data[key];
-  if (stored === undefined) throw new Error(`${key} is missing`);
-  try {
-    const text = await promisify(gunzip)(Buffer.from(stored, 'base64'), { maxOutputLength: MOST_UNZIPPED });
-    const file: unknown = JSON.parse(text.toString());
-    const { version } = versioned.parse(file);
-    if (version > VERSION) throw new NewerVersion(`${key} is of version ${version}, and this Bobbin reads ${VERSION}`);
-    return schema.parse(file);
-  } catch (error) {
-    if (error instanceof NewerVersion) throw error;
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
-    throw new Error(`${key}: ${cause.slice(0, 200)}`, { cause: error });
-  }
+    return { at, since, days: usage, usages, estimates };
+  });
 }

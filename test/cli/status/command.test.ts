@@ -72,6 +72,7 @@ it.each(['team/job/train', 'team/job.batch/train'])('sums up %s', async (subject
   expect(paragraphs.map((text) => text.replace(/ +/g, ' ').split('\n'))).toEqual([
     [
       'Job: team/train',
+      'State: running',
       'Pods: 1 running, 4 waiting',
       'Queue: root.eng.ml',
       'Allocated: cpu 4, memory 1Gi',

@@ -31,7 +31,7 @@ const throughTheMap = async (history) => {
   const data = await encodeHistory(history);
   const bytes = Object.values(data).reduce((total, value) => total + Buffer.byteLength(value, 'base64'), 0);
   expect(bytes).toBeLessThan(2 ** 20);
-  return ((await decodeHistory(data)) as any).history;
+  return ((await decodeHistory(data)) as any).saved;
 };
 
 const ESTIMATES = [
@@ -43,7 +43,7 @@ it('reads version 1 with or without estimates, and what it writes', async () => 
   const row = { queue: 'root.a', namespace: 'ns', user: 'zoë', class: 'opportunistic' };
   const days = [{ day: at - DAY / 2, rows: [{ ...row, used: { cpu: 7000, 'nvidia.com/gpu': 3 } }] }];
   const history = { at, since: at - DAY, days, usages: [average], estimates: ESTIMATES };
-  expect(await decodeHistory(stored())).toEqual({ kind: 'restored', history: { ...history, estimates: [] } });
+  expect(await decodeHistory(stored())).toEqual({ kind: 'restored', saved: { ...history, estimates: [] } });
   expect(await throughTheMap(history)).toEqual(history);
 });
 

@@ -29,7 +29,7 @@ function setUp(data) {
   const log: any = { info() {}, warn: ({ cause }) => warnings.push(cause) };
   const surroundings = { cluster, clock, log, random: () => 0.5, metrics: new Metrics() };
   const keeper = new HistoryKeeper(NAME, rig.core, surroundings, () => {});
-  const saved = async () => usersOf(((await decodeHistory(map.data)) as any).history);
+  const saved = async () => usersOf(((await decodeHistory(map.data)) as any).saved);
   // Compression takes real time, so the virtual clock goes in steps.
   const eventually = (read) => expect.poll(() => clock.advance(5000).then(read), { interval: 5, timeout: 20_000 });
   return { rig, map, keeper, warnings, saved, eventually };
