@@ -64,7 +64,7 @@ it('nominates a node for a pod that is still gated', async () => {
   expect((await read()).status.nominatedNodeName).toBe('n1');
 });
 
-it('clears a nomination only while it is its own, and of that node', async () => {
+it('clears a nomination only while it names that node, whoever wrote it', async () => {
   const { ref, read, created } = await create('cleared');
   const after = async (node) => [await writes.clearNomination(ref, node), (await read()).status.nominatedNodeName];
   const done = { outcome: 'done' };
@@ -76,7 +76,10 @@ it('clears a nomination only while it is its own, and of that node', async () =>
   ]);
   await writes.nominate(ref, 'n1');
   await api.patch(`${pathOf(created)}/status`, { status: { nominatedNodeName: 'n2' } });
-  expect(await after('n2')).toEqual([done, 'n2']);
+  expect([await after('n1'), await after('n2')]).toEqual([
+    [done, 'n2'],
+    [done, undefined],
+  ]);
 });
 
 it('changes the pod with every wake', async () => {

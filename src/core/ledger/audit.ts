@@ -43,11 +43,12 @@ function auditPod(state: State, pod: Pod): string[] {
   const isGranted = phase === 'granted' || phase === 'assumed' || phase === 'binding';
   const isReserved = charge !== undefined && isReservation(charge.kind);
   const checks: [boolean, string][] = [
-    [(charge !== undefined) === (isGranted || phase === 'bound' || phase === 'reserved'), 'its charge'],
+    [(charge?.isExpected === false) === (isGranted || phase === 'bound' || phase === 'reserved'), 'its charge'],
     [isReserved === (phase === 'reserved') && isReserved === (ask?.reserved.has(pod) ?? false), 'its reservation'],
     [!charge || (isReserved ? charge.node.reservations : charge.node.pods).has(pod), `node ${charge?.node.name}`],
     [!charge || state.nodes.get(charge.node.name) === charge.node, 'the list of nodes'],
     [!charge || isCounted(charge), 'a topology count'],
+    [!charge?.isExpected || state.expected.has(pod), 'the list of expected pods'],
     [(ask !== undefined) === (phase === 'pending' || phase === 'reserved'), 'its ask'],
     [(grant !== undefined) === isGranted && state.granted.has(pod) === isGranted, 'its grant'],
     [!pod.template || (pod.template.placeholders.has(pod) && !(charge && pod.copies > 0)), 'its Job'],

@@ -35,6 +35,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
     isPromoting: pod.isPromoting,
     isLeaving: isLeaving(pod),
     isTerminating: spec.terminatesAt !== undefined,
+    isExpected: kind === 'foreign' && pod.phase !== 'bound',
     endsAt: endOf(pod),
     joins: pod.interPod?.joins,
     isCovered: isCovered(state, pod, node),

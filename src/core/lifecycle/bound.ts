@@ -123,7 +123,7 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   const { charge: entry, spec } = pod;
   if (entry?.node !== node || entry.kind !== kind || entry.isLeaving !== isLeaving(pod)) return false;
   if (entry.isPromoting !== pod.isPromoting || entry.isTerminating !== (spec.terminatesAt !== undefined)) return false;
-  if (entry.priority !== spec.priority) return false;
+  if (entry.priority !== spec.priority || entry.isExpected) return false;
   const size = pod.isStamped ? spec.size : spec.request;
   const request = pod.isStamped && kind !== 'opportunistic' ? footprintOf(spec) : spec.request;
   return equal(entry.size, size) && equal(entry.request, request);

@@ -11,7 +11,7 @@ import type { Proposal } from '../search/proposal.js';
 import { issueGrants } from './grants.js';
 import { removePlaceholder } from './healing.js';
 import { split } from './placeholders.js';
-import { dropQuota, noteReserved, noteUnreserved, rest, setPromise } from './reservations.js';
+import { closeNodes, dropQuota, noteReserved, noteUnreserved, rest, setPromise } from './reservations.js';
 
 /** Commits the proposal, and moves its pods on to match. Returns false, with nothing changed, if it does not hold. */
 export function enact(state: State, proposal: Proposal): boolean {
@@ -51,13 +51,15 @@ export function enact(state: State, proposal: Proposal): boolean {
     rest(state, owner);
   }
   for (const { pod, node, kind } of assignments) if (isReservation(kind)) noteReserved(state, pod, node);
+  const reserver = assignments.find(({ kind }) => isReservation(kind))?.pod.ask;
+  if (reserver) closeNodes(state, reserver);
   if (proposal.startsAt !== undefined) setPromise(state, ask, proposal.startsAt, last);
   if (starts.length === 0) return true;
 
   dropQuota(state, ask);
   if (hadReserved) for (const { node } of starts) node.partition.isPromiseDue = true;
   // A reservation passed to the next pod keeps its age, or its trust in estimates would restart at each start.
-  const heir = assignments.find(({ kind }) => isReservation(kind))?.pod.ask?.reservation;
+  const heir = reserver?.reservation;
   if (heir && ask.reservation) heir.since = ask.reservation.since;
   else if (hadReserved) rest(state, ask);
   if (!ask.reservation?.holdsAnything) ask.reservation = undefined;

@@ -37,7 +37,7 @@ export function learn(state: State, pod: Pod, offered: readonly Node[] = []): vo
 }
 
 function breaksRule(pod: Pod, node: Node): boolean {
-  return pod.interPod !== undefined && brokenRule(pod.interPod, node, new Plan('now', [pod])) !== undefined;
+  return pod.interPod !== undefined && brokenRule(pod, node, new Plan('now', [pod])) !== undefined;
 }
 
 /**

@@ -1,4 +1,5 @@
 import { charge, uncharge } from '../ledger/ledger.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
@@ -70,6 +71,13 @@ function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefi
   const isOpen = (node: Node): boolean =>
     node.reservations.size === 0 && (isInDomain?.(node) ?? true) && mayUse(state, pod, node);
   return sorter.findSome(scoringInputsOf(pod).ranking('most-allocated', true), searchFor(pod), 1, isOpen)[0];
+}
+
+/** Pods that want more than their gang lost may not use its placeholders to reserve ahead of their turn. */
+export function dropOutgrownPlaceholders(state: State, ask: PendingAsk): boolean {
+  const outgrown = ask.gang?.hasStarted && !ask.isHealing ? [...ask.gang.placeholders] : [];
+  for (const placeholder of outgrown) removePlaceholder(state, placeholder);
+  return outgrown.length > 0;
 }
 
 export function removePlaceholder(state: State, placeholder: Pod, node = placeholder.charge?.node): void {

@@ -25,7 +25,9 @@ function refreshRules(state: State, pod: Pod): void {
   if (interPod?.key === pod.interPod?.key) return;
   recount(state, [pod], () => (pod.interPod = interPod));
   const { ask } = pod;
-  if (!ask || ask.isGang || pod.phase === 'reserved' || pod.lapses) return reshape(state, pod);
+  // Any tenant's new rule can select the pod, and must not cost it its reservation.
+  const hasReserved = pod.phase === 'reserved' || (ask?.reservation !== undefined && pod === ask.head);
+  if (!ask || ask.isGang || hasReserved || pod.lapses) return reshape(state, pod);
   leaveAsk(state, pod);
   addToAsk(state, pod, ask.app);
 }

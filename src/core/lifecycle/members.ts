@@ -22,7 +22,7 @@ export function syncMember(state: State, pod: Pod): void {
     spec.terminatesAt === undefined &&
     !pod.eviction &&
     !pod.run?.isUp;
-  include(gang.placed, pod, isPlaced);
+  gang.setPlaced(pod, isPlaced);
   include(gang.running, pod, isPlaced && pod.phase === 'bound');
 
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);

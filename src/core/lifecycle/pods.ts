@@ -11,6 +11,7 @@ import { equal } from '../values/resources.js';
 import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
+import { keepRoomFor } from './expected-pods.js';
 import { forgetOverride, spreadOverrides, syncOverride } from './overrides.js';
 import { noteVerdict } from './grants.js';
 import { addPlaceholder } from './healing.js';
@@ -35,10 +36,11 @@ export function setPod(state: State, spec: PodSpec, source: Source): Pod | undef
 }
 
 export function changePod(state: State, pod: Pod, spec: PodSpec): void {
-  const { nominated } = pod.spec;
+  const before = pod.spec;
   update(state, pod, overridden(state, pod.queuedAt === undefined ? spec : { ...spec, createdAt: pod.queuedAt }));
   syncRules(state, pod);
-  noteNomination(state, pod, nominated);
+  noteNomination(state, pod, before);
+  keepRoomFor(state, pod);
   syncOverride(state, pod, update);
 }
 
@@ -91,6 +93,7 @@ export function addPod(state: State, pod: Pod): Pod {
   syncRules(state, pod);
   file(state, pod);
   noteNomination(state, pod);
+  keepRoomFor(state, pod);
   syncOverride(state, pod, update);
   if (pod.ask && pod.gate === 'off') state.passes.redeem(pod.queuePath);
   return pod;
@@ -188,6 +191,7 @@ export function forget(state: State, pod: Pod): void {
   stop(state, pod, true);
   leave(state, pod);
   state.nominations.delete(pod);
+  state.expected.delete(pod);
   forgetOverride(state, pod);
   state.interPodIndex.forget(pod);
   state.pods.delete(pod.spec.uid);

@@ -7,6 +7,7 @@ import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { Reservation } from '../model/reservation.js';
 import type { State } from '../model/state.js';
+import { closesNodes, paidRoomOf } from '../rules/closed-nodes.js';
 import { promiseOf } from '../rules/start-time.js';
 import type { ReservationChange } from '../values/effect.js';
 import { include } from '../values/include.js';
@@ -32,7 +33,10 @@ export function setPromise(state: State, ask: PendingAsk, time: number, last = a
   const until = last && at <= last.until + MARGIN / 2 ? Math.min(at, last.until) : at;
   if (!reservation || (isPromised ? promise?.at === at && promise.until === until : !promise)) return;
   reservation.start = isPromised ? { kind: 'promised', at, until, plannedAt: now } : undefined;
-  if (!isPromised) reservation.replanning = undefined;
+  if (!isPromised) {
+    reservation.replanning = undefined;
+    wakeRepelled(ask);
+  }
   const partitions = new Set([...ask.reserved].map(({ charge }) => (charge as Charge).node.partition));
   for (const partition of state.partitions.values())
     include(partition.promised, ask, isPromised && partitions.has(partition));
@@ -51,6 +55,21 @@ export function setPromise(state: State, ask: PendingAsk, time: number, last = a
     queue: ask.head.queuePath,
     startsBy: promiseOf(state, ask) as number,
   });
+}
+
+/** Decides whether the reserved pods' inter-pod constraints hold for other queues too. */
+export function closeNodes(state: State, ask: PendingAsk): void {
+  const { reservation } = ask;
+  if (!reservation) return;
+  const before = reservation.closes;
+  const places = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
+  // A promise stands, so its nodes stay closed though the queue has since used up its guarantee.
+  reservation.closes = closesNodes(places) ? (paidRoomOf(state, places) ?? (ask.promise && before)) : undefined;
+  if (before && !reservation.closes) wakeRepelled(ask);
+}
+
+function wakeRepelled({ reserved }: PendingAsk): void {
+  for (const { interPod } of reserved) for (const { eased } of interPod?.joins ?? []) eased.fire();
 }
 
 /** Updates the pod and its ask after the ledger has charged its reservation. */

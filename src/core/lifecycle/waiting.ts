@@ -1,4 +1,5 @@
 import { addToAsk } from '../ledger/backlog.js';
+import { uncharge } from '../ledger/ledger.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { appNameOf, type Destination, destinationOf, isOursToPlace } from '../rules/placement.js';
@@ -27,6 +28,8 @@ function fileWaiting(state: State, pod: Pod): void {
   } else if (queue) pod.user = userIn(queue, spec);
   syncMember(state, pod);
   if (destination.kind === 'unmanaged') return parkIfGated(state, pod);
+  // Room may have been kept for the pod while it was another scheduler's.
+  uncharge(state, pod);
   if (spec.flaw) return park(state, pod, spec.flaw);
   if (destination.kind === 'refused') return park(state, pod, destination.refusal);
   const untimely = timeLimitRefusal(state, spec, destination);

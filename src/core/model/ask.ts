@@ -3,6 +3,7 @@ import { footprintOf, type PodClass, type PodSpec } from '../values/pod-spec.js'
 import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { DEFAULT_SETTINGS, type NodePolicy } from '../values/settings.js';
 import { spanOf } from '../values/span.js';
+import { Tally } from '../values/tally.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Gang } from './gang.js';
@@ -50,6 +51,8 @@ export class PendingAsk {
   /** The longest that one of its pods may hold its room. */
   span: number;
   #spans: Map<number, number> | undefined;
+  /** For a gang, the total size of its waiting members. */
+  #waiting: Tally | undefined;
   readonly #nodePolicy: NodePolicy | undefined;
   /** The ask's age: that of its first pod, or under `shortest` that of its next pod. */
   since: number;
@@ -120,14 +123,16 @@ export class PendingAsk {
     return isAlone && this.count + this.copies >= this.quorum;
   }
 
-  /** Whether the ask's gang is running below its minimum. */
+  /** Whether the ask replaces members that its running gang has lost. Pods that would enlarge it wait their turn. */
   get isHealing(): boolean {
-    return this.gang !== undefined && this.gang.hasStarted && this.#missing > 0;
+    if (!this.gang?.hasStarted || this.#missing <= 0 || this.count === 0) return false;
+    const size = this.count <= this.#missing ? this.#waiting?.amounts : undefined;
+    return this.gang.hasLost(size ?? sizeOf(this.batch()), this.head);
   }
 
   /** What starts next is a gang's minimum, or its replacements, and not one pod on its own. */
   get isWhole(): boolean {
-    return this.#missing > 1 || this.isHealing;
+    return this.#missing > (this.gang?.hasStarted ? 0 : 1);
   }
 
   /** The priority that orders the ask in its leaf. A gang that needs replacements goes before all others. */
@@ -192,6 +197,7 @@ export class PendingAsk {
 
   /** Updates a gang's `priority` and `span` when a member comes or goes. */
   countMember({ spec }: Pod, sign: 1 | -1): void {
+    (this.#waiting ??= new Tally()).add(spec.size, sign);
     const priorities = count((this.#priorities ??= new Map<number, number>()), spec.priority, sign);
     const spans = count((this.#spans ??= new Map<number, number>()), spanOf(spec), sign);
     if (priorities.length > 0) [this.priority, this.span] = [Math.min(...priorities), Math.max(...spans)];

@@ -33,6 +33,8 @@ export interface Charge {
   /** Terminating, or marked for eviction. */
   readonly isLeaving: boolean;
   readonly isTerminating: boolean;
+  /** The pod is unmanaged, and still waits for this room. */
+  readonly isExpected: boolean;
   /** The least that a driver's workers need. */
   readonly appMinimum: Resources | undefined;
   /** The latest time by which the pod will have ended: Infinity if that is not known. */

@@ -1,3 +1,6 @@
+import { include } from '../values/include.js';
+import { fits, larger, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { Tally } from '../values/tally.js';
 import type { Application } from './application.js';
 import { byAge, type BindBarrier, type Pod } from './pod.js';
 
@@ -34,6 +37,10 @@ export class Gang {
   readonly #live = new Map<Pod, { size: number; controller: string | undefined }>();
   readonly #sizes = new Map<number, number>();
   readonly #byController = new Map<string | undefined, ControllerPods>();
+  /** The sizes of the placed members; their sum; and what that was when the gang last had its minimum. */
+  readonly #placedSizes = new Map<Pod, Resources>();
+  readonly #held = new Tally();
+  #heldWhenWhole: Resources | undefined;
   #succeeded: number | undefined;
   #doneByOwner = 0;
   /** Whether `#doneByOwner` counts the old pods of a rollout, which may be members as well. */
@@ -108,8 +115,36 @@ export class Gang {
   }
 
   remove(pod: Pod): void {
-    for (const set of [this.pods, this.placed, this.running]) set.delete(pod);
+    for (const set of [this.pods, this.running]) set.delete(pod);
     this.#setLive(pod, undefined);
+    this.setPlaced(pod, false);
+  }
+
+  setPlaced(pod: Pod, isPlaced: boolean): void {
+    const [before, size] = [this.#placedSizes.get(pod), isPlaced ? pod.size : undefined];
+    if (before === size) return;
+    if (before) this.#held.add(before, -1);
+    if (size) this.#held.add(size, 1);
+    if (size) this.#placedSizes.set(pod, size);
+    else this.#placedSizes.delete(pod);
+    include(this.placed, pod, isPlaced);
+    if (this.members >= this.size) this.#heldWhenWhole = this.#held.copy();
+  }
+
+  /** Whether waiting members of that total size, `first` among them, would only take back room that the gang lost. */
+  hasLost(size: Resources, first: Pod): boolean {
+    if (this.#heldWhenWhole) return fits(size, minus(this.#heldWhenWhole, this.#held.amounts));
+    // After a restart only the survivors tell: the lost members were like them, or were there when they started.
+    let [largest, minimum, startedAt] = [NOTHING, Infinity, Infinity];
+    for (const { isStamped, spec } of this.running) {
+      if (!isStamped) continue;
+      largest = larger(largest, spec.size);
+      minimum = Math.min(minimum, spec.gangSize ?? 1);
+      startedAt = Math.min(startedAt, spec.startedAt ?? Infinity);
+    }
+    const lost = minimum - this.members;
+    if (lost <= 0 || lost === Infinity) return false;
+    return first.spec.createdAt <= startedAt || fits(size, plus(NOTHING, largest, lost));
   }
 
   #setLive(pod: Pod, size: number | undefined): void {

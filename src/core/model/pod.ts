@@ -104,6 +104,14 @@ export interface Run {
   isUp?: boolean;
 }
 
+/** The room that is kept for an unmanaged pod on the node that it waits for. */
+export interface Expectation {
+  /** Since when all of the room has been free. */
+  unusedSince: number | undefined;
+  /** No room is kept for a while after the pod has left it unused. */
+  readonly backoff: Backoff;
+}
+
 /** The eviction of one pod, or of one gang. */
 export interface Eviction {
   readonly pods: readonly Pod[];

@@ -51,6 +51,8 @@ export class Reservation {
   /** Absent while nothing is reserved, and while the ask waits for victims to leave. */
   start: Start | undefined;
   replanning: Replanning | undefined;
+  /** The room that its pods' anti-affinity and host ports close to other queues. Absent unless its queue can pay. */
+  closes: ReadonlyMap<string, Resources> | undefined;
 
   /** When the reservation began, or last expired; and how often it has expired. */
   since: number;

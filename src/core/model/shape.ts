@@ -20,6 +20,8 @@ export interface Shape {
   readonly class: PodClass;
   readonly constraints: Constraints;
   readonly interPod?: InterPodRules | undefined;
+  /** Set with `interPod`, since a reserved pod may keep only its own leaf's pods away. */
+  readonly queuePath?: string | undefined;
   readonly excluded?: ExcludedNodes | undefined;
   readonly scoring: ScoringInputs;
   pods: number;
@@ -50,12 +52,16 @@ export class Shapes {
     spec,
     interPod,
     excluded,
+    queuePath: path,
   }: {
     spec: PodSpec;
+    queuePath?: string;
     interPod?: InterPodRules | undefined;
     excluded?: ExcludedNodes | undefined;
   }): Shape {
-    const key = interPod || excluded ? `${shapeKeyOf(spec)}|${interPod?.key}|${excluded?.id}` : shapeKeyOf(spec);
+    const queuePath = interPod && path;
+    const key =
+      interPod || excluded ? `${shapeKeyOf(spec)}|${interPod?.key}|${queuePath}|${excluded?.id}` : shapeKeyOf(spec);
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;
@@ -68,6 +74,7 @@ export class Shapes {
         class: spec.class,
         constraints,
         interPod,
+        queuePath,
         excluded,
         scoring: scoringInputsOf(spec),
         pods: 0,

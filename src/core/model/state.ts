@@ -12,7 +12,7 @@ import { History } from './history.js';
 import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
-import type { Eviction, Pod } from './pod.js';
+import type { Eviction, Expectation, Pod } from './pod.js';
 import { RunTimes } from './run-times.js';
 import { type ExcludedNodes, Shapes } from './shape.js';
 import { Templates } from './template.js';
@@ -64,8 +64,10 @@ export class State {
   readonly passes = new Passes();
   /** The pods with an eviction warning that may no longer hold. */
   readonly warned = new Set<Pod>();
-  /** The pods that Bobbin has nominated to a node, each with the time from which the nomination may be cleared. */
+  /** Bobbin's pods that are nominated to a node, each with the time from which the nomination may be cleared. */
   readonly nominations = new Map<Pod, number>();
+  /** The unmanaged pods that wait for room on a known node. */
+  readonly expected = new Map<Pod, Expectation>();
   /** The pods that are still there past their end. */
   readonly overdue = new Set<Pod>();
   /** The nodes whose latest sample is above `evictAbove`. */

@@ -41,6 +41,8 @@ export class TopologyCounts {
   readonly scope: Scope | undefined;
   /** Only the domains that hold a counted pod. */
   readonly domains = new Map<string, Count & { readonly pods: Set<Pod> }>();
+  /** By domain, those of its pods that have not started: room is only kept for them. */
+  readonly waiting = new Map<string, Set<Pod>>();
   readonly total: Count = noCount();
   /** Fires when the constraint may rule out fewer nodes. */
   readonly eased = new Signal();
@@ -62,8 +64,13 @@ export class TopologyCounts {
   }
 
   /** What a charge adds. A spread does not count a pod that is terminating. */
-  weightOf({ kind, isLeaving, isTerminating }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating'>): Count {
-    if (isReservation(kind) || kind === 'placeholder') return { now: 0, soon: 0, ever: 0, reserved: 1 };
+  weightOf({
+    kind,
+    isLeaving,
+    isTerminating,
+    isExpected,
+  }: Pick<Charge, 'kind' | 'isLeaving' | 'isTerminating' | 'isExpected'>): Count {
+    if (isReservation(kind) || kind === 'placeholder' || isExpected) return { now: 0, soon: 0, ever: 0, reserved: 1 };
     const now = Number(!isTerminating || this.rule.kind !== 'spread');
     const soon = isLeaving ? 0 : now;
     return { now, soon, ever: kind === 'foreign' ? soon : 0, reserved: 0 };
@@ -78,6 +85,12 @@ export class TopologyCounts {
     addCount(count, weight, sign);
     addCount(this.total, weight, sign);
     include(count.pods, charge.pod, sign > 0);
+    if (weight.reserved > 0) {
+      const waiting = this.waiting.get(domain) ?? new Set<Pod>();
+      include(waiting, charge.pod, sign > 0);
+      if (waiting.size > 0) this.waiting.set(domain, waiting);
+      else this.waiting.delete(domain);
+    }
     if (count.pods.size === 0) this.domains.delete(domain);
     this.version += 1;
     if (sign < 0 || this.rule.kind === 'affinity' || this.rule.kind === 'spread') this.eased.fire();

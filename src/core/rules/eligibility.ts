@@ -7,7 +7,7 @@ import { EVER, NOW, type Outlook } from './plan.js';
 import { brokenRule, lacksDomain } from './inter-pod.js';
 
 /** What a pod asks of a node. A shape is one, and so is a pod. */
-export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'constraints'> &
+export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'constraints' | 'queuePath'> &
   Read<Pick<Shape, 'interPod' | 'excluded'>>;
 
 /**
@@ -29,7 +29,7 @@ export function objection(state: State, need: Need, node: Node, plan: Outlook = 
 
 /** The objections that depend on other pods, apart from room. */
 function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook): Objection | undefined {
-  return (need.interPod && brokenRule(need.interPod, node, plan)) ?? busyObjection(state, need, node, plan);
+  return (need.interPod && brokenRule(need, node, plan)) ?? busyObjection(state, need, node, plan);
 }
 
 /** Whether there is no `objection`. It looks at the room first, which rules most nodes out soonest. */
@@ -54,7 +54,8 @@ export function withoutRules(need: Need): Need {
 
 /** The need with only host ports and anti-affinity: the constraints that adding more pods could never satisfy. */
 export function repelledOnly(need: Need): Need {
-  return need.interPod ? { ...withoutRules(need), interPod: { ...need.interPod, needs: [], spreads: [] } } : need;
+  const { interPod, queuePath } = need;
+  return interPod ? { ...withoutRules(need), queuePath, interPod: { ...interPod, needs: [], spreads: [] } } : need;
 }
 
 /** The inter-pod constraints that rule out nodes with room for the need, the one that rules out most first. */

@@ -1,23 +1,22 @@
 import type { Horizon } from '../model/topology-counts.js';
-import type { TopologyCounts, Charge, Node, Pod, InterPodRules } from '../model/read-only.js';
+import type { TopologyCounts, Charge, Node, Pod, InterPodRules, Shape } from '../model/read-only.js';
 import type { Outlook } from './plan.js';
+
+/** A pod that wants a node, or its shape. */
+type Newcomer = Pick<Shape, 'interPod' | 'queuePath' | 'class'>;
 
 /**
  * The inter-pod constraint that rules the node out, if any, as kube-scheduler will judge it once the plan is carried
  * out. A reserved pod can block a newcomer as a placed one does, but cannot satisfy it: kube-scheduler cannot see it.
  */
-export function brokenRule(interPod: InterPodRules, node: Node, plan: Outlook): TopologyCounts | undefined {
-  for (const topologyCounts of interPod.avoids) {
-    const domain = topologyCounts.domainOf(node);
-    if (
-      domain !== undefined &&
-      against(topologyCounts, domain, plan, plan.rulesAt) > comingLater(topologyCounts, domain, plan)
-    )
-      return topologyCounts;
-  }
+export function brokenRule(newcomer: Newcomer, node: Node, plan: Outlook): TopologyCounts | undefined {
+  const { interPod } = newcomer;
+  if (!interPod) return undefined;
+  for (const topologyCounts of interPod.avoids)
+    if (isTaken(newcomer, topologyCounts, node, plan)) return topologyCounts;
   for (const topologyCounts of interPod.needs)
     if (!hasPeer(interPod, topologyCounts, node, plan)) return topologyCounts;
-  for (const spread of interPod.spreads) if (!isEven(interPod, spread, node, plan)) return spread.topologyCounts;
+  for (const spread of interPod.spreads) if (!isEven(newcomer, spread, node, plan)) return spread.topologyCounts;
   return undefined;
 }
 
@@ -64,18 +63,43 @@ export function countedOn({ needs, spreads }: InterPodRules): TopologyCounts[] {
   return [...needs, ...spreads.map(({ topologyCounts }) => topologyCounts)];
 }
 
-function against(topologyCounts: TopologyCounts, domain: string, { peers }: Outlook, at: Outlook['rulesAt']): number {
-  return at === 'alone'
-    ? peers.in(topologyCounts, domain, 'ever')
-    : peers.in(topologyCounts, domain, at) + peers.in(topologyCounts, domain, 'reserved');
+/** Whether the node's domain holds a pod that the newcomer must avoid. */
+function isTaken(newcomer: Newcomer, topologyCounts: TopologyCounts, node: Node, plan: Outlook): boolean {
+  const { peers, rulesAt, stay } = plan;
+  const domain = topologyCounts.domainOf(node);
+  if (domain === undefined) return false;
+  if (peers.in(topologyCounts, domain, rulesAt === 'alone' ? 'ever' : rulesAt) > 0) return true;
+  if (rulesAt === 'alone' || peers.in(topologyCounts, domain, 'reserved') <= 0) return false;
+  for (const pod of waitingAgainst(newcomer, topologyCounts, node, plan)) {
+    // A backfilled pod ends before the reserved one starts.
+    if (!(stay && pod.phase === 'reserved' && pod.ask?.reservation?.lendsTo(stay))) return true;
+  }
+  return false;
 }
 
-/** How many pods reserved in the domain will start only after the plan's backfilled pods have ended. */
-function comingLater(topologyCounts: TopologyCounts, domain: string, { stay, gone }: Outlook): number {
-  if (!stay) return 0;
-  const isLater = (pod: Pod): boolean =>
-    pod.phase === 'reserved' && !gone.has(pod) && pod.ask?.reservation?.lendsTo(stay) === true;
-  return [...(topologyCounts.domains.get(domain)?.pods ?? [])].filter(isLater).length;
+/** The pods of the node's domain that have not started, and that count against the newcomer all the same. */
+function* waitingAgainst(
+  newcomer: Newcomer,
+  topologyCounts: TopologyCounts,
+  node: Node,
+  plan: Outlook,
+): Generator<Pod> {
+  for (const pod of topologyCounts.waiting.get(topologyCounts.domainOf(node) ?? '') ?? [])
+    if (!plan.gone.has(pod) && keepsAway(pod, newcomer, topologyCounts, node)) yield pod;
+}
+
+/**
+ * A waiting pod costs its queue only its own room, so it keeps other queues' pods away only if its reservation pays for
+ * the nodes that it closes (see `closed-nodes.ts`), or else its victims' replacements could come straight back.
+ */
+function keepsAway(pod: Pod, newcomer: Newcomer, { rule }: TopologyCounts, node: Node): boolean {
+  const { charge, ask, preemption } = pod;
+  // kube-scheduler, too, counts a nominated pod only on its node.
+  if (charge?.isExpected) return charge.node === node;
+  if (!ask || pod.queuePath === newcomer.queuePath || ask.promise || ask.reservation?.closes) return true;
+  if (preemption && (preemption.owed.length > 0 || newcomer.class === 'opportunistic')) return true;
+  const isNewcomersRule = rule.kind === 'anti-affinity' || rule.kind === 'spread';
+  return isNewcomersRule && charge?.node === node;
 }
 
 function hasPeer(
@@ -94,15 +118,18 @@ function hasPeer(
 }
 
 function isEven(
-  interPod: InterPodRules,
+  newcomer: Newcomer,
   { topologyCounts, maxSkew, minDomains }: InterPodRules['spreads'][number],
   node: Node,
   plan: Outlook,
 ): boolean {
   const domain = topologyCounts.domainOf(node);
   if (domain === undefined || plan.rulesAt === 'alone') return domain !== undefined;
+  const hasWaiting = plan.peers.in(topologyCounts, domain, 'reserved') > 0;
+  const waiting = hasWaiting ? [...waitingAgainst(newcomer, topologyCounts, node, plan)].length : 0;
+  const own = Number(newcomer.interPod?.joins.includes(topologyCounts));
   const isEvenAt = (at: Horizon): boolean => {
-    const least = against(topologyCounts, domain, plan, at) + Number(interPod.joins.includes(topologyCounts)) - maxSkew;
+    const least = plan.peers.in(topologyCounts, domain, at) + waiting + own - maxSkew;
     if (least <= 0) return true;
     const domains = topologyCounts.scope?.domains() ?? 0;
     return domains >= minDomains && plan.peers.fewest(topologyCounts, domains, at) >= least;

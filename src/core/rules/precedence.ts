@@ -25,7 +25,8 @@ export function yieldsTo(
   // A promise may count on a placeholder's room, in case that whole gang ends. The replacement member takes it back.
   const isOnPlaceholder = ({ charge }: Pod): boolean =>
     charge?.kind === 'placeholder' && charge.node.reservedBy.has(owner);
-  if (owner.promise) return challenger.own?.some(isOnPlaceholder) ? 'always' : undefined;
+  const isHealing = asker.urgency > asker.priority;
+  if (owner.promise) return isHealing && challenger.own?.some(isOnPlaceholder) ? 'always' : undefined;
   // A reservation guards against smaller pods only. A request at least as large keeps its place in the order.
   if (fits(holder.size, challenger.size) && isAhead(asker, account, owner)) return 'when-met';
   const mayTrade = owner.app === asker.app && owner.priority <= asker.priority && !owner.reservation?.hasTraded;

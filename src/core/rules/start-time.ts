@@ -4,6 +4,7 @@ import { footprintOf } from '../values/pod-spec.js';
 import { fits, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 import { sizeCharged } from './charged.js';
+import { closesNodes, paidRoomOf, type Place } from './closed-nodes.js';
 import { workerRefusal } from './drivers.js';
 import { expectedEndsUnder, type Forecast } from './forecast.js';
 import { headroomFreeAt } from './headroom-in-time.js';
@@ -15,9 +16,6 @@ import { brokenAt } from './victims.js';
 
 /** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
 const HORIZON = 7 * 86_400_000;
-
-/** A pod and the node that it has reserved, or would reserve. */
-type Place = readonly [Pod, Node];
 
 /**
  * When the request's pods can start on these nodes, by the forecast: Infinity if a pod in the way has no end, and
@@ -34,7 +32,8 @@ export function startTimeOf(
   const sizes = new Map<Node, Resources>();
   let at = -Infinity;
   let gang: Pod['gang'];
-  for (const [pod, node] of assignments) {
+  const places = [...assignments];
+  for (const [pod, node] of places) {
     gang = pod.gang;
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
     at = Math.max(at, rulesClearAt(forecast, pod, node));
@@ -44,6 +43,9 @@ export function startTimeOf(
     at = Math.max(at, roomFreeAt(forecast, node, size, plan.freeOn(node), placeholders));
   if (forecast.kind === 'estimated') return at;
   if (workerRefusal(request.asker)) return Infinity;
+  // A promise must keep every queue's pods out of the way.
+  const isNew = at < Infinity && request.asker.reservation?.start?.kind !== 'promised';
+  if (isNew && closesNodes(places) && !paidRoomOf(state, places)) return Infinity;
   for (const part of at < Infinity ? (request.parts ?? [request]) : [])
     at = Math.max(at, headroomFreeAt(state, part, drops));
   // A running member that reaches its limit, or is evicted with its broken gang, may leave too few to start.
@@ -96,7 +98,9 @@ export function repelling({ interPod }: Pick<Pod, 'interPod'>, node: Node): Char
   return (interPod?.avoids ?? []).flatMap((topologyCounts) => {
     const domain = topologyCounts.domainOf(node);
     const pods = domain === undefined ? [] : [...(topologyCounts.domains.get(domain)?.pods ?? [])];
-    return pods.flatMap(({ charge }) => (charge && !isReservation(charge.kind) ? [charge] : []));
+    const isPlaced = ({ kind, isExpected, node: own }: Charge): boolean =>
+      isExpected ? own === node : !isReservation(kind);
+    return pods.flatMap(({ charge }) => (charge && isPlaced(charge) ? [charge] : []));
   });
 }
 

@@ -55,7 +55,7 @@ export class AssignmentRules {
     for (const [pod] of assignments) plan.unassign(pod);
     let isBroken = false;
     for (const [pod, node] of assignments) {
-      isBroken ||= pod.interPod !== undefined && brokenRule(pod.interPod, node, plan) !== undefined;
+      isBroken ||= brokenRule(pod, node, plan) !== undefined;
       plan.assign(pod, node);
     }
     this.#work += REASSIGNING * assignments.length;

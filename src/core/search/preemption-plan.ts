@@ -105,7 +105,7 @@ export class PreemptionPlan extends Plan {
   /** What the node lacks for that pod: first the removal of pods that break its inter-pod constraints, then room. */
   lackOn(node: Node, pod: Pod): Lack | undefined {
     const [size, { interPod }] = [footprintOf(pod), pod];
-    const topologyCounts = interPod && brokenRule(interPod, node, this);
+    const topologyCounts = brokenRule(pod, node, this);
     if (topologyCounts)
       return {
         at: topologyCounts,

@@ -1,5 +1,6 @@
 import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
+import { mayClearDomains } from '../rules/closed-nodes.js';
 import { mayUse, suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import { repellents, restsOnGrants } from '../rules/inter-pod.js';
@@ -209,7 +210,7 @@ export class VictimSearch {
   #optionOn(pod: Pod, node: Node): Option | undefined {
     const plan = this.#plan;
     const drops = this.#blockers.on(node);
-    if (!drops) return undefined;
+    if (!drops || !mayClearDomains(this.#state, plan, pod, node)) return undefined;
     for (const each of drops) plan.drop(each);
     const near = (pod.interPod ? repellents(pod.interPod) : []).flatMap((topologyCounts) => [
       ...(topologyCounts.domains.get(topologyCounts.domainOf(node) ?? '')?.pods ?? []),

@@ -1,5 +1,7 @@
 import { followEstimate } from '../ledger/backlog.js';
 import { splitGang } from '../lifecycle/placeholders.js';
+import { tendExpected } from '../lifecycle/expected-pods.js';
+import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
 import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
@@ -35,6 +37,7 @@ const PREEMPTIONS_PER_LANE = 64;
  */
 export function* review(state: State): Generator<number> {
   resumeJobs(state);
+  tendExpected(state);
   tendReservations(state);
   tendGangs(state);
   yield workOf(state.evictions);
@@ -80,6 +83,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     // The ask could start and only waits for its turn, unless it is a preemptor that still needs headroom.
     if (ask.head.charge?.kind !== 'preemption') return;
   }
+  if (dropOutgrownPlaceholders(state, ask)) return;
   const first = requestFor(ask, account);
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);

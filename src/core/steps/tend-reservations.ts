@@ -1,4 +1,4 @@
-import { dropQuota, rest, unreserve, giveUpReservation } from '../lifecycle/reservations.js';
+import { closeNodes, dropQuota, rest, unreserve, giveUpReservation } from '../lifecycle/reservations.js';
 import type { Account } from '../model/account.js';
 import type { PendingAsk } from '../model/ask.js';
 import type { Charge } from '../model/charge.js';
@@ -41,6 +41,7 @@ export function tendReservations(state: State): void {
     if (ask.reservation?.quota && !isQuotaTenable(state, ask)) dropQuota(state, ask);
   }
   for (const ask of [...state.reserving]) {
+    closeNodes(state, ask);
     if (!ask.promise) retime(state, ask);
     boundIdleness(state, ask);
     dropIfUnused(state, ask);

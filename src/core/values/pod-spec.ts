@@ -192,6 +192,8 @@ export interface PodSpec {
   readonly cause?: Cause;
   /** The node in `status.nominatedNodeName`, while the pod is unbound and if Bobbin wrote it there. */
   readonly nominated?: string;
+  /** The node that another program has nominated the unbound pod to, or on which a DaemonSet's pod waits for room. */
+  readonly expectedOn?: string;
   readonly nodeName?: string;
   /** Only heeded on a bound pod. */
   readonly stamp?: Stamp;

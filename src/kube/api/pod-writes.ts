@@ -1,7 +1,6 @@
 import type { V1Pod } from '@kubernetes/client-node';
 import type { DueLimit, PodRef, Stamp } from '../../core/values/pod-spec.js';
 import { EVICT_AT, WOKEN } from '../names.js';
-import { nominationOf } from '../objects/pod-status.js';
 import { limitFields } from '../objects/pod-time.js';
 import { toPodSpec } from '../objects/pod.js';
 import { stampAnnotations } from '../objects/stamp.js';
@@ -41,12 +40,13 @@ export class PodWrites {
     return this.#inOrder({ kind: 'nominate', pod, attempts: 2, send: () => this.#cluster.nominate(pod, node) });
   }
 
-  /** Stock preemption writes the same field, so it is cleared only at a version that shows it to be Bobbin's. */
+  /** Stock preemption writes the same field, so it is cleared only at a version that still shows that node. */
   clearNomination(pod: PodRef, node: string): Promise<Settled> {
     return this.#chain(pod, async () => {
       let settled = await this.#writer.read(pod, 2);
       for (let attempt = 1; settled.current; attempt++) {
-        if (nominationOf(settled.current) !== node) return { outcome: 'done' };
+        const { spec, status } = settled.current;
+        if (spec?.nodeName || status?.nominatedNodeName !== node) return { outcome: 'done' };
         if (attempt > ATTEMPTS) break;
         const version = settled.current.metadata?.resourceVersion ?? '';
         const send = (): Promise<void> => this.#cluster.clearNomination(pod, version);

@@ -2,6 +2,7 @@ import type { V1Pod } from '@kubernetes/client-node';
 import type { Cause, PodSpec } from '../../core/values/pod-spec.js';
 import { intern, memoize } from '../memo.js';
 import { MANAGER } from '../names.js';
+import { isDaemon } from './pod-owner.js';
 import { timeOf } from './time.js';
 
 /** Opens Bobbin's own words to kube-scheduler, which writes them into the pod's condition among its own. */
@@ -57,6 +58,19 @@ export function nominationOf({ metadata, spec, status }: V1Pod): string | undefi
     return manager === MANAGER && fields?.['f:status']?.['f:nominatedNodeName'] !== undefined;
   });
   return isOwn ? intern(status.nominatedNodeName) : undefined;
+}
+
+/** The node that a scheduler has nominated for an unbound pod, or else the one whose room a DaemonSet's pod needs. */
+export function expectedNodeOf(pod: V1Pod): string | undefined {
+  const { metadata = {}, spec, status } = pod;
+  if (spec?.nodeName || nominationOf(pod)) return undefined;
+  if (status?.nominatedNodeName) return intern(status.nominatedNodeName);
+  if (!isDaemon(metadata) || causeOf(pod)?.lacksRoom === false) return undefined;
+  // The DaemonSet controller pins its pod by one term that names the node.
+  const [term] = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const name = term?.matchFields?.find(({ key, operator }) => key === 'metadata.name' && operator === 'In')
+    ?.values?.[0];
+  return name === undefined ? undefined : intern(name);
 }
 
 export function finishOf({ status }: V1Pod): PodSpec['finished'] {

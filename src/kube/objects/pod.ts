@@ -13,7 +13,7 @@ import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
 import { isDaemon, sharedOwnerOf } from './pod-owner.js';
 import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
-import { causeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
+import { causeOf, expectedNodeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { hasQueueLimit, serviceOf, timingOf } from './pod-time.js';
 import { readOverrideRequests, readOverride } from './override.js';
 import { readStamp } from './stamp.js';
@@ -94,6 +94,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     verdict: verdictOf(pod),
     cause: causeOf(pod),
     nominated: nominationOf(pod),
+    expectedOn: expectedNodeOf(pod),
     nodeName,
     stamp,
     overrideRequests: readOverrideRequests(annotations),

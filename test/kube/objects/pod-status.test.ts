@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { causeOf, nominationOf } from '../../../src/kube/objects/pod-status.js';
+import { causeOf, expectedNodeOf, nominationOf } from '../../../src/kube/objects/pod-status.js';
 
 const failed = (message) => ({ status: { conditions: [{ type: 'PodScheduled', status: 'False', message }] } });
 const NONE = '0/2 nodes are available:';
@@ -37,4 +37,17 @@ it.each([
   ];
   const pod = { metadata: { managedFields }, spec: { nodeName }, status: { nominatedNodeName: 'n1' } };
   expect(nominationOf(pod)).toBe(node);
+  expect(expectedNodeOf(pod)).toBe(manager === 'kube-scheduler' ? 'n1' : undefined);
+});
+
+it.each([
+  ['DaemonSet', {}, 'n1'],
+  ['DaemonSet', failed(`${NONE} 1 Insufficient cpu, 1 node(s) didn't satisfy plugin(s) [NodeAffinity].`), 'n1'],
+  ['DaemonSet', failed(`${NONE} persistentvolumeclaim "a" not found.`), undefined],
+  ['ReplicaSet', {}, undefined],
+])('reads the node whose room a pinned pod of a %s waits for, with %j', (kind, rest, node) => {
+  const nodeSelectorTerms = [{ matchFields: [{ key: 'metadata.name', operator: 'In', values: ['n1'] }] }];
+  const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+  const metadata = { ownerReferences: [{ kind, controller: true }] };
+  expect(expectedNodeOf({ metadata, spec: { affinity }, ...rest })).toBe(node);
 });
