@@ -98,6 +98,7 @@ flowSchema:
 
 history:
   # Saves past use in the ConfigMap RELEASE-history, for historyHalfLife and `bobbin usage`; see docs/history.md.
+  # Also saves the records of finished applications in RELEASE-records; see docs/records.md.
   enabled: true
 
 serviceMonitor:

@@ -286,7 +286,7 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bobbin-
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
 ---
-# Bobbin makes the ConfigMap itself, so that no upgrade or rollback touches it. Its server-side apply needs `create`.
+# Bobbin makes both ConfigMaps itself, so that no upgrade or rollback touches them. Its server-side apply needs `create`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -299,7 +299,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [bobbin-history]
+    resourceNames: [bobbin-history, bobbin-records]
     verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -444,6 +444,7 @@ spec:
             - --config=/etc/bobbin/config/config.yaml
             - --lease=bobbin-system/bobbin
             - --history=bobbin-system/bobbin-history
+            - --records=bobbin-system/bobbin-records
             - --log-level=info
             - --extender-listen=127.0.0.1:8888
             # Two listeners on one port. Only `kubectl port-forward` reaches the first, which shows every tenant's work.

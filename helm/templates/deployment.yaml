@@ -57,6 +57,7 @@ spec:
             - --lease={{ .Release.Namespace }}/{{ $name }}
             {{- with include "bobbin.history" . }}
             - --history={{ $.Release.Namespace }}/{{ . }}
+            - --records={{ $.Release.Namespace }}/{{ include "bobbin.name" $ }}-records
             {{- end }}
             - --log-level={{ .Values.logLevel }}
             - --extender-listen=127.0.0.1:8888

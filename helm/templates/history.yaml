@@ -1,5 +1,5 @@
 {{- with include "bobbin.history" . -}}
-# Bobbin makes the ConfigMap itself, so that no upgrade or rollback touches it. Its server-side apply needs `create`.
+# Bobbin makes both ConfigMaps itself, so that no upgrade or rollback touches them. Its server-side apply needs `create`.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -7,7 +7,7 @@ metadata:
 rules:
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [{{ . }}]
+    resourceNames: [{{ . }}, {{ include "bobbin.name" $ }}-records]
     verbs: [get, create, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -6,6 +6,8 @@ import { nodesCommand } from '../../../src/cli/nodes.js';
 import { queuesCommand } from '../../../src/cli/queues.js';
 import { paintFor, plain } from '../../../src/cli/status/terminal.js';
 import { statusRouter } from '../../../src/http/status/router.js';
+import { RecordBook } from '../../../src/runtime/records/book.js';
+import { ending } from '../../runtime/records/endings.js';
 import { busyScheduler, crowdedScheduler, listen, node, NOW, pod } from '../../http/status/fixture.js';
 
 const COMMANDS = { queues: queuesCommand, nodes: nodesCommand, explain: explainCommand, apps: appsCommand };
@@ -172,4 +174,35 @@ it('colours only a terminal that has colours', () => {
   expect(paintFor({ isTTY: false } as any)).toBe(plain);
   expect(paintFor({ isTTY: true, hasColors: () => false } as any)).toBe(plain);
   expect(paintFor({ isTTY: true, hasColors: () => true } as any)).not.toBe(plain);
+});
+
+describe('what has ended', () => {
+  function withRecords(storage: any = 'saved') {
+    const book = new RecordBook();
+    const [record] = book.add(ending('old', { end: { outcome: 'failed', cause: 'it broke\x1b[2J' } }));
+    book.put({ ...record, outcome: 'failed' });
+    return statusRouter(busyScheduler(), { now: () => NOW, records: { book, storage } });
+  }
+
+  it('is listed by apps --finished, with a note if it is not being saved', async () => {
+    const { stdout, stderr } = await run(['apps', '--finished', '-n', 'team'], withRecords('unsaved'));
+    expect(stdout.replace(/ +/g, ' ').split('\n')).toEqual([
+      'NAME QUEUE USER OUTCOME PODS FAILED WAITED RAN CPU-HOURS ENDED',
+      'pod/old root.eng.ml team/default failed 1 1 1m 1h 1.00 1m ago',
+    ]);
+    expect(stderr).toContain('Records are not being saved');
+  });
+
+  it('is explained, with no control character', async () => {
+    const { stdout, failed } = await run(['explain', 'team/old'], withRecords());
+    expect(stdout).toMatch(
+      /State: +failed at 2026-03-01T11:59:00.000Z: it broke.*\nRan: +1h on node-1, after a wait of 1m\n/,
+    );
+    expect([failed, stdout.includes('\x1b')]).toEqual([false, false]);
+  });
+
+  it.each([['--finished'], ['--outcome', 'failed']])('cannot be sorted by what it holds (%s)', async (...flags) => {
+    const { stderr } = await run(['apps', ...flags, '--sort', 'pending'], withRecords());
+    expect(stderr).toMatch(/cannot be used with option '--sort/);
+  });
 });

@@ -115,13 +115,14 @@ export class Installation {
     await Promise.all(this.replicas.map((replica) => replica.kill()));
   }
 
-  /** Kills the processes, and removes the chart's objects, the Lease and the history. */
+  /** Kills the processes, and removes the chart's objects, the Lease, the history and the records. */
   async remove(): Promise<void> {
     const { api } = this.#plane;
     await this.kill();
     await Promise.all(this.objects.map((object) => api.delete(object)));
     await api.delete(`/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases`);
-    await api.delete(`/api/v1/namespaces/${NAMESPACE}/configmaps/${RELEASE}-history`);
+    for (const kept of ['history', 'records'])
+      await api.delete(`/api/v1/namespaces/${NAMESPACE}/configmaps/${RELEASE}-${kept}`);
   }
 
   async #reporter(): Promise<Replica> {

@@ -160,8 +160,9 @@ describe("the chart's roles", () => {
     expect(await may(account, verb, resource)).toBe(false);
   });
 
-  it.each(['get', 'create', 'patch'])('let Bobbin %s its history, and no other ConfigMap', async (verb) => {
+  it.each(['get', 'create', 'patch'])('let Bobbin %s its history and records, and no other ConfigMap', async (verb) => {
     await until('the role', () => may(account, verb, 'configmaps', NAMESPACE, 'bobbin-history'));
+    expect(await may(account, verb, 'configmaps', NAMESPACE, 'bobbin-records')).toBe(true);
     expect(await may(account, verb, 'configmaps', NAMESPACE, 'bobbin')).toBe(false);
   });
 

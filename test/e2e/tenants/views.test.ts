@@ -13,7 +13,7 @@ import { STATUS_API, type User, user } from '../harness/users.js';
 
 // Every name of one tenant has "alpha" in it, and every name of the other "bravo". Their queues are team-a and team-b.
 const [ALPHA, BRAVO] = ['team-a-alpha', 'team-b-bravo'];
-const LISTS = ['summary', 'queues', 'nodes', 'apps', 'users', 'usage?by=namespace,user', 'reservations'];
+const LISTS = ['summary', 'queues', 'nodes', 'apps', 'users', 'usage?by=namespace,user', 'reservations', 'records'];
 const { config, ...values } = parse(readFileSync(join(CHART, 'values-shared-cluster.yaml'), 'utf8'));
 
 const controllers = ['clusterrole-aggregation', 'namespace'];
