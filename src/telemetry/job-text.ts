@@ -41,6 +41,7 @@ export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
     ['Job', `${job.namespace}/${job.name}`],
     ['State', stateText(job, words)],
     ['Pods', isFinished ? '' : `${job.runningPods} running, ${job.waitingPods} waiting`],
+    ['Stopping', job.stopping && endedPodsText(job.stopping, words)],
     ['Next start by', job.startsBy && words(job.startsBy)],
     ['Gang state', job.gang && gangsText(job.gang)],
     ['Queue', job.queues.join(', ') || 'none'],

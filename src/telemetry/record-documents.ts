@@ -40,7 +40,7 @@ export interface Past extends Hours {
   readonly createdAt: string;
   /** When the first pod was bound. Absent if none was. */
   readonly startedAt?: string;
-  /** When the last pod ended. */
+  /** When the last pod ended, or the Job if that was later. */
   readonly endedAt: string;
   /** The longest that any pod waited, in seconds. */
   readonly longestWait: number;

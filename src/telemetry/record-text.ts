@@ -5,7 +5,7 @@ import { durationText } from './refusal-phrases.js';
 
 /** `was evicted at 09:00: ...`. The cause names the preemptor only if it is of the same namespace, so it is added here. */
 export function endText({ outcome, at, cause, preemptor }: PodEnd, words: TimeWords): string {
-  const forWhom = preemptor && !cause?.includes(preemptor) ? ` (${preemptor})` : '';
+  const forWhom = preemptor && !cause?.includes(preemptor) ? ` (that pod is ${preemptor})` : '';
   const verb = outcome === 'evicted' || outcome === 'deleted' ? `was ${outcome}` : outcome;
   return `${verb} at ${words(at)}${cause ? `: ${cause}` : ''}${forWhom}`;
 }

@@ -3,7 +3,7 @@
 import type { Refusal } from '../core/values/refusal.js';
 import type { Resources } from '../core/values/resources.js';
 import type { Explanation, GangView, NodeView, PodView, QueueView, Summary, WaitCount } from '../core/views/view.js';
-import type { Outcome, Past, PodEnd } from './record-documents.js';
+import type { EndedPods, Outcome, Past, PodEnd } from './record-documents.js';
 
 export interface Reason {
   readonly kind: Refusal['kind'];
@@ -129,6 +129,8 @@ export interface JobStatus extends Holding {
   readonly state: 'waiting' | 'running' | 'between-pods' | 'suspended' | Outcome;
   /** Why it failed, in the words of its condition. */
   readonly cause?: string;
+  /** Its pods that Bobbin has evicted, and that are still there. */
+  readonly stopping?: EndedPods;
   /** Its pods that have ended. */
   readonly past?: Past;
   readonly queues: readonly string[];

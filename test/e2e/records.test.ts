@@ -112,11 +112,14 @@ it('says for whom a Job was evicted, as far as the reader may know, in an open d
   await eventually(dialog).toContain('bound to node');
 
   const [claimant] = await cluster.create(pod('urgent', { namespace: 'rival', queue: 'owner', cpu: 2 }));
-  await eventually(dialog).toMatch(/stopping on node; it was evicted at .*of queue root.owner .*\(rival\/urgent\)/);
+  await eventually(dialog).toMatch(
+    /stopping on node; it was evicted at .*of queue root.owner .*that pod is rival\/urgent/,
+  );
+  expect(await command(first, 'explain default/job/train')).toMatch(/Stopping: train-.* was evicted at /);
   await cluster.delete(victims);
-  await eventually(dialog).toMatch(/State\s+evicted at .*\(rival\/urgent\)/);
+  await eventually(dialog).toMatch(/State\s+evicted at .*that pod is rival\/urgent/);
   await eventually(() => command(first, 'explain default/job/train')).toMatch(
-    /State: waiting[^]*Eviction: train-\w+, with 1 other, was evicted at .*\(rival\/urgent\)/,
+    /State: waiting[^]*Eviction: train-\w+, with 1 other, was evicted at .*that pod is rival\/urgent/,
   );
   const own = JSON.stringify(
     await Promise.all([`pods/${victim}`, 'jobs/train'].map((path) => first.status(`/namespaces/default/${path}`))),

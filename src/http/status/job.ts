@@ -12,6 +12,7 @@ export async function jobStatus(
   name: string,
 ): Promise<JobStatus | undefined> {
   let job: Workload | undefined;
+  let stopping: JobStatus['stopping'];
   const [queues, nodes] = [new Set<string>(), new Set<string>()];
   await visitInSlices(await source.uids(), (uid) => {
     const spec = source.podSpec(uid);
@@ -19,6 +20,8 @@ export async function jobStatus(
     const pod = isOwn && source.brief(uid);
     if (!pod) return;
     (job ??= new Workload(pod)).addPod(pod);
+    const end = spec.terminatesAt === undefined ? undefined : records.eviction(pod);
+    if (end) stopping = { ...(stopping ?? { ...end, pod: pod.name, node: pod.node }), pods: (stopping?.pods ?? 0) + 1 };
     if (pod.queue !== undefined) queues.add(pod.queue);
     if (pod.node !== undefined && !pod.refusal) nodes.add(pod.node);
   });
@@ -34,6 +37,7 @@ export async function jobStatus(
     namespace,
     name,
     state: job.runningPods > 0 ? 'running' : 'waiting',
+    stopping,
     past: record && toPast(record),
     queues: [...queues].sort(),
     ...job.holding,

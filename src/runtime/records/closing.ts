@@ -96,7 +96,8 @@ export class Closing {
       default: {
         // The last Job's success does not make good the failure of another pod of its application.
         const hasFailed = record.scope === 'app' && record.byPods === 'failed';
-        this.#close(dated, hasFailed ? 'failed' : state.kind, state.cause);
+        const endedAt = Math.max(record.endedAt, Math.min(state.at ?? 0, this.#context.clock.now()));
+        this.#close({ ...dated, endedAt }, hasFailed ? 'failed' : state.kind, state.cause);
         return 'done';
       }
     }

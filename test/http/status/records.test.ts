@@ -52,6 +52,7 @@ it('names the outcomes when given another', async () => {
 it('explains a Job with its own past, and not with that of an earlier Job of its name', async () => {
   const { get } = await serve();
   expect(await get('jobs/team/train')).toMatchObject({ state: 'running', past: { name: 'job/train/j' } });
+  expect((await get('jobs/team/train')).stopping).toMatchObject({ pods: 1, pod: 'running', outcome: 'evicted' });
   expect(await get('jobs/team/pause')).toMatchObject({ state: 'between-pods', runningPods: 0, past: { cpuHours: 1 } });
   expect(await get('jobs/team/done')).toMatchObject({ state: 'succeeded', past: { longestWait: 60 } });
 });

@@ -138,6 +138,18 @@ describe('a Job', () => {
     expect(finished()).toMatchObject([{ outcome: 'deleted', startedAt: undefined, pods: { deleted: 1 }, cpuHours: 0 }]);
   });
 
+  it('that is a gang, and is deleted while it runs, has finished though its room is kept for replacements', async () => {
+    const { time, job, cluster, create, schedule, remove, finished } = await setUp();
+    for (const name of ['a', 'b']) await create(name, { annotations: { 'bobbin.io/gang-size': '2' } });
+    for (const name of ['a', 'b']) schedule(name);
+    await time.advance(1000);
+    expect(cluster.get('pods', 'b').spec.nodeName).toBe('n1');
+    job.object = GONE;
+    for (const name of ['a', 'b']) await remove(name);
+    await time.advance(3000);
+    expect(finished()).toMatchObject([{ outcome: 'deleted', pods: { deleted: 2 } }]);
+  });
+
   it('that cannot be read is judged by its pods in the end', async () => {
     const { time, job, run, edit, finished } = await setUp();
     job.object = new ApiError(403, '403 forbidden');
