@@ -20,6 +20,8 @@ import { reclaim } from './core/reclaim.js';
 import { gangPlacement } from './core/gang-placement.js';
 import { stalls } from './core/stalls.js';
 import { tableOf } from './figures.js';
+import { FEWEST_JOBS } from './jobs/backlog.js';
+import { HOLDS, JOB_MEASURES, jobs } from './jobs/jobs.js';
 import { type Options, type Part, Run } from './run.js';
 import { filter } from './service/filter.js';
 import { memory } from './service/memory.js';
@@ -35,6 +37,7 @@ const PARTS: Record<string, Part> = {
   'gang-rate': gangRate,
   'hand-off': handOff,
   mixed,
+  jobs,
   status,
   allocation,
   constraints,
@@ -60,6 +63,11 @@ function whole(text: string): number {
   throw new InvalidArgumentError('Give a whole number, 1 or more.');
 }
 
+function jobCount(text: string): number {
+  if (whole(text) >= FEWEST_JOBS) return Number(text);
+  throw new InvalidArgumentError(`Give ${FEWEST_JOBS} or more, or no Job waits.`);
+}
+
 const wholes = (text: string) => text.split(',').map(whole);
 
 const command = new Command('npm run bench --')
@@ -79,6 +87,9 @@ const command = new Command('npm run bench --')
   .option('--pods <count>', 'those three: the pods of one burst', whole, 2000)
   .option('--waiting <counts>', 'hand-off: the sizes of the backlog', wholes, [20, 2000, 20_000])
   .option('--load-minutes <count>', 'mixed: how long Jobs are submitted', whole, 20)
+  .option('--jobs <count>', 'jobs: how many are submitted', jobCount, 500)
+  .addOption(new Option('--hold <settings...>', 'jobs: the settings of jobs.hold').choices(HOLDS).default(HOLDS))
+  .addOption(new Option('--job-measure <names...>', 'jobs: only these').choices(JOB_MEASURES))
   .option('--size <nodes>', 'the other parts: nodes, which queues and pods follow', whole, 5000)
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
   .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')

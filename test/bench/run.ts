@@ -10,6 +10,9 @@ export interface Options {
   readonly pods: number;
   readonly waiting: number[];
   readonly loadMinutes: number;
+  readonly jobs: number;
+  readonly hold: ('on' | 'off')[];
+  readonly jobMeasure?: ('backlog' | 'throughput')[];
   readonly size: number;
   readonly churn: number;
   readonly minutes: number;

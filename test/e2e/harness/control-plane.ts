@@ -21,6 +21,8 @@ export interface ControlPlaneOptions {
   readonly controllerManager?: boolean;
   /** Further controllers for it. */
   readonly controllers?: string[];
+  /** The requests a second that each controller may make. Default 500. */
+  readonly controllerQps?: number;
   readonly apiServerArgs?: string[];
   /** Serves real nodes, which reach the API server at this address. The default admission plugins then stay on. */
   readonly nodesReachAt?: string;
@@ -42,7 +44,7 @@ export class ControlPlane {
     const plane = new ControlPlane();
     try {
       await plane.#startApiServer(await plane.#startEtcd(), options);
-      if (options.controllerManager) await plane.#startControllerManager(options.controllers);
+      if (options.controllerManager) await plane.#startControllerManager(options);
       return plane;
     } catch (error) {
       await plane.stop();
@@ -159,15 +161,15 @@ export class ControlPlane {
     ];
   }
 
-  async #startControllerManager(more: string[] = []): Promise<void> {
+  async #startControllerManager({ controllers: more = [], controllerQps = 500 }: ControlPlaneOptions): Promise<void> {
     const manager = this.launch('kube-controller-manager', [
       `--kubeconfig=${this.kubeconfig}`,
       `--controllers=${[CONTROLLERS, ...more].join()}`,
       '--use-service-account-credentials',
       '--leader-elect=false',
       '--secure-port=0',
-      '--kube-api-qps=500',
-      '--kube-api-burst=500',
+      `--kube-api-qps=${controllerQps}`,
+      `--kube-api-burst=${controllerQps}`,
     ]);
     await manager.until('to start', () =>
       this.api.get('/api/v1/namespaces/kube-system/serviceaccounts/job-controller'),
