@@ -192,8 +192,9 @@ export class Scheduler extends SchedulerViews {
     this.#settle(uid, outcome, evictionChecked);
   }
 
+  /** A victim that is `gone` may have succeeded, which its gang must count. So it is kept until the watch tells. */
   evictionSettled(uid: string, outcome: Outcome): void {
-    this.#settle(uid, outcome, evictionSettled);
+    this.#settle(uid, outcome === 'gone' ? 'done' : outcome, evictionSettled);
   }
 
   /** `unsupported`: the cluster has no resize subresource. */

@@ -16,6 +16,18 @@ const rigOf = (nodes: number[], queues: object[] = HALVES) =>
 const budget = (allowed: number) => ({ uid: 'pdb', namespace: 'ns', labels: [], allowed });
 
 describe('an elastic gang', () => {
+  it('counts members that succeeded just before their eviction, so that its surplus still starts', () => {
+    const rig = rigOf([2], LENDER).addMany('a', 3, 1, { ...A, gangSize: 2 });
+    rig.run(1000).intercept = ({ kind, pod }) => {
+      if (kind !== 'evict') return false;
+      rig.core.evictionSettled(pod.uid, 'gone');
+      rig.patch(pod.uid, { finished: 'succeeded' });
+      return true;
+    };
+    expect(rig.add('b', 2, B).run(20_000).bound()).toEqual(['b']);
+    expect(rig.remove('b').run(1000).bound()).toEqual(['a-2']);
+  });
+
   it('gives up its surplus one by one', () => {
     const rig = rigOf([8, 8])
       .addMany('a', 16, 1, { ...A, gangSize: 2 })
