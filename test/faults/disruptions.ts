@@ -96,7 +96,7 @@ export const DISRUPTIONS: Record<string, (targets: Targets) => void> = {
 export function planDisruptions(targets: Targets): void {
   const { dice, world } = targets;
   const { env } = world;
-  const possible = Object.keys(DISRUPTIONS).filter((name) => !world.plan.isSpared?.test(name));
+  const possible = Object.keys(DISRUPTIONS).filter((name) => !world.plan.without?.some((word) => name.includes(word)));
   for (const name of dice.times(1, 9, () => dice.pick(possible))) {
     env.clock.after(dice.between(0, FAULTS_END), () => {
       env.count(name);

@@ -1,35 +1,41 @@
 import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
-import { inherited } from '../oracle/queues.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
+import { allocated, guaranteeOf, inherited, partitionOf } from '../oracle/queues.js';
+import { GPU } from './plan.js';
+import { snapshotOf } from './snapshot.js';
+import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 const MOST_EVICTIONS = 5;
 
 /**
  * Checks, once the faults have stopped, that evictions do not go round in a circle, and spare pods within their
- * `minRunTime`. A pod's replacement has its name, and a pod that has finished is not made again.
+ * `minRunTime` or their queue's guarantee. A pod's replacement has its name, and a pod that has finished is not made again.
  */
 export class EvictionCheck {
   /** When a pod was last evicted, or the check began. */
   lastEviction: number;
   readonly #world: World;
+  readonly #tenants: Tenants;
   /** By the names of a victim and of its preemptor. */
   readonly #times = new Map<string, number>();
   /** By UID. */
   readonly #boundAt = new Map<string | undefined, number>();
 
-  constructor(world: World) {
+  constructor(world: World, tenants: Tenants) {
     const { store, env, listeners } = world;
     this.#world = world;
+    this.#tenants = tenants;
     this.lastEviction = env.clock.monotonic();
     for (const { metadata, spec } of store.pods.all()) if (spec.nodeName) this.#boundAt.set(metadata.uid, -Infinity);
     store.pods.subscribe(({ object: { metadata, spec } }) => {
       if (spec.nodeName && !this.#boundAt.has(metadata.uid)) this.#boundAt.set(metadata.uid, env.clock.monotonic());
     });
-    listeners.push((effect) => effect.kind === 'evict' && this.#check(effect));
+    listeners.push((effect, from) => effect.kind === 'evict' && this.#check(effect, from));
   }
 
-  #check({ pod, preemptor, reason, queue, grounds }: Extract<Effect, { kind: 'evict' }>): void {
+  #check({ pod, preemptor, reason, queue, grounds }: Extract<Effect, { kind: 'evict' }>, leader: Runtime): void {
     const { store, env, settings, violated } = this.#world;
     if (store.pods.find(keyOf(pod))?.metadata.uid !== pod.uid) return;
     this.lastEviction = env.clock.monotonic();
@@ -38,6 +44,8 @@ export class EvictionCheck {
     const times = (this.#times.get(`${pod.name} ${cause}`) ?? 0) + 1;
     this.#times.set(`${pod.name} ${cause}`, times);
     if (times > MOST_EVICTIONS) violated(`${pod.name} has been evicted ${times} times ${cause}`);
+    if (reason === 'guarantee' && !this.#borrows(queue, grounds.node, leader))
+      violated(`${pod.name} is evicted for a guarantee, though its queue is within its own`);
 
     const least = inherited(settings, queue, 'minRunTime') ?? 0;
     if (least === 0 || (reason !== 'guarantee' && reason !== 'priority') || grounds.together > 1) return;
@@ -45,5 +53,22 @@ export class EvictionCheck {
     // The API server cuts a start time to whole seconds.
     const ran = env.clock.monotonic() - this.#boundAt.get(pod.uid)!;
     if (ran < least - 1000) violated(`${pod.name} is evicted ${ran / 1000} s into a minRunTime of ${least / 1000} s`);
+  }
+
+  /** A pod counts against its queue from its grant on. */
+  #borrows(queue: string, nodeName: string, { core }: Runtime): boolean {
+    const bound = snapshotOf(this.#world, this.#tenants.jobOf);
+    const pods = bound.pods.map((pod) =>
+      core.hasGrant(pod.uid) ? { ...pod, nodeName: core.brief(pod.uid)?.node } : pod,
+    );
+    const cluster = { ...bound, pods };
+    const partition = partitionOf(
+      cluster.settings,
+      cluster.nodes.find(({ name }) => name === nodeName),
+    );
+    return ['cpu', 'memory', GPU].some(
+      (name) =>
+        allocated(cluster, queue, partition, name) > (guaranteeOf(cluster, queue, partition, name, 'least') ?? 0),
+    );
   }
 }

@@ -3,8 +3,15 @@ import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import { ApiError, NO_REPLY } from '../../src/kube/api/api-error.js';
 import type { Clock } from '../../src/kube/api/clock.js';
-import { WRITE_DEADLINE, type Cluster, type ObjectName, type Resource } from '../../src/kube/api/cluster.js';
+import {
+  WRITE_DEADLINE,
+  type Cluster,
+  type ListQuery,
+  type ObjectName,
+  type Resource,
+} from '../../src/kube/api/cluster.js';
 import { GATE } from '../../src/kube/names.js';
+import type { StoreWithClaims } from './claims.js';
 import { faultyWatch } from './faulty-watch.js';
 import type { Environment } from './environment.js';
 
@@ -24,12 +31,12 @@ export class FaultyCluster implements Cluster {
     this.#name = name;
   }
 
-  list(resource: Resource, { next }: { next?: string }): Promise<any> {
-    if (['deviceclasses', 'resourceclaims', 'resourceslices'].includes(resource))
-      return Promise.reject(new ApiError(404, '404 page not found'));
+  list(resource: Resource, { next, only }: ListQuery): Promise<any> {
+    if (!(resource in this.#store)) return Promise.reject(new ApiError(404, '404 page not found'));
     return this.#call(`list ${resource}`, () => {
-      const { items, metadata } = this.#store[resource].list(this.#env.dice.pick([3, 10, 500]), next);
-      return { items, version: metadata.resourceVersion, next: metadata.continue };
+      const { items, metadata } = this.#store[resource].list(only ? Infinity : this.#env.dice.pick([3, 10, 500]), next);
+      const asked = items.filter((item) => !only || keyOf(item.metadata) === keyOf(only));
+      return { items: asked, version: metadata.resourceVersion, next: metadata.continue };
     });
   }
 
@@ -81,6 +88,13 @@ export class FaultyCluster implements Cluster {
   resize(pod: PodRef, patch: object) {
     const guarded = { ...patch, metadata: { uid: pod.uid } };
     return this.#call(`resize ${pod.name}`, () => void this.#store.resize(keyOf(pod), guarded));
+  }
+
+  deallocate(claim: ObjectName & { version: string }) {
+    return this.#call(`deallocate ${claim.name}`, () => {
+      (this.#store as StoreWithClaims).deallocate(claim);
+      this.#env.count('cleared claim');
+    });
   }
 
   createEvent({ name, pod, note }: { name: string; pod: PodRef; note: string }) {

@@ -1,7 +1,7 @@
 // Worlds in which one queue waits for its guarantee, and ordinary things stand in its way.
 import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import type { Dice } from './dice.js';
-import { cpus, FAULTS_END, GI, GPU, HOST, REGION, SLOW_TO_GO, type Job, type NodePlan, type Plan } from './plan.js';
+import { cpus, FAULTS_END, GI, GPU, REGION, SLOW_TO_GO, type Job, type NodePlan, type Plan } from './plan.js';
 import type { Variant } from './variants.js';
 
 const [OWED, BORROWER] = [
@@ -94,7 +94,7 @@ const OBSTACLES: Record<string, Variant> = {
       ...plan,
       settings: { ...plan.settings, policy: 'fair', queues: queues.map((queue) => ({ ...queue, policy: 'fair' })) },
       jobs: [{ ...borrower, at: 2000 }, { ...owed, size: cpus(1), pods, gangSize: owed.gangSize && pods }, little],
-      isSpared: /reloaded/,
+      without: ['reloaded'],
     };
   },
 };
@@ -119,9 +119,8 @@ export const obstacles: Variant = (dice, plan) => {
 const TRICKS: readonly ((dice: Dice, nodes: number) => Partial<Job>)[] = [
   (dice) => ({ ...SLOW_TO_GO, size: cpus(2), deletesAt: dice.pick([0, FAULTS_END]), recreated: false }),
   () => ({ size: cpus(2), shielded: true }),
-  (dice) => {
-    const topologyKey = dice.pick([REGION, REGION, HOST]);
-    const rule = { kind: 'anti-affinity', peer: OWED.namespace, peerLabel: 'namespace', topologyKey } as const;
+  () => {
+    const rule = { kind: 'anti-affinity', peer: OWED.namespace, peerLabel: 'namespace', topologyKey: REGION } as const;
     return { rule, pods: 5, size: SMALL, at: FAULTS_END };
   },
   (_, nodes) => ({ ...gang(nodes), size: cpus(4) }),
@@ -141,16 +140,26 @@ export const hostileNeighbour: Variant = (dice, plan) => {
       ...trick(dice, nodes.length),
     }),
   );
-  const filler = job('filler', { at: 3000, pods: dice.pick([2, 2 * nodes.length, 2 * nodes.length]), size: cpus(2) });
+  const filler = job('filler', {
+    at: 3000,
+    pods: dice.pick([1, 2 * nodes.length, 2 * nodes.length]),
+    size: cpus(2),
+    priority: dice.pick([0, 1e6]),
+  });
   const tenant = [{ at: 0 }, { at: FAULTS_END + 8000 }, { at: FAULTS_END + 15_000, ...dice.pick([{}, gang(2)]) }].map(
     (fields, index) => job(`tenant${index}`, { ...OWED, ...fields, size: cpus(dice.pick([1, 2])), isIsolated: true }),
   );
+  const queues = queuesOf(
+    { capacity: { percent: 75 } },
+    { capacity: { percent: 25 }, max: { amounts: { cpu: 5000 } } },
+  );
+  const capped = { ...plan.settings, queues, reclaim: { ...plan.settings.reclaim, enabled: false } };
   return {
     ...plan,
     nodes,
-    settings: reclaiming(plan, dice.pick([75, 99])),
+    settings: dice.chance(0.7) ? reclaiming(plan, dice.pick([75, 99])) : capped,
     jobs: [...tenant, filler, ...tricks],
     hasBudgets: dice.chance(0.5),
-    isSpared: /node|reloaded|renamed|PreBind|pods are deleted/,
+    without: ['node', 'reloaded', 'renamed', 'PreBind', 'pods are deleted'],
   };
 };

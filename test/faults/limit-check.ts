@@ -1,11 +1,12 @@
 import type { Resources } from '../../src/core/values/resources.js';
 import type { Settings } from '../../src/core/values/settings.js';
-import { amountsOf, holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
+import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import { lineOf, partitionOf } from '../oracle/queues.js';
+import { footprintOf } from './claims.js';
 import type { Job } from './plan.js';
-import { classOf, isOnDeadNode, maxOf, queueOf, Recount } from './recount.js';
+import { classOf, isAbandoned, maxOf, queueOf, Recount } from './recount.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -24,6 +25,8 @@ export class LimitCheck {
   readonly #superseded: Superseded[] = [];
   /** By UID: the config under which a promotion was last asked for. */
   readonly #promotedUnder = new Map<string | undefined, Settings>();
+  /** UIDs. If their node comes back, their queue may have been given their room already. */
+  readonly #abandoned = new Set<string | undefined>();
   /** UIDs of the pods that a reload took from Bobbin before they were bound. */
   readonly #leftBehind = new Set<string | undefined>();
 
@@ -31,7 +34,10 @@ export class LimitCheck {
     this.#world = world;
     this.#tenants = tenants;
     world.listeners.push(({ kind, pod }) => kind === 'promote' && this.#promotedUnder.set(pod.uid, world.settings));
+    const noteIfAbandoned = (pod: Pod) => isAbandoned(world.store, pod) && this.#abandoned.add(pod.metadata.uid);
+    world.store.nodes.subscribe(() => world.store.pods.all().forEach(noteIfAbandoned));
     world.store.pods.subscribe(({ type, object: pod }) => {
+      noteIfAbandoned(pod);
       this.#noteIfLeftBehind(pod);
       const job = tenants.jobOf(pod);
       if (!job || type === 'DELETED' || !holdsRoom(pod) || this.#isOutsider(pod)) return;
@@ -72,7 +78,10 @@ export class LimitCheck {
     };
     const recount = new Recount(
       store.pods.all().filter((each) => !this.#isOutsider(each) && partitionOfPod(each) === partitionOfPod(pod)),
-      (each) => (isOnDeadNode(store, each) || this.#tenants.isBeingMoved(each) ? undefined : this.#tenants.jobOf(each)),
+      (each) =>
+        this.#abandoned.has(each.metadata.uid) || this.#tenants.isBeingMoved(each)
+          ? undefined
+          : this.#tenants.jobOf(each),
     );
     const compare = (holder: string, size: Resources, used: Resources, limitOf: (resource: string) => number) => {
       for (const resource in size) {
@@ -103,6 +112,6 @@ export class LimitCheck {
     if (!node) return;
     const [name, allocatable] = [node.metadata.name, amountsOf(node.status.allocatable)];
     const requested = recount.of('requested', name);
-    compare(`node ${name} past its allocatable`, requestsOf(pod), requested, (resource) => allocatable[resource] ?? 0);
+    compare(`node ${name} past its allocatable`, footprintOf(pod), requested, (resource) => allocatable[resource] ?? 0);
   }
 }

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { describeFailure, planOf, runSeed, type Verdict } from './run.js';
 
-const SHOWN_FAILURES = 20;
+const SHOWN_FAILURES = 50;
 
 const whole = (least: number) => (text: string) => {
   if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);

@@ -107,10 +107,12 @@ export interface Plan {
   readonly faultRate: number;
   /** Shielded jobs have disruption budgets that Bobbin can read. Otherwise only a refused eviction tells of them. */
   readonly hasBudgets?: boolean;
+  /** Pods take their GPUs through ResourceClaims. */
+  readonly hasClaims?: boolean;
   /** An unmanaged pod of that many CPUs comes, for which the default scheduler preempts. */
   readonly urgent?: { readonly at: number; readonly cpu: number };
-  /** The disruptions that do not happen. */
-  readonly isSpared?: RegExp;
+  /** Words in the names of the disruptions that do not happen. */
+  readonly without?: readonly string[];
   /** The variants that it was drawn with. */
   readonly variants?: readonly string[];
 }

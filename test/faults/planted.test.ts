@@ -5,7 +5,7 @@ import { merged } from '../../src/demo/cluster/patch.js';
 import { ApiError } from '../../src/kube/api/api-error.js';
 import type { Cluster } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE, TOPOLOGY_REQUIRED, WOKEN } from '../../src/kube/names.js';
-import { type Job, FAULTS_END } from './plan.js';
+import { type Job, type Plan, FAULTS_END } from './plan.js';
 import { describeFailure, planOf, runSeed } from './run.js';
 import type { Tamper } from './world.js';
 
@@ -93,14 +93,21 @@ const timedByWallClock: Tamper = ({ clock }) => ({
   clock: { now: () => clock.now(), monotonic: () => clock.now(), after: (...args) => clock.after(...args) },
 });
 
-/** By the fault: what a seed needs among its jobs to be worth running. */
-const NEEDS = new Map<Tamper, (job: Job) => unknown>([
-  [blindToRules, ({ rule, at }) => rule && at > FAULTS_END],
-  [blindToDomains, ({ domain }) => domain],
-  [endlessGangTimeout, ({ losesAt }) => losesAt?.length],
-  [brokenGangsKept, ({ losesAt }) => losesAt?.length],
-  [deadlocksKept, ({ drives }) => drives],
-  [limitsUnderrated, ({ deadline }) => deadline],
+const withJob = (test: (job: Job) => unknown) => (plan: Plan) => plan.jobs.some(test);
+
+/** By the fault: what a seed needs to be worth running. */
+const NEEDS = new Map<Tamper, (plan: Plan) => unknown>([
+  [doubtTakenForRefusal, ({ faultRate }) => faultRate > 0.1],
+  [firstPageOnly, ({ offers }) => offers === 'careless'],
+  [
+    blindToRules,
+    (plan) => plan.variants?.includes('contention') && plan.jobs.some(({ rule, at }) => rule && at > FAULTS_END),
+  ],
+  [blindToDomains, withJob(({ domain }) => domain)],
+  [endlessGangTimeout, withJob(({ losesAt }) => losesAt?.length)],
+  [brokenGangsKept, withJob(({ losesAt }) => losesAt?.length)],
+  [deadlocksKept, withJob(({ drives }) => drives)],
+  [limitsUnderrated, withJob(({ deadline }) => deadline)],
 ]);
 
 describe('the fault simulation finds a planted fault', () => {
@@ -122,8 +129,10 @@ describe('the fault simulation finds a planted fault', () => {
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';
     let seed = 0;
-    while (!finding.test(report) && seed < 300) {
-      if (!planOf(++seed).jobs.some(NEEDS.get(tamper) ?? (() => true))) continue;
+    for (let runs = 0; !finding.test(report) && runs < 300;) {
+      seed++;
+      if (NEEDS.has(tamper) && !NEEDS.get(tamper)!(planOf(seed))) continue;
+      runs++;
       report = describeFailure(await runSeed(seed, { tamper }));
       await setImmediate();
     }

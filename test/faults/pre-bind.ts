@@ -7,10 +7,13 @@ export class PreBind {
   readonly #failedJobs = new Set<string>();
 
   /** Runs PreBind for the pod. */
-  fails(pod: string, job = ''): boolean {
-    const fails = this.failing.has(pod) || this.failing.has(job);
-    if (fails) this.#failedJobs.add(job);
-    return fails;
+  fails(pod: string): boolean {
+    if (this.isFailingPod(pod)) this.#failedJobs.add(pod.split('-')[0]);
+    return this.isFailingPod(pod);
+  }
+
+  isFailingPod(pod: string): boolean {
+    return this.failing.has(pod) || this.failing.has(pod.split('-')[0]);
   }
 
   isFailing({ name }: Job): boolean {

@@ -67,6 +67,13 @@ export class PromiseCheck implements Check {
     this.#note('nodes that refuse it for an unseen cause', ({ job }) => job.refusedOn !== undefined);
     for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now())))
       this.#note('a pod in its way that outstays its end', (each) => this.#isInTheWay(pod, each));
+    for (const pod of store.pods.all().filter(({ metadata }) => preBind.isFailingPod(metadata.name))) {
+      const grantOf = ({ core }: Runtime, uid = '') => (core.hasGrant(uid) ? core.brief(uid)?.node : undefined);
+      this.#note('a pod in its way that PreBind delays', (each) => {
+        const node = grantOf(each.leader, pod.metadata.uid);
+        return node !== undefined && this.#isInTheWay(pod, each, node);
+      });
+    }
     for (const [uid, { pod, startsBy, excuses }] of this.#open) {
       const late = env.clock.now() - startsBy;
       if (late <= 0) continue;
@@ -97,11 +104,11 @@ export class PromiseCheck implements Check {
       if (reservedFor.some((pod) => pod.name.startsWith(`${job.name}-`))) nodes.add(name);
   }
 
-  #isInTheWay(pod: Pod, promise: PromisedStart): boolean {
+  #isInTheWay(pod: Pod, promise: PromisedStart, node = pod.spec.nodeName): boolean {
     const job = this.#tenants.jobOf(pod);
     const isCapped = (path: string) => Object.keys(maxOf(this.#world.settings, path)).length > 0;
     const sharesMax = job && lineOf(promise.queue).some((path) => isCapped(path) && isUnder(path, queueOf(pod, job)));
-    return sharesMax || countsOn(promise, pod.spec.nodeName);
+    return sharesMax || countsOn(promise, node);
   }
 
   /** What waits that a promise to the job yields to. */

@@ -2,10 +2,11 @@
 import { NOTHING, plus, type Resources } from '../../src/core/values/resources.js';
 import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
-import { holdsRoom, requestsOf, type Pod } from '../../src/demo/cluster/objects.js';
+import { holdsRoom, requestsOf, type Node, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_OVERRIDE, CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
 import { lineOf, queueSettings } from '../oracle/queues.js';
-import { GPU, type Job } from './plan.js';
+import { footprintOf } from './claims.js';
+import { GPU, SLOW_TO_GO, type Job } from './plan.js';
 
 /** The states of a pod that is charged before it is bound. */
 export const CHARGED = ['granted', 'assumed', 'binding'];
@@ -17,12 +18,14 @@ export function queueOf({ metadata: { annotations = {} } }: Pod, job: Job): stri
   return annotations[CHARGED_QUEUE] ?? JSON.parse(annotations[CHARGED_OVERRIDE] ?? '{}').queue ?? job.queue;
 }
 
-/** Such a pod is being deleted, and no kubelet will confirm that. It counts against no queue. */
-export function isOnDeadNode({ nodes }: ApiStore, { metadata, spec }: Pod): boolean {
-  return (
-    Boolean(metadata.deletionTimestamp) && nodes.find(spec.nodeName ?? '')?.status.conditions[0].status === 'Unknown'
-  );
+/** Such a pod has had its few seconds of grace, on a node that takes no pods. It counts against no queue. */
+export function isAbandoned({ nodes }: ApiStore, { metadata, spec }: Pod): boolean {
+  if (!metadata.deletionTimestamp || metadata.deletionGracePeriodSeconds === SLOW_TO_GO.grace) return false;
+  const node = nodes.find(spec.nodeName ?? '');
+  return !node || node.spec.unschedulable || isDead(node);
 }
+
+export const isDead = (node?: Node) => node?.status.conditions[0].status === 'Unknown';
 
 /** Whether the pod holds room past its termination grace. */
 export function outstays(pod: Pod, now: number): boolean {
@@ -50,16 +53,16 @@ export class Recount {
       const job = jobOf(pod);
       const refusedGrant = refusedGrantOf?.(pod);
       if (job && refusedGrant) {
-        this.#add(`requested ${refusedGrant}`, requestsOf(pod));
+        this.#add(`requested ${refusedGrant}`, footprintOf(pod));
         this.#charge(classOf(pod, job), queueOf(pod, job), job.size, refusedGrant);
         continue;
       }
-      if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, requestsOf(pod));
+      if (holdsRoom(pod)) this.#add(`requested ${pod.spec.nodeName}`, footprintOf(pod));
       if (!job || (pod.spec.nodeName && !holdsRoom(pod))) continue;
       // A pod that was bound with no stamp counts for what it requests.
       const isUnstamped = pod.spec.nodeName && !pod.metadata.annotations?.[CHARGED_QUEUE];
       const state = isUnstamped ? 'guaranteed' : pod.spec.nodeName ? classOf(pod, job) : 'pending';
-      this.#charge(state, queueOf(pod, job), isUnstamped ? requestsOf(pod) : job.size, pod.spec.nodeName);
+      this.#charge(state, queueOf(pod, job), isUnstamped ? footprintOf(pod) : job.size, pod.spec.nodeName);
     }
   }
 

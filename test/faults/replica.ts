@@ -107,14 +107,14 @@ export class Replica {
   }
 
   #schedule(): void {
-    const { store, settings, plan, env, preBind } = this.#world;
+    const { store, claims, settings, plan, env, preBind } = this.#world;
     const clock = this.#clock;
     const extender: Extender = {
       filter: (pod, nodes) => this.bobbin.extenderFor(clock).filter(pod, nodes),
       prioritize: (pod, nodes) => this.bobbin.extenderFor(clock).prioritize(pod, nodes),
       bind: async (pod, node) => {
-        const { name, labels } = pod.metadata;
-        if (!preBind.fails(name, labels?.job)) return this.bobbin.extenderFor(clock).bind(pod, node);
+        claims?.allocate(pod, node);
+        if (!preBind.fails(pod.metadata.name)) return this.bobbin.extenderFor(clock).bind(pod, node);
         env.count('failed PreBind');
         await sleep(clock, 200);
         throw new Error('running PreBind plugin "VolumeBinding": binding volumes: provisioning failed');
@@ -122,7 +122,8 @@ export class Replica {
     };
     const offer: Offer = (pod, feasible) => {
       const { refusedOn } = plan.jobs.find(({ name }) => name === pod.name.split('-')[0]) ?? {};
-      const passing = feasible(plan.offers === 'careless' ? { ...pod, request: {} } : pod);
+      const fitting = feasible(plan.offers === 'careless' ? { ...pod, request: {} } : pod);
+      const passing = claims?.nodesWithDevicesFor(pod, fitting) ?? fitting;
       const withRoom = passing.filter((node) => !refusedOn?.includes(node));
       if (withRoom.length < passing.length) env.count('unseen refusal');
       if (plan.offers !== 'sample' || withRoom.length < 2) return withRoom;

@@ -3,7 +3,7 @@ import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { EVICT_AT } from '../../src/kube/names.js';
 import { lineOf } from '../oracle/queues.js';
 import { LEAVES } from './plan.js';
-import { CHARGED, isOnDeadNode, Recount, type JobOf } from './recount.js';
+import { CHARGED, isAbandoned, Recount, type JobOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -36,7 +36,7 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
   // The rest of a gang waits for its refused member.
   const isBeingTried = (pod: Pod) =>
     refused.some((each) => each === pod || (jobOf(each) === jobOf(pod) && jobOf(pod)?.gangSize));
-  const chargedTo: JobOf = (pod) => (isOnDeadNode(store, pod) ? undefined : jobOf(pod));
+  const chargedTo: JobOf = (pod) => (isAbandoned(store, pod) ? undefined : jobOf(pod));
   const recount = new Recount(store.pods.all(), chargedTo, (pod) => (isBeingTried(pod) ? grants.get(pod) : undefined));
   const found: string[] = [];
   const compare = (what: string, counted: Resources | undefined, recounted: Resources) => {

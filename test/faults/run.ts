@@ -2,6 +2,7 @@ import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Change } from '../../src/demo/cluster/collection.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
+import { StoreWithClaims } from './claims.js';
 import { deadlockCheck } from './deadlock-check.js';
 import { Dice } from './dice.js';
 import { defaultScheduler } from './default-scheduler.js';
@@ -50,7 +51,8 @@ export async function runSeed(
   const dice = new Dice(seed, 'faults');
   const clock = new VirtualClock();
   const plan = planOf(seed, dice);
-  const store = new ApiStore(clock);
+  const claims = plan.hasClaims ? new StoreWithClaims(clock, plan.nodes) : undefined;
+  const store = claims ?? new ApiStore(clock);
   const env = new Environment(clock, dice, plan.faultRate, options.print);
   const violations: string[] = [];
   const violated = (message: string) => {
@@ -60,6 +62,7 @@ export async function runSeed(
   const world: World = {
     plan,
     store,
+    claims,
     env,
     settings: plan.settings,
     preBind: new PreBind(),
@@ -89,7 +92,7 @@ export async function runSeed(
   const recover = async () => {
     const checks = [new PreemptionCheck(world, tenants), new PromiseCheck(world, replicas, tenants)];
     const monitor = new Monitor(world, replicas, tenants, [...checks, gangs, deadlockCheck(world, tenants), urgent]);
-    const [evictions, progress] = [new EvictionCheck(world), new ProgressCheck(world, replicas, tenants)];
+    const [evictions, progress] = [new EvictionCheck(world, tenants), new ProgressCheck(world, replicas, tenants)];
     const comeToRest = async (stage: string, isLasting: (pod: Pod) => boolean) => {
       env.trace?.(`STAGE: ${stage}`);
       for (let [since, steps] = [clock.monotonic(), 1]; violations.length === 0; steps++) {

@@ -24,8 +24,10 @@ const WORK = [
     'deadlock',
     'bind in a domain',
   ],
-  ...['free room', 'guarantee', 'preemption', 'promise', 'deadlock'].map((check) => `${check}: pods judged`),
-  ...['move request', 'eviction after a minRunTime'],
+  ...['free room', 'guarantee', 'isolation', 'preemption', 'promise', 'deadlock'].map(
+    (check) => `${check}: pods judged`,
+  ),
+  ...['dead node', 'preemption by the default scheduler', 'move request', 'eviction after a minRunTime'],
   ...['host port', 'affinity', 'anti-affinity', 'spread'].map((kind) => `bind with ${kind}`),
 ];
 

@@ -4,14 +4,19 @@ import { toNodeSpec } from '../../src/kube/objects/node.js';
 import { toPodSpec } from '../../src/kube/objects/pod.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Cluster } from '../oracle/queues.js';
-import type { Job } from './plan.js';
-import { isOnDeadNode, maxOf, queueOf, type JobOf } from './recount.js';
+import { footprintOf } from './claims.js';
+import { GPU, type Job } from './plan.js';
+import { isAbandoned, maxOf, queueOf, type JobOf } from './recount.js';
 import type { World } from './world.js';
 
 const specs = new WeakMap<Pod, PodSpec>();
 
-export function specOf(pod: Pod): PodSpec {
-  if (!specs.has(pod)) specs.set(pod, toPodSpec(pod as any));
+function specOf(pod: Pod): PodSpec {
+  if (!specs.has(pod)) {
+    const spec = toPodSpec(pod as any);
+    const gpus = { [GPU]: footprintOf(pod)[GPU] ?? 0 };
+    specs.set(pod, { ...spec, size: { ...spec.size, ...gpus }, request: { ...spec.request, ...gpus } });
+  }
   return specs.get(pod)!;
 }
 
@@ -23,7 +28,7 @@ export function jobNamed({ plan }: World, { labels }: Pick<PodSpec, 'labels'>): 
 export function snapshotOf(world: World, jobOf: JobOf, leader?: Runtime): Cluster {
   const { store, settings } = world;
   const pods = store.pods.all().map((pod) => {
-    const job = isOnDeadNode(store, pod) ? undefined : jobOf(pod);
+    const job = isAbandoned(store, pod) ? undefined : jobOf(pod);
     return { ...specOf(pod), leaf: job && queueOf(pod, job) };
   });
   const reserved = (leader?.core.nodes() ?? []).flatMap(({ name, reservedFor }) =>

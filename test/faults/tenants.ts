@@ -5,7 +5,7 @@ import { holdsRoom, isFinished, keyOf, type Node, type Pod } from '../../src/dem
 import { CHARGED_OVERRIDE, CHARGED_QUEUE, MOVE_TO } from '../../src/kube/names.js';
 import { manifestOf, quantities } from './manifest.js';
 import { BY_RULE, DEDICATED, REGION, type Job, type NodePlan, ZONE } from './plan.js';
-import { isOnDeadNode, queueOf } from './recount.js';
+import { isDead, queueOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
 
@@ -180,11 +180,12 @@ export class Tenants {
 
   /** With no webhook to answer, creation fails and the controller tries again. */
   #create(job: Job, name: string, delay: number): void {
-    const { store, env, plan } = this.#world;
+    const { store, claims, env, plan } = this.#world;
     this.#later(delay, () => {
       const webhooks = this.#replicas.map(({ bobbin }) => bobbin).filter(({ responsive }) => responsive);
       if (plan.webhook && webhooks.length === 0) return this.#create(job, name, 1000);
-      const pod = manifestOf(job, name, plan.webhook ? undefined : this.#world.settings.schedulerName);
+      const manifest = manifestOf(job, name, plan.webhook ? undefined : this.#world.settings.schedulerName);
+      const pod = claims?.claiming(manifest) ?? manifest;
       if (job.shielded) store.shielded.add(keyOf(pod.metadata));
       store.createPod(plan.webhook ? env.dice.pick(webhooks).admit(pod) : pod);
     });
@@ -195,7 +196,9 @@ export class Tenants {
     if (!job) return { startsIn: 100, runsFor: Infinity, stopsIn: 100, usage: {} };
     const runsFor = this.#windingDown ? 1000 : job.runsFor;
     const usage = mapAmounts(job.size, (amount) => amount * job.busy);
-    const stopsIn = isOnDeadNode(this.#world.store, pod) ? Infinity : job.stopsIn;
+    const node = this.#world.store.nodes.find(pod.spec.nodeName ?? '');
+    // The pods of a node that is gone are collected, whatever their grace.
+    const stopsIn = isDead(node) ? Infinity : Math.min(job.stopsIn, node ? Infinity : 12_000);
     return { startsIn: job.startsIn, runsFor, stopsIn, fails: job.fails, usage };
   }
 }

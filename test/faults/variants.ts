@@ -176,6 +176,8 @@ const gpus: Variant = (dice, plan) => {
   };
 };
 
+const claims: Variant = (dice, plan) => ({ ...gpus(dice, plan), hasClaims: true });
+
 /** Ten to forty nodes, with as many more pods. */
 const large: Variant = (dice, plan) => {
   const times = dice.between(5, 10);
@@ -192,7 +194,7 @@ const large: Variant = (dice, plan) => {
   });
   const settings = { ...plan.settings, queues: plan.settings.queues.map(uncapped) };
   // A reload would bring a max of a few CPUs, under which so many pods take hours.
-  return { ...plan, nodes, settings, jobs: plan.jobs.slice(0, 5).map(scaled), isSpared: /reloaded/ };
+  return { ...plan, nodes, settings, jobs: plan.jobs.slice(0, 5).map(scaled), without: ['reloaded'] };
 };
 
 const partitions: Variant = (_, plan) => ({ ...plan, settings: { ...plan.settings, partitionLabel: ZONE } });
@@ -233,7 +235,9 @@ const deadNode: Variant = (dice, plan) => {
   if (plan.jobs.some(({ losesNode }) => losesNode)) return plan;
   const dying = dice.pick(plan.nodes);
   const diesAt = dice.between(5000, FAULTS_END);
-  return { ...plan, nodes: plan.nodes.map((node) => (node === dying ? { ...node, diesAt } : node)) };
+  const nodes = plan.nodes.map((node) => (node === dying ? { ...node, diesAt } : node));
+  // After a step back, a replica that starts would read the end of each grace as ten minutes away.
+  return { ...plan, nodes, without: [...(plan.without ?? []), 'wall clock'] };
 };
 
 /** The default scheduler runs beside Bobbin's, and preempts for a pod of its own. */
@@ -247,7 +251,7 @@ type Layer = readonly (readonly [Variant, number])[];
 /** These draw a whole world, which the layers would spoil. A seed has at most one, by these shares. */
 const WORLDS: Layer = [
   [obstacles, 0],
-  [hostileNeighbour, 0],
+  [hostileNeighbour, 0.06],
 ];
 
 /** Any other seed has at most one variant of each layer. */
@@ -263,7 +267,10 @@ const LAYERS: readonly Layer[] = [
   [[interPod, 0.3]],
   [[refusals, 0.12]],
   [[limits, 0.25]],
-  [[gpus, 0.1]],
+  [
+    [gpus, 0.1],
+    [claims, 0.04],
+  ],
   [[large, 0.02]],
   [[partitions, 0.1]],
   [[taints, 0.1]],
@@ -271,8 +278,8 @@ const LAYERS: readonly Layer[] = [
   [[minRunTime, 0.1]],
   [[moves, 0.1]],
   [[longGraces, 0.1]],
-  [[deadNode, 0]],
-  [[secondScheduler, 0]],
+  [[deadNode, 0.08]],
+  [[secondScheduler, 0.1]],
 ];
 
 export const VARIANTS = [WORLDS, ...LAYERS]

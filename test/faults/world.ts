@@ -2,6 +2,7 @@ import type { Effect } from '../../src/core/values/effect.js';
 import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Runtime, RuntimeOptions } from '../../src/runtime/runtime.js';
+import type { StoreWithClaims } from './claims.js';
 import type { Plan } from './plan.js';
 import type { PreBind } from './pre-bind.js';
 import type { Environment } from './environment.js';
@@ -13,6 +14,8 @@ export type Tamper = (options: RuntimeOptions) => Partial<RuntimeOptions>;
 export interface World {
   readonly plan: Plan;
   readonly store: ApiStore;
+  /** The store again, if the plan has claims. */
+  readonly claims?: StoreWithClaims;
   readonly env: Environment;
   /** The config file as it is now. */
   settings: Settings;

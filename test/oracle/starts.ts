@@ -28,8 +28,8 @@ export interface Ask {
 }
 
 export function asksOf({ pods }: Cluster): Ask[] {
-  const kindOf = ({ namespace, app, role, class: podClass, gangSize, size }: QueuedPod) =>
-    JSON.stringify([namespace, app, role, podClass, gangSize ?? size]);
+  const kindOf = ({ namespace, app, leaf, role, class: podClass, gangSize, size }: QueuedPod) =>
+    JSON.stringify([namespace, app, leaf, role, podClass, gangSize ?? size]);
   const waiting = pods.filter((pod) => pod.leaf && !pod.nodeName && !pod.finished && pod.terminatesAt === undefined);
   const kinds = new Map<string, QueuedPod[]>();
   for (const pod of waiting) kinds.set(kindOf(pod), [...(kinds.get(kindOf(pod)) ?? []), pod]);

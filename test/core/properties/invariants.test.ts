@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { fits, sum } from '../../../src/core/values/resources.js';
+import type { Cluster, QueuedPod } from '../../oracle/queues.js';
+import { asksOf, blockedAmong, waitingBesideRoom, type Ask } from '../../oracle/starts.js';
 import { Rig } from '../rig.js';
 import { apply, event, node, RUNS, settings, TIMEOUT } from './arbitraries.js';
 
@@ -12,9 +14,33 @@ const story = fc.tuple(
 const state = ({ core }: Rig) => JSON.stringify([core.queues(), core.nodes(), core.summary()]);
 const waiting = ({ core }: Rig) => [...core.waiting()].map(({ uid }) => core.pod(uid)!);
 
-/** Pods that kube-scheduler has refused are tried one at a time. */
-const isOnTrial = (rig: Rig, app: string) =>
-  [...rig.pods.values()].some((pod) => pod.app === app && pod.verdict && rig.stateOf(pod.uid) === 'granted');
+/** All that it takes from the core is each pod's queue, each max as an amount, and the nodes that are reserved. */
+function snapshotOf({ core, nodes, pods }: Rig): Cluster {
+  const queued = [...pods.values()].map((pod): QueuedPod => ({ ...pod, leaf: core.brief(pod.uid)?.queue }));
+  const queues = core.queues();
+  return {
+    settings: core.settings,
+    nodes: [...nodes.values()],
+    pods: queued,
+    reserved: core
+      .nodes()
+      .flatMap(({ name, reservedFor }) =>
+        reservedFor.map(({ uid }) => ({ ...queued.find((pod) => pod.uid === uid)!, nodeName: name })),
+      ),
+    maxOf: (path, partition) => queues.find((each) => each.path === path && each.partition === partition)?.max ?? {},
+  };
+}
+
+/** The guaranteed pods that a naive search could start now. kube-scheduler's refusals excuse only the refused application. */
+function couldStart(rig: Rig): string[] {
+  const cluster = snapshotOf(rig);
+  const asks = asksOf(cluster);
+  const isRefused = ({ pods: [{ app }] }: Ask) =>
+    cluster.pods.some((pod) => pod.app === app && (rig.refusals.has(app) || rig.refusals.has(pod.name)));
+  return waitingBesideRoom(cluster, asks, blockedAmong(cluster, asks, isRefused))
+    .filter(({ pods }) => pods[0].class === 'guaranteed')
+    .map(({ pods }) => pods[0].name);
+}
 
 const charges = ({ core }: Rig) =>
   Object.fromEntries(
@@ -46,7 +72,7 @@ function checkBindings(rig: Rig) {
 }
 
 describe('under random events', { timeout: TIMEOUT }, () => {
-  it('the invariants hold, replays change nothing, and no pod that could start is left waiting', () => {
+  it('the invariants hold, and replays change nothing', () => {
     fc.assert(
       fc.property(story, ([overrides, nodes, events]) => {
         const rig = new Rig(overrides, nodes);
@@ -55,11 +81,6 @@ describe('under random events', { timeout: TIMEOUT }, () => {
           apply(rig, happening, index);
           expect(rig.core.audit()).toEqual([]);
           rig.run();
-          expect(
-            waiting(rig)
-              .filter(({ refusal, app }) => refusal?.kind === 'turn' && !isOnTrial(rig, app))
-              .map(({ name }) => name),
-          ).toEqual([]);
           const before = state(rig);
           for (const pod of rig.pods.values()) rig.core.setPod(pod);
           for (const spec of rig.nodes.values()) rig.core.setNode(spec);
@@ -71,6 +92,23 @@ describe('under random events', { timeout: TIMEOUT }, () => {
         rig.remove(...rig.pods.keys()).run(1000);
         const { allocated, reserved, pending } = rig.core.queues()[0];
         expect([fits(sum([allocated, reserved, pending]), {}), rig.core.summary().pods]).toEqual([true, 0]);
+      }),
+      RUNS,
+    );
+  });
+
+  it('no pod waits long beside room that it could use without delaying a reservation', () => {
+    fc.assert(
+      fc.property(story, ([overrides, nodes, events]) => {
+        const rig = new Rig(overrides, nodes);
+        events.forEach((happening, index) => {
+          apply(rig, happening, index);
+          // Preferred nodes, a lost member's room and a lost driver are waited for, the last for a minute.
+          let late = couldStart(rig.run());
+          for (let waited = 0; late.length > 0 && waited < 70_000; waited += 10_000)
+            late = couldStart(rig.run(10_000)).filter((name) => late.includes(name));
+          expect(late.map((name) => [name, rig.reason(name)])).toEqual([]);
+        });
       }),
       RUNS,
     );
