@@ -82,7 +82,7 @@ it('searches waiting pods by text, reason and queue', async () => {
 
 it('works from the keyboard, and keeps the focus through a refresh', async () => {
   const { page, scheduler, queues, nodes, pods } = await open();
-  await link(page, 'Reservations').press('Tab');
+  await link(page, 'Finished').press('Tab');
   await page.keyboard.press('ArrowRight');
   await textOf(queues).toContain('Use of memory');
   await queues.getByRole('button', { name: 'eng' }).press('Enter');
