@@ -83,3 +83,30 @@ describe.each([false, true])('the inter-pod constraints of pods that wait (recla
     expect(rig.run(1000).bound()).toEqual(['first']);
   });
 });
+
+describe.each([{}, { timeLimit: 18_000_000 }])('tiny pods that wait for a pod of their own (%o)', (anchor) => {
+  const queues = [{ name: 'small', capacity: percent(2) }, { name: 'q' }];
+  const rigOf = (busy: number) => {
+    const rig = new Rig(
+      { queues },
+      Array.from({ length: 10 }, (_, index) => hostOf(`n${index}`, 32, { os: 'linux' })),
+    );
+    for (let index = 0; index < busy; index++) rig.running(`busy-${index}`, 30, `n${index}`);
+    return rig.running('anchor', 0.01, 'n0', { queue: 'small', labels: { job: 'anchor' }, ...anchor });
+  };
+  const relations = relationsOf({ antiAffinity: [termOf('tiny'), termOf('anchor')] });
+  const KINDS = [
+    ['a gang with a member on every node', { gangSize: 10, labels: { job: 'tiny' }, relations }],
+    ['single pods', { relations: avoiding('anchor', 'os') }],
+  ] as const;
+
+  it.each(KINDS)('do not keep another queue from reserving, as %s', (_, rest) => {
+    const rig = rigOf(10)
+      .addMany('tiny', 10, 0.01, { queue: 'small', ...rest })
+      .run(10_000);
+    expect([rig.stateOf('tiny-0'), rig.add('large', 16).run(10_000).stateOf('large')]).toEqual([
+      'reserved',
+      'reserved',
+    ]);
+  });
+});

@@ -8,7 +8,7 @@ import { dominantShare, NOTHING, plus, type Resources, sum } from '../values/res
 import type { Outlook } from './plan.js';
 
 /** A pod that takes this much of its node's CPU, memory or devices has paid for the node with its own size. */
-const FILLS_A_NODE = 1 / 2;
+export const FILLS_A_NODE = 1 / 2;
 
 /** A pod and the node that it has reserved, or would reserve. */
 export type Place = readonly [Pod, Node];

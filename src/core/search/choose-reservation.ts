@@ -1,10 +1,13 @@
 import type { Lane } from '../model/lane.js';
 import type { PendingAsk, Node, Pod, State } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
+import { FILLS_A_NODE } from '../rules/closed-nodes.js';
 import { BY_LIMITS, byEstimatesAt, stayIfStarted } from '../rules/forecast.js';
 import { isWorthItsIdleness } from '../rules/idleness.js';
 import { reservedQuotaRefusal, lacksOnlyHeadroom, leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
 import { isAhead } from '../rules/standing.js';
+import { memoize } from '../values/memoize.js';
+import { dominantShare, fits, NOTHING, type Resources } from '../values/resources.js';
 import type { AskRequest } from './proposal.js';
 import { proposeReservation, type ReservationProposal } from './reserve.js';
 import { isAtCap } from './rivals.js';
@@ -52,10 +55,11 @@ export function chooseReservationInLine(
   const { now } = state;
   const parts = request.parts ?? [request];
   if (parts.some((part) => leafRefusal(part, own) ?? maxRefusal(part, own))) return undefined;
+  const isSlight = memoize((other: PendingAsk) => other.app.queue !== ask.app.queue && holdsLittle(other));
   const allowsAfter = (delay: number): ((other: PendingAsk) => boolean) | undefined => {
     const stay = stayAfter(state, request, delay);
     const allows = (other: PendingAsk): boolean =>
-      (delay < Infinity && other.reservation?.start?.at === Infinity) ||
+      (delay < Infinity && (other.reservation?.start?.at === Infinity || isSlight(other))) ||
       (stay !== undefined && !other.promise && other.reservation?.lendsTo(stay) === true) ||
       (ask.isWhole && isAhead(ask, account, other) && !rivals.includes(other));
     const singles = ask.isWhole
@@ -71,6 +75,18 @@ export function chooseReservationInLine(
   if (!found || found.freeAt <= now) return undefined;
   const allows = allowsAfter(found.freeAt - now);
   return allows && found.assignments.every(({ node }) => node.line.every(allows)) ? found : undefined;
+}
+
+/**
+ * Whether the ask has reserved only small parts of nodes, and waits for something else than those. Other queues may
+ * reserve the rest, or a gang of tiny pods could keep them from reserving anywhere.
+ */
+function holdsLittle(ask: PendingAsk): boolean {
+  const nodes = [...new Set([...ask.reserved].flatMap(({ charge }) => charge?.node ?? []))];
+  const heldOn = (node: Node): Resources => node.reservedBy.get(ask)?.amounts ?? NOTHING;
+  const isLittle = (node: Node): boolean =>
+    fits(heldOn(node), node.free) && dominantShare(heldOn(node), node.capacity) < FILLS_A_NODE;
+  return 2 * nodes.filter(isLittle).length > nodes.length;
 }
 
 /**
