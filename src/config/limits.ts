@@ -16,6 +16,8 @@ export const LIMITS = {
   depth: 16,
   placementRules: 5000,
   partitions: 64,
+  /** Of one partition. */
+  tolerations: 16,
   topologyLevels: 8,
   /** Longer ones overflow a timer. */
   duration: 24 * 86_400_000,

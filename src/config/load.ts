@@ -5,6 +5,7 @@ import { checkAdopt } from './checks/adopt.js';
 import { checkDevices } from './checks/devices.js';
 import { checkHistory } from './checks/history.js';
 import { checkPlacement } from './checks/placement.js';
+import { checkPools } from './checks/pools.js';
 import { checkQuotas, partitionsOf, quotaSites } from './checks/quotas.js';
 import { checkShares, checkWeights } from './checks/shares.js';
 import { checkSize } from './checks/size.js';
@@ -78,6 +79,7 @@ function assemble(file: ConfigFile): { settings: Settings; problems: Problem[] }
     ...checkAdopt(file, tree),
     ...checkQuotas(sites, settings),
     ...checkShares(tree, partitionsOf(sites).slice(0, LIMITS.partitions)),
+    ...checkPools(tree, settings),
     ...checkWeights(tree),
     ...checkTimeLimits(tree, settings),
     ...checkHistory(tree, settings),

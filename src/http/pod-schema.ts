@@ -34,7 +34,8 @@ function podCheck(object: (shape: Record<string, z.ZodType>) => z.ZodType): PodC
   const containers = list({ name: z.string().max(MAX_NAME_LENGTH), resources }, MAX_CONTAINERS);
   const statuses = list({ name: z.string(), resources, allocatedResources: quantities }, MAX_CONTAINERS);
   const requirements = list({ key: z.string(), operator: z.string(), values: listOf(z.string()).nullish() });
-  const selector = object({ nodeSelectorTerms: list({ matchExpressions: requirements, matchFields: requirements }) });
+  const term = { matchExpressions: requirements, matchFields: requirements };
+  const selector = object({ nodeSelectorTerms: list(term) });
   const schema = object({
     metadata: object({
       name: text,
@@ -57,7 +58,13 @@ function podCheck(object: (shape: Record<string, z.ZodType>) => z.ZodType): PodC
       schedulerName: text,
       nodeSelector: texts,
       affinity: object({
-        nodeAffinity: object({ requiredDuringSchedulingIgnoredDuringExecution: selector.optional() }).optional(),
+        nodeAffinity: object({
+          requiredDuringSchedulingIgnoredDuringExecution: selector.optional(),
+          preferredDuringSchedulingIgnoredDuringExecution: list({
+            weight: z.number(),
+            preference: object(term).optional(),
+          }),
+        }).optional(),
       }).optional(),
       tolerations: list({}),
       topologySpreadConstraints: list({}),

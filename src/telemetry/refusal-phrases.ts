@@ -42,8 +42,8 @@ export function quantity(resource: string, amount: number): string {
   return amountText(resource, resource === 'cpu' ? amount / 1000 : amount);
 }
 
-export function queueText({ queue, partition }: { queue: string; partition: string }): string {
-  return partition === '' ? `queue ${queue}` : `queue ${queue} (partition ${partition})`;
+export function queueText({ queue, partition, isTotal }: { queue: string; partition: string; isTotal?: true }): string {
+  return partition === '' || isTotal ? `queue ${queue}` : `queue ${queue} (partition ${partition})`;
 }
 
 export function holderText({ holder }: { readonly holder?: string }): string {
@@ -101,6 +101,7 @@ export function surveyText(survey: NodeSurvey): string {
     ...byResource(survey.tooSmall, 'too small in'),
     [survey.selector, 'outside its selector or affinity'],
     [survey.taint, 'tainted or cordoned'],
+    [survey.partition ?? 0, "outside its queue's partitionOrder"],
   ];
   const parts = causes.filter(([count]) => count > 0).map(([count, cause]) => `${count} ${cause}`);
   return parts.length > 0 ? `of ${counted(survey.nodes, 'node')}, ${listed(parts)}` : counted(survey.nodes, 'node');
@@ -123,5 +124,5 @@ const CEILINGS = { 'queue-max': 'max', 'opportunistic-max': 'opportunistic max',
 /** For what is not a waiting pod. `takes` leads up to the amount that is asked for. */
 export function excessText(r: Extract<Refusal, { kind: keyof typeof CEILINGS }>, takes: string): string {
   const [asked, used, limit] = [r.asked, r.used, r.limit].map((each) => quantity(r.resource, each));
-  return `ask more of ${queueText(r)} than its ${CEILINGS[r.kind]} allows: ${takes} ${r.resource} ${asked}, and ${used} of ${limit} is in use`;
+  return `ask more of ${queueText(r)} than its ${r.isTotal ? 'totalMax' : CEILINGS[r.kind]} allows: ${takes} ${r.resource} ${asked}, and ${used} of ${limit} is in use`;
 }

@@ -25,7 +25,8 @@ function validQueues(valid: readonly string[]): string {
 type Of<Kind extends Refusal['kind']> = Extract<Refusal, { kind: Kind }>;
 
 /** A pod that is larger than the limit is not waiting for anything, and is told so. */
-function maxText(r: Of<'queue-max' | 'opportunistic-max'>, limit: string): string {
+function maxText(r: Of<'queue-max' | 'opportunistic-max'>, key: string): string {
+  const limit = r.isTotal ? 'totalMax' : key;
   if (r.asked <= r.limit) return `${queueText(r)} is at its ${limit}: ${shortfallText(r)}`;
   const [asked, most] = [quantity(r.resource, r.asked), quantity(r.resource, r.limit)];
   return `this pod can never fit ${queueText(r)}: it asks for ${r.resource} ${asked}, and the ${limit} is ${most}`;
@@ -100,7 +101,7 @@ export function describeRefusal(r: Refusal): string {
     case 'opportunistic-max':
       return maxText(r, 'opportunistic max');
     case 'headroom-held':
-      return `${queueText(r)} holds ${r.resource} ${quantity(r.resource, r.held)} under its max for ${holderText(r)}, whose turn it is: ${shortfallText(r)}`;
+      return `${queueText(r)} holds ${r.resource} ${quantity(r.resource, r.held)} under its ${r.isTotal ? 'totalMax' : 'max'} for ${holderText(r)}, whose turn it is: ${shortfallText(r)}`;
     case 'user-limit':
       return `user ${quoted(r.user)} is at the user limit of ${queueText(r)}: ${shortfallText(r)}`;
     case 'app-max':

@@ -30,12 +30,17 @@ function addOrLoosen(ties: NodeSurvey['ties']): string {
   return `${kind === 'host-port' ? 'use another host port' : `loosen its ${kind}`}, or add nodes`;
 }
 
+function keyOf({ isTotal }: Shortfall, key: string): string {
+  return isTotal ? 'totalMax' : key;
+}
+
 function forNoNode(survey: NodeSurvey): string {
   const small = Object.keys(survey.tooSmall).filter((resource) => survey.tooSmall[resource] !== 0);
   const ways = [
     small.length > 0 && `ask for less ${cut(small.sort().join(' and '))}`,
     survey.selector > 0 && 'loosen its nodeSelector or node affinity',
     survey.taint > 0 && 'tolerate the taints',
+    survey.partition !== undefined && "add a partition to its queue's partitionOrder",
     survey.ties !== undefined && 'label the nodes with its topologyKey',
   ].filter((way) => way !== false);
   return ways.length > 0 ? `${ways.join(', ')}, or add a node that suits it` : 'add a node that suits it';
@@ -94,14 +99,14 @@ export function remedyFor(r: Refusal): string {
       return 'fix what kube-scheduler reports, such as a volume or a ResourceClaim; the pod is tried again by itself';
     case 'queue-max':
       return r.asked > r.limit
-        ? askLess(r, `the max of ${r.queue}`)
-        : orReclaim(`wait for ${excess(r)} to be freed in ${r.queue}`, r.starved, 'raise its max');
+        ? askLess(r, `the ${keyOf(r, 'max')} of ${r.queue}`)
+        : orReclaim(`wait for ${excess(r)} to be freed in ${r.queue}`, r.starved, `raise its ${keyOf(r, 'max')}`);
     case 'opportunistic-max':
       return r.asked > r.limit
-        ? askLess(r, `the opportunisticMax of ${r.queue}`)
-        : `wait for opportunistic pods in ${r.queue} to free ${excess(r)}, or raise its opportunisticMax`;
+        ? askLess(r, `the ${keyOf(r, 'opportunisticMax')} of ${r.queue}`)
+        : `wait for opportunistic pods in ${r.queue} to free ${excess(r)}, or raise its ${keyOf(r, 'opportunisticMax')}`;
     case 'headroom-held':
-      return `wait for ${holderText(r)} to start, or raise the max of ${r.queue}`;
+      return `wait for ${holderText(r)} to start, or raise the ${keyOf(r, 'max')} of ${r.queue}`;
     case 'user-limit':
       return `wait for this user's pods to finish, or raise minUserLimitPercent or userLimitFactor in ${r.queue}`;
     case 'app-max':

@@ -3,6 +3,7 @@ import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import { exceeds, LIMITS } from '../limits.js';
 import type { Path, Problem } from '../problem.js';
 import type { QueueTree } from '../queue-tree.js';
+import { NEEDS_LABEL } from './pools.js';
 
 /** A queue, a template, or what one of them says of one partition. */
 export interface QuotaSite {
@@ -36,22 +37,25 @@ export function* checkQuotas(sites: readonly QuotaSite[], settings: Settings): G
   const { partitionLabel, clusterSize } = settings;
   const extra = partitionsOf(sites)[LIMITS.partitions];
   const past = extra !== undefined && sites.find(({ partition }) => partition === extra);
+  const named = new Set(partitionsOf(sites));
+  const over = sites.find(({ keys }) => keys.partitionOrder?.some((name) => named.add(name).size > LIMITS.partitions));
+  if (over && !past) yield { path: [...over.path, 'partitionOrder'], cause: exceeds('partitions', LIMITS.partitions) };
   if (past) yield { path: past.path, cause: exceeds('partitions', LIMITS.partitions) };
 
-  const needsLabel = 'needs partitionLabel, the node label whose values are the partitions';
   if (!partitionLabel && Object.keys(clusterSize).some(Boolean))
-    yield { path: ['clusterSize'], cause: `clusterSize by partition ${needsLabel}` };
+    yield { path: ['clusterSize'], cause: `clusterSize by partition ${NEEDS_LABEL}` };
   for (const [partition, size] of Object.entries(clusterSize))
     yield* checkBytes(size, partition ? ['clusterSize', partition] : ['clusterSize']);
 
   const unsized = new Set<string | undefined>();
   for (const { path, keys, partition } of sites) {
     if (!partitionLabel && Object.keys(keys.partitions ?? {}).length > 0)
-      yield { path: [...path, 'partitions'], cause: `partitions ${needsLabel}` };
+      yield { path: [...path, 'partitions'], cause: `partitions ${NEEDS_LABEL}` };
     for (const key of ['capacity', 'max', 'opportunisticMax', 'maxPerApp'] as const) {
       const portion = keys[key];
       if (portion && 'amounts' in portion) yield* checkBytes(portion.amounts, [...path, key]);
     }
+    yield* checkBytes(keys.totalMax ?? {}, [...path, 'totalMax']);
     const sized = partition === undefined ? Object.keys(clusterSize).length > 0 : Object.hasOwn(clusterSize, partition);
     if (!keys.max || !('percent' in keys.max) || keys.max.percent === 0 || sized || unsized.has(partition)) continue;
     unsized.add(partition);

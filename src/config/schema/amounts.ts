@@ -7,6 +7,7 @@ import { nearest } from '../nearest.js';
 import { shown } from '../problem.js';
 import { Fault, PERCENT_JSON, readPercent, scalar } from './scalars.js';
 
+const NO_RESOURCE = 'names no resource; give amounts or remove the key';
 const COMMON = ['cpu', 'memory', 'ephemeral-storage', 'pods', 'nvidia.com/gpu', 'amd.com/gpu'];
 const ALSO_CALLED = new Map([
   ['gpu', 'nvidia.com/gpu'],
@@ -76,16 +77,15 @@ export const amounts = z
     additionalProperties: { type: ['string', 'number'], minimum: 0 },
   });
 
+export const someAmounts = amounts.refine((value) => Object.keys(value).length > 0, NO_RESOURCE);
+
 const share = scalar('a percentage from 0% to 100%, or amounts such as { cpu: 400 }', PERCENT_JSON, (typed) =>
   /^[\d.]{1,20}w$/.test(typed) ? new Fault(`write a weight as "weight: ${typed.slice(0, -1)}"`) : readPercent(typed),
 );
 
 export const portion: z.ZodType<Portion> = z
   .union([share, amounts])
-  .refine(
-    (value) => typeof value === 'number' || Object.keys(value).length > 0,
-    'names no resource; give amounts or remove the key',
-  )
+  .refine((value) => typeof value === 'number' || Object.keys(value).length > 0, NO_RESOURCE)
   .transform((value) => (typeof value === 'number' ? { percent: value } : { amounts: value }))
   .meta({ id: 'portion' });
 

@@ -12,6 +12,7 @@ import { adopt } from './adopt.js';
 import { amounts, partitionName } from './amounts.js';
 import { deviceMapping } from './devices.js';
 import { labelKey, namespaceGlob, queueReference, schedulerName } from './names.js';
+import { partitionTolerations } from './pools.js';
 import { historyHalfLife, queue, template } from './queue.js';
 import { duration, flag, integer } from './scalars.js';
 import { setting, tuning } from './tuning.js';
@@ -81,6 +82,7 @@ export const configSchema = z
     partitionLabel: labelKey
       .optional()
       .describe('Nodes that share a value of this label are a partition, with totals and quotas of its own.'),
+    partitionTolerations: partitionTolerations.optional(),
     clusterSize: z
       .union([amounts, z.record(partitionName, amounts)])
       .nullish()

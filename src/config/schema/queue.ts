@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { DEVICE_POLICIES, NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/values/settings.js';
 import { LIMITS } from '../limits.js';
-import { partitionName, portion } from './amounts.js';
+import { partitionName, portion, someAmounts } from './amounts.js';
 import { namespaceGlob, queueReference } from './names.js';
+import { partitionOrder } from './pools.js';
 import { duration, factor, flag, integer, percent, timeLimit } from './scalars.js';
 
 const capacity = portion.describe(
@@ -32,6 +33,8 @@ const anyQueue = {
   partitions: z
     .record(partitionName, z.strictObject({ capacity, ...ceilings }).partial())
     .describe('Overrides capacity, max and opportunisticMax by partition. "" is the nodes without partitionLabel.'),
+  partitionOrder,
+  totalMax: someAmounts.describe('A ceiling on its use in all partitions together. Default: none.'),
   state: z
     .enum(['running', 'stopped'])
     .describe('A stopped queue, and all below it, refuses new applications. Default: running.'),

@@ -9,6 +9,7 @@ import type { Shape } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { estimateOf } from '../rules/forecast.js';
+import { byChoiceOf, couldHold } from '../rules/partition-choice.js';
 import { allowsLabel } from '../values/constraints.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import { plus, type Resources } from '../values/resources.js';
@@ -32,7 +33,7 @@ export function addToAsk(state: State, pod: Pod, app: Application): void {
   countPending(ask.home, pod, 1);
   const hasTicket = (partition: Partition): boolean =>
     ask.tickets.some(({ account }) => account.partition === partition);
-  if (ask.gang && !partitionsFor(state, [shape]).every(hasTicket)) {
+  if (ask.gang && !partitionsFor(state, app, [shape]).every(hasTicket)) {
     withdrawTickets(state, ask);
     issueTickets(state, ask);
   }
@@ -141,19 +142,30 @@ export function reorder(state: State): void {
 function issueTickets(state: State, ask: PendingAsk): void {
   const partitions = partitionsFor(
     state,
+    ask.app,
     ask.gang ? [...new Set([...ask.reserved, ...ask.pods.items].map(({ shape }) => shape as Shape))] : [ask.shape],
   );
   ask.tickets = partitions.map((partition) => new Ticket(ask, ask.app.queue.accountIn(partition)));
-  const first = (holds: (partition: Partition) => boolean): Ticket | undefined =>
-    partitions.length > 1 ? ask.tickets.find((ticket) => holds(ticket.account.partition)) : undefined;
-  const home = first((each) => everFits(ask.shape, each)) ?? first((each) => each.nodes.size > 0) ?? ask.tickets[0];
-  ask.home = (home as Ticket).account;
+  ask.home = homeOf(ask);
   state.asks.add(ask);
   countAsk(ask, ask.home, 1);
   watchAge(state, ask);
   if (isByLength(ask)) ask.estimate = estimateOf(state, ask.head);
   for (const ticket of ask.tickets) addContenders(state, ticket);
   updateAsk(ask);
+}
+
+/** The ask's first choice among the partitions that could hold it. */
+function homeOf({ tickets, head, shape }: PendingAsk): Account {
+  const accounts = tickets.map(({ account }) => account);
+  if (accounts.length === 1) return accounts[0] as Account;
+  accounts.sort(byChoiceOf([head]));
+  return (
+    accounts.find((account) => couldHold(account, [head])) ??
+    accounts.find(({ partition }) => everFits(shape, partition)) ??
+    accounts.find(({ partition }) => partition.nodes.size > 0) ??
+    (accounts[0] as Account)
+  );
 }
 
 function dateBy(state: State, ask: PendingAsk, pod: Pod): void {
@@ -187,14 +199,16 @@ function withdrawTickets(state: State, ask: PendingAsk): void {
   ask.home = undefined;
 }
 
-function partitionsFor(state: State, shapes: readonly Shape[]): Partition[] {
+function partitionsFor(state: State, { queue }: Application, shapes: readonly Shape[]): Partition[] {
   const { partitions, settings, defaultPartition } = state;
   const label = settings.partitionLabel;
   if (label === undefined) return [defaultPartition];
-  const allowed = [...partitions.values()].filter(({ name }) =>
+  const open = queue.partitionOrder?.flatMap((name) => partitions.get(name) ?? []) ?? [...partitions.values()];
+  const allowed = open.filter(({ name }) =>
     shapes.some(({ constraints }) => allowsLabel(constraints, label, name || undefined)),
   );
-  return allowed.length > 0 ? allowed : [defaultPartition];
+  // An ask needs an account to wait in, even if its selectors rule out every node there.
+  return allowed.length > 0 ? allowed : [open[0] ?? defaultPartition];
 }
 
 function countAsk(ask: PendingAsk, home: Account, sign: 1 | -1): void {

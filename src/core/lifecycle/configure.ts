@@ -8,15 +8,21 @@ import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
 import { refileAll } from './pods.js';
 import { expireSamples } from './samples.js';
-import { dropQuota } from './reservations.js';
+import { dropQuota, giveUpReservation } from './reservations.js';
 
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
   const before = termsOf(state);
   state.settings = settings;
-  for (const ask of [...state.reserving]) dropQuota(state, ask);
   tree.configure(settings);
+  for (const ask of [...state.reserving]) {
+    const isBarred = [...ask.reserved].some(
+      ({ charge }) => charge && !ask.app.queue.mayUse(charge.node.partition.name),
+    );
+    if (isBarred) giveUpReservation(state, ask, 'dropped');
+    else dropQuota(state, ask);
+  }
   for (const queue of tree.all()) {
     queue.stoppedAt =
       queue.settings.state === 'stopped' ? (queue.stoppedAt ?? state.time.toDate(state.now)) : undefined;
@@ -49,6 +55,8 @@ const HARMLESS = new Set<string>([
   'max',
   'opportunisticMax',
   'partitions',
+  'partitionOrder',
+  'totalMax',
   'weight',
   'priority',
   'policy',

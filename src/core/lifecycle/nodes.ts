@@ -6,6 +6,7 @@ import { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { NodeSpec } from '../values/node-spec.js';
 import { isDevice } from '../values/resources.js';
+import type { QueueSettings, Settings } from '../values/settings.js';
 import { chargeBound, nodeNamed } from './bound.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { revoke } from './revoke.js';
@@ -32,11 +33,21 @@ export function removeNode(state: State, name: string): void {
 
 /** Puts every node in the partition that the settings now give it. */
 export function repartition(state: State): void {
-  for (const name of Object.keys(state.settings.clusterSize)) partitionNamed(state, name);
+  for (const name of configuredPartitions(state.settings)) partitionNamed(state, name);
   for (const node of [...state.nodes.values()]) {
     if (node.partition !== partitionOf(state, node.spec)) place(state, node, node.spec);
   }
   for (const partition of [...state.partitions.values()]) closeIfEmpty(state, partition);
+}
+
+/** The partitions that exist even with no nodes: those with a `clusterSize`, or in a `partitionOrder`. */
+function configuredPartitions({ clusterSize, queues, placement }: Settings): Set<string> {
+  const listed = (queue: Partial<QueueSettings>): readonly string[] => [
+    ...(queue.partitionOrder ?? []),
+    ...(queue.queues ?? []).flatMap(listed),
+  ];
+  const templates = placement.flatMap(({ perNamespace }) => perNamespace?.template ?? []);
+  return new Set([...Object.keys(clusterSize), ...[...queues, ...templates].flatMap(listed)]);
 }
 
 function place(state: State, node: Node, spec: NodeSpec | undefined): void {
@@ -88,7 +99,7 @@ function partitionNamed(state: State, name: string): Partition {
 
 function closeIfEmpty(state: State, partition: Partition): void {
   const { name, nodes } = partition;
-  if (name === '' || nodes.size > 0 || Object.hasOwn(state.settings.clusterSize, name)) return;
+  if (name === '' || nodes.size > 0 || configuredPartitions(state.settings).has(name)) return;
   for (const ask of [...state.reserving]) {
     if ([...(ask.reservation?.quota?.accounts ?? [])].some((account) => account.partition === partition))
       dropQuota(state, ask);

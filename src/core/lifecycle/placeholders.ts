@@ -3,8 +3,10 @@ import type { PendingAsk } from '../model/ask.js';
 import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import type { Template } from '../model/template.js';
+import { tolerationsOf } from '../rules/partition-choice.js';
 import { destinationOf } from '../rules/placement.js';
 import { dueLimitOf } from '../rules/time-limits.js';
+import { withTolerations } from '../values/constraints.js';
 import { MAX_GANG_SIZE, type PodSpec } from '../values/pod-spec.js';
 import { addPod, changePod, forget } from './pods.js';
 import { resume } from './resumption.js';
@@ -78,7 +80,10 @@ function addPlaceholder(state: State, template: Template, copies: number): Pod {
 /** The pod that the webhook would make of the template. An operator's request is answered on the first alone. */
 function specOf(state: State, { spec }: Template, { uid, rank }: Pick<PodSpec, 'uid' | 'rank'>): PodSpec {
   const home = destinationOf(state, spec);
-  const due = home.kind === 'leaf' || home.kind === 'on-demand' ? dueLimitOf(state, spec, home) : undefined;
-  const own = uid === spec.uid && rank === spec.rank ? spec : { ...spec, uid, rank, overrideRequests: undefined };
+  const isQueued = home.kind === 'leaf' || home.kind === 'on-demand';
+  const due = isQueued ? dueLimitOf(state, spec, home) : undefined;
+  const constraints = isQueued ? withTolerations(spec.constraints, tolerationsOf(state, home)) : spec.constraints;
+  const made = constraints === spec.constraints ? spec : { ...spec, constraints };
+  const own = uid === spec.uid && rank === spec.rank ? made : { ...made, uid, rank, overrideRequests: undefined };
   return due ? { ...own, timeLimit: due.limit, hasQueueLimit: due.ofQueue || undefined } : own;
 }

@@ -10,6 +10,8 @@ import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
 import { Signal } from './signal.js';
 
+const NO_ACCOUNTS: readonly Account[] = [];
+
 /** One queue's totals in one partition. Every tally includes the queues below. */
 export class Account {
   readonly queue: Queue;
@@ -41,8 +43,7 @@ export class Account {
   asks = 0;
   /** The asks that have reserved quota here. */
   readonly quotaReservers = new Set<PendingAsk>();
-  /** Fires when headroom may have grown. */
-  readonly freed = new Signal();
+  readonly #freed = new Signal();
   /** Decayed usage by class. Kept only under a half-life, and while the queue has asks. */
   readonly past: Partial<Record<PodClass, Resources | undefined>> = {};
 
@@ -64,6 +65,16 @@ export class Account {
     this.partition = partition;
     this.parent = parent;
     this.lineage = [this, ...(parent?.lineage ?? [])];
+  }
+
+  /** Fires when headroom may have grown. Under a `totalMax`, an end in any partition does that. */
+  get freed(): Signal {
+    return this.queue.settings.totalMax ? this.queue.freed : this.#freed;
+  }
+
+  /** The queue's accounts in the other partitions, if a `totalMax` counts them together with this one. */
+  get counterparts(): readonly Account[] {
+    return this.queue.settings.totalMax ? this.queue.accounts.filter((each) => each !== this) : NO_ACCOUNTS;
   }
 
   /** Whether the queue has guaranteed pods, or asks waiting. */

@@ -5,6 +5,8 @@ import type { Resources } from '../values/resources.js';
 export interface Entitlement {
   /** A resource that is not named is not owed, and using it does not count as borrowing. */
   readonly guarantee: Resources;
+  /** The guarantee as the config gives it. Under a `fair` parent, `guarantee` also takes in what idle queues leave. */
+  readonly nominal: Resources;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
   /**
@@ -23,4 +25,10 @@ export interface Entitlement {
   readonly whole: Ceiling;
 }
 
-export const NO_ENTITLEMENT: Entitlement = { guarantee: {}, yardstick: {}, reach: NO_CEILING, whole: NO_CEILING };
+export const NO_ENTITLEMENT: Entitlement = {
+  guarantee: {},
+  nominal: {},
+  yardstick: {},
+  reach: NO_CEILING,
+  whole: NO_CEILING,
+};

@@ -39,6 +39,8 @@ export class Ticket extends Turn {
   wasOvertaken = false;
   /** The victims whose dry runs the ask last requested while it still had a reservation. */
   dryRuns: readonly Pod[] = [];
+  /** When a reservation that the ask has in another partition is next compared with what this one offers. */
+  comparesAt = 0;
 
   constructor(ask: PendingAsk, account: Account) {
     super();

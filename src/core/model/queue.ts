@@ -38,6 +38,8 @@ export class Queue {
   readonly shownShapes = new Map<Shape, number>();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();
+  /** Under a `totalMax`, stands for `freed` in all its accounts. */
+  readonly freed = new Signal();
   readonly #accounts = new Map<Partition, Account>();
 
   constructor(settings: QueueSettings, parent?: Queue) {
@@ -66,6 +68,15 @@ export class Queue {
     return this.settings.devicePolicy ?? this.parent?.devicePolicy;
   }
 
+  get partitionOrder(): readonly string[] | undefined {
+    return this.settings.partitionOrder ?? this.parent?.partitionOrder;
+  }
+
+  /** Whether its pods, or those of a queue below it, may run in the partition of that name. */
+  mayUse(partition: string): boolean {
+    return (this.partitionOrder?.includes(partition) ?? true) || this.children.some((child) => child.mayUse(partition));
+  }
+
   get minRunTime(): number {
     return this.settings.minRunTime ?? this.parent?.minRunTime ?? 0;
   }
@@ -81,6 +92,10 @@ export class Queue {
   /** Whether something that a queue may switch off is on here. */
   has(feature: Switch): boolean {
     return this.settings[feature] ?? this.parent?.has(feature) ?? true;
+  }
+
+  get accounts(): Account[] {
+    return [...this.#accounts.values()];
   }
 
   accountIn(partition: Partition): Account {

@@ -2,11 +2,11 @@ import { type ChargeKind, isReservation } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import type { PodClass } from '../values/pod-spec.js';
-import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { mayUse, objection, withoutRules } from './eligibility.js';
 import { lentIn, timedIn } from './headroom-in-time.js';
 import { NOW, type Outlook, Plan } from './plan.js';
-import { countedIn, hasCeiling, overMax, overOnceStarted } from './quota.js';
+import { type Basis, countedIn, hasCeiling, overMax, overOnceStarted } from './quota.js';
 
 export interface Assignment {
   readonly pod: Pod;
@@ -157,15 +157,17 @@ function queuesFit({ drops, assignments, victims = [], stay, startsAt }: Change)
 
   // A preemption is charged before its victims have gone, so it is checked against the totals after the evictions.
   const isPreemption = assignments.some(({ kind }) => kind === 'preemption');
-  for (const [account, { placed, held, occupied, opportunistic }] of nets) {
-    const [basis, used] = isPreemption ? (['occupiedAfterEvictions', occupied] as const) : (['held', held] as const);
-    const short =
-      (startsAt === undefined
-        ? overMax(account, basis, used, stay ? plus(timedIn(account), lentIn(account, stay, drops)) : NOTHING)
-        : undefined) ??
-      overMax(account, 'placed', placed) ??
-      overMax(account, 'opportunistic', opportunistic);
-    if (short) return false;
+  for (const [account, net] of nets) {
+    const isOver = (basis: Basis, total: keyof Net, freed = NOTHING): boolean => {
+      const elsewhere = sum(account.counterparts.map((each) => nets.get(each)?.[total] ?? NOTHING));
+      return overMax(account, basis, net[total], freed, NOTHING, minus(NOTHING, elsewhere)) !== undefined;
+    };
+    const [basis, total] = isPreemption
+      ? (['occupiedAfterEvictions', 'occupied'] as const)
+      : (['held', 'held'] as const);
+    const lent = stay ? plus(timedIn(account), lentIn(account, stay, drops)) : NOTHING;
+    if (startsAt === undefined && isOver(basis, total, lent)) return false;
+    if (isOver('placed', 'placed') || isOver('opportunistic', 'opportunistic')) return false;
   }
   return true;
 }

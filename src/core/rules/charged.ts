@@ -12,6 +12,16 @@ export function sizeCharged(
   return total;
 }
 
+/** What the pods of that class hold in the other partitions that a `totalMax` counts together with the account. */
+export function chargedElsewhere({ counterparts }: Account, pods: Iterable<Pod>, isGuaranteed = true): Resources {
+  if (counterparts.length === 0) return NOTHING;
+  return sizeCharged(
+    pods,
+    ({ kind, account }) =>
+      (kind !== 'opportunistic') === isGuaranteed && counterparts.some((each) => each.covers(account)),
+  );
+}
+
 export function limitIn(
   { queue, partition }: Account,
   short: Shortfall,

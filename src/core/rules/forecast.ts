@@ -65,9 +65,10 @@ function expectedEndOf({ pod, account, endsAt, isLeaving }: Charge, now: number)
 /** Beyond this many pods, a sample of them stands for a queue's expected ends, so that a review stays short. */
 const MOST_SAMPLED = 2048;
 
-/** The expected ends of the guaranteed pods in the account and below it, leaving out those already leaving. */
-export function expectedEndsUnder(account: Account, now: number): Timeline {
-  const every = Math.ceil(account.allocated.pods / MOST_SAMPLED);
+/** The expected ends of the guaranteed pods in the accounts and below them, leaving out those already leaving. */
+export function expectedEndsUnder(account: Account, now: number, others: readonly Account[] = []): Timeline {
+  const accounts = [account, ...others];
+  const every = Math.ceil(accounts.reduce((pods, { allocated }) => pods + allocated.pods, 0) / MOST_SAMPLED);
   const endings: Ending[] = [];
   let index = 0;
   const visit = (each: Account): void => {
@@ -75,7 +76,7 @@ export function expectedEndsUnder(account: Account, now: number): Timeline {
       if (index++ % every === 0) endings.push([expectedEndOf(charge, now), plus(NOTHING, charge.size, every)]);
     each.children().forEach(visit);
   };
-  visit(account);
+  accounts.forEach(visit);
   return new Timeline(endings);
 }
 

@@ -3,9 +3,9 @@ import type { Stay } from '../model/reservation.js';
 import { type Ending, Timeline } from '../model/timeline.js';
 import type { Shortfall } from '../values/refusal.js';
 import { NOTHING, type Resources, sum } from '../values/resources.js';
-import { limitIn, sizeCharged, withEnds } from './charged.js';
+import { chargedElsewhere, limitIn, sizeCharged, withEnds } from './charged.js';
 import type { LimitRefusal } from './limits.js';
-import { hasCeiling, overMax } from './quota.js';
+import { hasCeiling, overMax, overTotalMax } from './quota.js';
 import type { Asker, Request } from './standing.js';
 
 // Checks a `max` over time. Pods count until their ends, and a reservation with a start time counts only from then on.
@@ -56,6 +56,7 @@ export function lentIn(account: Account, stay: Stay, drops: readonly Pod[]): Res
 export function headroomFreeAt(state: State, request: Request, drops: readonly Pod[]): number {
   let latest = -Infinity;
   for (const { account, shortAt, dues } of bindingOf(state, request, drops)) {
+    if (competesForTotal(account, request.size, drops)) return Infinity;
     const holdsFrom = (time: number): boolean => !shortAt(time) && dues.every(({ at }) => at <= time || !shortAt(at));
     if (!holdsFrom(-Infinity))
       latest = Math.max(
@@ -64,6 +65,22 @@ export function headroomFreeAt(state: State, request: Request, drops: readonly P
       );
   }
   return latest;
+}
+
+/**
+ * Whether the request lacks headroom under a `totalMax` of which some is reserved in another partition. Each partition
+ * is planned in time on its own, so a promise here would be counted at once against a promise there.
+ */
+function competesForTotal(account: Account, size: Resources, drops: readonly Pod[]): boolean {
+  const { counterparts } = account;
+  if (counterparts.length === 0) return false;
+  const elsewhere = chargedElsewhere(account, drops);
+  const dropped = sizeCharged(drops, (each) => account.covers(each.account));
+  const name = overTotalMax(account, 'occupied', size, sum([dropped, elsewhere]))?.resource;
+  return (
+    name !== undefined &&
+    (sum(counterparts.map(({ reserved }) => reserved.amounts))[name] ?? 0) > (elsewhere[name] ?? 0)
+  );
 }
 
 /** What the reservations that have a start time hold in the account. */
@@ -88,14 +105,15 @@ function bindingOf({ now }: State, { asker, account: leaf, size }: Request, drop
   return leaf.lineage.flatMap((account) => {
     if (!hasCeiling(account)) return [];
     const dropped = sizeCharged(drops, (each) => account.covers(each.account));
-    if (!overMax(account, 'occupied', size, dropped)) return [];
+    const elsewhere = chargedElsewhere(account, drops);
+    if (!overMax(account, 'occupied', size, dropped, NOTHING, elsewhere)) return [];
     const [dues, ending] = [duesIn(account, asker, drops), withEnds(drops)];
     const shortAt = (time: number, lent = NOTHING): Shortfall | undefined => {
       const later = dues.filter(({ at }) => at > Math.max(time, now)).map((due) => due.size);
       const ended = time > -Infinity ? endingsIn(account).freedBy(time) : NOTHING;
       // A dropped placeholder also has an end, and its headroom must not be counted as freed twice.
       const twice = sizeCharged(ending, (each) => account.covers(each.account) && each.endsAt <= time);
-      return overMax(account, 'occupied', size, sum([dropped, ended, lent, ...later]), twice);
+      return overMax(account, 'occupied', size, sum([dropped, ended, lent, ...later]), twice, elsewhere);
     };
     return [{ account, dues, shortAt }];
   });

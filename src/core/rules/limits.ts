@@ -1,12 +1,12 @@
 import type { Account, PendingAsk, Pod } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { portionOf, shortfall } from '../values/ceiling.js';
-import type { Refusal } from '../values/refusal.js';
-import { dominantShare, mapAmounts, minus, NOTHING, plus, type Resources } from '../values/resources.js';
-import { limitIn, sizeCharged, placeholdersOf } from './charged.js';
+import type { Refusal, Shortfall } from '../values/refusal.js';
+import { dominantShare, mapAmounts, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { chargedElsewhere, limitIn, placeholdersOf, sizeCharged } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { type Holder, yieldsTo } from './precedence.js';
-import { basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone } from './quota.js';
+import { type Basis, basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone, overTotalMax } from './quota.js';
 import type { Request } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
@@ -30,9 +30,27 @@ export type LimitRefusal = Extract<
 
 /** The first limit that refuses the request. `drops` are the pods whose charges the same proposal releases. */
 export function limitRefusal(request: Request, drops: readonly Pod[] = []): LimitRefusal | undefined {
-  if (request.parts) return request.parts.map((part) => limitRefusal(part, drops)).find((refusal) => refusal);
+  if (request.parts) {
+    const refusal = request.parts.map((part) => limitRefusal(part, drops)).find((each) => each);
+    return refusal ?? totalRefusal(request, sum(request.parts.map(({ size }) => size)), drops);
+  }
   const refusal = leafRefusal(request, drops) ?? maxRefusal(request, drops) ?? reservedQuotaRefusal(request, drops);
   return refusal ?? (request.asker.class === 'opportunistic' ? deviceRefusal(request, drops) : undefined);
+}
+
+/** The first `totalMax` that the parts of a divided gang would pass together. */
+function totalRefusal(
+  { asker, account: leaf }: Request,
+  size: Resources,
+  drops: readonly Pod[],
+): LimitRefusal | undefined {
+  const isGuaranteed = asker.class === 'guaranteed';
+  for (const account of leaf.lineage) {
+    const credit = plus(creditAt(account, drops, isGuaranteed), chargedElsewhere(account, drops, isGuaranteed));
+    const short = overTotalMax(account, basisOf(asker.class), size, credit);
+    if (short) return { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...limitIn(account, short) };
+  }
+  return undefined;
 }
 
 /**
@@ -45,13 +63,15 @@ export function deviceRefusal(request: Request, drops: readonly Pod[] = []): Lim
   const hasReserved = !isOpportunistic && drops.length > 0;
   for (const { account: leaf, size } of request.parts ?? [request]) {
     for (const account of leaf.lineage) {
-      if (!account.entitlement.max || (!isOpportunistic && account.opportunistic.pods === 0)) continue;
+      if (!hasCeiling(account)) continue;
+      const counted = [account, ...account.counterparts];
+      if (!isOpportunistic && counted.every(({ opportunistic }) => opportunistic.pods === 0)) continue;
       const devices = isOpportunistic
         ? countedIn(account, true, size)
-        : mapAmounts(size, (amount, name) => (lent(account, name) > 0 ? amount : 0));
+        : mapAmounts(size, (amount, name) => (counted.some((each) => lent(each, name) > 0) ? amount : 0));
       const short = hasReserved
         ? overMax(account, 'placed', devices)
-        : overMax(account, 'occupied', devices, creditAt(account, drops, false));
+        : overMaxWithout(drops, false, account, 'occupied', devices);
       if (short) return { kind: 'queue-max', ...limitIn(account, short) };
     }
   }
@@ -87,13 +107,7 @@ export function maxRefusal(
   let found: LimitRefusal | undefined;
   for (const account of leaf.lineage) {
     if (!hasCeiling(account)) continue;
-    const short = overMax(
-      account,
-      basisOf(asker.class),
-      size,
-      creditAt(account, drops, isGuaranteed),
-      added?.(account),
-    );
+    const short = overMaxWithout(drops, isGuaranteed, account, basisOf(asker.class), size, added?.(account));
     if (!short) continue;
     const refusal = { kind: isGuaranteed ? 'queue-max' : 'opportunistic-max', ...limitIn(account, short) } as const;
     // A limit that can never be met is the one to name.
@@ -171,7 +185,7 @@ function userShare(account: Account, asking: string, minPercent: number): number
 /** Whether only a `max` refuses the request, and no other ask already waits for that headroom. */
 export function lacksOnlyHeadroom(request: Request, drops: readonly Pod[]): boolean {
   const isOverdrawn = (account: Account): boolean =>
-    overMax(account, 'held', request.size, plus(request.size, creditAt(account, drops, true))) !== undefined;
+    overMaxWithout(drops, true, account, 'held', request.size, minus(NOTHING, request.size)) !== undefined;
   if (request.parts) return request.parts.every((part) => lacksOnlyHeadroom(part, drops));
   return (
     !leafRefusal(request, drops) && !reservedQuotaRefusal(request, drops) && !request.account.lineage.some(isOverdrawn)
@@ -190,11 +204,14 @@ export function reservedQuotaRefusal(
 ): LimitRefusal | undefined {
   if (request.asker.class !== 'guaranteed') return undefined;
   for (const account of request.account.lineage) {
-    for (const ask of account.quotaReservers) {
+    for (const ask of quotaReserversOf(account)) {
       const holder = holderOf(ask, account);
       if (!binds(holder, request) || awaitsWorkers(holder, request, account)) continue;
       if ((stay && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
-      const short = overMax(account, 'held', request.size, creditAt(account, drops, true), holder.size);
+      const credit = plus(creditAt(account, drops, true), chargedElsewhere(account, drops));
+      const short = account.quotaReservers.has(ask)
+        ? overMaxWithout(drops, true, account, 'held', request.size, holder.size)
+        : overTotalMax(account, 'held', request.size, credit, holder.size);
       if (!short) continue;
       const held = holder.size[short.resource] ?? 0;
       const limit = limitIn(account, { ...short, used: short.used - held });
@@ -202,6 +219,12 @@ export function reservedQuotaRefusal(
     }
   }
   return undefined;
+}
+
+/** Quota that is reserved in one partition is reserved under the `totalMax` in all. */
+function quotaReserversOf({ quotaReservers, counterparts }: Account): Iterable<PendingAsk> {
+  if (counterparts.length === 0) return quotaReservers;
+  return [...quotaReservers, ...counterparts.flatMap((each) => [...each.quotaReservers])];
 }
 
 /** Whether the reserved quota blocks the request. It does not if it was reserved after the request's own, or yields. */
@@ -217,6 +240,19 @@ function awaitsWorkers({ size }: Holder, { asker }: Request, account: Account): 
 
 export function holderOf(ask: PendingAsk, { partition }: Account): Holder {
   return { asker: ask, account: ask.app.queue.accountIn(partition), size: ask.reservation?.quota?.size ?? NOTHING };
+}
+
+/** As `overMax`, once the `drops` of that class have been released. */
+function overMaxWithout(
+  drops: readonly Pod[],
+  isGuaranteed: boolean,
+  account: Account,
+  basis: Basis,
+  size: Resources,
+  added?: Resources,
+): Shortfall | undefined {
+  const elsewhere = chargedElsewhere(account, drops, isGuaranteed);
+  return overMax(account, basis, size, creditAt(account, drops, isGuaranteed), added, elsewhere);
 }
 
 function creditAt(account: Account, drops: readonly Pod[], isGuaranteed: boolean): Resources {

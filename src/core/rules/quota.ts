@@ -2,7 +2,7 @@ import type { Account } from '../model/read-only.js';
 import { type Ceiling, limitOf, shortfall } from '../values/ceiling.js';
 import type { PodClass } from '../values/pod-spec.js';
 import type { Shortfall } from '../values/refusal.js';
-import { isDevice, mapAmounts, NOTHING, type Resources } from '../values/resources.js';
+import { isDevice, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 
 /** What counts against a ceiling. Every use of a queue's `max` names one of these. */
 const BASES = {
@@ -63,14 +63,62 @@ export function basisOf(podClass: PodClass): Basis {
   return podClass === 'guaranteed' ? 'held' : 'opportunistic';
 }
 
-/** What the account's own ceiling leaves of a resource: Infinity if it has none, and below zero if it is over. */
-export function headroom(account: Account, basis: Basis, name: string): number {
-  const ceiling = ceilingOf(account, basis);
-  return ceiling ? limitOf(ceiling, name) - BASES[basis](account, name) : Infinity;
+/** What the account's own ceilings leave of a resource: Infinity if it has none, and below zero if it is over. */
+export function headroom(account: Account, basis: Basis, name: string, freedElsewhere = NOTHING): number {
+  const [ceiling, total] = [ceilingOf(account, basis), account.queue.settings.totalMax?.[name]];
+  const here = ceiling ? limitOf(ceiling, name) - BASES[basis](account, name) : Infinity;
+  return total === undefined
+    ? here
+    : Math.min(here, total - usedInAll(account, basis, name) + (freedElsewhere[name] ?? 0));
 }
 
-/** Where `size` would pass the account's own ceiling, with `freed` counted as gone and `added` as there. */
+/**
+ * Where `size` would pass the account's own ceiling or its queue's `totalMax`, with `freed` counted as gone and `added`
+ * as there. `freedElsewhere` is what the queue gives back in other partitions.
+ */
 export function overMax(
+  account: Account,
+  basis: Basis,
+  size: Resources,
+  freed = NOTHING,
+  added = NOTHING,
+  freedElsewhere = NOTHING,
+): Shortfall | undefined {
+  const here = overMaxHere(account, basis, size, freed, added);
+  if (!account.queue.settings.totalMax) return here;
+  const total = overTotalMax(account, basis, size, plus(freed, freedElsewhere), added);
+  return total && (!here || total.asked > total.limit) ? total : here;
+}
+
+/** As `overMax`, for the `totalMax` alone. */
+export function overTotalMax(
+  account: Account,
+  basis: Basis,
+  size: Resources,
+  freed = NOTHING,
+  added = NOTHING,
+): Shortfall | undefined {
+  return overTotalMaxWith(
+    account,
+    size,
+    (name) => usedInAll(account, basis, name) - (freed[name] ?? 0) + (added[name] ?? 0),
+  );
+}
+
+function overTotalMaxWith({ queue }: Account, size: Resources, used: (name: string) => number): Shortfall | undefined {
+  const amounts = queue.settings.totalMax;
+  const short = amounts && shortfall(size, { amounts, rest: Infinity }, used);
+  return short && { ...short, isTotal: true };
+}
+
+function usedInAll(account: Account, basis: Basis, name: string): number {
+  // Shown pods are counted by queue, so they are in the account's own figure already.
+  const usedIn = BASES[basis === 'shown' ? 'placed' : basis];
+  return account.counterparts.reduce((used, each) => used + usedIn(each, name), BASES[basis](account, name));
+}
+
+/** As `overMax`, for the ceiling in the account's partition alone. */
+export function overMaxHere(
   account: Account,
   basis: Basis,
   size: Resources,
@@ -86,7 +134,7 @@ export function overMax(
 /** Where `size` would pass the account's own ceiling even if the account held nothing. */
 export function overMaxAlone(account: Account, basis: Basis, size: Resources): Shortfall | undefined {
   const ceiling = ceilingOf(account, basis);
-  return ceiling && shortfall(size, ceiling, () => 0);
+  return (ceiling && shortfall(size, ceiling, () => 0)) ?? overTotalMaxWith(account, size, () => 0);
 }
 
 /** As `overMax`, for what the partition's nodes offer in all. */
@@ -105,8 +153,8 @@ export function headroomOf(account: Account): Resources {
   });
 }
 
-export function hasCeiling({ entitlement }: Account): boolean {
-  return entitlement.max !== undefined || entitlement.opportunisticMax !== undefined;
+export function hasCeiling({ entitlement, queue }: Account): boolean {
+  return (entitlement.max ?? entitlement.opportunisticMax ?? queue.settings.totalMax) !== undefined;
 }
 
 function ceilingOf({ entitlement }: Account, basis: Basis): Ceiling | undefined {

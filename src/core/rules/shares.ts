@@ -25,17 +25,20 @@ export function computeShares(
       for (const [child, amounts] of least) if (mayNotBorrow(child)) child.max = { amounts, rest: Infinity };
     }
     const guarantees = guaranteesOf(parent, own.guarantee, children, isActive);
+    const isNominal = parent.policy !== 'fair' && own.nominal === own.guarantee;
+    const nominals = isNominal ? guarantees : guaranteesOf(undefined, own.nominal, children, isActive);
     const contested: Record<string, number> = {};
     for (const guarantee of guarantees.values()) for (const name in guarantee) contested[name] = 0;
     const floors = parent.historyHalfLife && !reclaims ? floorsOf(own.guarantee, children) : [];
     for (const [index, [child, guarantee]] of [...guarantees].entries()) {
-      const [entitlement, floor] = [entitle(child, guarantee, contested, own, size), floors[index]];
+      const nominal = nominals.get(child) as Resources;
+      const [entitlement, floor] = [{ ...entitle(child, guarantee, contested, own, size), nominal }, floors[index]];
       visit(child.queue, floor ? { ...entitlement, floor } : entitlement);
     }
   };
   const everything = { ...size.amounts };
   delete everything.pods;
-  visit(root, { guarantee: everything, yardstick: everything, reach: NO_CEILING, whole: size });
+  visit(root, { guarantee: everything, nominal: everything, yardstick: everything, reach: NO_CEILING, whole: size });
   return shares;
 }
 
@@ -54,8 +57,9 @@ function mayNotBorrow({ queue, quota }: Child): boolean {
   return !quota.max && !queue.has('preemptible');
 }
 
+/** With no parent, divides as under the policy `capacity`. */
 function guaranteesOf(
-  parent: Queue,
+  parent: Queue | undefined,
   pots: Resources,
   children: readonly Child[],
   isActive: (queue: Queue) => boolean,
@@ -63,7 +67,7 @@ function guaranteesOf(
   const guarantees = new Map(children.map((child): [Child, Record<string, number>] => [child, {}]));
   for (const name in pots) {
     const pot = pots[name] ?? 0;
-    const parts = parent.policy === 'fair' ? divideFairly(pot, name, children, isActive) : divide(pot, name, children);
+    const parts = parent?.policy === 'fair' ? divideFairly(pot, name, children, isActive) : divide(pot, name, children);
     let index = 0;
     for (const [{ max = NO_CEILING }, guarantee] of guarantees) {
       const part = parts[index++];
@@ -91,8 +95,10 @@ function describe(queue: Queue, partition: string, parent: Entitlement): Child {
     max = queue.settings.max,
     opportunisticMax = queue.settings.opportunisticMax,
   } = override ?? {};
-  const quota = { capacity, max, opportunisticMax };
-  return { queue, quota, weight, max: max && portionOf(max, parent.whole) };
+  // A guarantee that the queue may not use would only shrink its siblings'.
+  const isOpen = queue.mayUse(partition);
+  const quota = { capacity: isOpen ? capacity : { percent: 0 }, max, opportunisticMax };
+  return { queue, quota, weight: isOpen ? weight : 0, max: max && portionOf(max, parent.whole) };
 }
 
 function entitle(
@@ -101,7 +107,7 @@ function entitle(
   contested: Resources,
   parent: Entitlement,
   size: Ceiling,
-): Entitlement {
+): Omit<Entitlement, 'nominal'> {
   const reach = max ? lower(parent.reach, max) : parent.reach;
   return {
     guarantee,

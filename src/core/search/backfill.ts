@@ -4,6 +4,7 @@ import type { Stay } from '../model/reservation.js';
 import { BY_LIMITS, stayIfStarted } from '../rules/forecast.js';
 import { firstDueIn, lendingTo, maxInTimeRefusal } from '../rules/headroom-in-time.js';
 import { reservedQuotaRefusal, leafRefusal, limitRefusal } from '../rules/limits.js';
+import { splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { fits, NOTHING } from '../values/resources.js';
 import { assignNow } from './gang.js';
@@ -18,6 +19,7 @@ import { movesOpenTo } from './whose-room.js';
  */
 export function proposeBackfill(state: State, request: AskRequest, mover?: PendingAsk): Proposal | undefined {
   const { asker: ask, pods, own: drops } = request;
+  if (splitsGang(request)) return undefined;
   const stay = stayIfStarted(state, pods);
   if (ask.class === 'guaranteed' ? isRefusedInTime(state, request, stay) : limitRefusal(request)) return undefined;
   const plan = new Plan('now', mover ? [...drops, ...mover.reserved] : drops);

@@ -1,5 +1,6 @@
 import type { Account, TopologyCounts, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
+import { chargedElsewhere } from '../rules/charged.js';
 import { Plan } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
 import { brokenRule, isInTheWay } from '../rules/inter-pod.js';
@@ -131,9 +132,13 @@ export class PreemptionPlan extends Plan {
     const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
       const freed = this.#freed.get(account) ?? NOTHING;
+      const elsewhere = chargedElsewhere(account, this.drops);
       const names = lacking(
         size,
-        mapAmounts(size, (_, name) => headroom(account, 'occupiedAfterEvictions', name) + (freed[name] ?? 0)),
+        mapAmounts(
+          size,
+          (_, name) => headroom(account, 'occupiedAfterEvictions', name, elsewhere) + (freed[name] ?? 0),
+        ),
       );
       if (names.length === 0) continue;
       return {

@@ -1,12 +1,11 @@
 import { sizeOf } from '../model/ask.js';
 import type { Account, PendingAsk, Pod, Shape } from '../model/read-only.js';
 import type { Change } from '../rules/change.js';
-import { everFits } from '../rules/eligibility.js';
 import type { LimitRefusal } from '../rules/limits.js';
 import type { Request } from '../rules/standing.js';
 import type { ReservationChange } from '../values/effect.js';
-import { groupBy } from '../values/group-by.js';
-import { equal, fits, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { equal } from '../values/resources.js';
+import { partsOf } from './parts.js';
 
 /** A change to the ledger on behalf of one ask. Nothing changes until it is enacted. */
 export interface Proposal extends Change {
@@ -40,42 +39,6 @@ export function requestFor(ask: PendingAsk, account: Account, pods: readonly Pod
 function placeholdersFor({ gang }: PendingAsk, pods: readonly Pod[]): Pod[] {
   const isUnlike = ({ size }: Pod): number => Number(!pods.some((pod) => equal(pod.size, size)));
   return [...(gang?.placeholders ?? [])].sort((a, b) => isUnlike(a) - isUnlike(b)).slice(0, pods.length);
-}
-
-/**
- * Divides a gang between partitions, but only if no single one could hold every member. The shapes with the least
- * choice get a partition first. The divided request is made only in the partition of its first member.
- */
-function partsOf(
-  ask: PendingAsk,
-  account: Account,
-  pods: readonly Pod[],
-  own: readonly Pod[],
-): AskRequest[] | undefined {
-  const accounts = [...new Set([account, ...ask.tickets.map((ticket) => ticket.account)])];
-  const kinds = [...groupBy(pods, ({ shape }) => shape)].map(([shape, like]) => ({
-    shape,
-    size: sizeOf(like),
-    choices: accounts.filter(({ partition }) => everFits(shape, partition)),
-  }));
-  const holds = (each: Account, size: Resources): boolean => fits(size, each.partition.total.amounts);
-  const whole = sum(kinds.map(({ size }) => size));
-  if (accounts.some((each) => holds(each, whole) && kinds.every(({ choices }) => choices.includes(each))))
-    return undefined;
-  const [homes, taken] = [new Map<Shape | undefined, Account>(), new Map<Account, Resources>()];
-  for (const { shape, size, choices } of kinds.sort((a, b) => a.choices.length - b.choices.length)) {
-    const home = choices.find((each) => holds(each, plus(taken.get(each) ?? NOTHING, size))) ?? choices[0] ?? account;
-    homes.set(shape, home);
-    taken.set(home, plus(taken.get(home) ?? NOTHING, size));
-  }
-  if (taken.size === 1 || homes.get(pods[0]?.shape) !== account) return undefined;
-  return [...groupBy(pods, ({ shape }) => homes.get(shape))].map(([home, members]) => ({
-    asker: ask,
-    account: home,
-    pods: members,
-    own: own.filter(({ charge }) => charge?.account === home),
-    size: sizeOf(members),
-  }));
 }
 
 /** The part of the request that has the members of that shape. */

@@ -6,6 +6,7 @@ import { stayIfStarted } from '../rules/forecast.js';
 import { maxInTimeRefusal } from '../rules/headroom-in-time.js';
 import { deviceRefusal, type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
+import { mayJoin, splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { yieldsTo } from '../rules/precedence.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
@@ -19,6 +20,7 @@ import { findNode, hasReservedRoomFor } from './room.js';
 export function proposeStart(state: State, ask: PendingAsk, account: Account): Proposal | Obstacle {
   if (isHeldBack(ask)) return { kind: 'incomplete' };
   const request = requestFor(ask, account);
+  if (splitsGang(request)) return (ask.isWhole ? undefined : startUnlike(state, request)) ?? NO_ROOM;
   const early = earlyRefusal(state, request);
   if (early) return early;
   if (ask.isWhole) {
@@ -46,7 +48,7 @@ export function earlyRefusal(state: State, request: AskRequest): LimitRefusal | 
 function startUnlike(state: State, { asker: ask, account }: AskRequest): Proposal | undefined {
   const unlike = ask.pods.items.filter(({ shape, spec }) => shape !== ask.shape && !ask.app.backoffOf(spec)?.onTrial);
   for (const [pod] of groupBy(unlike, ({ shape }) => shape).values()) {
-    if (workerRefusal({ role: pod?.spec.role, app: ask.app })) continue;
+    if (workerRefusal({ role: pod?.spec.role, app: ask.app }) || !mayJoin(pod as Pod, account.partition)) continue;
     const answer = proposeGang(state, requestFor(ask, account, [pod as Pod]));
     if (isProposal(answer)) return answer;
   }

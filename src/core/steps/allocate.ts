@@ -4,6 +4,7 @@ import { enact } from '../lifecycle/enact.js';
 import { splitGang } from '../lifecycle/placeholders.js';
 import type { Account } from '../model/account.js';
 import type { PendingAsk } from '../model/ask.js';
+import { writable } from '../model/read-only.js';
 import { signalsOfRules } from '../model/topology-counts.js';
 import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
@@ -13,6 +14,7 @@ import type { TurnOrder } from '../model/turn-order.js';
 import { byBackfillOrder, passerOf } from '../rules/backfill-order.js';
 import { mayUse } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
+import { choicesBefore } from '../rules/partition-choice.js';
 import { isAhead } from '../rules/standing.js';
 import { DomainGauge } from '../search/domains.js';
 import { type AskRequest, requestFor, isProposal, type Obstacle } from '../search/proposal.js';
@@ -42,7 +44,7 @@ export function allocate(state: State, budget: number): boolean {
         const lane = partition.turns[podClass].next();
         if (!lane) continue;
         if (left-- === 0) return true;
-        serve(state, partition, partition.turns[podClass], lane);
+        serve(state, lane);
         isBusy = true;
       }
     }
@@ -73,9 +75,12 @@ function noteGains(state: State, partition: Partition): void {
   partition.anyGain.fire();
 }
 
-function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane, isChosen = false): void {
+/** `waiting` are the partitions whose turn waits for this one: see `serveBetterChoice`. */
+function serve(state: State, lane: Lane, waiting: readonly Partition[] = [], isChosen = false): void {
   const { fit, branch } = lane;
   const ask = lane.head as PendingAsk;
+  const { partition } = branch.account;
+  const turns = partition.turns[ask.class];
   if (fit && !fit.isOpen) return turns.sleep(lane, [fit.gained]);
   if (splitGang(state, ask)) return;
   const answer = proposeStart(state, ask, branch.account);
@@ -83,11 +88,12 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
     // A gang's surplus members may differ in shape and so in obstacle: wake on room and on limits alike.
     turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
   } else if (isProposal(answer)) {
+    if (serveBetterChoice(state, ask, branch.account, waiting)) return;
     if (partition.isPromiseDue && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
     // `promiseNext` may have granted this very ask while it tried to reserve.
     if (lane.head !== ask) return;
     const first = isChosen ? lane : firstToPass(state, lane);
-    if (first !== lane) return serve(state, partition, turns, first, true);
+    if (first !== lane) return serve(state, first, waiting, true);
     // Reserved room may be free while the queue is still over a max, until victims on other nodes have left.
     if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
@@ -95,6 +101,27 @@ function serve(state: State, partition: Partition, turns: TurnOrder, lane: Lane,
     const isClosed = fit !== undefined && close(state, partition, turns, fit);
     if (!isClosed) turns.sleep(lane, signalsOfRoom(ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
+}
+
+/**
+ * If a partition that the ask would rather use has room for it, serves whoever is next there, and returns true. The ask
+ * keeps its turn here meanwhile, so it loses nothing if those ahead of it there take that room.
+ */
+function serveBetterChoice(state: State, ask: PendingAsk, account: Account, waiting: readonly Partition[]): boolean {
+  for (const better of choicesBefore(ask, account)) {
+    const { partition } = writable<Account>(better);
+    const answer = proposeStart(state, ask, better);
+    if (!isProposal(answer)) continue;
+    if (partition.gained.size > 0) {
+      noteGains(state, partition);
+      return true;
+    }
+    // Two asks may each be next in the partition that the other would rather use. Then neither waits.
+    const next = waiting.includes(partition) ? undefined : partition.turns[ask.class].next();
+    if (next) serve(state, next, [...waiting, account.partition]);
+    if (next || enact(state, answer)) return true;
+  }
+  return false;
 }
 
 /**

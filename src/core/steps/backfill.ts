@@ -5,6 +5,7 @@ import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import { byBackfillOrder, type Passer, passerOf } from '../rules/backfill-order.js';
+import { choicesBefore } from '../rules/partition-choice.js';
 import { byTurnOfLeaves } from '../rules/standing.js';
 import { isConfined } from '../rules/topology.js';
 import { proposeBackfill, proposeGivingWay } from '../search/backfill.js';
@@ -75,6 +76,10 @@ class Pass {
     if (!proposal && ask.class === 'guaranteed' && hasSlackFor(account, ask) && this.#moves-- > 0) {
       const move = proposeGivingWay(state, request);
       if (move && moveReservation(state, move)) proposal = proposeBackfill(state, request);
+    }
+    for (const better of proposal ? choicesBefore(ask, account) : []) {
+      const there = proposeBackfill(state, requestFor(ask, better));
+      if (there && enact(state, there)) return true;
     }
     if (proposal && enact(state, proposal)) return true;
     this.#failed.set(kindOf(ask, lane as Lane), ask.span);

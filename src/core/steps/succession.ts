@@ -4,6 +4,7 @@ import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
+import { splitsGang } from '../rules/partition-choice.js';
 import { requestFor, isProposal } from '../search/proposal.js';
 import { isHeldBack, proposeStart } from '../search/start.js';
 import { Round, reserveFor } from './reserve.js';
@@ -28,6 +29,7 @@ export function promiseNext(state: State, partition: Partition, lane: Lane): boo
     const [ask, { account }] = [first.head as PendingAsk, first.branch];
     if (isProposal(proposeStart(state, ask, account))) continue;
     const request = requestFor(ask, account);
+    if (splitsGang(request)) continue;
     reserveFor(
       state,
       new Round(),

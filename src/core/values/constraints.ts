@@ -11,6 +11,21 @@ export interface Requirement {
 /** Met when all requirements of any one term are. A term with no requirement is met by no node. */
 export type Selector = readonly (readonly Requirement[])[];
 
+/** A term of a pod's preferred node affinity. */
+export interface Preference {
+  readonly weight: number;
+  readonly selector: Selector;
+}
+
+/** A toleration as it is written on a pod. */
+export interface WrittenToleration {
+  readonly key?: string;
+  readonly operator?: string;
+  readonly value?: string;
+  readonly effect?: string;
+  readonly tolerationSeconds?: number;
+}
+
 /** An empty key or effect matches any; so does an absent value. */
 export interface Toleration {
   readonly key: string;
@@ -37,6 +52,29 @@ export function constraintsOf(
   volumes: readonly Selector[] = [],
 ): Constraints {
   return { key: JSON.stringify([selectors, tolerations, volumes]), selectors, volumes, tolerations };
+}
+
+/** An operator that Bobbin does not know is read as `Exists`, which leaves the verdict to kube-scheduler. */
+export function toToleration({ key, operator, value, effect }: WrittenToleration): Toleration {
+  const any = { key: key ?? '', effect: effect ?? '' };
+  if (operator === 'Gt' || operator === 'Lt') return { ...any, operator, value: value ?? '' };
+  return operator && operator !== 'Equal' ? any : { ...any, value: value ?? '' };
+}
+
+/** Those of `added` that a pod with the tolerations `own` lacks, each once. */
+export function missingTolerations(
+  own: readonly Toleration[],
+  added: readonly WrittenToleration[],
+): WrittenToleration[] {
+  const missing = new Map(added.map((each) => [JSON.stringify(toToleration(each)), each]));
+  for (const each of missing.size > 0 ? own : []) missing.delete(JSON.stringify(each));
+  return [...missing.values()];
+}
+
+export function withTolerations(constraints: Constraints, added: readonly WrittenToleration[] = []): Constraints {
+  const { selectors, tolerations, volumes } = constraints;
+  const missing = missingTolerations(tolerations, added).map(toToleration);
+  return missing.length > 0 ? constraintsOf(selectors, [...tolerations, ...missing], volumes) : constraints;
 }
 
 export const ANY_NODE: Constraints = constraintsOf([], []);

@@ -1,4 +1,4 @@
-import type { Constraints } from './constraints.js';
+import type { Constraints, Preference } from './constraints.js';
 import type { Refusal } from './refusal.js';
 import type { Labels, Relations } from './relations.js';
 import type { Resources } from './resources.js';
@@ -117,6 +117,8 @@ export interface PodSpec {
   readonly labels?: Labels;
   /** The pod has preferences that only kube-scheduler can score, so `/filter` lets kube-scheduler choose. */
   readonly softPreferences?: boolean;
+  /** Its preferred node affinity, which orders the partitions. */
+  readonly preferences?: readonly Preference[];
   /** `preemptionPolicy: Never`. */
   readonly neverPreempts?: boolean;
 

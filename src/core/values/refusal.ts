@@ -6,6 +6,8 @@ export interface Shortfall {
   readonly asked: number;
   readonly used: number;
   readonly limit: number;
+  /** The limit is a `totalMax`, and `used` is over all partitions. */
+  readonly isTotal?: true;
 }
 
 /** An inter-pod constraint, and how many nodes with room for the pod it rules out. */
@@ -16,6 +18,8 @@ export interface ConstraintBlock extends InterPodRule {
 /** How many nodes fail a pod, and for what. Each node is counted once, under the first cause that holds. */
 export interface NodeSurvey {
   readonly nodes: number;
+  /** In partitions that its queue's `partitionOrder` leaves out. */
+  readonly partition?: number;
   readonly selector: number;
   readonly taint: number;
   /** By resource: too small for the pod even with every managed pod gone. */

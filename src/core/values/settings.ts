@@ -1,3 +1,4 @@
+import type { WrittenToleration } from './constraints.js';
 import type { Resources } from './resources.js';
 
 export const QUEUE_POLICIES = ['capacity', 'fair', 'fifo', 'shortest'] as const;
@@ -40,12 +41,16 @@ export interface QueueSettings extends Quota {
   /** Under `fair`, past use orders its children, or a leaf's users. Default 0, which is no history. */
   readonly historyHalfLife?: number;
   readonly partitions?: Readonly<Record<string, Quota>>;
+  /** A ceiling on its use in all partitions together. */
+  readonly totalMax?: Resources;
   /** A stopped queue, and all below it, starts no new application; running ones may finish. */
   readonly state?: 'running' | 'stopped';
   /** Namespace globs (`*` only). A pod must match the list of its leaf and of every ancestor that has one. */
   readonly namespaces?: readonly string[];
 
   // Inherited by the queues below, unless they say otherwise.
+  /** The only partitions that it may use, the first choice first. */
+  readonly partitionOrder?: readonly string[];
   readonly nodePolicy?: NodePolicy;
   readonly devicePolicy?: DevicePolicy;
   /** Whether `bobbin.io/user` is heeded. Default false. */
@@ -124,6 +129,8 @@ export interface Settings {
   };
   /** Nodes that share a value of this label are a partition; nodes without it are the partition ''. */
   readonly partitionLabel?: string;
+  /** By partition: what is added to the pods of a queue that has it in its `partitionOrder`. */
+  readonly partitionTolerations?: Readonly<Record<string, readonly WrittenToleration[]>>;
   /** By partition: the size that percentages divide while the partition is smaller. */
   readonly clusterSize: Readonly<Record<string, Resources>>;
   readonly sortInterval: number;

@@ -7,13 +7,14 @@ import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { appRefusal, leafRefusal, maxRefusal } from '../rules/limits.js';
+import { tolerationsOf } from '../rules/partition-choice.js';
 import { appIdOf, appNameOf, destinationOf, type Home, isOursToPlace } from '../rules/placement.js';
 import { overMax, overTotal } from '../rules/quota.js';
 import { overridden } from '../rules/overrides.js';
 import { askerOf } from '../rules/standing.js';
 import { dueLimitOf, overMaxTime } from '../rules/time-limits.js';
 import { mayFit } from '../search/room.js';
-import { allowsLabel } from '../values/constraints.js';
+import { allowsLabel, missingTolerations, type WrittenToleration } from '../values/constraints.js';
 import type { DueLimit, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import { mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
@@ -32,6 +33,8 @@ export type AdmissionAnswer =
       readonly due?: DueLimit;
       /** The pod is opportunistic, and its queue or an ancestor sets an `opportunisticMax` on CPU or memory. */
       readonly hasOpportunisticMax?: true;
+      /** The `partitionTolerations` of its queue's partitions that the pod lacks. They must be written on it too. */
+      readonly tolerations?: readonly WrittenToleration[];
     }
   | { readonly kind: 'refused'; readonly refusal: Refusal };
 
@@ -46,7 +49,12 @@ export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionA
   if (tooLong) return { kind: 'refused', refusal: tooLong };
   const due = dueLimitOf(state, spec, destination);
   const hasOpportunisticMax = spec.class === 'opportunistic' && writesOpportunisticMax(destination);
-  const terms = { ...(due && { due }), ...(hasOpportunisticMax && { hasOpportunisticMax }) };
+  const tolerations = missingTolerations(spec.constraints.tolerations, tolerationsOf(state, destination));
+  const terms = {
+    ...(due && { due }),
+    ...(tolerations.length > 0 && { tolerations }),
+    ...(hasOpportunisticMax && { hasOpportunisticMax }),
+  };
   if (destination.kind === 'on-demand') {
     const queue = `${destination.parent.path}.${spec.namespace}`;
     return { kind: 'admitted', queue, gate: true, inherited: false, ...terms };
@@ -78,6 +86,7 @@ export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before =
   state.passes.expire(state.now);
   const { partitionLabel: label } = state.settings;
   const takes = (partition: Partition): boolean =>
+    queue.mayUse(partition.name) &&
     (label === undefined || allowsLabel(spec.constraints, label, partition.name || undefined)) &&
     queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, plus(spec.size, before))) &&
     !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&

@@ -60,7 +60,7 @@ export function filter(state: State, spec: PodSpec, offered: readonly string[]):
     const insufficient = LACKS_OF_ROOM.includes(refusal.kind) ? insufficientOn(state, pod, nodes) : undefined;
     return { kind: 'refused', refusal, ...(insufficient && { insufficient }) };
   }
-  if (!moveGrant(state, pod, nodes)) {
+  if (!moveGrant(state, pod, nodes, nodes.length < FULLY_SCANNED || pod.grant.misses >= MAX_MISSES)) {
     if (++pod.grant.misses > MAX_MISSES) lapse(state, pod, nodes.length < FULLY_SCANNED ? nodes : undefined);
     else releaseGrant(state, pod);
     return notOffered;

@@ -8,6 +8,7 @@ import { bestOf } from '../model/sorting-service.js';
 import type { State } from '../model/state.js';
 import { mayUse } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
+import { byChoiceOf } from '../rules/partition-choice.js';
 import { NOW, Plan } from '../rules/plan.js';
 import { askerOf } from '../rules/standing.js';
 import { allocate } from '../steps/allocate.js';
@@ -32,27 +33,35 @@ export function movesOf(state: State, pod: Pod): (node: Node) => boolean {
   return (node) => allows(node) && mayUse(state, pod, node, plan);
 }
 
-/** Limits are counted by partition, so a grant that moves to another must pass them again. */
-function isWithinLimits(pod: Pod, partition: Partition): boolean {
-  const asker = askerOf(pod);
-  return limitRefusal({ asker, account: asker.app.queue.accountIn(partition), size: pod.size }, [pod]) === undefined;
+/**
+ * The other partitions of the nodes that the grant may move to, the best first. Limits are counted by partition, so it
+ * must pass them again. It takes a worse choice only on its last try, since the next sample may have its own node.
+ */
+function otherPartitionsFor(pod: Pod, nodes: readonly Node[], isLastTry: boolean): Partition[] {
+  const [asker, byChoice] = [askerOf(pod), byChoiceOf([pod])];
+  const { queue } = asker.app;
+  const { partition: own } = (pod.charge as Charge).node;
+  const compare = (a: Partition, b: Partition): number => byChoice(queue.accountIn(a), queue.accountIn(b));
+  const isOpen = (partition: Partition): boolean =>
+    partition !== own &&
+    queue.mayUse(partition.name) &&
+    (isLastTry || compare(partition, own) <= 0) &&
+    !limitRefusal({ asker, account: queue.accountIn(partition), size: pod.size }, [pod]);
+  return [...new Set(nodes.map(({ partition }) => partition))].filter(isOpen).sort(compare);
 }
 
 /** Moves the grant to the best of the nodes, or swaps with a grant of equal size. Returns whether it is now on one. */
-export function moveGrant(state: State, pod: Pod, nodes: readonly Node[]): boolean {
+export function moveGrant(state: State, pod: Pod, nodes: readonly Node[], isLastTry = true): boolean {
   const { node: from } = pod.charge as Charge;
   if (nodes.includes(from)) return true;
   const { ranking, allows } = pod.grant as Grant;
   const mayMoveTo = movesOf(state, pod);
   const kind = pod.spec.class;
-  for (const isNear of [true, false]) {
-    const isOpen = (node: Node): boolean =>
-      (node.partition === from.partition) === isNear &&
-      mayMoveTo(node) &&
-      (isNear || isWithinLimits(pod, node.partition));
-    const node = bestOf(ranking, pod.request, nodes, isOpen);
-    if (node && commit(state, { drops: [pod], assignments: [{ pod, node, kind }] })) return true;
-  }
+  const moveTo = (partition: Partition): boolean => {
+    const node = bestOf(ranking, pod.request, nodes, (each) => each.partition === partition && mayMoveTo(each));
+    return node !== undefined && commit(state, { drops: [pod], assignments: [{ pod, node, kind }] });
+  };
+  if (moveTo(from.partition) || otherPartitionsFor(pod, nodes, isLastTry).some(moveTo)) return true;
   const offered = new Set(nodes);
   for (const other of state.granted) {
     const node = other.charge?.node;

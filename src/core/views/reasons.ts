@@ -2,6 +2,7 @@ import type { Account, PendingAsk, Charge, Pod, Shape, State, Ticket } from '../
 import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
 import { deviceRefusal, limitRefusal } from '../rules/limits.js';
+import { byChoiceOf, couldHold, mayJoin } from '../rules/partition-choice.js';
 import { requiredOf } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { requestFor } from '../search/proposal.js';
@@ -47,12 +48,11 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
       ...(controller !== undefined && { controller }),
     };
   }
-  // Of several partitions, one that could ever hold the pod gives the most useful reason.
   const first = ask.isWhole ? ask.head : pod;
   const isDivided = ({ account }: Ticket): boolean => ask.isWhole && requestFor(ask, account).parts !== undefined;
   const ticket =
     (ask.tickets.length > 1 ? ask.tickets.find(isDivided) : undefined) ??
-    ask.tickets.find(({ account }) => everFits(first.shape as Shape, account.partition));
+    bestTicket(ask, ask.isWhole && ask.tickets.length > 1 ? ask.batch() : [first]);
   const account = first.charge?.account ?? ticket?.account ?? homeOf(ask);
   const request = requestFor(ask, account, ask.isWhole ? undefined : [pod]);
   const deadlock = deadlockOf(state, request);
@@ -78,7 +78,9 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   if (
     ask.tickets.some(
       (each) =>
-        !limitRefusal({ ...request, account: each.account }) && findNode(state, { ...request, account: each.account }),
+        mayJoin(pod, each.account.partition) &&
+        !limitRefusal({ ...request, account: each.account }) &&
+        findNode(state, { ...request, account: each.account }),
     )
   ) {
     const onTrial = ask.app.backoffOf(pod.spec)?.onTrial?.title;
@@ -86,11 +88,27 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   }
   if (pod.excluded) return excludedRefusal(state, request, pod);
   if (requiredOf(state.settings, pod.spec)) return gangRefusal(state, request);
-  if (!ticket) return { kind: 'no-node', survey: survey(state, shape) };
+  if (!ticket) return { kind: 'no-node', survey: survey(state, shape, undefined, ask.app.queue.partitionOrder) };
   const delay = bindingDelay(state, request);
   return delay
     ? { kind: 'locality', ...delay }
-    : { kind: 'no-room', survey: survey(state, shape), ...starvation(state, request) };
+    : {
+        kind: 'no-room',
+        survey: survey(state, shape, undefined, ask.app.queue.partitionOrder),
+        ...starvation(state, request),
+      };
+}
+
+/** Of several partitions, the first choice that could ever hold the pods gives the most useful reason. */
+function bestTicket({ tickets }: PendingAsk, pods: readonly Pod[]): Ticket | undefined {
+  const first = pods[0] as Pod;
+  const suited = tickets.filter(
+    ({ account: { partition } }) => everFits(first.shape as Shape, partition) && mayJoin(first, partition),
+  );
+  if (suited.length <= 1) return suited[0];
+  const byChoice = byChoiceOf(pods);
+  suited.sort((a, b) => byChoice(a.account, b.account));
+  return suited.find(({ account }) => couldHold(account, pods)) ?? suited[0];
 }
 
 function homeOf({ home }: PendingAsk): Account {

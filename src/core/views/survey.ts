@@ -9,18 +9,29 @@ import { firstLacking } from '../values/resources.js';
 const LARGE = 200;
 const LIFETIME_A_NODE = 2;
 
-const surveys = new WeakMap<Shape | Charge, { survey: NodeSurvey; version: number; at: number }>();
+/** The `partitionOrder` of the pod's queue. */
+type Order = readonly string[] | undefined;
+
+const surveys = new WeakMap<Shape | Charge, { survey: NodeSurvey; version: number; at: number; order: Order }>();
 
 /** How many nodes fail the shape, and why. The reservation `own` does not count against inter-pod constraints. */
-export function surveyOf(state: State, shape: Shape, own?: Charge): NodeSurvey {
+export function surveyOf(state: State, shape: Shape, own?: Charge, order?: Order): NodeSurvey {
   const partitions = [...state.partitions.values()];
   const version = partitions.reduce((total, partition) => total + partition.version, 0);
   const known = surveys.get(own ?? shape);
   const lifetime = state.nodes.size > LARGE ? state.nodes.size * LIFETIME_A_NODE : 0;
-  if (known && (known.version === version || state.now < known.at + lifetime)) return known.survey;
+  if (known && known.order === order && (known.version === version || state.now < known.at + lifetime))
+    return known.survey;
   const ties = blocksOf(state, shape, state.nodes.values(), own ? new Plan('now', [own.pod]) : NOW);
-  const survey = { ...count(state, partitions, shape), ...(ties.length > 0 && { ties }) };
-  surveys.set(own ?? shape, { survey, version, at: state.now });
+  const isOpen = ({ name }: Partition): boolean => order?.includes(name) ?? true;
+  const counts = count(state, partitions.filter(isOpen), shape);
+  const barred = partitions.reduce((total, each) => total + (isOpen(each) ? 0 : each.nodes.size), 0);
+  const survey = {
+    ...counts,
+    ...(barred > 0 && { nodes: counts.nodes + barred, partition: barred }),
+    ...(ties.length > 0 && { ties }),
+  };
+  surveys.set(own ?? shape, { survey, version, at: state.now, order });
   return survey;
 }
 

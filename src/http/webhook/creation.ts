@@ -50,9 +50,11 @@ export function decideCreation(given: V1Pod, dryRun: boolean, admitter: Admitter
   const pod = withLimit(withGate(sized?.pod ?? plain, gate), (ready && !isOpen) || !due?.ofQueue ? due : undefined);
   const inherited: Record<string, string> =
     answer.kind === 'admitted' && answer.inherited && !isOpen ? { [QUEUE]: answer.queue } : {};
+  const added = answer.kind === 'admitted' && !isOpen ? answer.tolerations : undefined;
+  const tolerating = added && { tolerations: [...(pod.spec?.tolerations ?? []), ...added] };
   const admitted: V1Pod = {
     metadata: { annotations: { ...pod.metadata?.annotations, ...translation?.pinned, ...inherited } },
-    spec: pod.spec && { ...pod.spec, schedulerName },
+    spec: pod.spec && { ...pod.spec, schedulerName, ...tolerating },
   };
   return {
     result: gate ? 'gated' : 'ungated',

@@ -16,7 +16,13 @@ export function patchBetween(before: V1Pod, after: V1Pod): PatchOperation[] {
   if (had) for (const key in { ...had, ...has }) compare(['metadata', 'annotations', key], had[key], has[key]);
   else if (Object.keys(has).length > 0) compare(['metadata', 'annotations'], undefined, has);
 
-  for (const field of ['schedulerName', 'schedulingGates', 'resources', 'activeDeadlineSeconds'] as const) {
+  for (const field of [
+    'schedulerName',
+    'schedulingGates',
+    'resources',
+    'activeDeadlineSeconds',
+    'tolerations',
+  ] as const) {
     compare(['spec', field], before.spec?.[field], after.spec?.[field]);
   }
   for (const list of ['containers', 'initContainers'] as const) {

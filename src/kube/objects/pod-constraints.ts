@@ -1,5 +1,11 @@
-import type { V1PodSpec, V1Toleration } from '@kubernetes/client-node';
-import { type Constraints, constraintsOf, type Selector, type Toleration } from '../../core/values/constraints.js';
+import type { V1PodSpec } from '@kubernetes/client-node';
+import {
+  type Constraints,
+  constraintsOf,
+  type Preference,
+  type Selector,
+  toToleration,
+} from '../../core/values/constraints.js';
 import { Memo } from '../memo.js';
 import { labelsToSelector, toSelector } from './selector.js';
 
@@ -33,6 +39,20 @@ function ownConstraints(spec: V1PodSpec | undefined): Constraints {
   });
 }
 
+const sharedPreferences = new Memo<readonly Preference[]>(1024);
+
+/** Pods that are written alike share one list. */
+export function toPreferences(spec: V1PodSpec | undefined): readonly Preference[] | undefined {
+  const terms = spec?.affinity?.nodeAffinity?.preferredDuringSchedulingIgnoredDuringExecution;
+  if (!terms?.length) return undefined;
+  return sharedPreferences.get(JSON.stringify(terms), () =>
+    terms.map(({ weight, preference }) => ({
+      weight,
+      selector: toSelector({ nodeSelectorTerms: [preference ?? {}] }),
+    })),
+  );
+}
+
 /** Whether the pod has wishes that only kube-scheduler's scoring can weigh. */
 export function hasSoftPreferences(spec: V1PodSpec | undefined): boolean {
   const { nodeAffinity, podAffinity, podAntiAffinity } = spec?.affinity ?? {};
@@ -42,11 +62,4 @@ export function hasSoftPreferences(spec: V1PodSpec | undefined): boolean {
     podAntiAffinity?.preferredDuringSchedulingIgnoredDuringExecution?.length ||
     spec?.topologySpreadConstraints?.some(({ whenUnsatisfiable }) => whenUnsatisfiable === 'ScheduleAnyway'),
   );
-}
-
-/** An operator that Bobbin does not know is read as `Exists`, which leaves the verdict to kube-scheduler. */
-function toToleration({ key, operator, value, effect }: V1Toleration): Toleration {
-  const any = { key: key ?? '', effect: effect ?? '' };
-  if (operator === 'Gt' || operator === 'Lt') return { ...any, operator, value: value ?? '' };
-  return operator && operator !== 'Equal' ? any : { ...any, value: value ?? '' };
 }

@@ -9,7 +9,7 @@ import { membershipOf, ownershipOf } from './application.js';
 import { groupOf, rankOf } from './gang-labels.js';
 import { toLabels } from './labels.js';
 import { isPromoted, originalRequests } from './original-requests.js';
-import { hasSoftPreferences, toConstraints } from './pod-constraints.js';
+import { hasSoftPreferences, toConstraints, toPreferences } from './pod-constraints.js';
 import { isDaemon, sharedOwnerOf } from './pod-owner.js';
 import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
@@ -57,6 +57,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     relations: toRelations(pod),
     labels: toLabels(metadata.labels),
     softPreferences: hasSoftPreferences(spec) || undefined,
+    preferences: toPreferences(spec),
     neverPreempts: spec?.preemptionPolicy === 'Never' || undefined,
     schedulerName: intern(spec?.schedulerName || DEFAULT_SCHEDULER),
     daemon: daemon || undefined,

@@ -1,3 +1,4 @@
+import { withTolerations } from '../../core/values/constraints.js';
 import type { EvictionReason } from '../../core/values/effect.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { fits, minus, type Resources } from '../../core/values/resources.js';
@@ -123,7 +124,14 @@ export class Lifecycle {
     history.waits.push(pod.period);
     const queue = answer.inherited ? answer.queue : spec.queue;
     const limit = answer.due && limitFields(template, answer.due);
-    cluster.write(pod, { gated: answer.gate, queue, schedulerName: core.settings.schedulerName, ...limit });
+    const constraints = withTolerations(spec.constraints, answer.tolerations);
+    cluster.write(pod, {
+      gated: answer.gate,
+      queue,
+      constraints,
+      schedulerName: core.settings.schedulerName,
+      ...limit,
+    });
     if (!answer.gate) kubeScheduler.enqueue(pod);
     if (spec.class !== 'opportunistic') return;
     this.opportunisticPods++;
