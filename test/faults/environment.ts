@@ -1,3 +1,4 @@
+import type { Clock } from '../../src/kube/api/clock.js';
 import type { Dice } from './dice.js';
 import type { VirtualClock } from './virtual-clock.js';
 
@@ -6,6 +7,8 @@ export class Environment {
   readonly clock: VirtualClock;
   readonly dice: Dice;
   readonly counts: Record<string, number> = {};
+  /** The watches that have stopped without a word, and that their process has not given up yet. */
+  readonly stalledWatches = new Set<{ readonly process: Clock }>();
   /** Set when a run is replayed. Tracing draws no dice, so it changes nothing. */
   readonly trace?: (line: string) => void;
   readonly #countedPods = new Set<string>();

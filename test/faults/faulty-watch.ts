@@ -19,6 +19,7 @@ export function faultyWatch(
 ): Cancel {
   const { clock, dice } = env;
   const sent: Change<ApiObject>[] = [];
+  const watch = { process };
   let [flowing, cancelled, lastArrival] = [true, false, 0];
 
   const deliver = (delay: number, action: () => void) => {
@@ -41,7 +42,10 @@ export function faultyWatch(
     if (fault) env.trace?.(`${name}'s watch of ${collection.resource} is ${fault} at ${object} v${resourceVersion}`);
     if (fault === 'expired') collection.compact();
     if (fault === 'dropped' || fault === 'expired') return end(new ApiError(NO_REPLY, 'the socket closed'));
-    if (fault === 'stalled') return stop();
+    if (fault === 'stalled') {
+      env.stalledWatches.add(watch);
+      return stop();
+    }
     sent.push(change);
     const repeats = fault === 'duplicated' ? [change] : fault === 'replayed' ? sent.slice(-dice.between(2, 12)) : [];
     deliver(fault === 'delayed' ? dice.between(100, 4000) : dice.between(1, 5), () => watcher.event(change));
@@ -59,6 +63,7 @@ export function faultyWatch(
   }
   return () => {
     cancelled = true;
+    env.stalledWatches.delete(watch);
     stop();
   };
 }

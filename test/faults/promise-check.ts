@@ -48,6 +48,7 @@ export class PromiseCheck implements Check {
       const job = tenants.ownerOf(pod);
       if (pod.spec.nodeName && this.#open.delete(uid)) world.env.count('promise kept');
       else if (type === 'DELETED') this.#open.delete(uid);
+      if (job?.movesTo) this.#note('a move', (each) => each.job === job && each.queue !== queueOf(pod, job));
       if (type === 'DELETED' && job?.drives)
         this.#note('losing its driver', (each) => each.job.driver?.name === job.name);
       if (pod.metadata.deletionTimestamp && job?.gangSize) this.#note('losing a member', (each) => each.job === job);
@@ -63,6 +64,10 @@ export class PromiseCheck implements Check {
       leader.leading && this.#replicas.some((each) => each.bobbin.runtime === leader && each.isScheduling);
     for (const promise of this.#open.values()) this.#addNodes(promise);
     this.#note('a failover', ({ leader }) => !isServing(leader));
+    for (const { process } of env.stalledWatches) {
+      const stalled = this.#replicas.find(({ bobbin }) => bobbin.clock === process)?.bobbin.runtime;
+      this.#note("its leader's watch stalling", ({ leader }) => leader === stalled);
+    }
     this.#note('its PreBind failing', ({ job }) => preBind.isFailing(job));
     this.#note('nodes that refuse it for an unseen cause', ({ job }) => job.refusedOn !== undefined);
     for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now())))

@@ -120,6 +120,7 @@ export class Replica {
         throw new Error('running PreBind plugin "VolumeBinding": binding volumes: provisioning failed');
       },
     };
+    const lastSkipped = new Map<string, string>();
     const offer: Offer = (pod, feasible) => {
       const { refusedOn } = plan.jobs.find(({ name }) => name === pod.name.split('-')[0]) ?? {};
       const fitting = feasible(plan.offers === 'careless' ? { ...pod, request: {} } : pod);
@@ -127,7 +128,9 @@ export class Replica {
       const withRoom = passing.filter((node) => !refusedOn?.includes(node));
       if (withRoom.length < passing.length) env.count('unseen refusal');
       if (plan.offers !== 'sample' || withRoom.length < 2) return withRoom;
-      const skipped = env.dice.pick(withRoom);
+      // kube-scheduler's sample moves on with each attempt, so it does not miss one node for long.
+      const skipped = env.dice.pick(withRoom.filter((node) => node !== lastSkipped.get(pod.uid)));
+      lastSkipped.set(pod.uid, skipped);
       return withRoom.filter((node) => node !== skipped);
     };
     this.#scheduler = new KubeScheduler(store, clock, extender, settings.schedulerName, offer);

@@ -29,7 +29,9 @@ export function snapshotOf(world: World, jobOf: JobOf, leader?: Runtime): Cluste
   const { store, settings } = world;
   const pods = store.pods.all().map((pod) => {
     const job = isAbandoned(store, pod) ? undefined : jobOf(pod);
-    return { ...specOf(pod), leaf: job && queueOf(pod, job) };
+    // The room that another scheduler has cleared for a pod is that pod's.
+    const nodeName = pod.spec.nodeName ?? (job ? undefined : (pod.status as any).nominatedNodeName);
+    return { ...specOf(pod), nodeName, leaf: job && queueOf(pod, job) };
   });
   const reserved = (leader?.core.nodes() ?? []).flatMap(({ name, reservedFor }) =>
     pods
