@@ -9,7 +9,7 @@ import { workerRefusal } from './drivers.js';
 import { expectedEndsUnder, type Forecast } from './forecast.js';
 import { headroomFreeAt } from './headroom-in-time.js';
 import type { Outlook } from './plan.js';
-import { overMax } from './quota.js';
+import { overMaxHere, overTotalMax } from './quota.js';
 import type { Request } from './standing.js';
 import { countedOn } from './inter-pod.js';
 import { brokenAt } from './victims.js';
@@ -72,8 +72,11 @@ export function roomFreeAt(
 
 /** When the account's `max` is expected to have the headroom for `size`. */
 export function headroomExpectedAt({ now }: State, account: Account, size: Resources): number {
-  if (!overMax(account, 'staying', size)) return -Infinity;
-  return expectedEndsUnder(account, now).firstWhen((freed) => !overMax(account, 'staying', size, freed));
+  const freeAt = (over: typeof overMaxHere, others: readonly Account[]): number =>
+    over(account, 'staying', size)
+      ? expectedEndsUnder(account, now, others).firstWhen((freed) => !over(account, 'staying', size, freed))
+      : -Infinity;
+  return Math.max(freeAt(overMaxHere, []), freeAt(overTotalMax, account.counterparts));
 }
 
 /**

@@ -11,7 +11,7 @@ import { timedIn } from '../rules/headroom-in-time.js';
 import { allowanceOf, idleShareOf } from '../rules/idleness.js';
 import { leafRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
-import { overMax, overMaxAlone } from '../rules/quota.js';
+import { hasCeiling, overMax, overMaxAlone } from '../rules/quota.js';
 import { isInOneDomain } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { requestFor } from '../search/proposal.js';
@@ -87,8 +87,7 @@ function isQuotaTenable(state: State, ask: PendingAsk): boolean {
     const request =
       parts.find((part) => part.account.partition === account.partition) ??
       requestFor(ask, ask.app.queue.accountIn(account.partition));
-    const isPossible =
-      account.entitlement.max !== undefined && !overMaxAlone(account, 'held', size) && ask.count >= ask.quorum;
+    const isPossible = hasCeiling(account) && !overMaxAlone(account, 'held', size) && ask.count >= ask.quorum;
     return isPossible && equal(request.size, size) && mayReserve(state, ask) && !leafRefusal(request);
   });
 }
