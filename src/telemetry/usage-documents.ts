@@ -2,7 +2,7 @@
 import type { Resources } from '../core/values/resources.js';
 
 /** What a line of the report can stand for, in the order of its columns. */
-export const USAGE_KEYS = ['day', 'namespace', 'queue', 'user', 'class'] as const;
+export const USAGE_KEYS = ['day', 'namespace', 'queue', 'user', 'class', 'partition'] as const;
 export type UsageKey = (typeof USAGE_KEYS)[number];
 
 /** `off`: there is no `--history`. `unread`: the ConfigMap cannot be read. `unsaved`: the last save failed. */
@@ -17,7 +17,7 @@ export interface Hours {
   readonly deviceHours: Resources;
 }
 
-/** Use that has been folded has '' for its namespace and user. */
+/** Use that has been folded has '' for its namespace and user. So has the default partition for its name. */
 export type UsageStatus = Hours & Readonly<Partial<Record<UsageKey, string>>>;
 
 export interface UsageReport {

@@ -10,17 +10,17 @@ export class UsedSecondsCounter {
     this.#counter = new Counter({
       name: 'bobbin_queue_used_seconds_total',
       help: 'What the pods of a queue have held, times seconds, since this replica came to lead.',
-      labelNames: ['queue', 'resource', 'class'],
+      labelNames: ['queue', 'resource', 'class', 'partition'],
       registers: [registry],
     });
   }
 
   set(queues: readonly UsedSeconds[]): Counter {
     this.#counter.reset();
-    for (const { queue, used } of queues) {
+    for (const { queue, partition, used } of queues) {
       for (const podClass of ['guaranteed', 'opportunistic'] as const) {
         for (const [resource, amount] of Object.entries(inBaseUnits({ cpu: 0, memory: 0, ...used[podClass] })))
-          this.#counter.inc({ queue, resource, class: podClass }, amount);
+          this.#counter.inc({ queue, resource, class: podClass, ...(partition && { partition }) }, amount);
       }
     }
     return this.#counter;

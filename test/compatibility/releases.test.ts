@@ -5,7 +5,9 @@ import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { extenderApp } from '../../src/http/extender/app.js';
 import { statusApp, statusRoutes } from '../../src/http/status-app.js';
+import { usageReport } from '../../src/http/status/usage.js';
 import { webhookApp } from '../../src/http/webhook-app.js';
+import { decodeHistory, encodeHistory } from '../../src/runtime/history/format.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../http/status/fixture.js';
 import { replica, started } from '../runtime/replica.js';
@@ -48,6 +50,17 @@ describe.each(RELEASES)('of release %s', (release) => {
       const { length } = stamped.filter(({ metadata }) => metadata.annotations['bobbin.io/charged-class'] === kind);
       expect(await metric('bobbin_queue_allocated', { queue: 'root.a', resource: 'cpu', class: kind })).toBe(length);
     }
+  });
+
+  it('a saved history opens whole, and is whole when saved again', async () => {
+    const { saved: history } = (await decodeHistory(recorded('history.json'))) as any;
+    const { items } = await usageReport(history, { by: 'user,partition' }, { queuePath: () => undefined });
+    expect(items).toMatchObject([
+      { user: 'team/ann', partition: '', cpuHours: 12, gpuHours: 12 },
+      { user: 'team/bob', partition: '', cpuHours: 2, gpuHours: 2 },
+    ]);
+    expect(history.usages).toMatchObject([{ partition: 'h100', user: 'team/ann', average: { cpu: 1500 } }]);
+    expect(await decodeHistory(await encodeHistory(history))).toEqual({ kind: 'restored', saved: history });
   });
 
   it('a scenario still runs', async () => {

@@ -1,6 +1,13 @@
 import { stringify } from 'csv-stringify/sync';
 import { timeText } from '../../telemetry/refusal-phrases.js';
-import { type HistoryStorage, type Hours, isGpu, type UsageReport } from '../../telemetry/usage-documents.js';
+import {
+  type HistoryStorage,
+  type Hours,
+  isGpu,
+  type UsageKey,
+  type UsageReport,
+  type UsageStatus,
+} from '../../telemetry/usage-documents.js';
 import { printable, tableText } from './terminal.js';
 
 /** Stands for the names that folded use has lost. */
@@ -27,6 +34,10 @@ function columnsOf({ total }: UsageReport): Column[] {
   ];
 }
 
+function nameIn(item: UsageStatus, key: UsageKey): string {
+  return printable(item[key] || (key === 'partition' ? '(none)' : OTHERS));
+}
+
 function hoursText(hours: number): string {
   return hours > 0 && hours < 0.005 ? '<0.01' : hours.toFixed(2);
 }
@@ -49,7 +60,7 @@ export function usageTable(report: UsageReport): string {
   const amounts = (hours: Hours): string[] => columns.map(([, amount]) => hoursText(amount(hours)));
   return tableText([
     [...by, ...columns.map(([name]) => `${name}-hours`)].map((title) => printable(title.toUpperCase())),
-    ...items.map((item) => [...by.map((key) => printable(item[key] || OTHERS)), ...amounts(item)]),
+    ...items.map((item) => [...by.map((key) => nameIn(item, key)), ...amounts(item)]),
     [...by.map((_, index) => (index === 0 ? 'TOTAL' : '')), ...amounts(total)],
   ]);
 }
@@ -61,7 +72,7 @@ export function usageCsv(report: UsageReport): string {
   const rows = [
     ['from', 'to', ...by, ...columns.map(([name]) => `${name}-hours`)],
     ...items.map((item) => [
-      ...[from, to, ...by.map((key) => printable(item[key] || OTHERS))],
+      ...[from, to, ...by.map((key) => nameIn(item, key))],
       ...columns.map(([, amount]) => amount(item)),
     ]),
   ];

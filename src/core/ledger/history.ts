@@ -28,7 +28,8 @@ export function holdingOf(state: State, { pod }: Charge, account: Account, podCl
   for (const each of holdings) {
     if (each.holder.class === podClass && each.holder.namespace === spec.namespace) return each;
   }
-  const holding = new Holding(account, { queue: account.queue.path, namespace: spec.namespace, user, class: podClass });
+  const [queue, partition] = [account.queue.path, account.partition.name];
+  const holding = new Holding(account, { queue, namespace: spec.namespace, user, class: podClass, partition });
   holdings.push(holding);
   if (state.history.isOn) bind(state, holding);
   return holding;
@@ -110,9 +111,10 @@ function flush(state: State, day: number, until: number): void {
     holding.used = {};
     addRow(rowsOf(state, day), holding.holder, seconds);
     for (const queue of holding.account.queue.lineage) {
-      const counters = history.counters.get(queue) ?? {};
+      const byPartition = history.counters.get(queue) ?? new Map<string, Partial<Record<PodClass, Resources>>>();
+      const counters = byPartition.get(holding.account.partition.name) ?? {};
       counters[holding.holder.class] = plus(counters[holding.holder.class] ?? NOTHING, seconds);
-      history.counters.set(queue, counters);
+      history.counters.set(queue, byPartition.set(holding.account.partition.name, counters));
     }
   }
 }

@@ -9,12 +9,24 @@ import { bindUsages, holdingOf, rowsOf, sweep } from './history.js';
 
 export interface UsedSeconds {
   readonly queue: string;
+  /** Absent for the default partition. */
+  readonly partition?: string;
   readonly used: Readonly<Partial<Record<PodClass, Resources>>>;
 }
 
 export function usedSeconds(state: State): UsedSeconds[] {
   sweep(state);
-  return state.tree.all().map((queue) => ({ queue: queue.path, used: { ...state.history.counters.get(queue) } }));
+  // A series must exist at zero before it grows, or Prometheus misses its first increase.
+  const present = [...state.partitions.values()].filter(({ nodes }) => nodes.size > 0 || state.partitions.size === 1);
+  return state.tree.all().flatMap((queue) => {
+    const counters = state.history.counters.get(queue);
+    const names = new Set([...present.map(({ name }) => name), ...(counters?.keys() ?? [])]);
+    return [...names].map((partition) => ({
+      queue: queue.path,
+      ...(partition && { partition }),
+      used: { ...counters?.get(partition) },
+    }));
+  });
 }
 
 export function resetUsedSeconds(state: State): void {

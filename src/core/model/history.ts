@@ -40,8 +40,8 @@ export class History {
 
   /** By the date on which the day begins, and by holder. */
   readonly days = new Map<number, Map<string, UsageRow>>();
-  /** Amounts times seconds, for each queue with those below it. */
-  counters = new WeakMap<Queue, Partial<Record<PodClass, Resources>>>();
+  /** Amounts times seconds, for each queue with those below it, by partition. */
+  counters = new WeakMap<Queue, Map<string, Partial<Record<PodClass, Resources>>>>();
   /** The date at which recording began. */
   since: number | undefined;
   /** When holdings were last swept into `days` and `counters`, and when they next must be. */

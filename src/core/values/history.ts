@@ -25,6 +25,8 @@ export interface Holder {
   readonly namespace: string;
   readonly user: string;
   readonly class: PodClass;
+  /** Absent for the default partition, and in a row that was merged into `root` or saved without one. */
+  readonly partition?: string;
 }
 
 export interface UsageRow extends Holder {
@@ -75,8 +77,8 @@ export function dayOf(date: number): number {
   return Math.floor(date / DAY) * DAY;
 }
 
-export function keyOfHolder({ queue, namespace, user, class: podClass }: Holder): string {
-  return `${podClass} ${queue} ${namespace} ${user}`;
+export function keyOfHolder({ queue, namespace, user, class: podClass, partition = '' }: Holder): string {
+  return `${podClass} ${partition} ${queue} ${namespace} ${user}`;
 }
 
 export function keyOfSubject({ partition, class: podClass, queue, user }: Subject): string {
@@ -85,21 +87,28 @@ export function keyOfSubject({ partition, class: podClass, queue, user }: Subjec
 
 /** Adds `used` to the row of `holder`, making the row if need be. */
 export function addRow(rows: Map<string, UsageRow>, holder: Holder, used: Resources): void {
-  const { queue, namespace, user } = holder;
+  const { queue, namespace, user, partition } = holder;
   const key = keyOfHolder(holder);
-  rows.set(key, { queue, namespace, user, class: holder.class, used: plus(rows.get(key)?.used ?? NOTHING, used) });
+  rows.set(key, {
+    queue,
+    namespace,
+    user,
+    class: holder.class,
+    ...(partition && { partition }),
+    used: plus(rows.get(key)?.used ?? NOTHING, used),
+  });
 }
 
 /**
  * Merges rows down to `limit` (but at least one for each class), keeping the total. The smallest rows lose their
- * namespace and user; if even the queues are too many, the smallest queues are merged into root.
+ * namespace and user; if even the queues are too many, the smallest queues are merged into root, and lose their partition.
  */
 export function fold(rows: readonly UsageRow[], limit: number): readonly UsageRow[] {
   if (rows.length <= limit) return rows;
   const byQueue = (some: readonly UsageRow[], queue?: string): UsageRow[] => {
     const folded = new Map<string, UsageRow>();
-    for (const row of some)
-      addRow(folded, { queue: queue ?? row.queue, namespace: '', user: '', class: row.class }, row.used);
+    const merged = { namespace: '', user: '', ...(queue && { queue, partition: '' }) };
+    for (const row of some) addRow(folded, { ...row, ...merged }, row.used);
     return [...folded.values()];
   };
   const queues = byQueue(rows);

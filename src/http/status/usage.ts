@@ -48,7 +48,7 @@ export async function usageReport(
     const date = dayText(day);
     for (const row of rows) {
       if (isWithin(queue, row.queue) && isAnyOr(query.namespace, row.namespace) && isAnyOr(query.user, row.user)) {
-        const keys = by.map((key) => (key === 'day' ? date : row[key]));
+        const keys = by.map((key) => (key === 'day' ? date : (row[key] ?? '')));
         const id = JSON.stringify(keys);
         lines.set(id, { keys, used: plus(lines.get(id)?.used ?? NOTHING, row.used) });
         total = plus(total, row.used);

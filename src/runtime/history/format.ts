@@ -30,6 +30,8 @@ const usageFile = z.object({
   at: date,
   since: date,
   holders: listOf(z.tuple([z.string(), z.string(), z.string(), podClass])),
+  /** Each holder's partition. It is a list of its own, so that a Bobbin that knows of none still reads the file. */
+  partitions: listOf(z.string()).optional(),
   /** A row names its holder by its place in that list. */
   days: listOf(z.object({ day: z.iso.date().transform(Date.parse), rows: listOf(z.tuple([z.int(), amounts])) })),
 });
@@ -75,17 +77,19 @@ export async function encodeHistory({ at, since, days, usages, estimates }: Save
   return { ...usage, ...averages, ...runTimes };
 }
 
-function tabulate(days: readonly DailyUsage[]): { holders: string[][]; days: object[] } {
-  const holders: string[][] = [];
+function tabulate(days: readonly DailyUsage[]): { holders: string[][]; partitions: string[]; days: object[] } {
+  const [holders, partitions]: [string[][], string[]] = [[], []];
   const places = new Map<string, number>();
   const placeOf = (holder: Holder): number => {
     const key = keyOfHolder(holder);
     const place = places.get(key) ?? holders.push([holder.queue, holder.namespace, holder.user, holder.class]) - 1;
     places.set(key, place);
+    partitions[place] = holder.partition ?? '';
     return place;
   };
   return {
     holders,
+    partitions,
     days: days.map(({ day, rows }) => ({
       day: dayText(day),
       rows: rows.map((row) => [placeOf(row), rounded(row.used)]),
@@ -101,13 +105,20 @@ function rounded(resources: Resources): Resources {
 export async function decodeHistory(data: BinaryData): Promise<Decoded<SavedHistory>> {
   if (data[USAGE.key] === undefined && data[AVERAGES.key] === undefined) return { kind: 'missing' };
   return decoded(async () => {
-    const { at, since, holders, days } = await readFile(data, USAGE, usageFile);
+    const { at, since, holders, partitions, days } = await readFile(data, USAGE, usageFile);
     const usages: SavedUsage[] = (await readFile(data, AVERAGES, averagesFile)).averages;
     const estimates = ESTIMATES.key in data ? (await readFile(data, ESTIMATES, estimatesFile)).estimates : [];
     const holderAt = (place: number): Holder => {
       const holder = holders[place];
       if (!holder) throw new Error(`${USAGE.key}: there is no holder ${place}`);
-      return { queue: holder[0], namespace: holder[1], user: holder[2], class: holder[3] };
+      const partition = partitions?.[place];
+      return {
+        queue: holder[0],
+        namespace: holder[1],
+        user: holder[2],
+        class: holder[3],
+        ...(partition && { partition }),
+      };
     };
     const usage = days.map(({ day, rows }) => ({
       day,

@@ -68,6 +68,17 @@ describe('usage', () => {
     expect(JSON.parse((await run(`${args} -o json`)).stdout).total).toMatchObject({ cpuHours });
   });
 
+  it('splits by partition, in CSV too', async () => {
+    const used = (hours) => row('eng.ml', 'team', 'ann', 0, { 'nvidia.com/gpu': hours * 3600 });
+    const rows = [used(1), { ...used(2), partition: 'a100' }, { ...used(3), partition: 'h100' }];
+    const { stdout } = await run('-A --by partition -o csv', [{ day: TODAY, rows }]);
+    expect(parse(stdout, { columns: true }).map((line: any) => [line.partition, line['gpu-hours']])).toEqual([
+      ['(none)', '1'],
+      ['a100', '2'],
+      ['h100', '3'],
+    ]);
+  });
+
   it('splits by day and class', async () => {
     expect(JSON.parse((await run('-n team --by class,day -o json')).stdout).items).toMatchObject([
       { day: '2026-02-22', class: 'guaranteed', cpuHours: 10, gpuHours: 2, deviceHours: { 'nvidia.com/gpu': 2 } },

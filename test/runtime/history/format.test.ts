@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, it } from 'vitest';
 import { DAY, HISTORY_LIMITS } from '../../../src/core/values/history.js';
 import { sum } from '../../../src/core/values/resources.js';
@@ -45,6 +45,18 @@ it('reads version 1 with or without estimates, and what it writes', async () => 
   const history = { at, since: at - DAY, days, usages: [average], estimates: ESTIMATES };
   expect(await decodeHistory(stored())).toEqual({ kind: 'restored', saved: { ...history, estimates: [] } });
   expect(await throughTheMap(history)).toEqual(history);
+});
+
+it('keeps rows apart by partition, in a file whose holders are as version 1 has them', async () => {
+  const row = { queue: 'root.a', namespace: 'ns', user: 'zoë', class: 'guaranteed', used: { cpu: 1 } };
+  const rows = [row, { ...row, partition: 'h100' }, { ...row, partition: 'a100' }];
+  const history: any = { at, since: 0, days: [{ day: 0, rows }], usages: [], estimates: [] };
+  expect(await throughTheMap(history)).toEqual(history);
+  const file = gunzipSync(Buffer.from((await encodeHistory(history))['usage.json.gz']!, 'base64'));
+  expect(JSON.parse(file.toString())).toMatchObject({
+    version: 1,
+    holders: Array(3).fill(['root.a', 'ns', 'zoë', 'guaranteed']),
+  });
 });
 
 it.each([
