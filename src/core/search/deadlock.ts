@@ -17,7 +17,7 @@ const LIFETIME = 1000;
 export interface Deadlock {
   /** Drivers, none of which can have a worker while all the others stay; or the workers of a driver that waits. */
   readonly pods: ReadonlySet<Pod>;
-  /** By application: the queue whose max stops it, or '' where the nodes do. */
+  /** By application that would start without it: the queue whose max stops it, or '' where the nodes do. */
   readonly stops: ReadonlyMap<Application, string>;
   /**
    * The application to go ahead: of those that may evict, the one whose driver has the highest priority, then the
@@ -47,7 +47,7 @@ export function deadlockOf(state: State, request: AskRequest): Deadlock | undefi
     };
     known.set(partition, last);
   }
-  return last.deadlock?.stops.has(ask.app) ? last.deadlock : undefined;
+  return last.deadlock?.pods.has(driver) ? last.deadlock : undefined;
 }
 
 /** The time from which workers whose gang is still incomplete count as unable to start. */

@@ -56,7 +56,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   const account = first.charge?.account ?? ticket?.account ?? homeOf(ask);
   const request = requestFor(ask, account, ask.isWhole ? undefined : [pod]);
   const deadlock = deadlockOf(state, request);
-  if (deadlock) {
+  if (deadlock?.stops.has(ask.app)) {
     const queue = deadlock.stops.get(ask.app);
     return {
       kind: 'deadlock',

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cpus } from '../builders.js';
+import { avoiding, cpus, hostOf, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { RACK, racks, why } from './setups.js';
 
@@ -18,6 +18,20 @@ describe('drivers and their workers', () => {
         .run(20_000)
         .bound('head'),
     ).toEqual(['head']);
+  });
+
+  it('workers that their own driver keeps out reserve nothing that would keep a deadlock from ending', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [
+      hostOf('n0', 4, { [ZONE]: 'a' }),
+      hostOf('n1', 4, { [ZONE]: 'b' }),
+    ])
+      .running('d0', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('d1', 2, 'n1', { app: 'b', role: 'driver', relations: avoiding('b', ZONE) })
+      .addMany('b', 5, 1, { role: 'worker', gangSize: 5, labels: { job: 'b' } })
+      .run(5000)
+      .addMany('a', 5, 1, { role: 'worker', gangSize: 5 })
+      .run(60_000);
+    expect([rig.names('evict'), rig.bound('a').length]).toEqual([['d1'], 5]);
   });
 
   it('an elastic gang that loses its head gives the room to the new head, not to a surplus worker', () => {
