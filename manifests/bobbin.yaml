@@ -157,10 +157,16 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction]
     verbs: [create]
-  # Before an eviction, for the Job's podReplacementPolicy and podFailurePolicy.
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get]
+    verbs: [get, list, watch, patch]
+  # For the pods that a held Job will make.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]
@@ -626,6 +632,23 @@ webhooks:
           || object.?spec != oldObject.?spec
           || object.metadata.?annotations != oldObject.metadata.?annotations
           || object.metadata.?labels != oldObject.metadata.?labels
+  # Holding a Job only saves work, since its pods are judged in any case. So this never blocks.
+  - name: jobs.bobbin.io
+    failurePolicy: Ignore
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    timeoutSeconds: 2
+    clientConfig:
+      service: { name: bobbin-webhook, namespace: "bobbin-system", path: /hold, port: 443 }
+    rules:
+      - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs] }
+    matchConditions:
+      - name: managed
+        expression: >-
+          !object.spec.?suspend.orValue(false) && (
+          'bobbin.io/queue' in object.spec.template.?metadata.?annotations.orValue({})
+          || 'bobbin.io/queue' in object.spec.template.?metadata.?labels.orValue({})
+          || object.spec.template.spec.schedulerName in ['bobbin'])
   # A worker that names no queue may inherit its driver's. It may as well be none of Bobbin's, so it is never blocked.
   # These come first: a worker that one has made managed then meets pods.bobbin.io, which is called again for sidecars.
   # A selector costs other pods nothing, where a match condition has the API server convert each of them.
@@ -950,6 +973,81 @@ spec:
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bobbin-jobs
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConditions:
+    - name: not-by-bobbin
+      expression: >-
+        !(request.userInfo.username in ['system:serviceaccount:bobbin-system:bobbin', 'system:serviceaccount:bobbin-system:bobbin-release'])
+    - name: has-an-operators-key
+      expression: >-
+        [object, oldObject].exists(job, job != null && job.metadata.?annotations.orValue({}).exists(key, key in ['bobbin.io/move-to', 'bobbin.io/app-priority', 'bobbin.io/charged-ruling']))
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, jobs/status] }
+  variables:
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    - name: after
+      expression: object.metadata.?annotations.orValue({})
+    - name: edited
+      expression: >-
+        [variables.before, variables.after].exists(side, side.exists(key,
+        key in ['bobbin.io/move-to', 'bobbin.io/app-priority', 'bobbin.io/charged-ruling'] && variables.before[?key] != variables.after[?key]))
+  validations:
+    - expression: "!variables.edited || authorizer.group('bobbin.io').resource('guards').check('bypass').allowed()"
+      message: to move or prioritize an application is for operators, and needs the verb bypass on guards.bobbin.io
+      reason: Forbidden
+    # A controller may have every right, and copies what a tenant wrote in its template.
+    - expression: >-
+        oldObject != null || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+      message: to move or prioritize an application is for operators, and cannot come from a Job template
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: bobbin-resumes
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConditions:
+    - name: by-bobbin
+      expression: >-
+        request.userInfo.username in ['system:serviceaccount:bobbin-system:bobbin', 'system:serviceaccount:bobbin-system:bobbin-release']
+  matchConstraints:
+    resourceRules:
+      - { apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [jobs] }
+  variables:
+    - name: before
+      expression: "oldObject == null ? {} : oldObject.metadata.?annotations.orValue({})"
+    - name: after
+      expression: object.metadata.?annotations.orValue({})
+  validations:
+    - expression: >-
+        [dyn(object.spec), dyn(oldObject.spec)].all(spec, spec.all(key,
+        dyn(object.spec)[?key] == dyn(oldObject.spec)[?key]
+        || (key == 'suspend' && !object.spec.suspend && 'bobbin.io/held' in variables.before)))
+        && object.metadata.?labels == oldObject.metadata.?labels
+        && object.metadata.?finalizers == oldObject.metadata.?finalizers
+        && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+        && [variables.before, variables.after].all(side, side.all(key,
+        variables.before[?key] == variables.after[?key] || (key.startsWith('bobbin.io/') && key != 'bobbin.io/held')
+        || (key == 'bobbin.io/held' && !(key in variables.after))))
+      message: Bobbin may change only its own annotations on a Job, and resume one that it holds
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
   name: bobbin-creates
@@ -984,4 +1082,30 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: bobbin-bindings
+  validationActions: [Deny]
+---
+# A held Job has no pods, so an operator's move or priority is kept on the Job.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bobbin-jobs
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bobbin-jobs
+  validationActions: [Deny]
+---
+# RBAC can only grant the whole of a Job. This narrows Bobbin's right to its own annotations, and to resuming what it held.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: bobbin-resumes
+  labels:
+    app.kubernetes.io/name: bobbin
+    app.kubernetes.io/instance: "bobbin"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: bobbin-resumes
   validationActions: [Deny]

@@ -16,10 +16,16 @@ rules:
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction]
     verbs: [create]
-  # Before an eviction, for the Job's podReplacementPolicy and podFailurePolicy.
   - apiGroups: [batch]
     resources: [jobs]
-    verbs: [get]
+    verbs: [get, list, watch, patch]
+  # For the pods that a held Job will make.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
   - apiGroups: [""]
     resources: [pods/resize]
     verbs: [patch]

@@ -31,6 +31,9 @@ rules:
   - apiGroups: [""]
     resources: [pods{{ if include "bobbin.protectsNodes" $ }}, nodes{{ end }}]
     verbs: [get, list, patch]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

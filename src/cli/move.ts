@@ -37,6 +37,11 @@ function priorityOf(text: string): string {
   throw new InvalidArgumentError(`Give ${PRIORITY_RANGE}.`);
 }
 
+/** The pod that carries the request, or the held Job, whose name is `job/NAME`. */
+function holderText(namespace: string, name: string): string {
+  return `${name.includes('/') ? '' : 'pod '}${namespace}/${name}`;
+}
+
 function failureText(outcome: OverrideOutcome, { namespace, app }: AppName): string {
   switch (outcome.kind) {
     case 'answered':
@@ -48,13 +53,13 @@ function failureText(outcome: OverrideOutcome, { namespace, app }: AppName): str
     case 'ambiguous':
       return `${app} could be any of ${listed(outcome.names)}; give the whole name`;
     case 'forbidden':
-      return `the request could not be written on pod ${namespace}/${outcome.pod}: ${outcome.cause}`;
+      return `the request could not be written on ${holderText(namespace, outcome.pod)}: ${outcome.cause}`;
     case 'superseded':
-      return `someone has replaced or removed the request on pod ${namespace}/${outcome.pod}; \`bobbin apps\` shows what holds`;
+      return `someone has replaced or removed the request on ${holderText(namespace, outcome.pod)}; \`bobbin apps\` shows what holds`;
     case 'unanswered':
       return outcome.cause === undefined
-        ? `Bobbin has not answered yet. The request stays on pod ${namespace}/${outcome.pod}, and is decided once Bobbin has a leader`
-        : `it is not known what became of the request on pod ${namespace}/${outcome.pod}: ${outcome.cause}`;
+        ? `Bobbin has not answered yet. The request stays on ${holderText(namespace, outcome.pod)}, and is decided once Bobbin has a leader`
+        : `it is not known what became of the request on ${holderText(namespace, outcome.pod)}: ${outcome.cause}`;
   }
 }
 

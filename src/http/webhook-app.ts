@@ -31,6 +31,7 @@ export function webhookApp(runtime: Runtime, metrics: Metrics, log: Log): Expres
     limitRanges: (namespace) => runtime.limitRanges(namespace),
     resourceQuotas: (namespace) => runtime.resourceQuotas(namespace),
     translate: (pod) => runtime.translate(pod),
+    holdsJob: (job) => runtime.holdsJob(job),
     onResult: (result) => metrics.admissions.inc({ result }),
   });
   return createApp(log, 'the webhook serves POST /mutate and /warn', (app) => app.use(router));

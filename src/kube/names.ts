@@ -49,6 +49,8 @@ export const WOKEN = 'bobbin.io/woken';
 export const EVICT_AT = 'bobbin.io/evict-at';
 /** On a Job's pod whose finalizer Bobbin has removed for an eviction, and must put back if that is not made. */
 export const UNTRACKED = 'bobbin.io/untracked';
+/** On a Job that Bobbin has suspended, and will resume. */
+export const HELD = 'bobbin.io/held';
 /** On a replica's own pod: when it last began to take over, in RFC 3339. */
 export const TOOK_OVER = 'bobbin.io/took-over';
 /** On a node: the autoscalers' annotations that Bobbin put there, with commas between. */

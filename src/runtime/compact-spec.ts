@@ -39,6 +39,8 @@ export function compact(spec: PodSpec): PodSpec {
     stamp: spec.stamp,
     startedAt: spec.startedAt,
   };
+  const { expected } = spec;
+  if (expected) Object.assign(common, { expected });
   for (const field in spec) if (spec[field as keyof PodSpec] !== undefined && !(field in common)) return spec;
   return common;
 }

@@ -10,6 +10,7 @@ import { claimKey } from '../kube/objects/storage.js';
 import { Adopter } from './adopter.js';
 import { DeviceFeeds } from './device-feeds.js';
 import { DeviceStore } from './device-store.js';
+import { JobStore } from './job-store.js';
 import { namespacedSpecs } from './namespaced-specs.js';
 import { OptionalFeed } from './optional-feed.js';
 import { PodStore } from './pod-store.js';
@@ -37,6 +38,7 @@ export function mirrorContext({ cluster, clock, random, log, metrics }: Surround
 /** Keeps the core, and the webhook's view of LimitRanges and ResourceQuotas, equal to the cluster. */
 export class Feeds {
   readonly pods: PodStore;
+  readonly jobs: JobStore;
   readonly adopter: Adopter;
   readonly limitRanges = namespacedSpecs<V1LimitRangeSpec>();
   readonly protections = new Map<string, NodeProtection>();
@@ -58,6 +60,7 @@ export class Feeds {
     };
     this.adopter = new Adopter(held, context, surroundings.log);
     const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
+    const jobs = (this.jobs = new JobStore(core, pods, (namespace) => this.limitRanges.in(namespace)));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);
@@ -66,12 +69,18 @@ export class Feeds {
       new Mirror(resource, store, context);
     const optional = <R extends Resource>(resource: R, store: Store<Objects[R]>, loss: string): OptionalFeed<R> =>
       new OptionalFeed(resource, store, context, this.#log, loss);
+    // Only a stand-in for the API server lacks these.
+    const ofJobs = <R extends Resource>(resource: R, store: Store<Objects[R]>, loss: string): OptionalFeed<R> =>
+      new OptionalFeed(resource, store, context, this.#log, loss, { mayBeMissing: () => true });
     const namespaces = namespaceStore(core, changed, () => {
       if (pods.noteNamespaces()) void this.relistPods();
     });
     this.#mirrors = {
       // A pod that is listed before its owner must be read again, so the list waits for the owners.
       pods: mirror('pods', { ...markedStore(pods, this.#marker), pause: () => this.adopter.settle() }),
+      jobs: ofJobs('jobs', jobs, 'no Job is held or resumed'),
+      priorities: ofJobs('priorityclasses', jobs.priorityClasses, 'a held Job has priority 0'),
+      runtimes: ofJobs('runtimeclasses', jobs.runtimeClasses, "a held Job's size leaves out its overhead"),
       nodes: mirror('nodes', nodeStore(this.#devices.nodes, this.protections)),
       limitRanges: mirror('limitranges', this.limitRanges),
       quotas: optional('resourcequotas', this.#quotas, 'opportunistic pods are shaped only under an opportunisticMax'),
@@ -96,13 +105,14 @@ export class Feeds {
   }
 
   /**
-   * Resolves when every first list is in. Pods go last, so that each finds its node and its volumes known, and not
-   * before `settled`.
+   * Resolves when every first list is in. Pods go last, so that each finds its node, its volumes and its Job known,
+   * and not before `settled`.
    */
   async start(settled?: Promise<void>): Promise<void> {
-    const { pods, ...others } = this.#mirrors;
+    const { pods, jobs, ...others } = this.#mirrors;
     const lists = Object.values(others).map((mirror) => mirror.sync());
     await Promise.all([settled, this.adopter.start(), this.configure(), ...lists]);
+    await jobs.sync();
     await pods.sync();
     await this.adopter.settle();
   }
@@ -115,7 +125,11 @@ export class Feeds {
   /** The settings that say how pods are read have changed. */
   async readAnew(): Promise<void> {
     await this.adopter.start();
-    await this.relistPods();
+    await Promise.all([this.#mirrors.jobs.sync(), this.relistPods()]);
+  }
+
+  get followsJobs(): boolean {
+    return !this.#mirrors.jobs.isDenied;
   }
 
   get countsClaims(): boolean {

@@ -13,6 +13,8 @@ import { nameOf } from './events/notices.js';
 import { Recorder } from './events/recorder.js';
 import { WaitEvents } from './events/wait-events.js';
 import { Executor } from './executor.js';
+import { jobResumer } from './job-resumer.js';
+import type { JobStore } from './job-store.js';
 import { limitWriter } from './limit-writer.js';
 import { nodeProtector } from './node-protector.js';
 import type { PodStore } from './pod-store.js';
@@ -28,6 +30,7 @@ import { countedWrites } from './writes.js';
 export interface TermParts {
   readonly core: Scheduler;
   readonly pods: PodStore;
+  readonly jobs: JobStore;
   readonly protections: ReadonlyMap<string, NodeProtection>;
   readonly records: Records;
   readonly queue: WriteQueue;
@@ -52,7 +55,7 @@ export class Leadership {
   readonly #workQueues: readonly WorkQueue[];
   #ended = false;
 
-  constructor({ core, pods, protections, records, queue, held }: TermParts, outer: Surroundings) {
+  constructor({ core, pods, jobs, protections, records, queue, held }: TermParts, outer: Surroundings) {
     const clock = (this.#clock = new StoppableClock(outer.clock));
     const surroundings = (this.#surroundings = { ...outer, clock });
     this.#core = core;
@@ -80,6 +83,7 @@ export class Leadership {
     void records.lead(context);
     this.claims = new ClaimSweep(core, pods.devices, context);
     this.#workQueues = [
+      jobResumer(core, jobs, context),
       limitWriter(core, writes, context),
       retracker(pods.untracked, writes, context),
       ...restampers({ core, writes, recorder, changed }, context),

@@ -26,7 +26,8 @@ export class OptionalFeed<R extends Resource> {
     options: Options = {},
   ) {
     const noting: Store<Objects[R]> = {
-      ...store,
+      set: (object, listed) => store.set(object, listed),
+      remove: (object) => store.remove(object),
       keep: (keys, version) => {
         if (this.#isDenied) log.info({ resource }, `${resource} can be read now`);
         this.#isDenied = false;

@@ -1,5 +1,5 @@
 import type { V1Pod, V1PodSpec, V1ResourceQuota } from '@kubernetes/client-node';
-import type { PodSpec } from '../core/values/pod-spec.js';
+import type { Expectation, PodSpec } from '../core/values/pod-spec.js';
 import type { Store } from '../kube/api/mirror.js';
 import { claimRefsOf } from '../kube/devices/claim.js';
 import { isMarkedUntracked } from '../kube/objects/job-tracking.js';
@@ -29,6 +29,8 @@ export class PodStore implements Store<V1Pod> {
   readonly #endings?: Endings;
   readonly #claimants = new Map<string, Claimant>();
   readonly #uidsByClaim = new Map<string, Set<string>>();
+  /** The UIDs of the Jobs whose templates are read as pods are. No list of pods has them. */
+  readonly #templates = new Set<string>();
   #knowsNamespaces = false;
   #hasLeftOutTerms = false;
 
@@ -67,7 +69,20 @@ export class PodStore implements Store<V1Pod> {
 
   set(pod: V1Pod, listed: boolean): string {
     this.#endings?.set(pod, listed);
+    return this.#take(pod, listed);
+  }
+
+  setTemplate(pod: V1Pod, expected: Expectation): void {
+    this.#templates.add(this.#take(pod, false, expected));
+  }
+
+  removeTemplate(uid: string): void {
+    if (this.#templates.delete(uid)) this.#drop(uid);
+  }
+
+  #take(pod: V1Pod, listed: boolean, expected?: Expectation): string {
     const spec = this.#adopter.follow(pod, (translated) => this.#plainSpecOf(translated));
+    if (expected) Object.assign(spec, { expected });
     this.#untrack(spec.uid);
     if (!spec.nodeName && !spec.daemon) this.#track(spec.uid, pod);
     if (spec.nodeName && isMarkedUntracked(pod.metadata ?? {})) this.untracked.set(spec.uid, spec);
@@ -76,15 +91,19 @@ export class PodStore implements Store<V1Pod> {
   }
 
   remove(pod: V1Pod): void {
-    const uid = pod.metadata?.uid ?? '';
     this.#endings?.remove(pod);
+    this.#drop(pod.metadata?.uid ?? '');
+  }
+
+  #drop(uid: string): void {
     this.#untrack(uid);
     this.#adopter.forget(uid);
     this.devices.removePod(uid);
   }
 
-  keep(uids: ReadonlySet<string>, version: string): void {
-    this.#endings?.keep(uids, Number(version));
+  keep(listed: ReadonlySet<string>, version: string): void {
+    this.#endings?.keep(listed, Number(version));
+    const uids = this.#templates.size === 0 ? listed : new Set([...listed, ...this.#templates]);
     for (const uid of this.#claimants.keys()) if (!uids.has(uid)) this.#untrack(uid);
     this.devices.keepPods(uids, Number(version));
     this.#adopter.keep(uids);

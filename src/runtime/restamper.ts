@@ -2,10 +2,12 @@ import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
 import type { Answer, OverrideKind } from '../core/values/override.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
+import { jobOf } from '../kube/objects/job-template.js';
 import { type Reply, restampAnnotations } from '../kube/objects/override.js';
 import { describeAnswer } from '../telemetry/answer-text.js';
 import { answered, nameOf } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
+import { patchJob } from './job-resumer.js';
 import { type Task, type TaskResult, type WorkContext, WorkQueue } from './work-queue.js';
 import { POD_WORKERS, resultOf } from './writes.js';
 
@@ -45,9 +47,12 @@ export function restampers({ core, writes, recorder, changed }: RestamperParts, 
     if (!restamp || (!restamp.override && current.length === 0)) return 'skipped';
     const replies = current.map((answer) => [answer.overrideKind, replyOf(answer)] as const);
     const { pod, version } = restamp;
-    const settled = await writes.restamp(pod, version, restampAnnotations(restamp, Object.fromEntries(replies)));
-    if (settled.outcome === 'done') for (const [overrideKind, reply] of replies) tell(pod, overrideKind, reply);
-    return resultOf(settled, pod, 'could not restamp the pod', context);
+    const [job, annotations] = [jobOf(pod), restampAnnotations(restamp, Object.fromEntries(replies))];
+    const result = job
+      ? await patchJob('restamp', { ...job, version }, { annotations }, context)
+      : resultOf(await writes.restamp(pod, version, annotations), pod, 'could not restamp the pod', context);
+    if (result === 'done') for (const [overrideKind, reply] of replies) tell(pod, overrideKind, reply);
+    return result;
   }
 
   function tell(pod: PodRef, request: OverrideKind, reply: Reply): void {

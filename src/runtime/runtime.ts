@@ -1,4 +1,4 @@
-import type { V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
+import type { V1Job, V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
 import type { PodSpec } from '../core/values/pod-spec.js';
 import type { Refusal } from '../core/values/refusal.js';
 import { type AdmissionAnswer, Scheduler } from '../core/scheduler.js';
@@ -159,6 +159,13 @@ export class Runtime {
     return refusal;
   }
 
+  /** A Job is held only by a replica that would see it again. */
+  holdsJob(job: V1Job): boolean {
+    const holds = this.ready && this.#feeds.followsJobs && this.#feeds.jobs.holds(job);
+    this.#changed();
+    return holds;
+  }
+
   translate(pod: V1Pod): Promise<Translation | undefined> {
     return this.#feeds.adopter.translateNew(pod);
   }
@@ -207,8 +214,8 @@ export class Runtime {
   #beginTerm(held: () => boolean): void {
     if (this.#stopped) return;
     this.core.resetUsedSeconds();
-    const { pods, protections } = this.#feeds;
-    const parts = { core: this.core, pods, protections, records: this.records, queue: this.#queue, held };
+    const { pods, jobs, protections } = this.#feeds;
+    const parts = { core: this.core, pods, jobs, protections, records: this.records, queue: this.#queue, held };
     this.#term = new Leadership(parts, this.#surroundings);
     this.#surroundings.log.info({}, 'leading');
   }

@@ -6,7 +6,14 @@ import { blockersText, type TimeWords } from './outlook-text.js';
 import { endText, spanText } from './record-text.js';
 import type { ExplanationStatus } from './status-documents.js';
 
-function stateText({ state, node = 'a node', gated, end }: ExplanationStatus, words: TimeWords): string {
+/** The state of a Job whose pods do not exist yet. */
+export function unmadeText({ pods, isHeld }: NonNullable<ExplanationStatus['unmade']>): string {
+  const which = counted(pods, 'pod');
+  return isHeld ? `held, with ${which} to be made when its turn is near` : `waiting for ${which} to be made`;
+}
+
+function stateText({ state, node = 'a node', gated, end, unmade }: ExplanationStatus, words: TimeWords): string {
+  if (unmade) return unmadeText(unmade);
   switch (state) {
     case 'pending':
       return gated ? 'waiting, behind the scheduling gate' : 'waiting';

@@ -10,6 +10,7 @@ import type { JobStatus } from './status-documents.js';
 function stateText({ state, cause, past }: JobStatus, words: TimeWords): string {
   const last = past ? words(past.endedAt) : '';
   if (state === 'waiting' || state === 'running') return state;
+  if (state === 'held') return 'held; its pods are made when its turn is near';
   if (state === 'suspended') return `suspended; its last pod ended at ${last}`;
   if (state === 'between-pods')
     return `between pods; the last ended at ${last}, and its controller has made no other yet`;
@@ -33,6 +34,11 @@ function pastFacts(past: Past, isFinished: boolean, words: TimeWords): Fact[] {
   ]);
 }
 
+function waitersText(pods: number, { name, unmade }: JobStatus['waiting'][number]['oldest']): string {
+  if (unmade) return `${counted(pods, 'pod')}, yet to be made`;
+  return pods === 1 ? name : `${counted(pods, 'pod')}, such as ${name}`;
+}
+
 /** A Job as paragraphs of facts: its totals, one for each reason for which its pods wait, and its pods that have ended. */
 export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
   const amounts = (resources: JobStatus['pending']): string => (resources.pods ? resourcesText(resources) : '');
@@ -51,7 +57,7 @@ export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
     ['Nodes', firstOf(job.nodes, job.nodeCount)],
   ]);
   const reasons = job.waiting.map(({ pods, oldest }): Fact[] => [
-    ['Waiting', pods === 1 ? oldest.name : `${counted(pods, 'pod')}, such as ${oldest.name}`],
+    ['Waiting', waitersText(pods, oldest)],
     ...waitFacts(oldest, words),
   ]);
   return [totals, ...reasons, ...(job.past ? [pastFacts(job.past, isFinished, words)] : [])];

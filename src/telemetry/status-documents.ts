@@ -126,7 +126,7 @@ export interface JobStatus extends Holding {
   readonly namespace: string;
   readonly name: string;
   /** `between-pods`: it has none just now, and is not known to have finished. */
-  readonly state: 'waiting' | 'running' | 'between-pods' | 'suspended' | Outcome;
+  readonly state: 'held' | 'waiting' | 'running' | 'between-pods' | 'suspended' | Outcome;
   /** Why it failed, in the words of its condition. */
   readonly cause?: string;
   /** Its pods that Bobbin has evicted, and that are still there. */

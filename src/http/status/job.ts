@@ -36,7 +36,7 @@ export async function jobStatus(
   return {
     namespace,
     name,
-    state: job.runningPods > 0 ? 'running' : 'waiting',
+    state: job.runningPods > 0 ? 'running' : job.oldest.unmade?.isHeld ? 'held' : 'waiting',
     stopping,
     past: record && toPast(record),
     queues: [...queues].sort(),

@@ -18,10 +18,11 @@ export class Totals {
   createdAt = Infinity;
   startsBy = Infinity;
 
-  addPod({ refusal, size, class: podClass, createdAt, startsBy = Infinity }: PodView): void {
-    const part = refusal ? 'pending' : podClass === 'guaranteed' ? 'allocated' : 'opportunistic';
-    this[part] = this[part] === NOTHING ? size : plus(this[part], size);
-    this[refusal ? 'waitingPods' : 'runningPods'] += 1;
+  addPod({ refusal, unmade, size, class: podClass, createdAt, startsBy = Infinity }: PodView): void {
+    const [waits, count] = [refusal ?? unmade, unmade?.pods ?? 1];
+    const part = waits ? 'pending' : podClass === 'guaranteed' ? 'allocated' : 'opportunistic';
+    this[part] = this[part] === NOTHING && count === 1 ? size : plus(this[part], size, count);
+    this[waits ? 'waitingPods' : 'runningPods'] += count;
     this.createdAt = Math.min(this.createdAt, createdAt);
     this.startsBy = Math.min(this.startsBy, startsBy);
   }
@@ -70,8 +71,9 @@ export class Workload extends Totals {
     const kind = pod.refusal?.kind;
     if (!kind) return;
     const like = this.#waiters?.find((each) => each.kind === kind);
-    if (!like) return void (this.#waiters ??= []).push({ kind, pods: 1, oldest: pod });
-    like.pods += 1;
+    const pods = pod.unmade?.pods ?? 1;
+    if (!like) return void (this.#waiters ??= []).push({ kind, pods, oldest: pod });
+    like.pods += pods;
     if (byAge(pod, like.oldest) < 0) like.oldest = pod;
   }
 

@@ -1,4 +1,4 @@
-import type { V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
+import type { V1Job, V1LimitRange, V1Pod, V1ResourceQuota } from '@kubernetes/client-node';
 import type { Refusal } from '../../core/values/refusal.js';
 import type { Scheduler } from '../../core/scheduler.js';
 import type { Translation } from '../../kube/adoption/translation.js';
@@ -16,6 +16,8 @@ export interface Admitter {
   resourceQuotas?(namespace: string): Iterable<V1ResourceQuota> | undefined;
   /** What other schedulers' keys and the owners say of a new pod. Default: nothing. */
   translate?(pod: V1Pod): Promise<Translation | undefined>;
+  /** Whether a new Job should be created suspended. Default: no. */
+  holdsJob?(job: V1Job): boolean;
   /** Epoch milliseconds. Default: the system's clock. */
   now?(): number;
 }

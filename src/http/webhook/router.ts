@@ -5,6 +5,8 @@ import { jsonBody } from '../json-body.js';
 import type { Admitter, Decision } from './admission.js';
 import { checkConfigMap } from './config-map.js';
 import { decideCreation } from './creation.js';
+import { holdingPatch } from './holding.js';
+import type { PatchOperation } from './json-patch.js';
 import { decideResize } from './resize.js';
 import { MalformedReview, readRequest, readReview, type Review } from './review.js';
 import { typosIn } from './typos.js';
@@ -23,7 +25,10 @@ export interface WebhookDeps extends Admitter {
   onResult?(result: AdmissionResult): void;
 }
 
-/** Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, /warn for workloads, /config for its ConfigMap. */
+/**
+ * Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, /hold for new Jobs, /warn for workloads, and
+ * /config for its ConfigMap.
+ */
 export function webhookRouter(deps: WebhookDeps): Router {
   const router = express.Router();
   const body = jsonBody({ bytes: MAX_REVIEW_BYTES, values: MAX_REVIEW_VALUES }, { inflate: true });
@@ -40,12 +45,16 @@ export function webhookRouter(deps: WebhookDeps): Router {
     const warnings = [...typosIn(review.object), ...templateRefusals(review, deps.scheduler)];
     response.json(answer(review.uid, { allowed: true, warnings }));
   });
+  router.post('/hold', ...body, (request, response) => {
+    const review = readRequest(request.body);
+    response.json(answer(review.uid, allowing(holdingPatch(review, deps))));
+  });
   router.post('/config', ...body, (request, response) => {
     const { uid, object } = readRequest(request.body);
     const { fault, warnings } = checkConfigMap(object);
     response.json(answer(uid, fault === undefined ? { allowed: true, warnings } : denial(fault)));
   });
-  router.use(['/mutate', '/warn', '/config'], refuseMalformed(deps));
+  router.use(['/mutate', '/warn', '/hold', '/config'], refuseMalformed(deps));
   return router;
 }
 
@@ -73,7 +82,10 @@ function toResponse(decision: Decision): object {
     const text = decision.result === 'resize-refused' ? describeResizeRefusal : describeRefusal;
     return denial(text(decision.refusal));
   }
-  const { patch = [] } = decision;
+  return allowing(decision.patch ?? []);
+}
+
+function allowing(patch: readonly PatchOperation[]): object {
   return {
     allowed: true,
     ...(patch.length > 0 && { patchType: 'JSONPatch', patch: Buffer.from(JSON.stringify(patch)).toString('base64') }),

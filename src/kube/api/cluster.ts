@@ -13,8 +13,10 @@ import type {
   V1PersistentVolumeClaim,
   V1Pod,
   V1PodDisruptionBudget,
+  V1PriorityClass,
   V1ResourceQuota,
   V1ResourceSlice,
+  V1RuntimeClass,
   V1StorageClass,
 } from '@kubernetes/client-node';
 import type { Owner, PodRef } from '../../core/values/pod-spec.js';
@@ -41,6 +43,9 @@ export interface Objects {
   resourceclaims: ResourceV1ResourceClaim;
   resourceslices: V1ResourceSlice;
   deviceclasses: V1DeviceClass;
+  jobs: V1Job;
+  priorityclasses: V1PriorityClass;
+  runtimeclasses: V1RuntimeClass;
   leases: V1Lease;
   configmaps: V1ConfigMap;
   [other: GroupResource]: { readonly metadata?: V1ObjectMeta };
@@ -54,6 +59,12 @@ export interface ObjectName {
 
 /** A ConfigMap's, with each value in base64. */
 export type BinaryData = Readonly<Record<string, string>>;
+
+export interface JobPatch {
+  readonly suspend?: boolean;
+  /** `null` removes an annotation. */
+  readonly annotations: Readonly<Record<string, string | null>>;
+}
 
 export interface ListQuery {
   readonly namespace?: string;
@@ -151,6 +162,8 @@ export interface Cluster {
   resize(pod: PodRef, patch: object): Promise<void>;
   /** Clears a ResourceClaim's allocation and reservations. 409 if it is no longer at that resourceVersion. */
   deallocate(claim: ObjectName & { readonly version: string }): Promise<void>;
+  /** 409 if a resourceVersion is given, and the Job is no longer at it. */
+  patchJob(job: PodRef, version: string | undefined, patch: JobPatch): Promise<void>;
   createEvent(event: PodEvent): Promise<void>;
   /** `null` removes an annotation. 409 if the node is no longer at that resourceVersion. */
   annotateNode(name: string, version: string, annotations: Readonly<Record<string, string | null>>): Promise<void>;

@@ -1,4 +1,5 @@
 import {
+  BatchV1Api,
   CoreV1Api,
   createConfiguration,
   EventsV1Api,
@@ -26,6 +27,7 @@ import { refOf, WRITE_DEADLINE } from './cluster.js';
 import type {
   BinaryData,
   Cluster,
+  JobPatch,
   ListQuery,
   ObjectName,
   Objects,
@@ -45,6 +47,9 @@ const NOTE_LIMIT = 1024;
 
 const GROUPS: Partial<Record<Resource, string>> = {
   deviceclasses: '/apis/resource.k8s.io/v1',
+  jobs: '/apis/batch/v1',
+  priorityclasses: '/apis/scheduling.k8s.io/v1',
+  runtimeclasses: '/apis/node.k8s.io/v1',
   leases: '/apis/coordination.k8s.io/v1',
   poddisruptionbudgets: '/apis/policy/v1',
   resourceclaims: '/apis/resource.k8s.io/v1',
@@ -71,6 +76,7 @@ export interface KubeClusterOptions {
 export class KubeCluster implements Cluster {
   readonly #transport: Transport;
   readonly #core: CoreV1Api;
+  readonly #batch: BatchV1Api;
   readonly #events: EventsV1Api;
   readonly #devices: ResourceV1Api;
   readonly #instance: string;
@@ -86,6 +92,7 @@ export class KubeCluster implements Cluster {
       httpApi: wrapHttpLibrary({ send: (request) => this.#write(request) }),
     });
     this.#core = new CoreV1Api(configuration);
+    this.#batch = new BatchV1Api(configuration);
     this.#events = new EventsV1Api(configuration);
     this.#devices = new ResourceV1Api(configuration);
   }
@@ -242,6 +249,12 @@ export class KubeCluster implements Cluster {
     const status = { allocation: null, reservedFor: null, devices: null };
     const body = { metadata: { resourceVersion: version }, status };
     await this.#devices.patchNamespacedResourceClaimStatus({ namespace, name, body });
+  }
+
+  async patchJob(job: PodRef, resourceVersion: string | undefined, { suspend, annotations }: JobPatch): Promise<void> {
+    const { namespace, name, uid } = job;
+    const body = { metadata: { uid, resourceVersion, annotations }, spec: { suspend } };
+    await this.#batch.patchNamespacedJob({ namespace, name, body });
   }
 
   async createEvent(event: PodEvent): Promise<void> {

@@ -33,3 +33,9 @@ export async function listPicked<R extends Resource, T>(
     }
   }
 }
+
+/** Catches the failure of `listPicked` for a resource that may not be listed, or is not served. */
+export function emptyIfDenied(error: Error): never[] {
+  if ([403, 404].includes(ApiError.from(error.cause).status)) return [];
+  throw error;
+}

@@ -1,15 +1,17 @@
-import type { V1Pod } from '@kubernetes/client-node';
+import type { V1Job, V1Pod } from '@kubernetes/client-node';
 import { isLive } from '../../core/rules/overrides.js';
 import { DEFAULT_SCHEDULER, type PodSpec } from '../../core/values/pod-spec.js';
 import type { OverrideKind } from '../../core/values/override.js';
 import { DEFAULT_SETTINGS, type Settings } from '../../core/values/settings.js';
 import { DIALECTS } from '../adoption/dialects.js';
 import { translate, translatedSpec } from '../adoption/translation.js';
+import { isHeld } from '../objects/held-job.js';
+import { jobOf, podOfJob } from '../objects/job-template.js';
 import { toPodSpec } from '../objects/pod.js';
 import { OVERRIDE_KEYS, readReply, type Reply } from '../objects/override.js';
 import { ApiError } from './api-error.js';
 import { sleep } from './clock.js';
-import { listPicked, type SweepContext } from './listing.js';
+import { emptyIfDenied, listPicked, type SweepContext } from './listing.js';
 
 const POLL_EVERY = 200;
 
@@ -28,8 +30,8 @@ export type OverrideOutcome =
   | { readonly kind: 'unanswered' | 'superseded' | 'forbidden'; readonly pod: string; readonly cause?: string };
 
 /**
- * Writes a move or priority request on one pod of the application, and on another if that pod is deleted first. Waits
- * for the leader's answer.
+ * Writes a move or priority request on one pod of the application, and on another if that pod is deleted first; or on
+ * its Job, if that is held. Waits for the leader's answer.
  */
 export async function requestOverride(
   context: SweepContext,
@@ -38,8 +40,10 @@ export async function requestOverride(
 ): Promise<OverrideOutcome> {
   const until = context.clock.monotonic() + timeout;
   for (;;) {
+    const isOwn = ({ app }: PodSpec): boolean => app === wanted.app || app.replace(/\/[0-9a-f]{8}$/, '') === wanted.app;
     const pods = (await listPicked(context, 'pods', readingsOf, wanted.namespace)).flat();
-    const own = pods.filter(({ app }) => app === wanted.app || app.replace(/\/[0-9a-f]{8}$/, '') === wanted.app);
+    if (!pods.some(isOwn)) for (const template of await heldTemplates(context, wanted.namespace)) pods.push(template);
+    const own = pods.filter(isOwn);
     const [first] = own.sort(byFitness);
     if (!first) return { kind: 'unknown', names: namesOf(pods) };
     if (namesOf(own).length > 1) return { kind: 'ambiguous', names: namesOf(own) };
@@ -47,6 +51,13 @@ export async function requestOverride(
     if (outcome) return outcome;
     if (context.clock.monotonic() >= until) return { kind: 'unanswered', pod: first.name, cause: 'the pod has gone' };
   }
+}
+
+/** The held Jobs of a namespace, each read as its first pod. None for an operator who may not list Jobs. */
+async function heldTemplates(context: SweepContext, namespace: string): Promise<PodSpec[]> {
+  const defaults = { limitRanges: [], priorityClasses: new Map(), runtimeClasses: new Map() };
+  const pick = (job: V1Job): PodSpec[] => (isHeld(job) ? readingsOf(podOfJob(job, defaults)) : []);
+  return (await listPicked(context, 'jobs', pick, namespace).catch(emptyIfDenied)).flat();
 }
 
 /** Undefined if the pod has gone. */
@@ -58,13 +69,14 @@ async function pleadOn(
 ): Promise<OverrideOutcome | undefined> {
   const { request } = OVERRIDE_KEYS[overrideKind];
   const { name } = pod;
+  const [job, patch] = [jobOf(pod), { annotations: { [request]: asked } }];
   let isWritten = false;
   for (;;) {
     let cause: string | undefined;
     try {
-      if (!isWritten) await cluster.annotate(pod, { [request]: asked });
+      if (!isWritten) await (job ? cluster.patchJob(job, undefined, patch) : cluster.annotate(pod, patch.annotations));
       isWritten = true;
-      const { uid, annotations = {} } = (await cluster.getPod(pod)).metadata ?? {};
+      const { uid, annotations = {} } = (await (job ? cluster.getJob(job) : cluster.getPod(pod))).metadata ?? {};
       if (uid !== pod.uid) return undefined;
       if (annotations[request] !== asked) {
         const reply = request in annotations ? undefined : readReply(annotations, overrideKind);

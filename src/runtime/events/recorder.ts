@@ -1,5 +1,6 @@
 import { type Notice, type PodEvent, refOf } from '../../kube/api/cluster.js';
 import type { PodWrites } from '../../kube/api/pod-writes.js';
+import { jobOf } from '../../kube/objects/job-template.js';
 import type { Surroundings } from '../surroundings.js';
 
 export type { Notice };
@@ -34,8 +35,10 @@ export class Recorder {
   }
 
   /** Past the rate limit it waits its turn; past `MOST_WAITING` it is dropped, and only the log tells of it. */
-  record(notice: Notice): void {
+  record(given: Notice): void {
     if (this.#waiting.length >= MOST_WAITING) return;
+    const job = given.pod && jobOf(given.pod);
+    const notice = job ? { ...given, pod: undefined, owner: { apiVersion: 'batch/v1', kind: 'Job', ...job } } : given;
     const { clock, random } = this.#surroundings;
     const at = clock.now();
     const suffix = `.${Math.floor(at).toString(16)}${Math.floor(random() * 2 ** 32).toString(16)}`;

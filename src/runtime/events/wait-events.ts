@@ -68,7 +68,7 @@ export class WaitEvents {
       const [pods, owners] = [[...this.#core.waiting()], new Map<string, Owned>()];
       await slicer.forEach(pods, (pod) => this.#count(pod, owners));
       await slicer.forEach(owners, ([key, owned]) => this.#visitOwner(key, owned, sweep));
-      await slicer.forEach(pods, ({ uid }) => this.#visitPod(uid, sweep));
+      await slicer.forEach(pods, (pod) => this.#visitPod(pod, sweep));
       await slicer.forEach(this.#waiters, ([key, waiter]) => waiter.sweep === sweep || this.#leave(key, waiter));
       await this.#tellAll(slicer);
       await sleep(this.#clock, Math.max(SWEEP_EVERY / 4, next - this.#clock.monotonic()));
@@ -93,11 +93,12 @@ export class WaitEvents {
     this.#look(key, waiter);
   }
 
-  #visitPod(uid: string, sweep: number): void {
+  #visitPod({ uid, expected }: PodSpec, sweep: number): void {
     const waiter = this.#waiters.get(uid);
     if (!waiter) return void this.#waiters.set(uid, { sweep, pod: uid, due: this.#clock.monotonic() + QUIET });
     waiter.sweep = sweep;
-    this.#look(uid, waiter);
+    // A held Job has no pod to tell, and is told as an owner.
+    if (!expected) this.#look(uid, waiter);
   }
 
   /** Puts it in line if it is due, and has something new to be told. */

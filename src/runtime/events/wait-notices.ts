@@ -1,6 +1,7 @@
 import type { Owner, PodRef } from '../../core/values/pod-spec.js';
 import type { Refusal } from '../../core/values/refusal.js';
 import type { PodView } from '../../core/views/view.js';
+import { unmadeText } from '../../telemetry/explanation-text.js';
 import { outlookOf } from '../../telemetry/outlook.js';
 import { outlookText } from '../../telemetry/outlook-text.js';
 import { QUEUE_REFUSALS } from '../../telemetry/refusal-kinds.js';
@@ -51,7 +52,8 @@ export function podWaits(pod: PodView, refusal: Refusal): Notice {
 /** For the owner of `count` waiting pods, with the reason of the oldest. */
 export function ownerWaits(oldest: PodView, refusal: Refusal, owner: Owner, count: number): Notice {
   const [notice, name] = [podWaits(oldest, refusal), cut(oldest.name, 70)];
-  const who = count === 1 ? `Pod ${name} waits` : `${count} pods wait, such as ${name}`;
+  const some = count === 1 ? `Pod ${name} waits` : `${count} pods wait, such as ${name}`;
+  const who = oldest.unmade ? `The Job is ${unmadeText(oldest.unmade)}` : some;
   return {
     ...notice,
     pod: { uid: oldest.uid, namespace: oldest.namespace, name: oldest.name },

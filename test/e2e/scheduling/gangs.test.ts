@@ -60,7 +60,8 @@ describe('a gang', () => {
     const member = (cpu: number, index: number) => pod(`gang-${index}`, { queue: 'a', app: 'g', gangSize: 4, cpu });
     await cluster.create([2, 3, 5, 6].map(member));
     await eventually(() => stage.gauge('reserved', 'root.a')).toBe(16);
-    await cluster.create(pods('later', 4, { queue: 'a' }));
+    // Services, since pods that should end in time would be backfilled.
+    await cluster.create(pods('later', 4, { queue: 'a', spec: { restartPolicy: 'Always' } }));
 
     for (const holder of holders.slice(1)) await cluster.finish(holder);
     await stage.settlesAt('gang', 0);

@@ -58,7 +58,8 @@ describe('a nomination', () => {
     const [bad, good] = await cluster.create(unplaceable(pod('bad', options)), pod('good', { queue: 'a', cpu: 2 }));
     expect(await stage.nodeOf(good)).toBe('large');
     expect(await nominationOf(bad)).toBeUndefined();
-    expect(await stage.bobbin.metric('bobbin_api_writes_total', { kind: 'clear-nomination', outcome: 'done' })).toBe(1);
+    const cleared = { kind: 'clear-nomination', outcome: 'done' };
+    await eventually(() => stage.bobbin.metric('bobbin_api_writes_total', cleared)).toBe(1);
   });
 
   it("is cleared by the next leader, unless it is stock preemption's", async () => {

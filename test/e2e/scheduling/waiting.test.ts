@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { isBound, isGated, node, nodes, pod, pods } from '../harness/index.js';
+import { isBound, isGated, node, nodes, pod, pods, until } from '../harness/index.js';
 import { withDisk } from '../harness/storage.js';
 import { eventually, namesOf, useStage } from './stage.js';
 
@@ -56,7 +56,8 @@ describe('a waiting pod', () => {
       metadata: { name: 'up' },
       value: 9,
     });
-    const [first] = await cluster.create(withDisk(pod('first', { queue: 'a', spec: { priorityClassName: 'up' } })));
+    const urgent = withDisk(pod('first', { queue: 'a', spec: { priorityClassName: 'up' } }));
+    const [first] = await until('admission to know the class', () => cluster.create(urgent));
     await stage.waitsFor(first, 'reserved');
     const verdicts = new Set<string>();
     const stop = await cluster.api.watch(

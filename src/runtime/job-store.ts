@@ -1,0 +1,83 @@
+import type { V1Job, V1LimitRange, V1Pod, V1PriorityClass, V1RuntimeClass } from '@kubernetes/client-node';
+import type { Scheduler } from '../core/scheduler.js';
+import type { PodRef } from '../core/values/pod-spec.js';
+import { type Lookup, toOwner } from '../kube/adoption/owner.js';
+import { translate, translatedSpec } from '../kube/adoption/translation.js';
+import type { Store } from '../kube/api/mirror.js';
+import { readWishes } from '../kube/objects/annotations.js';
+import { expectationOf, firstPodsOf, isHeld, isMarked, mayBeHeld } from '../kube/objects/held-job.js';
+import { podOfJob } from '../kube/objects/job-template.js';
+import { toPodSpec } from '../kube/objects/pod.js';
+import { shape } from '../kube/shaping/shape.js';
+import { namedObjects } from './named-objects.js';
+import type { PodStore } from './pod-store.js';
+
+export interface JobVersion extends PodRef {
+  readonly version: number;
+}
+
+/** Tells the core of the pods that Jobs are about to make, or would make if Bobbin did not hold them. */
+export class JobStore implements Store<V1Job> {
+  readonly priorityClasses = namedObjects<V1PriorityClass>();
+  readonly runtimeClasses = namedObjects<V1RuntimeClass>();
+  /** The Jobs that someone else has resumed. Bobbin's mark must come off, or it would undo their next suspension. */
+  readonly staleMarks = new Map<string, JobVersion>();
+  readonly #core: Scheduler;
+  readonly #pods: PodStore;
+  readonly #limitRanges: (namespace: string) => V1LimitRange[];
+  /** Every Job's UID. A Job's first pods are expected once, however often it changes. */
+  readonly #seen = new Set<string>();
+
+  constructor(core: Scheduler, pods: PodStore, limitRanges: (namespace: string) => V1LimitRange[]) {
+    this.#core = core;
+    this.#pods = pods;
+    this.#limitRanges = limitRanges;
+  }
+
+  /** For the webhook: whether the new Job should be created suspended. */
+  holds(job: V1Job): boolean {
+    const { settings } = this.#core;
+    const count = firstPodsOf(job);
+    if (count === 0 || job.spec?.template.spec?.nodeName) return false;
+    if (!mayBeHeld(job, settings.adopt.from.includes('kueue'))) return false;
+    const pod = this.#podOf(job);
+    const lookup: Lookup = ({ kind }) => (kind.name === 'Job' ? toOwner(kind, job) : 'unseen');
+    const translation = translate(pod, settings, lookup);
+    return this.#core.holdsJob(translation ? translatedSpec(pod, translation, toPodSpec) : toPodSpec(pod), count);
+  }
+
+  set(job: V1Job): string {
+    const { uid = '', namespace = '', name = '', resourceVersion } = job.metadata ?? {};
+    const expected = expectationOf(job);
+    const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
+    this.#seen.add(uid);
+    if (isMarked(job) && !isHeld(job))
+      this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });
+    else this.staleMarks.delete(uid);
+    if (expected && isOpen) this.#pods.setTemplate(this.#podOf(job), expected);
+    else this.#pods.removeTemplate(uid);
+    return uid;
+  }
+
+  remove({ metadata }: V1Job): void {
+    this.#forget(metadata?.uid ?? '');
+  }
+
+  keep(uids: ReadonlySet<string>): void {
+    for (const uid of this.#seen) if (!uids.has(uid)) this.#forget(uid);
+  }
+
+  #forget(uid: string): void {
+    this.#seen.delete(uid);
+    this.staleMarks.delete(uid);
+    this.#pods.removeTemplate(uid);
+  }
+
+  #podOf(job: V1Job): V1Pod {
+    const limitRanges = this.#limitRanges(job.metadata?.namespace ?? '');
+    const [priorityClasses, runtimeClasses] = [this.priorityClasses.byName, this.runtimeClasses.byName];
+    const pod = podOfJob(job, { limitRanges, priorityClasses, runtimeClasses });
+    const isOpportunistic = readWishes(pod.metadata ?? {}, undefined).class === 'opportunistic';
+    return isOpportunistic ? shape(pod, limitRanges).pod : pod;
+  }
+}
