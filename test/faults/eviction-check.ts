@@ -2,12 +2,15 @@ import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import { allocated, guaranteeOf, inherited, partitionOf } from '../oracle/queues.js';
-import { GPU } from './plan.js';
+import { FAULTS_END, GPU } from './plan.js';
+import type { Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 const MOST_EVICTIONS = 5;
+/** An event that was delayed as the faults ended arrives within this time. */
+const LAST_DELAY = 5000;
 
 /**
  * Checks, once the faults have stopped, that evictions do not go round in a circle, and spare pods within their
@@ -17,15 +20,17 @@ export class EvictionCheck {
   /** When a pod was last evicted, or the check began. */
   lastEviction: number;
   readonly #world: World;
+  readonly #replicas: readonly Replica[];
   readonly #tenants: Tenants;
   /** By the names of a victim and of its preemptor. */
   readonly #times = new Map<string, number>();
   /** By UID. */
   readonly #boundAt = new Map<string | undefined, number>();
 
-  constructor(world: World, tenants: Tenants) {
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     const { store, env, listeners } = world;
     this.#world = world;
+    this.#replicas = replicas;
     this.#tenants = tenants;
     this.lastEviction = env.clock.monotonic();
     for (const { metadata, spec } of store.pods.all()) if (spec.nodeName) this.#boundAt.set(metadata.uid, -Infinity);
@@ -44,7 +49,12 @@ export class EvictionCheck {
     const times = (this.#times.get(`${pod.name} ${cause}`) ?? 0) + 1;
     this.#times.set(`${pod.name} ${cause}`, times);
     if (times > MOST_EVICTIONS) violated(`${pod.name} has been evicted ${times} times ${cause}`);
-    if (reason === 'guarantee' && !this.#borrows(queue, grounds.node, leader))
+    env.judge('eviction', pod.name);
+    const isBehind =
+      env.clock.monotonic() < FAULTS_END + LAST_DELAY ||
+      this.#replicas.some((each) => each.bobbin.runtime === leader && each.isBehind);
+    const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, leader);
+    if (isUnjust && !env.isExcused('eviction', pod.name, { "its leader's watch being behind": isBehind }))
       violated(`${pod.name} is evicted for a guarantee, though its queue is within its own`);
 
     const least = inherited(settings, queue, 'minRunTime') ?? 0;
@@ -66,9 +76,13 @@ export class EvictionCheck {
       cluster.settings,
       cluster.nodes.find(({ name }) => name === nodeName),
     );
-    return ['cpu', 'memory', GPU].some(
-      (name) =>
-        allocated(cluster, queue, partition, name) > (guaranteeOf(cluster, queue, partition, name, 'least') ?? 0),
-    );
+    const held = (name: string) => allocated(cluster, queue, partition, name);
+    const guarantee = (name: string, path = queue) => guaranteeOf(cluster, path, partition, name, 'least') ?? 0;
+    // A part of the CPUs comes with the same part of the pod slots, of which a daemon may take one on each node.
+    const slots = cluster.nodes
+      .filter((node) => partitionOf(cluster.settings, node) === partition && node.taints.length === 0)
+      .reduce((sum, { allocatable }) => sum + allocatable.pods - 1, 0);
+    const hogsSlots = held('pods') > (slots * guarantee('cpu')) / guarantee('cpu', 'root');
+    return hogsSlots || ['cpu', 'memory', GPU].some((name) => held(name) > guarantee(name));
   }
 }

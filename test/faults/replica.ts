@@ -42,6 +42,11 @@ export class Replica {
     return this.#scheduler !== undefined && !this.#clock.frozen && this.bobbin.responsive;
   }
 
+  /** One of its Bobbin's watches has stalled, so that it may act on an old view. */
+  get isBehind(): boolean {
+    return [...this.#world.env.stalledWatches].some(({ process }) => process === this.bobbin.clock);
+  }
+
   get #identity(): string {
     return `${this.host}_${this.#lives}`;
   }

@@ -92,7 +92,10 @@ export async function runSeed(
   const recover = async () => {
     const checks = [new PreemptionCheck(world, tenants), new PromiseCheck(world, replicas, tenants)];
     const monitor = new Monitor(world, replicas, tenants, [...checks, gangs, deadlockCheck(world, tenants), urgent]);
-    const [evictions, progress] = [new EvictionCheck(world, tenants), new ProgressCheck(world, replicas, tenants)];
+    const [evictions, progress] = [
+      new EvictionCheck(world, replicas, tenants),
+      new ProgressCheck(world, replicas, tenants),
+    ];
     const comeToRest = async (stage: string, isLasting: (pod: Pod) => boolean) => {
       env.trace?.(`STAGE: ${stage}`);
       for (let [since, steps] = [clock.monotonic(), 1]; violations.length === 0; steps++) {

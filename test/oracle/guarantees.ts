@@ -23,13 +23,14 @@ interface Search {
   readonly cluster: Cluster;
   readonly ask: Ask;
   readonly partition: string;
-  /** The resources that the ask's guarantee names. */
+  /** The ask's leaf, or a queue above it, that would stay within its guarantee; and the resources which that names. */
+  readonly owner: string;
   readonly owed: readonly string[];
 }
 
 /**
- * The pods whose eviction would start the ask within its leaf's guarantee: an empty list if it only needs room that is
- * free, or that has been reserved beyond a guarantee. `isEvictable` rules out pods that are shielded or slow to go.
+ * The pods whose eviction would start the ask within a guarantee: an empty list if it only needs room that is
+ * free, or that has been reserved beyond a guarantee. `isEvictable` rules out pods that are shielded.
  */
 export function victimsFor(
   cluster: Cluster,
@@ -39,35 +40,63 @@ export function victimsFor(
 ): QueuedPod[] | undefined {
   if (ask.pods[0].class !== 'guaranteed') return undefined;
   const units = unitsOf(cluster, isEvictable);
-  for (const area of areasOf(cluster, ask)) {
+  const searches = areasOf(cluster, ask).flatMap((area) => {
     const partition = partitionOf(cluster.settings, area[0]);
-    const { isOwed, within } = againstGuarantee(cluster, ask.leaf, partition, ask.pods, 'least');
-    if (!isOwed) continue;
-    const search = { cluster, ask, partition, owed: within };
-    const reserved = cluster.reserved.filter((pod) => stands(search, pod)).map((pod) => asPaidFor(search, pod));
-    const held = headroomHeldFor(cluster, ask, blocked).filter((pod) => stands(search, pod));
+    // A parent's guarantee does not say which of its leaves goes first, so it counts only if no other waits.
+    const isAlone = (path: string) =>
+      cluster.pods.every(({ leaf, nodeName }) => nodeName || leaf === ask.leaf || !isUnder(path, leaf));
+    return lineOf(ask.leaf)
+      .slice(1)
+      .filter(isAlone)
+      .flatMap((owner) => {
+        const { isOwed, within } = againstGuarantee(cluster, owner, partition, ask.pods, 'least');
+        return isOwed ? [{ cluster, ask, partition, owner, owed: within, area }] : [];
+      });
+  });
+  for (const { area, ...search } of searches) {
+    const victims = victimsIn(search, area, (pod) => stands(search, pod));
+    // Room that is free already is rightly kept for an older job of the same leaf, or a stream of small pods would starve it.
+    if (
+      victims &&
+      (victims.length > 0 || victimsIn(search, area, (pod) => stands(search, pod) || isOfLeaf(pod))?.length === 0)
+    )
+      return victims;
+  }
+  return undefined;
+
+  function isOfLeaf({ uid, leaf }: QueuedPod): boolean {
+    return leaf === ask.leaf && !ask.uids.includes(uid);
+  }
+
+  function victimsIn(search: Search, area: NodeSpec[], holds: (pod: QueuedPod) => boolean): QueuedPod[] | undefined {
+    const reserved = cluster.reserved.filter(holds).map((pod) => asPaidFor(search, pod));
+    const held = headroomHeldFor(cluster, ask, blocked).filter(holds);
     let now: Cluster | undefined = { ...cluster, reserved };
     for (const pod of ask.pods) now &&= placeOne(search, now, pod, area, units);
     now &&= makeHeadroom(search, { ...now, pods: now.pods.filter(({ uid }) => !ask.uids.includes(uid)) }, held, units);
-    if (now) return cluster.pods.filter((pod) => runs(pod) && !now.pods.includes(pod));
+    return now && cluster.pods.filter((pod) => runs(pod) && !now.pods.includes(pod));
   }
-  return undefined;
 }
 
-/** A gang's surplus is left out, so such a gang is no victim. Without reclaim only opportunistic pods are. */
+/** A gang's surplus goes pod by pod, and the rest only if it has none. Without reclaim only opportunistic pods go. */
 function unitsOf({ pods, settings }: Cluster, isEvictable: (pod: QueuedPod) => boolean): Unit[] {
-  const units = new Map<string, QueuedPod[]>();
+  const gangs = new Map<string, QueuedPod[]>();
   for (const pod of pods.filter((each) => each.leaf && runs(each))) {
     const key = pod.gangSize ? `${pod.namespace}/${pod.app}` : pod.uid;
-    units.set(key, [...(units.get(key) ?? []), pod]);
+    gangs.set(key, [...(gangs.get(key) ?? []), pod]);
   }
+  const units = [...gangs.values()].flatMap((members) => {
+    const { gangSize = 1 } = members[0];
+    const surplus = members.filter(({ terminatesAt }) => terminatesAt === undefined).slice(gangSize);
+    return members.length > gangSize ? surplus.map((pod) => [pod]) : [members];
+  });
   const mayGo = (pod: QueuedPod) =>
     pod.stamp !== undefined &&
     pod.terminatesAt === undefined &&
     (settings.reclaim.enabled || pod.class === 'opportunistic') &&
     isEvictable(pod);
-  return [...units.values()]
-    .filter((unit) => unit.every(mayGo) && unit.length <= (unit[0].gangSize ?? 1))
+  return units
+    .filter((unit) => unit.every(mayGo))
     .sort((a, b) => total(b, 'cpu') - total(a, 'cpu') || a[0].app.localeCompare(b[0].app));
 }
 
@@ -150,7 +179,7 @@ function evictUntil(
 }
 
 /** Whether the unit holds some of the resource, and each of its queues that the ask is not in is over in that. */
-function isBorrowed({ cluster, ask, partition }: Search, now: Cluster, unit: Unit, name: string): boolean {
+function isBorrowed({ cluster, ask, partition, owner }: Search, now: Cluster, unit: Unit, name: string): boolean {
   const [{ leaf = '', class: podClass, request }] = unit;
   if (!request[name]) return false;
   if (podClass === 'opportunistic') return true;
@@ -160,5 +189,5 @@ function isBorrowed({ cluster, ask, partition }: Search, now: Cluster, unit: Uni
   const isOver = (path: string) =>
     allocated(now, path, partition, name) > (guaranteeOf(asked, path, partition, name, 'most') ?? 0);
   const payers = lineOf(leaf).filter((path) => !isUnder(path, ask.leaf));
-  return payers.length > 0 && payers.every(isOver);
+  return !isUnder(owner, leaf) && payers.every(isOver);
 }
