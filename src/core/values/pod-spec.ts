@@ -4,6 +4,7 @@ import type { Labels, Relations } from './relations.js';
 import type { Resources } from './resources.js';
 import type { OverrideRequests, Override } from './override.js';
 import type { NodePolicy } from './settings.js';
+import type { StartError } from './start-error.js';
 
 /** The scheduler of a pod that names none. */
 export const DEFAULT_SCHEDULER = 'default-scheduler';
@@ -206,6 +207,8 @@ export interface PodSpec {
   readonly isUnrecorded?: boolean;
   /** When its last container started; absent until all have. */
   readonly startedAt?: number;
+  /** Only while none of its main containers has run. */
+  readonly startError?: StartError;
   /** The pod is being deleted, and its termination grace ends at this time. */
   readonly terminatesAt?: number;
   readonly finished?: 'succeeded' | 'failed';

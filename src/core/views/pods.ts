@@ -63,6 +63,7 @@ export function briefView(state: State, pod: Pod): PodView | undefined {
     owner: spec.owner,
     unmade: pod.template && { pods: pod.template.missing, isHeld: pod.template.isHeld },
     gang: gang && gangView(gang),
+    startError: phase === 'bound' && spec.terminatesAt === undefined ? spec.startError : undefined,
     refusal: isWaiting ? refusalOf(state, pod) : undefined,
     startsBy: startsByOf(state, pod),
     expectedStart: expectedStartOfReserved(state, pod),

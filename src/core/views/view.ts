@@ -2,6 +2,7 @@ import type { Owner, PodClass, PodRef, SourcedField } from '../values/pod-spec.j
 import type { Refusal } from '../values/refusal.js';
 import type { Resources } from '../values/resources.js';
 import type { QueuePolicy } from '../values/settings.js';
+import type { StartError } from '../values/start-error.js';
 
 /** One queue in one partition. Amounts are in the core's units, and a parent's include its children's. */
 export interface QueueView {
@@ -57,8 +58,11 @@ export interface Blocker {
 }
 
 export interface GangView {
-  /** `gathering`: its minimum has yet to start. `healing`: it runs, with fewer than its minimum. */
-  readonly state: 'gathering' | 'running' | 'healing';
+  /**
+   * `gathering`: its minimum has yet to start. `healing`: it runs, with fewer than its minimum. `failing`:
+   * a member has a node, and cannot start there.
+   */
+  readonly state: 'gathering' | 'running' | 'healing' | 'failing';
   /** Its minimum, and how many count towards that: those that hold room, or have succeeded. */
   readonly size: number;
   readonly members: number;
@@ -74,6 +78,8 @@ export interface PodView extends PodRef {
   /** Set if this is no pod, but a Job's pods that do not exist yet. `size` is that of one. */
   readonly unmade?: { readonly pods: number; readonly isHeld: boolean };
   readonly gang?: GangView & { readonly name: string };
+  /** It holds room, and its kubelet cannot start it. */
+  readonly startError?: StartError;
   readonly class: PodClass;
   readonly priority: number;
   readonly size: Resources;
