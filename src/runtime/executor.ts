@@ -103,7 +103,7 @@ export class Executor {
   async #evict(victim: Extract<Command, { kind: 'evict' }>): Promise<void> {
     const { core, writes, records, metrics, log } = this.#parts;
     records.evicting(victim);
-    const settled = await writes.evict(victim.pod);
+    const settled = await writes.evict(victim.pod, victim.grace);
     if (settled.outcome === 'done') {
       metrics.evictions.inc({ reason: victim.reason });
       this.#evictions.add(victim);

@@ -1,4 +1,12 @@
-import type { ConstraintBlock, NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
+import type {
+  ConstraintBlock,
+  NodeSurvey,
+  Refusal,
+  Shortfall,
+  Shield,
+  Starvation,
+  Starved,
+} from '../core/values/refusal.js';
 import { amountText, counted, firstOf } from './amount-text.js';
 
 // An Event's note holds 1 kB, so whatever users or the config can make long is cut.
@@ -115,8 +123,19 @@ const STARVATION: Record<Starvation, string> = {
   'no-victims': 'no pods that may be evicted would make room',
 };
 
-export function starvationText(starved: Starvation | undefined): string {
-  return starved ? `; its queue is under its guarantee while others borrow, but ${STARVATION[starved]}` : '';
+const SHIELDS: Record<Shield, string> = {
+  budget: 'disruption budgets',
+  'min-run-time': 'minRunTime',
+  'not-preemptible': 'preemptible: false',
+};
+
+export function shieldsText(shields: readonly Shield[]): string {
+  return listed(shields.map((shield) => SHIELDS[shield]));
+}
+
+export function starvationText({ starved, shields }: Starved): string {
+  const why = shields ? ` (some are shielded by ${shieldsText(shields)})` : '';
+  return starved ? `; its queue is under its guarantee while others borrow, but ${STARVATION[starved]}${why}` : '';
 }
 
 const CEILINGS = { 'queue-max': 'max', 'opportunistic-max': 'opportunistic max', 'app-max': 'maxPerApp' };

@@ -94,10 +94,10 @@ export function describeRefusal(r: Refusal): string {
       const turns = counted(r.lapses, 'turn');
       const pod = r.culprit === undefined ? 'the pod' : `${cut(r.culprit, 150)} of its gang`;
       const rest = r.barred === undefined ? 'backs off' : `keeps off ${counted(r.barred, 'node')}`;
-      return `kube-scheduler did not place ${pod} in ${turns}, so it ${rest} until ${timeText(r.until)}${verdict}${starvationText(r.starved)}`;
+      return `kube-scheduler did not place ${pod} in ${turns}, so it ${rest} until ${timeText(r.until)}${verdict}${starvationText(r)}`;
     }
     case 'queue-max':
-      return maxText(r, 'max') + starvationText(r.starved);
+      return maxText(r, 'max') + starvationText(r);
     case 'opportunistic-max':
       return maxText(r, 'opportunistic max');
     case 'headroom-held':
@@ -123,7 +123,7 @@ export function describeRefusal(r: Refusal): string {
     case 'gang-too-large':
       return gangTooLargeText(r);
     case 'gang-no-room':
-      return gangNoRoomText(r) + starvationText(r.starved);
+      return gangNoRoomText(r) + starvationText(r);
     case 'gang-broken':
       return `only ${r.arrived} of its gang of ${r.size} reached binding in time, so none was bound`;
     case 'no-node':
@@ -131,11 +131,11 @@ export function describeRefusal(r: Refusal): string {
         ? 'there are no nodes that it could use'
         : `no node could ever run this pod: ${surveyText(r.survey)}${andBlocked(r.survey.ties)}`;
     case 'no-room':
-      return noRoomText(r) + starvationText(r.starved);
+      return noRoomText(r) + starvationText(r);
     case 'locality':
       return `it waits until ${timeText(r.until)} for room ${r.level === 'node' ? 'on' : 'in the racks of'} its preferred nodes`;
     case 'reserved':
-      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBlocked(r.ties)}${starvationText(r.starved)}`;
+      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBlocked(r.ties)}${starvationText(r)}`;
     case 'reclaiming':
       return `room is being reclaimed for it on node ${r.node}: ${counted(r.victims, 'pod')} must leave${r.deadline === undefined ? '' : `, with notice until ${timeText(r.deadline)}`}`;
     case 'turn':

@@ -1,17 +1,18 @@
 import { FREE_GRACE } from '../core/rules/time-limits.js';
-import type { NodeSurvey, Refusal, Shortfall, Starvation } from '../core/values/refusal.js';
+import type { NodeSurvey, Refusal, Shortfall, Starvation, Starved } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
-import { cut, durationText, holderText, quantity } from './refusal-phrases.js';
+import { cut, durationText, holderText, quantity, shieldsText } from './refusal-phrases.js';
 
 const AGAINST_STARVATION: Record<Starvation, string> = {
   'reclaim-off': 'set reclaim.enabled: true to take borrowed room back',
   'observe-only': 'set reclaim.observeOnly: false and reclaim.enabled: true to take borrowed room back',
   'never-preempts': 'give the pod a PriorityClass that may preempt',
   unproven: "fix what kube-scheduler reports in the pod's Events",
-  'no-victims': "check the borrowers' disruption budgets, preemptible: false and minRunTime",
+  'no-victims': 'add nodes: what is borrowed would not make room on any that the pod may use',
 };
 
-function orReclaim(wait: string, starved: Starvation | undefined, otherwise: string): string {
+function orReclaim(wait: string, { starved, shields }: Starved, otherwise: string): string {
+  if (shields) return `${wait}, or check the borrowers' ${shieldsText(shields)}`;
   return `${wait}, or ${starved ? AGAINST_STARVATION[starved] : otherwise}`;
 }
 
@@ -46,7 +47,7 @@ function forNoNode(survey: NodeSurvey): string {
   return ways.length > 0 ? `${ways.join(', ')}, or add a node that suits it` : 'add a node that suits it';
 }
 
-function forNoRoom(survey: NodeSurvey, starved: Starvation | undefined): string {
+function forNoRoom(survey: NodeSurvey, starved: Starved): string {
   if (survey.unmeasured > 0) return 'check that metrics.k8s.io reports every node, or wait for pods to finish';
   if (survey.busy > 0) return 'wait for use to fall, raise opportunistic.admitBelow, or run the pod as guaranteed';
   return orReclaim('wait for pods to finish', starved, addOrLoosen(survey.ties));
@@ -100,7 +101,7 @@ export function remedyFor(r: Refusal): string {
     case 'queue-max':
       return r.asked > r.limit
         ? askLess(r, `the ${keyOf(r, 'max')} of ${r.queue}`)
-        : orReclaim(`wait for ${excess(r)} to be freed in ${r.queue}`, r.starved, `raise its ${keyOf(r, 'max')}`);
+        : orReclaim(`wait for ${excess(r)} to be freed in ${r.queue}`, r, `raise its ${keyOf(r, 'max')}`);
     case 'opportunistic-max':
       return r.asked > r.limit
         ? askLess(r, `the ${keyOf(r, 'opportunisticMax')} of ${r.queue}`)
@@ -133,21 +134,17 @@ export function remedyFor(r: Refusal): string {
       if (r.domain) return 'make the gang smaller, require a wider level, or use bobbin.io/topology-preferred';
       return `make the gang or its pods smaller, or ${r.queue === undefined ? addOrLoosen(r.ties) : `raise the limits of ${r.queue}`}`;
     case 'gang-no-room':
-      return orReclaim(`wait for room for ${counted(r.size - r.seated, 'more pod')}`, r.starved, addOrLoosen(r.ties));
+      return orReclaim(`wait for room for ${counted(r.size - r.seated, 'more pod')}`, r, addOrLoosen(r.ties));
     case 'gang-broken':
       return "the gang is tried again by itself; if this repeats, read the other members' Events or raise gangs.bindTimeout";
     case 'no-node':
       return forNoNode(r.survey);
     case 'no-room':
-      return forNoRoom(r.survey, r.starved);
+      return forNoRoom(r.survey, r);
     case 'locality':
       return `wait, and it will take ${r.level === 'node' ? 'a node in the same rack' : 'any node'}; or remove bobbin.io/prefer-nodes`;
     case 'reserved':
-      return orReclaim(
-        `wait for pods on ${r.node} to finish or for room on another node`,
-        r.starved,
-        addOrLoosen(r.ties),
-      );
+      return orReclaim(`wait for pods on ${r.node} to finish or for room on another node`, r, addOrLoosen(r.ties));
     case 'reclaiming':
       return 'wait; it starts once they have left';
     case 'turn':

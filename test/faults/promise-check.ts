@@ -1,7 +1,7 @@
 import type { Effect, PodRef } from '../../src/core/values/effect.js';
 import { holdsRoom, keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
-import { againstGuarantee, isUnder, lineOf, partitionOf } from '../oracle/queues.js';
+import { againstGuarantee, allocated, guaranteeOf, isUnder, lineOf, partitionOf } from '../oracle/queues.js';
 import { asksOf } from '../oracle/starts.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
@@ -131,7 +131,22 @@ export class PromiseCheck implements Check {
         .filter((path) => !isUnder(path, queue))
         .some((path) => partitions.some((each) => againstGuarantee(cluster, path, each, pods, 'most').within.length)),
     );
-    return isOwed ? 'a queue that is owed room' : undefined;
+    if (isOwed) return 'a queue that is owed room';
+    const isOwedMate = (partition: string) =>
+      mates.some(({ pods }) =>
+        lineOf(queue)
+          .slice(1)
+          .some((path) => againstGuarantee(cluster, path, partition, pods, 'most').within.length),
+      ) &&
+      cluster.pods.some((pod) => {
+        if (!pod.leaf || pod.leaf === queue || !pod.nodeName) return false;
+        return (
+          allocated(cluster, pod.leaf, partition, 'cpu') >
+          (guaranteeOf(cluster, pod.leaf, partition, 'cpu', 'least') ?? 0)
+        );
+      });
+    const reclaims = cluster.settings.reclaim.enabled && partitions.some(isOwedMate);
+    return reclaims ? 'a pod of its queue that reclaims from a borrower' : undefined;
   }
 
   #note(cause: string, applies: (promise: PromisedStart) => boolean): void {

@@ -77,7 +77,7 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'gang-too-large', size: 8, ties: [apart] }, 'cannot be packed; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
   [{ kind: 'backoff', until, lapses: 1, barred: 2, starved: 'reclaim-off' }, 'in 1 turn, so it keeps off 2 nodes until 2026-03-01T12:00:05Z', 'ResourceClaim'],
   [{ kind: 'locality', level: 'node', until }, 'until 2026-03-01T12:00:05Z for room on its preferred nodes', 'same rack'],
-  [{ kind: 'reserved', node: 'n1', shortfall: limit, starved: 'no-victims' }, 'reserved node n1, and waits for room there: cpu 9 of 10', 'disruption budgets, preemptible: false and minRunTime'],
+  [{ kind: 'reserved', node: 'n1', shortfall: limit, starved: 'no-victims', shields: ['budget', 'min-run-time'] }, 'reserved node n1, and waits for room there: cpu 9 of 10', 'disruption budgets, minRunTime'],
   [{ kind: 'reclaiming', node: 'n1', victims: 1, deadline: until }, '1 pod must leave, with notice until 2026-03-01T12:00:05Z', 'wait'],
   [{ kind: 'turn', queue: 'root.a' }, 'turn in queue root.a', 'priority'],
   [{ kind: 'turn', queue: 'root.a', onTrial: 'a/p' }, 'one at a time, now a/p', 'Events'],

@@ -144,5 +144,9 @@ export const tuning = {
     grace: time(reclaim.grace, "The time from a victim's warning to its eviction."),
     tolerance: share(reclaim.tolerance, 'A queue pays once it is over its guarantee by more than this percentage.'),
     stuckAfter: time(reclaim.stuckAfter, 'A victim still there this long after its termination grace is passed over.'),
+    maxTerminationGrace: time(
+      reclaim.maxTerminationGrace,
+      'Pods with a longer termination grace are the last to be victims, and then get only this much.',
+    ),
   }),
 };

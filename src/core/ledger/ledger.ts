@@ -104,7 +104,11 @@ function postToTopologyCounts(entry: Charge, sign: 1 | -1): void {
 }
 
 export function isLeaving(pod: Pod): boolean {
-  return !pod.isStuck && pod.phase === 'bound' && (pod.eviction !== undefined || pod.spec.terminatesAt !== undefined);
+  return (
+    !pod.isStuck &&
+    pod.phase === 'bound' &&
+    (pod.eviction !== undefined || (pod.spec.terminatesAt !== undefined && !pod.isLingering))
+  );
 }
 
 /** A pod is covered once a sample's window begins after it has started and warmed up. */

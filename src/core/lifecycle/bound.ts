@@ -5,7 +5,6 @@ import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
 import { appIdOf, appNameOf, destinationOfBound } from '../rules/placement.js';
-import { doubled } from '../values/backoff.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { equal } from '../values/resources.js';
 import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
@@ -25,6 +24,7 @@ export function chargeBound(state: State, pod: Pod): void {
   pod.isStamped = spec.stamp !== undefined;
   if (spec.class === 'guaranteed') pod.isPromoting = false;
   const node = nodeNamed(state, spec.nodeName as string);
+  noteTermination(state, pod);
   const home = isAbandoned(state, pod, node) ? undefined : homeOf(state, pod);
   const isHome =
     home?.queue === pod.app?.queue &&
@@ -79,10 +79,8 @@ export function noteProjection(node: Node): void {
  * and nobody else could use the room, so the pod is charged to its node alone.
  */
 function isAbandoned(state: State, pod: Pod, node: Node): boolean {
-  const { terminatesAt: date } = pod.spec;
-  if (date === undefined) return false;
-  if (pod.termination?.date !== date) pod.termination = { date, at: state.time.fromDate(date) };
   const { termination } = pod;
+  if (!termination) return false;
   if (node.spec?.closed === false) return false;
   if (state.now < termination.at)
     state.timers.set(termination, termination.at, () => pod.phase === 'bound' && chargeBound(state, pod));
@@ -129,15 +127,32 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   return equal(entry.size, size) && equal(entry.request, request);
 }
 
-/** Preemptions count on a terminating pod's room only until it is well past its grace, and is taken to be stuck. */
+function noteTermination(state: State, pod: Pod): void {
+  const { terminatesAt } = pod.spec;
+  if (terminatesAt === undefined) return;
+  if (pod.termination?.date !== terminatesAt)
+    pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
+  pod.isLingering = state.now < lingersUntil(state, pod.termination.at);
+  // The pod's owner has deleted it just before the eviction did, with a longer grace. It may be chosen again.
+  if (pod.isLingering && pod.eviction?.isFinal && pod.eviction.preemptors.length > 0 && !pod.isGraceCut)
+    pod.eviction = undefined;
+}
+
+function lingersUntil({ settings: { reclaim } }: State, terminatesAt: number): number {
+  return terminatesAt - reclaim.maxTerminationGrace - reclaim.stuckAfter;
+}
+
+/** Preemptions count on a terminating pod's room from when its end is near, until it is well past its grace. */
 function watchTermination(state: State, pod: Pod): void {
-  if (pod.spec.terminatesAt === undefined || !pod.termination || pod.isStuck) return;
+  const { termination } = pod;
+  if (!termination || pod.isStuck) return;
+  if (pod.isLingering) return state.timers.set(pod, lingersUntil(state, termination.at), () => chargeBound(state, pod));
   const app = pod.eviction?.preemptors[0]?.app;
-  // The time grows fourfold each time, or victims that are only slow would be passed over one after another.
-  const stalls = app?.stalledPreemptions ?? 0;
-  state.timers.set(pod, pod.termination.at + doubled(state.settings.reclaim.stuckAfter, 2 * stalls), () => {
+  // Later victims get longer, or pods that are only slow would be passed over one after another.
+  state.timers.set(pod, termination.at + state.settings.reclaim.stuckAfter * (app?.hasStalled ? 4 : 1), () => {
     pod.isStuck = true;
-    if (app) app.stalledPreemptions = Math.max(app.stalledPreemptions, stalls + 1);
+    if (app) app.hasStalled = true;
+    if (app && pod.app) pod.app.stuckAt = state.now;
     if (pod.eviction) state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'stuck' });
     chargeBound(state, pod);
   });

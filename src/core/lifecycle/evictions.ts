@@ -1,6 +1,8 @@
 import type { Eviction, Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
+import { BudgetCheck } from '../rules/budgets.js';
+import { hasLongGrace } from '../rules/shields.js';
 import type { Unit } from '../rules/victims.js';
 import { REFUSAL_REMEMBERED } from '../values/backoff.js';
 import type { Grounds, Outcome, Victim } from '../values/effect.js';
@@ -9,11 +11,12 @@ import { chargeBound } from './bound.js';
 import { unreserve } from './reservations.js';
 
 /** Marks the victims of one preemption. None is warned until a dry run has passed for all of them. */
-export function mark(state: State, units: readonly Unit[], preemptors: readonly Pod[], owed: readonly string[]): void {
+export function mark(state: State, units: readonly Unit[], preemptors: readonly Pod[]): void {
   const batch: Eviction[] = [];
   const unchecked = new Set(writable<Pod[]>(units.flatMap(({ pods }) => pods)));
-  for (const { pods, reason } of writable<Pick<Eviction, 'pods' | 'reason'>[]>(units)) {
-    const eviction = begin(state, { pods, reason, preemptors, owed, batch, unchecked });
+  for (const { pods: chosen, reason, borrowed = [] } of units) {
+    const pods = writable<Pod[]>(chosen);
+    const eviction = begin(state, { pods, reason, preemptors, borrowed, batch, unchecked });
     const gang = pods[0]?.gang;
     for (const other of gang && !gang.hasStarted ? state.evictions : [])
       if (other.pods[0]?.gang === gang) other.follows = eviction;
@@ -31,18 +34,21 @@ export function askDryRun(state: State, pod: Pod, victim: Victim): void {
 
 /** Evicts at once, with no notice. */
 export function shed(state: State, pods: readonly Pod[]): void {
-  evict(state, begin(state, { pods, reason: 'node-hot', preemptors: [], owed: [], batch: [], unchecked: new Set() }));
+  evict(
+    state,
+    begin(state, { pods, reason: 'node-hot', preemptors: [], borrowed: [], batch: [], unchecked: new Set() }),
+  );
 }
 
 /** Charges the pods as leaving. */
 function begin(state: State, plan: Omit<Eviction, 'deadline' | 'isFinal' | 'refused'>): Eviction {
   // Field by field: object spread is slow, and one preemption may have thousands of victims.
-  const { pods, reason, preemptors, owed, batch, unchecked } = plan;
+  const { pods, reason, preemptors, borrowed, batch, unchecked } = plan;
   const eviction = {
     pods,
     reason,
     preemptors,
-    owed,
+    borrowed,
     batch,
     unchecked,
     deadline: undefined,
@@ -64,6 +70,8 @@ export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void 
     if (outcome === 'refused') shield(state, pod);
     return state.changed();
   }
+  // The first refusal calls a batch off. The others are noted too, or each would cost another search.
+  if (!eviction && outcome === 'refused') return shield(state, pod);
   if (!eviction?.unchecked.has(pod)) return;
   if (outcome === 'refused') return passOver(state, pod, eviction);
   eviction.unchecked.delete(pod);
@@ -154,7 +162,9 @@ function evict(state: State, eviction: Eviction, assignments = nodesOf(eviction.
       together: pods.length,
       preemptorQueue: preemptors[0]?.queuePath,
     };
-    state.emit({ kind: 'evict', ...victimOf(pod, eviction), owner, grounds });
+    pod.isGraceCut = preemptors.length > 0 && hasLongGrace(state, pod);
+    const cut = pod.isGraceCut && { grace: state.settings.reclaim.maxTerminationGrace };
+    state.emit({ kind: 'evict', ...victimOf(pod, eviction), owner, grounds, ...cut });
   }
 }
 
@@ -198,6 +208,8 @@ function passOver(state: State, pod: Pod, eviction: Eviction): void {
 
 /** Keeps the pod from being chosen as a victim for a while. */
 function shield(state: State, pod: Pod): void {
+  pod.refusedEviction = { at: state.now, wasClosed: new BudgetCheck(state).verdictOn(pod) === 'closed' };
+  if (pod.charge?.account) pod.charge.account.evictionRefusedAt = state.now;
   pod.restsUntil = state.now + state.settings.reclaim.stuckAfter;
   state.changesAt(pod.restsUntil);
   state.emit({ kind: 'passed-over', pod: pod.ref, queue: pod.queuePath, cause: 'blocked' });

@@ -83,7 +83,9 @@ function hasRoom({ request }: Pod, node: Node): boolean {
 function hasLeftUnused(state: State, pod: Pod, expectation: Expectation): boolean {
   const node = pod.charge?.isExpected ? pod.charge.node : undefined;
   // A preemptor may also wait for a victim's host port, or for a victim that it must avoid.
-  const isReady = node !== undefined && hasRoom(pod, node) && node.leaving.pods === 0;
+  const isEmptying = ({ leaving, pods }: Node): boolean =>
+    leaving.pods > 0 || [...pods].some((each) => each.isLingering);
+  const isReady = node !== undefined && hasRoom(pod, node) && !isEmptying(node);
   expectation.unusedSince = isReady ? (expectation.unusedSince ?? state.now) : undefined;
   const until = (expectation.unusedSince ?? Infinity) + UNUSED_FOR;
   if (state.now < until) state.reviewBy(until);

@@ -146,7 +146,7 @@ export function noteBound(state: State, pod: Pod, spec: PodSpec): void {
   const { nodeName: node, stamp } = spec;
   const barrier = pod.grant?.barrier;
   if (pod.phase === 'binding' && !barrier && node !== undefined && stamp) {
-    if (pod.preemption && pod.app) pod.app.stalledPreemptions = 0;
+    if (pod.preemption && pod.app) pod.app.hasStalled = false;
     const sincePreemption = pod.preemption && { sincePreemption: state.now - pod.preemption.at };
     const promise = pod.promisedBy !== undefined && { lateBy: Math.max(0, state.now - pod.promisedBy) };
     const waited = state.now - pod.since;

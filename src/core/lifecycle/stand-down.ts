@@ -7,6 +7,7 @@ import { removePlaceholder } from './healing.js';
 import { revoke } from './revoke.js';
 import { giveUpReservation } from './reservations.js';
 import { holdAgain } from './templates.js';
+import { release } from './set-aside.js';
 import { requeue } from './waiting.js';
 
 /** On losing leadership, drops all that the API server does not record, which leaves the state of a standby. */
@@ -17,6 +18,7 @@ export function standDown(state: State): void {
   for (const { placeholders } of state.shortGangs)
     for (const placeholder of [...placeholders]) removePlaceholder(state, placeholder);
   for (const partition of state.partitions.values()) partition.isPromiseDue = true;
+  for (const ask of [...state.setAside.keys()]) release(state, ask);
   state.evictions.clear();
   for (const pod of state.nominations.keys()) state.nominations.set(pod, -Infinity);
   for (const pod of state.pods.values()) {

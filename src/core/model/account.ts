@@ -55,6 +55,8 @@ export class Account {
   /** Under a half-life: the rank of each user that has asks. */
   readonly userRanks: Partial<Record<PodClass, Map<string, number>>> = {};
   readonly reservations = new Set<Pod>();
+  /** When the eviction of one of its pods was last refused. */
+  evictionRefusedAt = -Infinity;
   /** The charges that count against the queue's `max` and have a known end. */
   readonly ending = new Set<Charge>();
   /** The guaranteed charges that are not leaving, in the order in which they would be evicted. */

@@ -45,7 +45,9 @@ export class Application {
    */
   backoffs: Map<string, ShapeBackoff> | undefined;
   /** How often victims that were evicted for its pods got stuck terminating. Each time lengthens the next wait. */
-  stalledPreemptions = 0;
+  hasStalled = false;
+  /** When one of its pods was last found stuck. */
+  stuckAt = -Infinity;
   /**
    * Backoff on preempting, after evictions for pods that kube-scheduler then did not place. Cleared with `backoffs`.
    */

@@ -3,10 +3,12 @@ import type { Resources } from '../values/resources.js';
 
 /** What a queue is owed and allowed in one partition. */
 export interface Entitlement {
-  /** A resource that is not named is not owed, and using it does not count as borrowing. */
+  /** What it means for a resource that it does not name is in `rules/debts.ts`. */
   readonly guarantee: Resources;
   /** The guarantee as the config gives it. Under a `fair` parent, `guarantee` also takes in what idle queues leave. */
   readonly nominal: Resources;
+  /** The amounts in a written `capacity`. */
+  readonly amounts: Resources;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
   /**
@@ -27,6 +29,7 @@ export interface Entitlement {
 
 export const NO_ENTITLEMENT: Entitlement = {
   guarantee: {},
+  amounts: {},
   nominal: {},
   yardstick: {},
   reach: NO_CEILING,

@@ -1,4 +1,5 @@
 import { Heap } from '../values/heap.js';
+import type { Shield } from '../values/refusal.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
@@ -28,13 +29,25 @@ export function byTurnOfQueues(a: Turn, b: Turn): number {
   return a.rank - b.rank || b.priority - a.priority || a.since - b.since || a.seq - b.seq;
 }
 
+/** The last failed search for victims, and `state.changes` at that time. */
+export interface FailedSearch {
+  readonly at: number;
+  readonly changes: number;
+  /** Where the next search goes on, if this one left possible victims out. */
+  readonly next?: { readonly tried: number; readonly takesSlow: boolean };
+}
+
 /** An ask's place in the order of one partition. Its rank is its application's. */
 export class Ticket extends Turn {
   readonly ask: PendingAsk;
   readonly account: Account;
   lane: Lane | undefined;
-  /** The last failed search for victims: when it ran, `state.changes` at that time, and how many were tried. */
-  search: { readonly at: number; readonly changes: number; readonly tried: number } | undefined;
+  search: FailedSearch | undefined;
+  /** Refusals of evictions count from this time. When no other victims are left, a new round begins at `retriesAt`. */
+  refusedAfter = -Infinity;
+  retriesAt = Infinity;
+  /** What kept pods from being victims in the last searches. */
+  shields: readonly Shield[] = [];
   /** The cluster changed during a pause in the last search for victims and spoilt it, so the next does not pause. */
   wasOvertaken = false;
   /** The victims whose dry runs the ask last requested while it still had a reservation. */

@@ -23,6 +23,8 @@ export class Node {
   readonly reservations = new Set<Pod>();
   /** How much each ask has reserved here. */
   readonly reservedBy = new Map<PendingAsk, Tally>();
+  /** The room that is kept for each ask whose reservation here is set aside. */
+  keptFor: Map<PendingAsk, Resources> | undefined;
   /** The real requests of `pods`; then the parts of that total that are unmanaged, leaving, and placeholders. */
   readonly requested = new Tally();
   readonly foreign = new Tally();

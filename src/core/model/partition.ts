@@ -2,11 +2,13 @@ import { include } from '../values/include.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
+import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import { Signal } from './signal.js';
 import { SortingService } from './sorting-service.js';
+import { TaintedRoom } from './tainted-room.js';
 import { TurnOrder } from './turn-order.js';
 
 /** The nodes that share a value of the partition label. Each has its own totals, shares and order of turns. */
@@ -19,6 +21,10 @@ export class Partition {
   readonly whole = new Tally();
   /** What percentages divide: the total, or the configured cluster size where that is larger. */
   size: Resources = NOTHING;
+  readonly tainted = new TaintedRoom();
+  /** The part of `size` that taints keep from pods, and each queue's guarantee without it. Empty if there is none. */
+  unusable: Resources = NOTHING;
+  usableShares: ReadonlyMap<Account, Resources> = new Map();
   turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns(false);
 
   /** The version of the queue tree that its shares were computed for; -1 once they are out of date. */
@@ -79,6 +85,7 @@ export class Partition {
       this.topology += 1;
       this.sharesFor = -1;
     }
+    this.tainted.nodeChanged(node);
     if (node.spec) this.sorter.put(node);
     else this.sorter.remove(node);
     include(this.withReservedRoomFree, node, node.hasReservedRoomFree);

@@ -116,9 +116,10 @@ export interface Expectation {
 export interface Eviction {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
-  /** The preemptors, the resources that they were owed, and all the evictions that were chosen for them. */
+  /** The resources that its queue has borrowed. It is called off once the queue is over in none. */
+  readonly borrowed: readonly string[];
+  /** The preemptors, and all the evictions that were chosen for them. */
   readonly preemptors: readonly Pod[];
-  readonly owed: readonly string[];
   readonly batch: readonly Eviction[];
   /** For a surplus member: the later eviction of the rest of its gang. This one is called off only if that one is. */
   follows?: Eviction;
@@ -154,6 +155,10 @@ export class Pod {
   hasSucceeded = false;
   /** The pod outstayed its termination grace, so nothing counts on its room being freed. */
   isStuck = false;
+  /** The pod is being deleted, but with more grace left than a preemptor waits. */
+  isLingering = false;
+  /** Its eviction has cut its termination grace short. */
+  isGraceCut = false;
 
   /** `spec.terminatesAt`, and that date in the core's time, converted when it was first seen. */
   termination: { readonly date: number; readonly at: number } | undefined;
@@ -194,6 +199,8 @@ export class Pod {
   eviction: Eviction | undefined;
   /** A dry run of its eviction, before it is marked as a victim: under way, or when it passed. */
   dryRun: 'pending' | number | undefined;
+  /** When its eviction was last refused, and whether a disruption budget was known to forbid it. */
+  refusedEviction: { readonly at: number; readonly wasClosed: boolean } | undefined;
   /** The pod is not evicted, or shown to autoscalers, before this time, since the last try was refused. */
   restsUntil = 0;
   /** The pod is not promoted before this time, since the last try was refused. */

@@ -1,6 +1,8 @@
 import { Meter } from '../values/meter.js';
 import type { Resources } from '../values/resources.js';
 import type { Account } from './account.js';
+import type { PendingAsk } from './ask.js';
+import type { Charge } from './charge.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
 
@@ -36,6 +38,15 @@ export interface Replanning {
 export interface ReservedQuota {
   readonly size: Resources;
   readonly accounts: Set<Account>;
+}
+
+/** A reservation that was dropped for a preemption. Its room is kept, until it is made again or `until`. */
+export interface SetAside {
+  readonly ask: PendingAsk;
+  readonly charges: readonly Charge[];
+  readonly preemptors: readonly Pod[];
+  readonly isPromised: boolean;
+  readonly until: number;
 }
 
 /**

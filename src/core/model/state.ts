@@ -13,6 +13,7 @@ import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
 import type { Eviction, Expectation, Pod } from './pod.js';
+import type { SetAside } from './reservation.js';
 import { RunTimes } from './run-times.js';
 import { type ExcludedNodes, Shapes } from './shape.js';
 import { Templates } from './template.js';
@@ -57,6 +58,8 @@ export class State {
   readonly evictions = new Set<Eviction>();
   /** The asks that have reserved room or quota. */
   readonly reserving = new Set<PendingAsk>();
+  /** The reservations that have made way for a preemption, and are made again after it. */
+  readonly setAside = new Map<PendingAsk, SetAside>();
   /** By UID. */
   readonly budgets = new Map<string, Budget>();
   readonly history = new History();

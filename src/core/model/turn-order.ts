@@ -1,5 +1,5 @@
 import type { PodClass } from '../values/pod-spec.js';
-import { keyOf, NOTHING, type Resources } from '../values/resources.js';
+import { keyOf, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { Application } from './application.js';
 import type { PendingAsk } from './ask.js';
@@ -187,10 +187,15 @@ export class TurnOrder {
       weight: queue.settings.weight ?? 1,
       length,
     };
+    const borrows = this.#reclaims && wouldBorrow(standing, size);
+    // Under `fair`, reclaim goes by what a queue has once its pod has started.
+    const member = borrows && queue.parent?.policy === 'fair' ? { ...standing, used: plus(used, size) } : standing;
     const rank = queue.parent?.historyHalfLife
       ? fairOverTime(standing, past[this.#class] ?? NOTHING, size, partition.size)
-      : POLICIES[queue.parent?.policy ?? 'fifo'](standing, partition.size);
-    return this.#reclaims && wouldBorrow(standing, size) ? BORROWING + rank : rank;
+      : POLICIES[queue.parent?.policy ?? 'fifo'](member, partition.size);
+    const usable = this.#reclaims ? partition.usableShares.get(account) : undefined;
+    const passesUsable = usable !== undefined && (borrows || wouldBorrow({ ...standing, guarantee: usable }, size));
+    return rank + BORROWING * (Number(borrows) + Number(passesUsable));
   }
 
   /** Where the branch would stand if all its lanes were awake. */

@@ -42,11 +42,17 @@ export class BudgetCheck {
     );
   }
 
-  /** The budgets that cover the pod. None if it has not started, since the API server then lets it go regardless. */
+  /** What the known budgets say of evicting the pod, if any covers it. The API server refuses a pod that two cover. */
+  verdictOn(pod: Pod): 'open' | 'closed' | undefined {
+    const [first, second] = this.#of(pod);
+    return first && (second || first.allowed === 0 ? 'closed' : 'open');
+  }
+
+  /** The budgets that cover the pod. None unless it runs, since the API server then lets it go regardless. */
   #of(pod: Pod): readonly Budget[] {
-    const { namespace, labels, startedAt } = pod.spec;
+    const { namespace, labels, startedAt, terminatesAt } = pod.spec;
     const budgets = this.#byNamespace.get(namespace);
-    if (!budgets || startedAt === undefined) return [];
+    if (!budgets || startedAt === undefined || terminatesAt !== undefined) return [];
     if (!this.#covering.has(pod)) {
       this.#covering.set(
         pod,

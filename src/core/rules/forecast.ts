@@ -56,7 +56,7 @@ function timelineOf(node: Node, endOf: Forecast['endOf']): Timeline {
  * Run times have long tails, so the longer a pod has run, the longer it is likely to go on.
  */
 function expectedEndOf({ pod, account, endsAt, isLeaving }: Charge, now: number): number {
-  if (isLeaving) return Math.min(endsAt, Math.max(now, pod.termination?.at ?? now));
+  if (isLeaving || pod.isLingering) return Math.min(endsAt, Math.max(now, pod.termination?.at ?? now));
   if (!account || pod.spec.service) return endsAt;
   const began = Math.min(now, pod.runsSince ?? now);
   return Math.min(endsAt, Math.max(began + pod.estimate, now + (now - began)));

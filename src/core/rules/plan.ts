@@ -3,7 +3,7 @@ import { isReservation } from '../model/charge.js';
 import type { Charge, Node, Pod } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import { footprintOf, type PodClass } from '../values/pod-spec.js';
-import { mapAmounts, type MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { mapAmounts, type MEASURED, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { forecastOf } from './forecast.js';
 import { PeerChanges } from './peer-changes.js';
 
@@ -77,6 +77,7 @@ export class Plan {
     if (this.horizon === 'ever') return change ? minus(node.capacity, change.seated) : node.capacity;
     let room = node.reservations.size > 0 ? this.#besideReservations(node, podClass, change) : node.free;
     if (this.horizon === 'soon' && node.leaving.pods > 0) room = plus(room, node.leaving.amounts);
+    if (node.keptFor && this.horizon === 'now' && !change?.preemptions) room = minus(room, sum(node.keptFor.values()));
     return change ? minus(plus(room, change.freed), change.seated) : room;
   }
 

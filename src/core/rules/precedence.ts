@@ -34,6 +34,16 @@ export function yieldsTo(
 }
 
 /**
+ * Whether a reservation makes way for a preemption that takes borrowed room back, though that does not outrank it. Its
+ * owner has found no victims, and may hold the only nodes that have some. A promise is broken only for a guarantee.
+ */
+export function makesWayFor(owner: PendingAsk, { asker, account, size }: Request): boolean {
+  const isPreempting = owner.tickets.some(({ dryRuns }) => dryRuns.some(({ dryRun }) => dryRun === 'pending'));
+  if (owner === asker || owner.isHealing || isPreempting) return false;
+  return !owner.promise || owedAgainst(account, undefined, size).length > 0;
+}
+
+/**
  * In a leaf, higher priority or a gang that needs replacements wins. Between leaves, a queue within its guarantee does.
  */
 function outranks(challenger: Request, whole: Request): boolean {

@@ -1,13 +1,13 @@
 import type { Entitlement } from '../model/entitlement.js';
 import type { Queue } from '../model/read-only.js';
 import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
-import { NOTHING, type Resources } from '../values/resources.js';
+import { minus, NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';
 import { fairShares } from './fair-share.js';
 
 /**
  * Every share and limit in one partition, from the configuration, the partition's size and which queues are active.
- * It changes nothing, and equal inputs give equal results.
+ * It changes nothing, and equal inputs give equal results. Guarantees leave `unusable` out, and limits do not.
  */
 export function computeShares(
   root: Queue,
@@ -15,6 +15,7 @@ export function computeShares(
   size: Ceiling,
   isActive: (queue: Queue) => boolean,
   reclaims = false,
+  unusable = NOTHING,
 ): Map<Queue, Entitlement> {
   const shares = new Map<Queue, Entitlement>();
   const visit = (parent: Queue, own: Entitlement): void => {
@@ -36,9 +37,16 @@ export function computeShares(
       visit(child.queue, floor ? { ...entitlement, floor } : entitlement);
     }
   };
-  const everything = { ...size.amounts };
+  const everything = { ...minus(size.amounts, unusable) };
   delete everything.pods;
-  visit(root, { guarantee: everything, nominal: everything, yardstick: everything, reach: NO_CEILING, whole: size });
+  visit(root, {
+    guarantee: everything,
+    amounts: NOTHING,
+    nominal: everything,
+    yardstick: everything,
+    reach: NO_CEILING,
+    whole: size,
+  });
   return shares;
 }
 
@@ -111,6 +119,7 @@ function entitle(
   const reach = max ? lower(parent.reach, max) : parent.reach;
   return {
     guarantee,
+    amounts: amountsOf(quota.capacity),
     yardstick: { ...contested, ...guarantee },
     max,
     opportunisticMax: quota.opportunisticMax ? portionOf(quota.opportunisticMax, parent.whole) : max,

@@ -20,7 +20,6 @@ export interface Asker {
   /** The pod that is next to start. */
   readonly head?: Need;
   readonly reservation?: Read<Reservation> | undefined;
-  readonly blockedByBudgets?: ReadonlyMap<string, number> | undefined;
 }
 
 /** A pod that has left its ask, as the limits see it. */
@@ -47,9 +46,16 @@ export interface Request {
   readonly parts?: readonly Request[] | undefined;
 }
 
+/** A measure of each account's guarantee. */
+export type Share = (account: Account) => Resources;
+
+/** The guarantee of all the partition's room, and of that which taints do not keep from pods. */
+export const FULL: Share = ({ entitlement }) => entitlement.guarantee;
+export const USABLE: Share = (account) => account.partition.usableShares.get(account) ?? FULL(account);
+
 /** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
-export function owedOf(account: Account, size: Resources, names = Object.keys(size)): string[] {
-  const guarantee = account.entitlement.floor ?? account.entitlement.guarantee;
+export function owedOf(account: Account, size: Resources, names = Object.keys(size), share = FULL): string[] {
+  const guarantee = account.entitlement.floor ?? share(account);
   const owed = names.filter((name) => guarantee[name] !== undefined && (size[name] ?? 0) > 0);
   const isWithin = (name: string): boolean =>
     account.allocated.of(name) + account.preemptions.of(name) + (size[name] ?? 0) <= (guarantee[name] ?? 0);
@@ -60,19 +66,31 @@ export function owedOf(account: Account, size: Resources, names = Object.keys(si
  * As `owedOf`, for the leaf or its nearest ancestor that is owed anything. A parent's guarantee counts only if `other`
  * is outside that parent; without `other`, it always counts.
  */
-export function owedAgainst(leaf: Account, other: Account | undefined, size: Resources, names?: string[]): string[] {
+export function owedAgainst(
+  leaf: Account,
+  other: Account | undefined,
+  size: Resources,
+  names?: string[],
+  share = FULL,
+): string[] {
   for (const account of leaf.lineage) {
     if (!account.parent || account.covers(other)) break;
-    const owed = owedOf(account, size, names);
+    const owed = owedOf(account, size, names, share);
     if (owed.length > 0) return owed;
   }
   return [];
 }
 
 /** What the account keeps of a resource beyond its guarantee once its leaving pods and `taken` have gone. */
-export function excessOf(account: Account, name: string, taken: Resources = NOTHING, tolerance = 0): number {
+export function excessOf(
+  account: Account,
+  name: string,
+  taken: Resources = NOTHING,
+  tolerance = 0,
+  share = FULL,
+): number {
   const kept = account.allocated.of(name) - account.leaving.of(name) - (taken[name] ?? 0);
-  return kept - (account.entitlement.guarantee[name] ?? 0) * (1 + tolerance / 100);
+  return kept - (share(account)[name] ?? 0) * (1 + tolerance / 100);
 }
 
 /** Whether the policies put `ask` strictly before `other` in the account's partition. */

@@ -34,6 +34,7 @@ export function startTimeOf(
   let gang: Pod['gang'];
   const places = [...assignments];
   for (const [pod, node] of places) {
+    if (node.keptFor && forecast.kind === 'promised') return Infinity;
     gang = pod.gang;
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
     at = Math.max(at, rulesClearAt(forecast, pod, node));

@@ -3,13 +3,17 @@ import type { Account, Charge, Gang, Pod, State } from '../model/read-only.js';
 import type { EvictionReason } from '../values/effect.js';
 import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
+import { type Debt, debtOf } from './debts.js';
 import { headroom, lent } from './quota.js';
-import { type Request, excessOf, owedAgainst } from './standing.js';
+import { type Request, excessOf, owedAgainst, USABLE } from './standing.js';
 
 /** Pods that are evicted together: one, or all of a gang. */
 export interface Unit {
   readonly pods: readonly Pod[];
   readonly reason: EvictionReason;
+  /** What the preemptor lacked when they were chosen; and for a guarantee, what their queue has borrowed. */
+  readonly lacks?: readonly string[];
+  readonly borrowed?: readonly string[] | undefined;
 }
 
 /** What a preemptor may evict. */
@@ -23,11 +27,6 @@ export interface Rights {
   readonly deadlocked?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
-}
-
-/** The resources that the preemptor lacks, and is owed by that account. */
-export function owedBy({ request, lacks }: Rights, account: Account): string[] {
-  return owedAgainst(request.account, account, request.size, lacks);
 }
 
 /**
@@ -64,7 +63,8 @@ export function isEvictable({ now }: State, pod: Pod): boolean {
 
 function isFairGame(now: number, pod: Pod): boolean {
   const isSettled = pod.phase === 'bound' && pod.isStamped && !pod.isPromoting;
-  return isSettled && !pod.eviction && pod.spec.terminatesAt === undefined && pod.restsUntil <= now;
+  const isStaying = pod.spec.terminatesAt === undefined || pod.isLingering;
+  return isSettled && !pod.eviction && isStaying && pod.restsUntil <= now;
 }
 
 /** Until when its queue's `minRunTime` keeps a guaranteed pod from being evicted. */
@@ -103,8 +103,7 @@ export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
 export function reasonToEvict(state: State, rights: Rights, victim: Charge): EvictionReason | undefined {
   const { pod, account } = victim;
   const { asker, account: own } = rights.request;
-  if (!account || !isEvictable(state, pod) || state.now < (asker.blockedByBudgets?.get(pod.app?.id ?? '') ?? 0))
-    return undefined;
+  if (!account || !isEvictable(state, pod)) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!account.queue.has('preemptible')) return undefined;
   const { driver } = asker.app;
@@ -117,41 +116,31 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;
   }
-  const payers = account.lineage.filter((each) => each === account || !each.covers(own));
-  // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
-  const won = pod.preemption?.owed ?? [];
-  if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name) <= 0))) return undefined;
-  const { tolerance } = state.settings.reclaim;
-  const isBorrowed = (name: string): boolean =>
-    (victim.size[name] ?? 0) > 0 &&
-    payers.every((each) => excessOf(each, name, rights.takenFrom(each)) > 0 && isPaying(each, name, tolerance));
-  return owedBy(rights, account).some(isBorrowed) ? 'guarantee' : undefined;
+  return debtIn(state, rights, victim) ? 'guarantee' : undefined;
 }
 
-/** Reclaim starts once a queue is beyond the tolerance, and then goes on down to its guarantee. */
-function isPaying(account: Account, name: string, tolerance: number): boolean {
-  return excessOf(account, name, NOTHING, tolerance) + account.leaving.of(name) > 0;
+/** What the victim's queue owes the preemptor, whether or not the pod can be evicted. */
+export function debtIn({ settings }: State, rights: Rights, { pod, account, size, node }: Charge): Debt | undefined {
+  if (!account || account === rights.request.account) return undefined;
+  const loss = isSingle(pod) ? size : plus(NOTHING, size, pod.gang?.placed.size);
+  return debtOf(rights, { account, size, node, loss, won: pod.preemption?.owed }, settings.reclaim.tolerance);
 }
 
 /** How far over its guarantee the account is, relative to that, in the worst of the resources named. */
 export function overService(account: Account, names: readonly string[], taken: Resources = NOTHING): number {
-  const ratio = (name: string): number =>
-    excessOf(account, name, taken) / (account.entitlement.guarantee[name] || 1e-3);
+  const ratio = (name: string): number => excessOf(account, name, taken, 0, USABLE) / (USABLE(account)[name] || 1e-3);
   return Math.max(...names.map(ratio));
 }
 
-/** The accounts that the preemptor may reclaim from, the furthest over its guarantee first, from the root down. */
-export function* payersOf(
-  own: Account,
-  names: readonly string[],
-  from = own.lineage.at(-1) as Account,
-): Generator<Account> {
-  if (from !== own && from.charges.size > 0 && overService(from, names) > 0) yield from;
-  const children = from
-    .children()
-    .map((account) => ({ account, over: overService(account, names) }))
-    .filter(({ account, over }) => over > 0 || account.covers(own));
-  for (const { account } of children.sort((a, b) => b.over - a.over)) yield* payersOf(own, names, account);
+/** The resources by which queues are compared: those that the preemptor is owed, or else all that it lacks. */
+export function measuresOf(
+  { request: { account, size }, lacks }: Pick<Rights, 'request' | 'lacks'>,
+  other?: Account,
+): string[] {
+  const owed = owedAgainst(account, other, size, lacks);
+  if (owed.length > 0) return owed;
+  const lacked = lacks.filter((name) => name !== 'pods');
+  return lacked.length > 0 ? lacked : ['cpu'];
 }
 
 const REASONS: readonly EvictionReason[] = ['in-the-way', 'guarantee', 'priority', 'deadlock'];
@@ -173,7 +162,7 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
     Number(a.charge.isDriver) - Number(b.charge.isDriver) || REASONS.indexOf(a.reason) - REASONS.indexOf(b.reason);
   const over = (leaf: Account, other: Account): number => {
     const branch = leaf.lineage.findLast((each) => !each.covers(other)) ?? leaf;
-    return overService(branch, owedBy(rights, leaf), rights.takenFrom(branch));
+    return overService(branch, measuresOf(rights, leaf), rights.takenFrom(branch));
   };
   const byQueue = order === 0 && x !== y && a.reason === 'guarantee' ? over(y, x) - over(x, y) : 0;
   return (

@@ -1,15 +1,21 @@
 import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
-import { leafRefusal, limitRefusal } from '../rules/limits.js';
-import { isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
+import { suits } from '../rules/eligibility.js';
+import { leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
+import { type Scope, shieldOf } from '../rules/shields.js';
+import { debtIn, isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
+import type { Shield } from '../values/refusal.js';
+import { NOTHING } from '../values/resources.js';
 import type { Stepwise } from '../values/stepwise.js';
 import { areasToReclaim } from './areas.js';
+import { proposeBackfill } from './backfill.js';
 import { deadlockOf } from './deadlock.js';
 import type { PreemptionPlan } from './preemption-plan.js';
 import type { AskRequest, Proposal } from './proposal.js';
+import { makingWayFor } from './rivals.js';
 import { assignmentsOf } from './assign.js';
 import { byCost, lossOf, type Units } from './victim-cost.js';
-import { possibleVictims, SEARCH_WIDTH, slice } from './victim-pool.js';
+import { payersOf, possibleVictims, SEARCH_WIDTH, slice } from './victim-pool.js';
 import { type SearchInputs, VictimSearch } from './victim-search.js';
 
 /** How many areas of a level are tried, and how many workable ones are compared. */
@@ -25,6 +31,8 @@ export interface PreemptionSearch {
   readonly proposal?: PreemptionProposal;
   /** There are possible victims that the search did not look at. */
   readonly isPartial: boolean;
+  /** Why pods were left out. */
+  readonly shields?: ReadonlySet<Shield | 'slow'>;
   /** There are guaranteed pods that the request could have evicted, had that helped. */
   readonly hasVictims?: boolean;
   /** The search found a plan, though changes during its pauses may have spoilt it. */
@@ -44,21 +52,41 @@ interface Pool {
  */
 export function* proposePreemption(
   state: State,
-  request: AskRequest,
+  asked: AskRequest,
   reclaims: boolean,
-  skip = 0,
+  scope: Scope,
+  tried = 0,
 ): Stepwise<PreemptionSearch> {
-  if (isPastALimit(request, reclaims)) return { isPartial: false };
-  const parts = request.parts ?? [request];
+  const request = isPastALimit(asked, reclaims) ? withLeafMakingWay(state, asked) : asked;
+  if (request !== asked && (!reclaims || request.own.length === asked.own.length || isPastALimit(request, true)))
+    return { isPartial: false };
   const powers = {
     reclaims: reclaims && isProven(state, request),
     deadlocked: reclaims ? deadlockedFor(state, request) : undefined,
   };
-  const width = SEARCH_WIDTH + 4 * request.pods.length;
-  const pools = parts.map((part) => poolOf(part, powers, skip, width));
+  const [budgets, shields] = [new BudgetCheck(state, markedPods(state)), new Set<Shield | 'slow'>()];
+  const isExposed = (charge: Charge): boolean => {
+    const shield = shieldOf(state, scope, budgets, charge);
+    if (shield) shields.add(shield);
+    return !shield;
+  };
+  // One node's victims are found from any one of them. Those for a gang, or for a max, must all be in one pool.
+  const skip = needsOnePool(request) ? 0 : tried;
+  const width = SEARCH_WIDTH + 4 * request.pods.length + tried - skip;
+  const pools = (request.parts ?? [request]).map((part) => poolOf(part, powers, isExposed, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
-  if (charges.length === 0) return { isPartial: false };
-  const shared = { ...powers, budgets: new BudgetCheck(state, markedPods(state)), onTrial: onTrial(state) };
+  const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
+  if (!isPartial && powers.reclaims && [...payersOf(request)].some(({ queue }) => !queue.has('preemptible')))
+    shields.add('not-preemptible');
+  if (charges.length === 0) return { isPartial, shields };
+  // A request that can be backfilled takes nothing from a reservation.
+  const isOwed =
+    powers.reclaims &&
+    state.reserving.size + state.setAside.size > 0 &&
+    pools.some((pool) => hasBorrower(state, pool)) &&
+    !proposeBackfill(state, asked);
+  if (request !== asked && !isOwed) return { isPartial, shields };
+  const shared = { ...powers, scope, isOwed, budgets, onTrial: onTrial(state) };
   const levels = areasToReclaim(
     state,
     request,
@@ -84,9 +112,38 @@ export function* proposePreemption(
     )
     .find(({ searches }) => searches.every((search) => search.mend()));
   const plans = best?.searches.map((search) => search.plan());
-  const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   const hasVictims = charges.some(({ kind }) => kind === 'guaranteed');
-  return { ...(plans && { proposal: proposalOf(request, plans) }), isPartial, hasVictims, hadPlans: found.length > 0 };
+  return {
+    ...(plans && { proposal: proposalOf(request, plans) }),
+    isPartial,
+    shields,
+    hasVictims,
+    hadPlans: found.length > 0,
+  };
+}
+
+export function needsOnePool(request: AskRequest): boolean {
+  return request.pods.length > 1 || maxRefusal(request, request.own) !== undefined;
+}
+
+/** The request, with its leaf's reservations given up: they count against the limits on users and applications. */
+function withLeafMakingWay(state: State, request: AskRequest): AskRequest {
+  const { account, own, parts } = request;
+  const others = parts || account.reserved.pods === 0 ? [] : makingWayFor(state, request).flat();
+  return { ...request, own: [...own, ...others.filter(({ ask }) => ask?.app.queue === account.queue)] };
+}
+
+/** Whether a pod of the pool owes the request room that it could use. */
+function hasBorrower(state: State, { request, singles, members }: Pool): boolean {
+  const isAtMax = maxRefusal(request, request.own) !== undefined;
+  const owes = (charge: Charge, name: string): boolean =>
+    debtIn(state, { request, reclaims: true, lacks: [name], takenFrom: () => NOTHING }, charge) !== undefined;
+  return [...singles, ...members].some(
+    (charge) =>
+      charge.kind === 'guaranteed' &&
+      (isAtMax || suits(request.pods[0] as Pod, charge.node)) &&
+      Object.keys(request.size).some((name) => owes(charge, name)),
+  );
 }
 
 /** Whether the request is over a limit that no eviction would ease. */
@@ -96,8 +153,9 @@ export function isPastALimit(request: AskRequest, reclaims: boolean): boolean {
 
 /** Whether pods may be evicted for the request. */
 export function mayReclaim(state: State, request: AskRequest): boolean {
+  const { driver } = request.asker.app;
   // A worker whose driver is leaving is of no use: its application will end, or wait for a new driver.
-  if (request.asker.role === 'worker' && request.asker.app.driver?.charge?.isLeaving) return false;
+  if (request.asker.role === 'worker' && (driver?.charge?.isLeaving || driver?.isLingering)) return false;
   return isProven(state, request) || deadlockedFor(state, request) !== undefined;
 }
 
@@ -111,9 +169,16 @@ function deadlockedFor(state: State, request: AskRequest): ReadonlySet<Pod> | un
   return deadlock?.first === request.asker.app ? deadlock.pods : undefined;
 }
 
-function poolOf(request: AskRequest, powers: Powers, skip: number, width: number): Pool {
+function poolOf(
+  request: AskRequest,
+  powers: Powers,
+  isExposed: (charge: Charge) => boolean,
+  skip: number,
+  width: number,
+): Pool {
   const members: Charge[] = [];
   const singles = slice(possibleVictims(request, powers), skip, width, (charge) => {
+    if (!isExposed(charge)) return false;
     const isAlone = isSingle(charge.pod);
     if (!isAlone) members.push(charge);
     return isAlone;

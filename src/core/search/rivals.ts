@@ -4,7 +4,7 @@ import { suits } from '../rules/eligibility.js';
 import { limitRefusal } from '../rules/limits.js';
 import { reachOf } from '../rules/locality.js';
 import { Plan } from '../rules/plan.js';
-import { yieldsTo } from '../rules/precedence.js';
+import { makesWayFor, yieldsTo } from '../rules/precedence.js';
 import { owedAgainst } from '../rules/standing.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits } from '../values/resources.js';
@@ -66,6 +66,13 @@ export function yieldingTo(request: AskRequest, acrossLeaves: boolean): Pod[][] 
     ...[...(isAnyone ? partition.reservations : account.reservations)].filter(yields).map((pod) => [pod]),
     ...[...partition.gangs].filter(({ head }) => yields(head)).map(({ reserved }) => [...reserved]),
   ];
+}
+
+/** The reserved pods that would make way for the request to take borrowed room back, one list for each owner. */
+export function makingWayFor({ reserving }: State, request: AskRequest): Pod[][] {
+  return [...reserving]
+    .filter((ask) => ask.head.charge && ask.head.charge.kind !== 'preemption' && makesWayFor(ask, request))
+    .map(({ reserved }) => [...reserved]);
 }
 
 /** Starts the request at once in the room or headroom that the yielding reservations have kept free. */

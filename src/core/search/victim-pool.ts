@@ -3,9 +3,9 @@ import type { Account, Charge, Node, Shape, State } from '../model/read-only.js'
 import { type Need, withoutRules } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import type { Outlook } from '../rules/plan.js';
-import { owedAgainst } from '../rules/standing.js';
+import { mayBeOwed, mayOwe } from '../rules/debts.js';
 import { repellents } from '../rules/inter-pod.js';
-import { opportunisticAtMax, payersOf, type Powers } from '../rules/victims.js';
+import { measuresOf, opportunisticAtMax, overService, type Powers } from '../rules/victims.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { AskRequest } from './proposal.js';
 import { nodesFreedBy, nodesWithRoom } from './room.js';
@@ -16,10 +16,8 @@ export const SEARCH_WIDTH = 256;
 const EMPTIEST = 32;
 
 /** The charges that might be evicted for the request, in eviction order. */
-export function* possibleVictims(
-  { asker, account, size, pods }: AskRequest,
-  { reclaims, deadlocked }: Powers,
-): Generator<Charge> {
+export function* possibleVictims(request: AskRequest, { reclaims, deadlocked }: Powers): Generator<Charge> {
+  const { asker, account, size, pods } = request;
   const repelled = new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])));
   // These come first, so that a node where one victim frees both room and headroom is among those compared.
   const atMax = opportunisticAtMax(account, size);
@@ -30,17 +28,27 @@ export function* possibleVictims(
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
   if (!reclaims) return;
-  const owedFrom = (payer?: Account): string[] =>
-    Object.keys(size).filter((name) => owedAgainst(account, payer, size, [name]).length > 0);
-  const owed = owedFrom();
-  for (const payer of owed.length > 0 ? payersOf(account, owed) : []) {
-    if (payer.queue.has('preemptible') && owedFrom(payer).length > 0) yield* payer.charges.ordered();
-  }
+  for (const payer of payersOf(request)) if (payer.queue.has('preemptible')) yield* payer.charges.ordered();
   for (const charge of account.queue.has('preemptible') ? account.charges.ordered() : []) {
     if (charge.pod.spec.priority < asker.priority) yield charge;
     // Drivers sort last whatever their priority, so go on while one of lower priority may follow.
     else if (charge.isDriver || account.drivers.pods === 0 || asker.priority <= 0) return;
   }
+}
+
+/** The other accounts whose pods may owe the request room, the furthest over its guarantee first, from the root down. */
+export function* payersOf(request: AskRequest): Generator<Account> {
+  const own = request.account;
+  const names = measuresOf({ request, lacks: Object.keys(request.size) });
+  function* below(from: Account): Generator<Account> {
+    if (from !== own && from.charges.size > 0 && (!from.covers(own) || mayOwe(request, from))) yield from;
+    const children = from
+      .children()
+      .filter((each) => each.covers(own) || (each.allocated.pods > 0 && mayOwe(request, each)))
+      .map((account) => ({ account, over: overService(account, names) }));
+    for (const { account } of children.sort((a, b) => b.over - a.over)) yield* below(account);
+  }
+  if (mayBeOwed(request)) yield* below(own.lineage.at(-1) as Account);
 }
 
 /** Whether the charge holds something that its node is short of for `size`. */

@@ -4,10 +4,20 @@ import { mayClearDomains } from '../rules/closed-nodes.js';
 import { mayUse, suits } from '../rules/eligibility.js';
 import { reachOf } from '../rules/locality.js';
 import { repellents, restsOnGrants } from '../rules/inter-pod.js';
-import { isSingle, owedBy, type Powers, reasonToEvict, type Rights, type Unit, unitOf } from '../rules/victims.js';
+import { obstacleTo, type Scope } from '../rules/shields.js';
+import {
+  type Candidate,
+  debtIn,
+  isSingle,
+  type Powers,
+  reasonToEvict,
+  type Rights,
+  type Unit,
+  unitOf,
+} from '../rules/victims.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import { atOnce, type Stepwise } from '../values/stepwise.js';
 import { type Area, isStillIn, nodesIn } from './areas.js';
 import { Blockers } from './blockers.js';
@@ -17,10 +27,11 @@ import { membersOf } from './gang.js';
 import { type Lack, PreemptionPlan } from './preemption-plan.js';
 import type { AskRequest } from './proposal.js';
 import { isAvoided } from './reserve.js';
-import { yieldingTo } from './rivals.js';
+import { makingWayFor, yieldingTo } from './rivals.js';
 import { gapOn } from './soonest.js';
 import { byCost, unhelpful, type Units } from './victim-cost.js';
 import { nodesToSearch } from './victim-pool.js';
+import { victimsBySize } from './victims-by-size.js';
 
 /** How many workable nodes are compared: this many in the victims' eviction order, and as many nearest to fitting. */
 const COMPARED = 8;
@@ -34,9 +45,14 @@ export interface SearchInputs extends Powers {
   readonly area: Area;
   /** Whether a gang may go whole. Otherwise only single pods and surplus members do. */
   readonly takesGangs: boolean;
+  readonly scope: Scope;
+  /** There are borrowers to evict, so reservations that it does not outrank make way too. */
+  readonly isOwed: boolean;
   readonly budgets: BudgetCheck;
   readonly onTrial: ReadonlyMap<Account, Resources>;
 }
+
+type Taken = Map<Unit, readonly string[]>;
 
 /** One way to place a member: the node, the reservations that give way, and the victims. */
 interface Option {
@@ -63,7 +79,7 @@ export class VictimSearch {
     this.#state = state;
     this.#inputs = inputs;
     this.#plan = new PreemptionPlan(inputs.request, inputs.budgets);
-    this.#blockers = new Blockers(this.#plan);
+    this.#blockers = new Blockers(this.#plan, inputs.isOwed);
     this.#beganAt = this.#caughtUpAt = state.changes;
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
@@ -117,7 +133,7 @@ export class VictimSearch {
       const group = pod.gang ?? pod.charge?.account;
       if (upheld.has(group)) continue;
       plan.spare(unit);
-      const rights = this.#rightsFor([...owed]);
+      const rights = this.#rightsFor([...(unit.lacks ?? owed)]);
       const mayGo = unit.pods.some(({ charge }) => reasonToEvict(state, rights, charge as Charge));
       if (!mayGo || (unit.pods.length === 1 && !isSingle(pod, plan.takenBeside(pod)))) continue;
       plan.take(unit, owed);
@@ -165,12 +181,17 @@ export class VictimSearch {
         allows(node) &&
         !(interPod && restsOnGrants(interPod, node)),
     );
-    return usable.sort((a, b) => this.#dislike(a) - this.#dislike(b));
+    const dislike = memoize((node: Node) => this.#dislike(node));
+    return usable.sort((a, b) => dislike(a) - dislike(b));
   }
 
   #dislike(node: Node): number {
     const ask = this.#inputs.request.asker;
-    return 2 * Number(ask.rankingOf(ask.shape).avoids(node)) + Number(isAvoided(this.#state, ask, node));
+    return (
+      4 * Number(this.#blockers.isContested(node)) +
+      2 * Number(ask.rankingOf(ask.shape).avoids(node)) +
+      Number(isAvoided(this.#state, ask, node))
+    );
   }
 
   /** Makes room on the cheapest node. Removes from `open` the nodes where no evictions would help, now or later. */
@@ -231,35 +252,55 @@ export class VictimSearch {
   /** Frees headroom under the max, dropping reservations before evicting pods. */
   *#makeHeadroom(): Stepwise<boolean> {
     const plan = this.#plan;
-    for (const pods of plan.lackOfHeadroom() ? yieldingTo(this.#inputs.request, true) : []) {
+    const { request, isOwed, pool } = this.#inputs;
+    if (!plan.lackOfHeadroom()) return true;
+    for (const pods of [...yieldingTo(request, true), ...(isOwed ? makingWayFor(this.#state, request) : [])]) {
       const lack = plan.lackOfHeadroom();
       if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
     }
-    return plan.lackOfHeadroom() ? yield* this.#relieve(() => plan.lackOfHeadroom(), this.#inputs.pool) : true;
+    return yield* this.#relieve(() => plan.lackOfHeadroom(), pool, new Map());
   }
 
-  /** Takes victims from `charges` in eviction order until nothing is lacking, and notes them in `taken`. */
-  *#relieve(
+  /** Takes victims from `charges` until nothing is lacking, and notes them in `taken`. */
+  *#relieve(lackOf: () => Lack | undefined, charges: readonly Charge[], taken: Taken): Stepwise<boolean> {
+    const plan = this.#plan;
+    const rights = this.#rightsFor([...new Set([...(lackOf()?.names ?? []), ...plan.owed])]);
+    if (yield* this.#takeInOrder(rights, lackOf, charges, taken)) return true;
+    const undo = (): void => {
+      for (const unit of taken.keys()) plan.spare(unit);
+      taken.clear();
+    };
+    const lack = taken.size > 0 ? (undo(), lackOf()) : undefined;
+    if (!lack) return false;
+    const isPossible = ({ pod }: Charge): boolean => !plan.gone.has(pod);
+    const possible = charges.filter((each) => isPossible(each) && this.#judge(rights, lack, each));
+    const lacked = mapAmounts(this.#inputs.request.size, (amount, name) => (lack.names.includes(name) ? amount : 0));
+    const found = victimsBySize(possible, lacked, (victims) => {
+      undo();
+      const isTaken = (each: Charge): boolean => {
+        const candidate = isPossible(each) && this.#judge(rights, lack, each);
+        return !isPossible(each) || (!!candidate && this.#take(rights, candidate, taken));
+      };
+      return !victims.every(isTaken) ? 'refused' : lackOf() ? 'short' : 'enough';
+    });
+    return found !== undefined;
+  }
+
+  *#takeInOrder(
+    rights: Rights,
     lackOf: () => Lack | undefined,
     charges: readonly Charge[],
-    taken?: Map<Unit, readonly string[]>,
+    taken: Taken,
   ): Stepwise<boolean> {
     const plan = this.#plan;
-    const { request, takesGangs } = this.#inputs;
     const left = new Set(charges.filter(({ pod }) => !plan.gone.has(pod)));
-    const rights = this.#rightsFor([...new Set([...(lackOf()?.names ?? []), ...plan.owed])]);
-    const candidatesFor = (lack: Lack): Candidates =>
-      new Candidates(rights, (charge) => {
-        const isLeft = left.has(charge) && charge.pod.charge === charge;
-        const reason = isLeft && lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
-        if (!reason) return undefined;
-        const pods = isSingle(charge.pod, plan.takenBeside(charge.pod)) ? 1 : (charge.pod.gang?.placed.size ?? 1);
-        return takesGangs || pods === 1 ? { charge, reason, pods } : undefined;
-      });
     let known: { lack: Lack; candidates: Candidates } | undefined;
     for (let lack = lackOf(); lack; lack = lackOf()) {
       if (lack.at !== known?.lack.at || lack.names.join() !== known.lack.names.join()) {
-        known = { lack, candidates: candidatesFor(lack) };
+        const current = lack;
+        const judge = (charge: Charge): Candidate | undefined =>
+          left.has(charge) ? this.#judge(rights, current, charge) : undefined;
+        known = { lack, candidates: new Candidates(rights, judge) };
         for (const charge of left) {
           known.candidates.offer(charge);
           yield GLANCE;
@@ -268,19 +309,36 @@ export class VictimSearch {
       }
       const best = known.candidates.first();
       if (!best) return false;
-      const { charge, reason } = best;
-      const pods = unitOf(this.#state, charge.pod, plan.takenBeside(charge.pod));
-      for (const each of pods ?? [charge.pod]) left.delete(each.charge as Charge);
-      const isMixed = reason === 'in-the-way' && pods?.some((each) => each.charge?.kind !== 'opportunistic');
-      // A gang that evicted all of its own members would have to start over, and so lose its preemption.
-      const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === request.asker.gang;
-      const isAllOfOwn = isOwnGang && (pods?.length ?? 0) + plan.victimCount >= (charge.pod.gang?.placed.size ?? 0);
-      if (!pods || isMixed || isAllOfOwn || !plan.affords(pods)) continue;
-      const [unit, owed] = [{ pods, reason }, reason === 'guarantee' ? owedBy(rights, charge.account as Account) : []];
-      plan.take(unit, owed);
-      taken?.set(unit, owed);
-      yield 1 / 2;
+      const { pod } = best.charge;
+      for (const each of unitOf(this.#state, pod, plan.takenBeside(pod)) ?? [pod]) left.delete(each.charge as Charge);
+      if (this.#take(rights, best, taken)) yield 1 / 2;
     }
+    return true;
+  }
+
+  /** What evicting the charge would take now, if that is allowed and would help. */
+  #judge(rights: Rights, lack: Lack, charge: Charge): Candidate | undefined {
+    const { pod } = charge;
+    const reason = pod.charge === charge && lack.isHeldBy(charge) && reasonToEvict(this.#state, rights, charge);
+    if (!reason) return undefined;
+    const pods = isSingle(pod, this.#plan.takenBeside(pod)) ? 1 : (pod.gang?.placed.size ?? 1);
+    return this.#inputs.takesGangs || pods === 1 ? { charge, reason, pods } : undefined;
+  }
+
+  /** Makes the candidate a victim, with its gang if that must go too. Returns whether all of them may be. */
+  #take(rights: Rights, { charge, reason }: Candidate, taken: Taken): boolean {
+    const [state, plan, { request, scope, budgets }] = [this.#state, this.#plan, this.#inputs];
+    const pods = unitOf(state, charge.pod, plan.takenBeside(charge.pod));
+    if (!pods || pods.some((each) => obstacleTo(state, scope, budgets, each.charge as Charge))) return false;
+    const isMixed = reason === 'in-the-way' && pods.some((each) => each.charge?.kind !== 'opportunistic');
+    // A gang that evicted all of its own members would have to start over, and so lose its preemption.
+    const isOwnGang = charge.pod.gang !== undefined && charge.pod.gang === request.asker.gang;
+    const isAllOfOwn = isOwnGang && pods.length + plan.victimCount >= (charge.pod.gang?.placed.size ?? 0);
+    if (isMixed || isAllOfOwn || !plan.affords(pods)) return false;
+    const { owed = [], borrowed } = (reason === 'guarantee' && debtIn(state, rights, charge)) || {};
+    const unit = { pods, reason, lacks: rights.lacks, borrowed };
+    plan.take(unit, owed);
+    taken.set(unit, owed);
     return true;
   }
 }

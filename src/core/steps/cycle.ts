@@ -1,4 +1,6 @@
+import { refreshUsableShares } from '../ledger/entitlements.js';
 import { clearNominations } from '../lifecycle/nominations.js';
+import { restoreReservations } from '../lifecycle/set-aside.js';
 import { retryOnDemand } from '../lifecycle/waiting.js';
 import type { State } from '../model/state.js';
 import { allocate } from './allocate.js';
@@ -28,6 +30,7 @@ export class Cycle {
     state.timers.runDue(state.now);
     clearNominations(state);
     retryOnDemand(state);
+    restoreReservations(state);
     this.sort();
     let isBusy = allocate(state, SLICE);
     if (this.#continueReview()) isBusy = this.#review !== undefined || allocate(state, SLICE);
@@ -57,6 +60,7 @@ export class Cycle {
     if (!this.#review) {
       if (state.now < Math.max(state.reviewAt, this.#reviewsFrom)) return false;
       state.reviewAt = Infinity;
+      refreshUsableShares(state);
       [this.#review, this.#work] = [review(state), 0];
     }
     for (const until = this.#work + REVIEW_SLICE; this.#work < until;) {

@@ -87,5 +87,10 @@ function couldGrow(state: State, pod: Pod): boolean {
   const { charge, spec } = pod;
   if (!charge || spec.startedAt === undefined || !fits(minus(footprintOf(spec), spec.request), charge.node.room))
     return false;
-  return pod.promotesAt <= state.now && isEvictable(state, pod) && !equal(footprintOf(spec), spec.request);
+  return (
+    pod.promotesAt <= state.now &&
+    !pod.isLingering &&
+    isEvictable(state, pod) &&
+    !equal(footprintOf(spec), spec.request)
+  );
 }

@@ -1,19 +1,21 @@
 import { enact } from '../lifecycle/enact.js';
 import { askDryRun, mark, victimOf } from '../lifecycle/evictions.js';
 import { resume } from '../lifecycle/resumption.js';
+import { recordOf, setAside } from '../lifecycle/set-aside.js';
 import type { Account } from '../model/account.js';
 import type { PendingAsk } from '../model/ask.js';
 import type { Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-
-import { type AskRequest, requestFor } from '../search/proposal.js';
+import { yieldsTo } from '../rules/precedence.js';
+import { type AskRequest, ownerOf, requestFor } from '../search/proposal.js';
 import {
   isPastALimit,
   type PreemptionProposal,
   type PreemptionSearch,
   mayReclaim,
+  needsOnePool,
   proposePreemption,
 } from '../search/reclaim.js';
 import { isHeldBack } from '../search/start.js';
@@ -35,7 +37,7 @@ const DRY_RUN_HOLDS = 10_000;
 const LOT = 200;
 
 /** Returns undefined if the ask's request changed while the search was paused. */
-type Search = (reclaims: boolean, skip?: number) => Stepwise<PreemptionSearch | undefined>;
+type Search = (reclaims: boolean, takesSlow: boolean, tried?: number) => Stepwise<PreemptionSearch | undefined>;
 
 /**
  * Makes one preemption for the ask, if victims can be found. Returns whether it did. A long search pauses; if changes
@@ -44,39 +46,88 @@ type Search = (reclaims: boolean, skip?: number) => Stepwise<PreemptionSearch | 
 export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunisticPods.size === 0) return false;
-  // The promised start comes no later than victims would have left, so evicting gains nothing.
-  if (ask.promise && ask.promise.at <= state.now + state.settings.reclaim.grace + USUAL_GRACE) return false;
+  if (isPromisedWithin(state, ask, USUAL_GRACE)) return false;
   const ticket = ask.tickets.find((each) => each.account === account);
-  if (!ticket || (ticket.search?.changes === state.changes && ticket.search.tried === 0)) return false;
-  const { at = -Infinity, tried = 0 } = ticket.search ?? {};
-  if (state.now < at + RETRY_AFTER) {
-    state.reviewBy(at + RETRY_AFTER);
-    return false;
-  }
+  if (!ticket || !isSearchDue(state, ticket)) return false;
+  const { tried = 0, takesSlow = false } = ticket.search?.next ?? {};
   const request = withoutPreemption(ask, account);
   const awaitsDryRun = ticket.dryRuns.some(({ dryRun, charge }) => dryRun === 'pending' && charge);
   if (!request || awaitsDryRun || !mayReclaim(state, request)) return false;
   const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
-  const search: Search = (reclaims, skip) =>
-    inLots(proposePreemption(state, request, reclaims, skip), lot, standingOf(state, ticket, request, reclaims));
-  const found = yield* search(isReclaiming(state.settings), tried);
+  const [{ refusedAfter }, { blockedByBudgets }] = [ticket, ask];
+  const search: Search = (reclaims, takesSlow, tried) =>
+    inLots(
+      proposePreemption(state, request, reclaims, { takesSlow, refusedAfter, blockedByBudgets }, tried),
+      lot,
+      standingOf(state, ticket, request, reclaims),
+    );
+  const found = yield* search(isReclaiming(state.settings), takesSlow, tried);
   ticket.wasOvertaken = !found;
   if (!found) return false;
-  const { proposal, isPartial, hasVictims, hadPlans = false } = found;
+  const { hasVictims, hadPlans = false } = found;
+  const proposal =
+    found.proposal && !isPromisedWithin(state, ask, longestGraceOf(state, found.proposal)) && found.proposal;
   if (proposal && request.pods.some(({ template }) => template)) {
     // Nobody is evicted for pods that may never be made.
     for (const { template } of writable<Pod[]>(request.pods)) if (template) resume(state, template);
     return false;
   }
   if (proposal && !mayGiveUpReservations(state, ticket, request, proposal)) return false;
-  if (proposal && make(state, request, proposal)) return true;
+  if (proposal && make(state, request, proposal)) {
+    // The ask's next pod, too, looks for quick victims first.
+    if (takesSlow) ticket.search = undefined;
+    return true;
+  }
   ticket.wasOvertaken = hadPlans && state.changes !== changes;
   // An ask at a max gets no other turn at which to start the wait for its preferred nodes.
   if (hasVictims) noteMiss(state, ask, account);
   if (observeOnly) yield* observe(state, ticket, request, search);
-  ticket.search = { at: state.now, changes, tried: isPartial ? tried + SEARCH_WIDTH : 0 };
-  if (isPartial) state.reviewBy(state.now + RETRY_AFTER);
+  noteFailure(state, ticket, request, changes, found);
   return false;
+}
+
+/** Whether the promised start comes no later than victims with that grace would have left, so evicting gains nothing. */
+function isPromisedWithin({ now, settings }: State, { promise }: PendingAsk, grace: number): boolean {
+  return promise !== undefined && promise.at <= now + settings.reclaim.grace + grace;
+}
+
+function longestGraceOf({ settings }: State, { victims = [] }: PreemptionProposal): number {
+  const longest = victims.reduce((most, { spec }) => Math.max(most, spec.grace ?? 0), 0);
+  return Math.min(longest, settings.reclaim.maxTerminationGrace);
+}
+
+/** A failed search is repeated only if it left something out, or something has changed; and never at once. */
+function isSearchDue(state: State, ticket: Ticket): boolean {
+  if (state.now >= ticket.retriesAt)
+    Object.assign(ticket, { refusedAfter: state.now - 1, retriesAt: Infinity, search: undefined });
+  state.reviewBy(ticket.retriesAt);
+  const { search } = ticket;
+  if (!search) return true;
+  if (search.changes === state.changes && !search.next) return false;
+  if (state.now < search.at + RETRY_AFTER) state.reviewBy(search.at + RETRY_AFTER);
+  return state.now >= search.at + RETRY_AFTER;
+}
+
+/** The searches go through all quick victims, then the slow ones too, and after a pause those that were refused. */
+function noteFailure(
+  state: State,
+  ticket: Ticket,
+  request: AskRequest,
+  changes: number,
+  found: PreemptionSearch,
+): void {
+  const { now, settings } = state;
+  const { tried = 0, takesSlow = false } = ticket.search?.next ?? {};
+  const shields = [...(found.shields ?? [])];
+  const further = { tried: tried + (needsOnePool(request) ? tried : 0) + SEARCH_WIDTH, takesSlow };
+  const next = found.isPartial ? further : shields.includes('slow') ? { tried: 0, takesSlow: true } : undefined;
+  // A pool that has grown large is searched less often.
+  const rest = !next && needsOnePool(request) ? (RETRY_AFTER * tried) / SEARCH_WIDTH : 0;
+  ticket.search = { at: now + Math.min(rest, settings.reclaim.stuckAfter), changes, ...(next && { next }) };
+  if (next) return state.reviewBy(now + RETRY_AFTER);
+  ticket.shields = shields.filter((each) => each !== 'slow').sort();
+  if (shields.includes('budget')) ticket.retriesAt = Math.min(ticket.retriesAt, now + settings.reclaim.stuckAfter);
+  state.reviewBy(ticket.retriesAt);
 }
 
 /** Returns a test of whether the request is still as it is now, for a paused search to check when it resumes. */
@@ -130,19 +181,26 @@ function mayGiveUpReservations(
   return isCleared;
 }
 
-function make(state: State, { pods }: AskRequest, proposal: PreemptionProposal): boolean {
+function make(state: State, request: AskRequest, proposal: PreemptionProposal): boolean {
+  const { owed, units, drops } = proposal;
+  const preemptors = writable<Pod[]>(request.pods);
+  const isKept = (ask: PendingAsk | undefined): ask is PendingAsk =>
+    ask !== undefined &&
+    ask.head.charge?.kind !== 'preemption' &&
+    (ask.promise !== undefined || (ask !== request.asker && yieldsTo(ownerOf(ask.head), request) !== 'always'));
+  const owners = [...new Set(writable<Pod[]>(drops).map(({ ask }) => ask))];
+  const records = owners.filter(isKept).map((ask) => recordOf(state, ask, preemptors));
   if (!enact(state, proposal)) return false;
-  const { owed, units } = proposal;
-  const preemptors = writable<Pod[]>(pods);
+  for (const record of records) setAside(state, record);
   for (const pod of preemptors) pod.preemption = { at: state.now, owed };
-  mark(state, units, preemptors, owed);
+  mark(state, units, preemptors);
   return true;
 }
 
 function* observe(state: State, ticket: Ticket, request: AskRequest, search: Search): Stepwise<void> {
   const { ask } = ticket;
   if (state.now < ask.observesAt) return;
-  const found = yield* search(true);
+  const found = yield* search(true, true);
   ticket.wasOvertaken ||= !found;
   const units = found?.proposal?.units ?? [];
   if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;

@@ -2,6 +2,7 @@ import { followEstimate } from '../ledger/backlog.js';
 import { splitGang } from '../lifecycle/placeholders.js';
 import { tendExpected } from '../lifecycle/expected-pods.js';
 import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
+import { restoreReservations } from '../lifecycle/set-aside.js';
 import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
@@ -39,6 +40,7 @@ export function* review(state: State): Generator<number> {
   resumeJobs(state);
   tendExpected(state);
   tendReservations(state);
+  restoreReservations(state);
   tendGangs(state);
   yield workOf(state.evictions);
   tendEvictions(state);

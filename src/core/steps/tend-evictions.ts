@@ -7,7 +7,7 @@ import type { State } from '../model/state.js';
 import { BudgetCheck } from '../rules/budgets.js';
 import { SOON } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
-import { excessOf } from '../rules/standing.js';
+import { excessOf, USABLE } from '../rules/standing.js';
 import { isInTheWay, repellents } from '../rules/inter-pod.js';
 import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
@@ -102,13 +102,14 @@ function spareThoseWithinGuarantee(state: State): void {
   }
   for (const eviction of evictions) {
     const victims = chargesOf(eviction);
-    const isJust = victims.some(({ account }) =>
-      eviction.owed.some((name) => account && excessOf(account, name) + (undecided.get(account)?.[name] ?? 0) > 0),
-    );
+    const { borrowed } = eviction;
+    const isOver = (account: Account, name: string): boolean =>
+      excessOf(account, name, NOTHING, 0, USABLE) + (undecided.get(account)?.[name] ?? 0) > 0;
+    const isJust = victims.some(({ account }) => account && borrowed.some((name) => isOver(account, name)));
     for (const { account, size } of victims) {
       if (account) undecided.set(account, minus(undecided.get(account) ?? NOTHING, size));
     }
-    if (!isJust && eviction.reason === 'guarantee') spare(state, eviction);
+    if (!isJust && borrowed.length > 0) spare(state, eviction);
   }
 }
 
@@ -121,7 +122,7 @@ function spareHalfGangs(state: State): void {
   const budgets = new BudgetCheck(state);
   for (const eviction of [...state.evictions].reverse()) {
     const pods = remaining(eviction);
-    const gang = pods[0]?.gang;
+    const gang = pods[0]?.isLingering ? undefined : pods[0]?.gang;
     const coming = (): number => preemptionsOf(eviction.preemptors).filter(({ pod }) => pod.gang === gang).length;
     if (
       (gang?.hasStarted && gang.surplus < 0 && gang.surplus + coming() < 0) ||

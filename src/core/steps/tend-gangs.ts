@@ -34,7 +34,7 @@ export function tendGangs(state: State): void {
     if (!waiting.some(({ since }) => isDue(since))) continue;
     const pods = unitOf(state, pod);
     if (pods && new BudgetCheck(state, markedPods(state)).allows(pods))
-      mark(state, [{ pods, reason: 'broken-gang' }], [], []);
+      mark(state, [{ pods, reason: 'broken-gang' }], []);
   }
 }
 

@@ -48,8 +48,13 @@ export function tendReservations(state: State): void {
   }
 }
 
-export function mayReserve({ settings }: State, ask: PendingAsk): boolean {
-  return settings.reservations.enabled && ask.class === 'guaranteed' && ask.app.queue.has('reservations');
+export function mayReserve({ settings, setAside }: State, ask: PendingAsk): boolean {
+  return (
+    !setAside.has(ask) &&
+    settings.reservations.enabled &&
+    ask.class === 'guaranteed' &&
+    ask.app.queue.has('reservations')
+  );
 }
 
 /** Whether the pods could still all run on the nodes that they have reserved. */

@@ -56,7 +56,13 @@ export type Command =
   /** Withdraw the eviction warning. */
   | { readonly kind: 'spare'; readonly pod: PodRef; readonly queue: string }
   /** → `evictionSettled` */
-  | ({ readonly kind: 'evict'; readonly owner?: Owner; readonly grounds: Grounds } & Victim)
+  | ({
+      readonly kind: 'evict';
+      /** The termination grace that it gets, if that is less than its own. */
+      readonly grace?: number;
+      readonly owner?: Owner;
+      readonly grounds: Grounds;
+    } & Victim)
   /** Restore the pod's requests through the resize subresource. → `promotionSettled` */
   | { readonly kind: 'promote'; readonly pod: PodRef; readonly queue: string };
 

@@ -37,6 +37,15 @@ export interface NodeSurvey {
 /** Set when the pod's queue is under its guarantee and others have borrowed: why nothing is being reclaimed. */
 export type Starvation = 'reclaim-off' | 'observe-only' | 'never-preempts' | 'unproven' | 'no-victims';
 
+/** What keeps a borrower's pod from being evicted. */
+export type Shield = 'budget' | 'min-run-time' | 'not-preemptible';
+
+export interface Starved {
+  readonly starved?: Starvation;
+  /** With `no-victims`: what the search came up against. */
+  readonly shields?: readonly Shield[];
+}
+
 /** A limit that binds in one queue of one partition. */
 interface Limit extends Shortfall {
   readonly queue: string;
@@ -89,7 +98,7 @@ export type Refusal =
   | { readonly kind: 'no-claim'; readonly name: string; readonly isTemplate: boolean }
   /** The pod has Bobbin's gate but is not Bobbin's to place. `schedulerName` is the pod's, if that is the cause. */
   | { readonly kind: 'unmanaged'; readonly schedulerName?: string }
-  | {
+  | ({
       readonly kind: 'backoff';
       readonly until: number;
       readonly lapses: number;
@@ -99,10 +108,9 @@ export type Refusal =
       readonly verdict?: string;
       /** How many nodes are excluded for the pod until then. It may use any other. */
       readonly barred?: number;
-      readonly starved?: Starvation;
-    }
+    } & Starved)
   // A limit stops the pod. With `asked > limit` it can never start as things are configured.
-  | (Limit & { readonly kind: 'queue-max'; readonly starved?: Starvation })
+  | (Limit & { readonly kind: 'queue-max' } & Starved)
   | (Limit & { readonly kind: 'opportunistic-max' })
   /**
    * Another pod has reserved the quota. If it is in another namespace it is named in `foreignHolder`, which only
@@ -144,7 +152,7 @@ export type Refusal =
       /** The gang must run in one domain, and the largest holds only `seated` members. */
       readonly domain?: Closest & { readonly seated: number };
     }
-  | {
+  | ({
       readonly kind: 'gang-no-room';
       readonly domain?: Closest;
       readonly size: number;
@@ -153,20 +161,18 @@ export type Refusal =
       readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
       /** The inter-pod constraints that block the first member that finds no node. */
       readonly ties?: readonly ConstraintBlock[];
-      readonly starved?: Starvation;
-    }
+    } & Starved)
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
   // No node takes the pod.
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }
-  | { readonly kind: 'no-room'; readonly survey: NodeSurvey; readonly starved?: Starvation }
+  | ({ readonly kind: 'no-room'; readonly survey: NodeSurvey } & Starved)
   | { readonly kind: 'locality'; readonly level: 'node' | 'rack'; readonly until: number }
-  | {
+  | ({
       readonly kind: 'reserved';
       readonly node: string;
       readonly shortfall?: Shortfall;
       readonly ties?: readonly ConstraintBlock[];
-      readonly starved?: Starvation;
-    }
+    } & Starved)
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }
   // The pod only waits for its turn.
   | {

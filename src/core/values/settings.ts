@@ -199,6 +199,8 @@ export interface Settings {
     readonly tolerance: number;
     /** A victim that is still there this long after its termination grace is no longer waited for. */
     readonly stuckAfter: number;
+    /** Pods with a longer termination grace are the last to be victims, and then get only this much. */
+    readonly maxTerminationGrace: number;
   };
 }
 
@@ -221,7 +223,14 @@ export const DEFAULT_SETTINGS: Settings = {
   topology: { levels: [], wait: 60_000 },
   locality: { rackLabel: 'topology.kubernetes.io/zone', nodeDelay: 5000, rackDelay: 5000 },
   opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },
-  reclaim: { enabled: false, observeOnly: false, grace: 15_000, tolerance: 0, stuckAfter: 30_000 },
+  reclaim: {
+    enabled: false,
+    observeOnly: false,
+    grace: 15_000,
+    tolerance: 0,
+    stuckAfter: 30_000,
+    maxTerminationGrace: 300_000,
+  },
 };
 
 /** Whether guaranteed pods may be evicted. */

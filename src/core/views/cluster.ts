@@ -1,3 +1,4 @@
+import { USABLE } from '../rules/standing.js';
 import type { Account, Node, State } from '../model/read-only.js';
 import { idleOf } from '../rules/idleness.js';
 import { admits } from '../rules/placement.js';
@@ -44,7 +45,7 @@ function queueView(account: Account, resting: ReadonlyMap<Account, Resources>): 
     leaf: queue.isLeaf,
     policy: queue.policy,
     state: queue.isDraining ? 'draining' : queue.isStopped ? 'stopped' : 'running',
-    guaranteed: entitlement.guarantee,
+    guaranteed: USABLE(account),
     max: entitlement.reach.amounts,
     allocated: account.allocated.copy(),
     opportunistic: account.opportunistic.copy(),

@@ -1,29 +1,43 @@
 import { backoffOf } from '../lifecycle/causes.js';
 import type { Lapses } from '../model/pod.js';
 import type { Pod, Shape, State } from '../model/read-only.js';
-import { everFits } from '../rules/eligibility.js';
+import { everFits, suits } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
 import { isOwedByBorrower } from '../rules/standing.js';
-import { mayEvict } from '../rules/victims.js';
+import { debtIn, mayEvict } from '../rules/victims.js';
 import type { AskRequest } from '../search/proposal.js';
 import { mayFit } from '../search/room.js';
-import type { Refusal, Starvation } from '../values/refusal.js';
+import { payersOf, SEARCH_WIDTH } from '../search/victim-pool.js';
+import { lacking, NOTHING } from '../values/resources.js';
+import type { Refusal, Starved } from '../values/refusal.js';
 
-/** Set if the queue would stay within its guarantee in a resource that another has borrowed. */
-export function starvation(
-  state: State,
-  request: AskRequest,
-  limit?: { queue: string; resource: string },
-): { starved?: Starvation } {
+/** Set if another queue holds room that the request is owed. */
+export function starvation(state: State, request: AskRequest, limit?: { queue: string; resource: string }): Starved {
   const { asker: ask, account } = request;
   if (ask.class !== 'guaranteed' || limit?.queue === account.queue.path) return {};
-
-  if (!isOwedByBorrower(request, limit && [limit.resource])) return {};
+  const names = limit && [limit.resource];
+  if (!isOwedByBorrower(request, names) && !hasDebtor(state, request, names)) return {};
   const { enabled, observeOnly } = state.settings.reclaim;
   if (observeOnly) return { starved: 'observe-only' };
   if (!enabled) return { starved: 'reclaim-off' };
   if (ask.neverPreempts) return { starved: 'never-preempts' };
-  return { starved: request.pods.every((pod) => mayEvict(state, pod)) ? 'no-victims' : 'unproven' };
+  if (!request.pods.every((pod) => mayEvict(state, pod))) return { starved: 'unproven' };
+  const shields = [...new Set(ask.tickets.flatMap((ticket) => ticket.shields))];
+  return { starved: 'no-victims', ...(shields.length > 0 && { shields }) };
+}
+
+/** Whether one of the first pods that might owes the request something which its node lacks, or else `names`. */
+function hasDebtor(state: State, request: AskRequest, names?: string[]): boolean {
+  let left = SEARCH_WIDTH;
+  for (const { charges } of payersOf(request)) {
+    for (const charge of charges.items) {
+      if (left-- === 0) return false;
+      if (!names && !suits(request.pods[0] as Pod, charge.node)) continue;
+      const lacks = names ?? lacking(request.size, charge.node.free);
+      if (debtIn(state, { request, reclaims: true, lacks, takenFrom: () => NOTHING }, charge)) return true;
+    }
+  }
+  return false;
 }
 
 /** The reason for a pod with excluded nodes. If all are excluded it is not starved, since no room would help it. */

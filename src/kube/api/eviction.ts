@@ -27,9 +27,12 @@ export class Eviction {
   readonly #cluster: Cluster;
   readonly #pod: PodRef;
   readonly #mayWrite: () => boolean;
+  readonly #graceSeconds: number | undefined;
   #mayBeUntracked = false;
 
-  constructor(cluster: Cluster, pod: PodRef, mayWrite: () => boolean) {
+  /** `graceSeconds` cuts the pod's termination grace short, even if it is being deleted already. */
+  constructor(cluster: Cluster, pod: PodRef, mayWrite: () => boolean, graceSeconds?: number) {
+    this.#graceSeconds = graceSeconds;
     this.#cluster = cluster;
     this.#pod = pod;
     this.#mayWrite = mayWrite;
@@ -55,19 +58,25 @@ export class Eviction {
     });
   }
 
+  /** Whether the pod is as this eviction would leave it. */
+  isShownBy({ metadata = {} }: V1Pod): boolean {
+    const isSoonEnough = (metadata.deletionGracePeriodSeconds ?? 0) <= (this.#graceSeconds ?? Infinity);
+    return Boolean(metadata.deletionTimestamp) && isSoonEnough;
+  }
+
   async #evict(): Promise<void> {
     const current = await this.#read();
     const { metadata = {} } = current;
-    if (metadata.deletionTimestamp) return;
+    if (this.isShownBy(current)) return;
     if (finishOf(current)) throw new ApiError(404, 'the pod has finished');
     let version = metadata.resourceVersion ?? '';
-    const job = trackingJobOf(metadata);
+    const job = metadata.deletionTimestamp ? undefined : trackingJobOf(metadata);
     if (job) {
       const detachFrom = (await this.#mustWait(job)) ? undefined : job.uid;
       this.#mayBeUntracked = true;
       version = await this.#writable.untrack(this.#pod, version, detachFrom);
     }
-    await this.#writable.evict(this.#pod, false, version);
+    await this.#writable.evict(this.#pod, false, version, this.#graceSeconds);
   }
 
   async #read(): Promise<V1Pod> {

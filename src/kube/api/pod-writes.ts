@@ -111,14 +111,16 @@ export class PodWrites {
    * `gone` for a pod that has finished, which is left with its result. An attempt's calls share one turn in the write
    * queue: if they waited behind other victims', the Job controller would adopt each detached pod before its eviction.
    */
-  evict(pod: PodRef): Promise<Settled> {
-    const eviction = new Eviction(this.#cluster, pod, this.#mayWrite);
+  evict(pod: PodRef, grace?: number): Promise<Settled> {
+    // Zero would remove the pod from the API before its kubelet has stopped it.
+    const seconds = grace === undefined ? undefined : Math.max(1, Math.floor(grace / 1000));
+    const eviction = new Eviction(this.#cluster, pod, this.#mayWrite, seconds);
     return this.#inOrder({
       kind: 'evict',
       pod,
       attempts: ATTEMPTS,
       send: () => eviction.send(),
-      shows: (current) => Boolean(current.metadata?.deletionTimestamp),
+      shows: (current) => eviction.isShownBy(current),
     });
   }
 

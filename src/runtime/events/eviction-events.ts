@@ -26,7 +26,8 @@ function choiceText({ reason, grounds }: Evicted): string {
 
 function accountOf(victim: Evicted, subject: string): string {
   const choice = choiceText(victim);
-  return motive(victim, victim.grounds.preemptorQueue) + (choice && `. Why ${subject}: ${choice}`);
+  const grace = victim.grace === undefined ? '' : `; its termination grace is cut to ${durationText(victim.grace)}`;
+  return motive(victim, victim.grounds.preemptorQueue) + grace + (choice && `. Why ${subject}: ${choice}`);
 }
 
 /** Tells of an eviction on the pod, and on its owner, where it can still be read once the pod is gone. */

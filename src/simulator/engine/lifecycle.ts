@@ -86,13 +86,13 @@ export class Lifecycle {
   }
 
   /** An evicted pod uses its grace in full. Its work is lost, and its controller replaces it at once. */
-  evict(pod: Pod, reason: EvictionReason): void {
+  evict(pod: Pod, reason: EvictionReason, longestGrace = Infinity): void {
     const { agenda, cluster } = this.#world;
     const { fate, spec } = pod;
     if (spec.terminatesAt !== undefined) return;
     fate.evictions.push(reason);
     fate.lostTime += agenda.now - Math.max(ORIGIN, spec.startedAt ?? agenda.now);
-    const grace = graceOf(fate.task.pod);
+    const grace = Math.min(longestGrace, graceOf(fate.task.pod));
     this.#world.promises.failed(spec);
     cluster.write(pod, { terminatesAt: agenda.now + grace });
     agenda.after(grace, () => {

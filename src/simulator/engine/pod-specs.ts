@@ -28,7 +28,7 @@ export function specOf(template: PodTemplate, given: Pick<PodSpec, 'uid' | 'crea
     startedAt: dated(template.startedAt),
     acceptedAt: dated(template.acceptedAt),
     terminatesAt: dated(template.terminatesAt),
-    grace: template.timeLimit === undefined ? undefined : graceOf(template),
+    grace: graceOf(template),
     request: template.request ?? (template.class === 'opportunistic' ? shaped(template.size) : template.size),
     schedulerName: template.schedulerName ?? given.schedulerName,
   };

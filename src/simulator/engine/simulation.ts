@@ -112,7 +112,7 @@ function carryOut(effect: Effect, world: World, lifecycle: Lifecycle): void {
       return pod && cluster.write(pod, { warned: false });
     case 'evict':
       core.evictionSettled(uid, outcome);
-      return pod && lifecycle.evict(pod, effect.reason);
+      return pod && lifecycle.evict(pod, effect.reason, effect.grace);
     case 'promote':
       return core.promotionSettled(uid, pod && !lifecycle.promote(pod) ? 'refused' : outcome);
     case 'reservation':
