@@ -18,6 +18,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Queue {{ $labels.queue }} is under its guarantee, with {{ $value }} waiting.
+      - alert: BobbinPodsCannotStart
+        expr: sum(bobbin_pods_failing_to_start) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Pods hold room and cannot start ({{ $value }} now). bobbin apps shows them under FAILING.
       - alert: BobbinPodsOverdue
         expr: sum(bobbin_overdue_pods) > 0
         for: 15m

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { amountText, firstOf, inReadingOrder } from '../telemetry/amount-text.js';
 import type { AppSort } from '../telemetry/app-lists.js';
-import { gangsText } from '../telemetry/app-text.js';
+import { failingText, gangsText } from '../telemetry/app-text.js';
 import type { AppStatus, Holding, UserStatus } from '../telemetry/status-documents.js';
 import type { View } from './address.js';
 import { Count, Link } from './links.js';
@@ -84,9 +84,16 @@ export function appColumns(asOf: string): AppColumn<AppStatus>[] {
     {
       title: 'Gang and reason',
       class: 'tags',
-      cell: ({ gang, reason }) => (
+      cell: ({ gang, failing, reason }) => (
         <>
-          {gang && <span class={gang.state === 'healing' ? 'tag bad' : 'tag'}>{gangsText(gang)}</span>}
+          {gang && (
+            <span class={['healing', 'failing'].includes(gang.state) ? 'tag bad' : 'tag'}>{gangsText(gang)}</span>
+          )}
+          {failing && (
+            <span class="tag bad" title={failing.message}>
+              {failingText(failing)}
+            </span>
+          )}
           {reason && <span class="tag">{reason}</span>}
         </>
       ),

@@ -1,5 +1,5 @@
 import type { Effect, Report } from '../core/values/effect.js';
-import { gangShort, limitWaived, nameOf, overdue, passedOver, wouldEvict } from './events/notices.js';
+import { gangShort, limitWaived, nameOf, overdue, passedOver, startFailed, wouldEvict } from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -10,6 +10,8 @@ const REPORTS: Record<Report['kind'], true> = {
   'would-evict': true,
   'passed-over': true,
   'gang-short': true,
+  rejected: true,
+  'start-failed': true,
   'limit-waived': true,
   promised: true,
   overdue: true,
@@ -46,6 +48,16 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
       return log.warn(
         { pod, queue: report.queue, members: report.members, size: report.size },
         'a gang runs below its minimum',
+      );
+    case 'start-failed':
+      recorder?.record(startFailed(report));
+      return log.warn({ pod, queue: report.queue, pods: report.pods, ...report.startError }, 'pods cannot start');
+    case 'rejected':
+      // A standby follows the same pods, and would count each again.
+      if (recorder) metrics.rejections.inc();
+      return log.warn(
+        { pod, queue: report.queue, node: report.node, reason: report.reason },
+        'a kubelet refused a pod',
       );
     case 'limit-waived':
       metrics.waivedLimits.inc();

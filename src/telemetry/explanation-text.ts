@@ -1,7 +1,7 @@
 import { formatDuration } from '../core/values/duration.js';
 import { SOURCED_FIELDS, type SourcedField } from '../core/values/pod-spec.js';
 import { counted, firstOf, resourcesText } from './amount-text.js';
-import { gangsText } from './app-text.js';
+import { gangsText, startErrorText } from './app-text.js';
 import { blockersText, type TimeWords } from './outlook-text.js';
 import { endText, spanText } from './record-text.js';
 import type { ExplanationStatus } from './status-documents.js';
@@ -88,6 +88,7 @@ export function explanationFacts(pod: ExplanationStatus, words: TimeWords): Fact
     ...waitFacts(pod, words),
     ['Earlier', pod.previous && `a pod of this name ${endText(pod.previous, words)}`],
     [pod.isOverdue ? 'Overdue since' : 'Ends by', pod.endsBy && words(pod.endsBy)],
+    ['Cannot start', pod.startError && startErrorText(pod.startError)],
     ['Eviction due', pod.end ? undefined : pod.evictAt && words(pod.evictAt)],
     ['Queue', pod.queue ?? 'none'],
     ['Size', resourcesText(pod.size)],

@@ -28,7 +28,9 @@ export function gangNoRoomText({ seated, size, reserved, ties, domain }: Of<'gan
   return reserved ? `${room}; it has reserved on ${firstOf(reserved.first, reserved.nodes)}` : room;
 }
 
-export function gangTooLargeText({ size, queue, shortfall, ties, domain }: Of<'gang-too-large'>): string {
+export function gangTooLargeText({ size, queue, shortfall, ties, domain, failing }: Of<'gang-too-large'>): string {
+  if (failing)
+    return `its gang of ${size} does not fit without ${counted(failing, 'node')} avoided since the kubelet failed a pod like it`;
   if (domain)
     return `its gang of ${size} can never fit one domain: ${closestText(domain, 'the largest', `could hold ${domain.seated}`)}${andBlocked(ties)}`;
   const start = `its gang of ${size} can never fit ${queue === undefined ? 'the nodes' : `queue ${queue}`}`;

@@ -1,5 +1,5 @@
 import { counted, firstOf, resourcesText } from './amount-text.js';
-import { gangsText } from './app-text.js';
+import { gangsText, startErrorText } from './app-text.js';
 import { type Fact, stated, waitFacts } from './explanation-text.js';
 import type { TimeWords } from './outlook-text.js';
 import { OUTCOMES, type Past } from './record-documents.js';
@@ -49,6 +49,7 @@ export function jobFacts(job: JobStatus, words: TimeWords): Fact[][] {
     ['Pods', isFinished ? '' : `${job.runningPods} running, ${job.waitingPods} waiting`],
     ['Stopping', job.stopping && endedPodsText(job.stopping, words)],
     ['Next start by', job.startsBy && words(job.startsBy)],
+    ['Cannot start', job.failing && `${counted(job.failing.pods, 'pod')}; ${startErrorText(job.failing)}`],
     ['Gang state', job.gang && gangsText(job.gang)],
     ['Queue', job.queues.join(', ') || 'none'],
     ['Allocated', amounts(job.allocated)],

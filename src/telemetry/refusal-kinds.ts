@@ -19,6 +19,7 @@ const KINDS: Record<Refusal['kind'], true> = {
   'no-claim': true,
   unmanaged: true,
   backoff: true,
+  'start-backoff': true,
   'queue-max': true,
   'opportunistic-max': true,
   'headroom-held': true,

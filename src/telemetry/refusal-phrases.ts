@@ -108,6 +108,7 @@ export function surveyText(survey: NodeSurvey): string {
     [survey.unmeasured, 'without a fresh usage sample'],
     ...byResource(survey.tooSmall, 'too small in'),
     [survey.selector, 'outside its selector or affinity'],
+    [survey.failing ?? 0, 'avoided since the kubelet failed a pod like it'],
     [survey.taint, 'tainted or cordoned'],
     [survey.partition ?? 0, "outside its queue's partitionOrder"],
   ];

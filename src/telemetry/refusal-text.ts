@@ -1,6 +1,7 @@
 import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { Refusal } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
+import { startErrorText } from './app-text.js';
 import { gangIncompleteText, gangNoRoomText, gangTooLargeText } from './gang-text.js';
 import {
   andBlocked,
@@ -96,6 +97,8 @@ export function describeRefusal(r: Refusal): string {
       const rest = r.barred === undefined ? 'backs off' : `keeps off ${counted(r.barred, 'node')}`;
       return `kube-scheduler did not place ${pod} in ${turns}, so it ${rest} until ${timeText(r.until)}${verdict}${starvationText(r)}`;
     }
+    case 'start-backoff':
+      return `its controller's pods could not start, and were evicted ${counted(r.failures, 'time')}, so it backs off until ${timeText(r.until)}; the kubelet said: ${quoted(startErrorText(r.startError), 400)}`;
     case 'queue-max':
       return maxText(r, 'max') + starvationText(r);
     case 'opportunistic-max':

@@ -47,6 +47,8 @@ function forNoNode(survey: NodeSurvey): string {
   return ways.length > 0 ? `${ways.join(', ')}, or add a node that suits it` : 'add a node that suits it';
 }
 
+const AFTER_FAILED_PODS = 'see why the failed pods did not start; their nodes are tried again after a back-off';
+
 function forNoRoom(survey: NodeSurvey, starved: Starved): string {
   if (survey.unmeasured > 0) return 'check that metrics.k8s.io reports every node, or wait for pods to finish';
   if (survey.busy > 0) return 'wait for use to fall, raise opportunistic.admitBelow, or run the pod as guaranteed';
@@ -98,6 +100,8 @@ export function remedyFor(r: Refusal): string {
       return `restore ${r.schedulerName === undefined ? 'the placement rule' : 'schedulerName'} in the config, create the pod again, or remove bobbin.io/turn from its spec.schedulingGates`;
     case 'backoff':
       return 'fix what kube-scheduler reports, such as a volume or a ResourceClaim; the pod is tried again by itself';
+    case 'start-backoff':
+      return 'fix what the kubelet reports, such as the image or a missing Secret; the pod is tried again by itself';
     case 'queue-max':
       return r.asked > r.limit
         ? askLess(r, `the ${keyOf(r, 'max')} of ${r.queue}`)
@@ -131,6 +135,7 @@ export function remedyFor(r: Refusal): string {
     case 'gang-incomplete':
       return `create ${counted(r.size - r.present, 'more pod')} in the same application, or lower bobbin.io/gang-size`;
     case 'gang-too-large':
+      if (r.failing) return AFTER_FAILED_PODS;
       if (r.domain) return 'make the gang smaller, require a wider level, or use bobbin.io/topology-preferred';
       return `make the gang or its pods smaller, or ${r.queue === undefined ? addOrLoosen(r.ties) : `raise the limits of ${r.queue}`}`;
     case 'gang-no-room':
@@ -138,7 +143,7 @@ export function remedyFor(r: Refusal): string {
     case 'gang-broken':
       return "the gang is tried again by itself; if this repeats, read the other members' Events or raise gangs.bindTimeout";
     case 'no-node':
-      return forNoNode(r.survey);
+      return r.survey.failing ? AFTER_FAILED_PODS : forNoNode(r.survey);
     case 'no-room':
       return forNoRoom(r.survey, r);
     case 'locality':

@@ -46,6 +46,7 @@ export class StateGauges {
       starved: gauge('queue_starved_pods', 'Pods that wait under their guarantee while others borrow.', ['queue']),
       idle: gauge('reserved_idle', 'Room that is reserved and free.', ['resource', 'partition', 'start']),
       overdue: gauge('overdue_pods', 'Pods that are still there past their end.'),
+      failing: gauge('pods_failing_to_start', 'Pods that hold room, and that their kubelets cannot start.'),
       nodes: gauge('nodes', 'Nodes known.'),
       unmeasured: gauge('nodes_unmeasured', 'Nodes with no fresh usage sample.'),
       grants: gauge('grants_outstanding', 'Pods released and not yet seen at /filter.'),
@@ -74,6 +75,7 @@ export class StateGauges {
     if (leading) {
       for (const room of core.idleRoom()) this.#setIdle(room);
       gauges.overdue.set(summary.overduePods);
+      gauges.failing.set(summary.podsFailingToStart);
     }
     await text.add(metrics.registry.getMetricsAsArray() as unknown as Metric[]);
     if (leading) await this.#addQueues(text);

@@ -2,6 +2,7 @@
 // RFC 3339, and pods are named `namespace/name`.
 import type { Refusal } from '../core/values/refusal.js';
 import type { Resources } from '../core/values/resources.js';
+import type { StartError } from '../core/values/start-error.js';
 import type { Explanation, GangView, NodeView, PodView, QueueView, Summary, WaitCount } from '../core/views/view.js';
 import type { EndedPods, Outcome, Past, PodEnd } from './record-documents.js';
 
@@ -104,6 +105,11 @@ export interface GangsStatus extends GangView {
   readonly count: number;
 }
 
+/** How many pods hold room and cannot start, and the kubelet's error for one of them. */
+export interface FailingStatus extends StartError {
+  readonly pods: number;
+}
+
 export interface AppStatus extends Holding {
   readonly namespace: string;
   readonly name: string;
@@ -112,6 +118,7 @@ export interface AppStatus extends Holding {
   /** That of its oldest pod. */
   readonly user: string;
   readonly gang?: GangsStatus;
+  readonly failing?: FailingStatus;
   /** Why most of its waiting pods wait. */
   readonly reason?: Refusal['kind'];
 }
@@ -135,6 +142,7 @@ export interface JobStatus extends Holding {
   readonly past?: Past;
   readonly queues: readonly string[];
   readonly gang?: GangsStatus;
+  readonly failing?: FailingStatus;
   /** Its waiting pods by reason, the commonest first, each with the explanation of the oldest. */
   readonly waiting: readonly { readonly pods: number; readonly oldest: ExplanationStatus }[];
   /** The first few nodes that it runs on, of `nodeCount`. */

@@ -10,7 +10,7 @@ const queue = (path, more = {}) => ({
 });
 
 function setUp(queues, waitCounts = [], idleRoom = []) {
-  const summary = () => ({ nodes: 2, unmeasuredNodes: 1, outstandingGrants: 0, overduePods: 0 });
+  const summary = () => ({ nodes: 2, unmeasuredNodes: 1, outstandingGrants: 0, overduePods: 0, podsFailingToStart: 0 });
   const core = {
     queues: () => queues,
     waitGroups: () => waitCounts,

@@ -39,6 +39,7 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'unmanaged' }, 'matches no placement rule', 'restore the placement rule'],
   [{ kind: 'unmanaged', schedulerName: 'old' }, 'its scheduler "old" is not', 'restore schedulerName'],
   [{ kind: 'backoff', until, lapses: 2, verdict: 'no\nports' }, '2 turns, so it backs off until 2026-03-01T12:00:05Z; kube-scheduler said: "no\\nports"', 'fix'],
+  [{ kind: 'start-backoff', until, failures: 2, startError: { reason: 'ErrImagePull', message: 'not\nfound' } }, 'evicted 2 times, so it backs off until 2026-03-01T12:00:05Z; the kubelet said: "ErrImagePull: not found"', 'the image'],
   [{ kind: 'queue-max', ...limit, resource: 'nvidia.com/gpu', asked: 2, used: 16, limit: 16 }, 'queue root.eng.ml is at its max: nvidia.com/gpu 16 of 16 in use, this pod asks for 2', 'nvidia.com/gpu 2 to be freed'],
   [{ kind: 'queue-max', ...limit, asked: 12_000 }, 'can never fit queue root.eng.ml: it asks for cpu 12, and the max is 10', 'ask for at most cpu 10, or raise the max of root.eng.ml to cpu 12'],
   [{ kind: 'queue-max', ...limit, starved: 'reclaim-off' }, 'but reclaim is off', 'reclaim.enabled: true'],

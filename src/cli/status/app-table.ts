@@ -1,5 +1,5 @@
 import { amountText, inReadingOrder } from '../../telemetry/amount-text.js';
-import { gangsText } from '../../telemetry/app-text.js';
+import { failingText, gangsText } from '../../telemetry/app-text.js';
 import type { RecordList, RecordStatus } from '../../telemetry/record-documents.js';
 import { runText, spanText, waitText } from '../../telemetry/record-text.js';
 import { listed, timeText } from '../../telemetry/refusal-phrases.js';
@@ -38,7 +38,12 @@ export function appTable({ asOf, items }: Page<AppStatus>, withNamespace: boolea
     ['USER', ({ user }) => printable(user)],
     ...AMOUNTS,
     ['AGE', ({ createdAt }) => spanText(createdAt, asOf)],
-    ['GANG', ({ gang }) => gang && (gang.state === 'healing' ? paint('red', gangsText(gang)) : gangsText(gang))],
+    [
+      'GANG',
+      ({ gang }) =>
+        gang && (['healing', 'failing'].includes(gang.state) ? paint('red', gangsText(gang)) : gangsText(gang)),
+    ],
+    ['FAILING', ({ failing }) => failing && paint('red', printable(failingText(failing)))],
     ['REASON', ({ reason }) => reason],
     STARTS_BY,
   ]);

@@ -93,7 +93,7 @@ export const tuning = {
   gangs: section('Pods that start together or not at all.', {
     timeout: time(
       gangs.timeout,
-      'How long a gang may run below its minimum before it is reported and, with reclaim on, evicted.',
+      'How long a gang may run below its minimum before it is reported and, if a replacement waits, evicted.',
       TICK,
     ),
     bindTimeout: time(
@@ -109,6 +109,10 @@ export const tuning = {
       integer(0, 1_000_000),
       jobs.podsAhead,
       'How many waiting pods at the front of each leaf exist. The Jobs behind those are held.',
+    ),
+    startTimeout: time(
+      jobs.startTimeout,
+      'A pod that its kubelet has failed to start for this long is evicted, with its gang. 0 evicts none.',
     ),
   }),
   topology: section('Keeping a gang close on the network.', {

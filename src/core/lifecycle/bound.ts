@@ -10,6 +10,7 @@ import { equal } from '../values/resources.js';
 import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
 import { syncMember } from './members.js';
 import { followAge, followRun } from './runs.js';
+import { followStart } from './start-failures.js';
 
 interface Home {
   readonly queue: Queue;
@@ -46,6 +47,7 @@ export function chargeBound(state: State, pod: Pod): void {
   keepSlot(state, pod);
   followRun(state, pod);
   followAge(state, pod);
+  followStart(state, pod);
   watchTermination(state, pod);
 }
 

@@ -9,6 +9,7 @@ import type { Grounds, Outcome, Victim } from '../values/effect.js';
 import { memoize } from '../values/memoize.js';
 import { chargeBound } from './bound.js';
 import { unreserve } from './reservations.js';
+import { backOffAfter } from './start-failures.js';
 
 /** Marks the victims of one preemption. None is warned until a dry run has passed for all of them. */
 export function mark(state: State, units: readonly Unit[], preemptors: readonly Pod[]): void {
@@ -151,6 +152,7 @@ function evict(state: State, eviction: Eviction, assignments = nodesOf(eviction.
   eviction.isFinal = true;
   state.evictions.delete(eviction);
   const { pods, preemptors } = eviction;
+  if (eviction.reason === 'start-failed') backOffAfter(state, remaining(eviction));
   for (const pod of remaining(eviction)) {
     const { nodeName: node = '', priority, role, owner } = pod.spec;
     const grounds: Grounds = {
@@ -188,7 +190,15 @@ export function victimOf(
   pod: Read<Pod>,
   { reason, preemptors }: Read<Pick<Eviction, 'reason' | 'preemptors'>>,
 ): Victim {
-  return { pod: pod.ref, queue: pod.queuePath, reason, ...(preemptors[0] && { preemptor: preemptors[0].ref }) };
+  const { startError } = pod.spec;
+  const cause = reason === 'start-failed' && startError && { startError };
+  return {
+    pod: pod.ref,
+    queue: pod.queuePath,
+    reason,
+    ...(preemptors[0] && { preemptor: preemptors[0].ref }),
+    ...cause,
+  };
 }
 
 export function unmark(state: State, pod: Pod): void {

@@ -2,7 +2,7 @@ import { reshape } from '../ledger/backlog.js';
 import type { PendingAsk } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Lapses, Pod } from '../model/pod.js';
-import { shapeKeyOf } from '../model/shape.js';
+import { type ExcludedNodes, shapeKeyOf } from '../model/shape.js';
 import type { State } from '../model/state.js';
 import { suits } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
@@ -62,7 +62,7 @@ export function shareExcluded(state: State, refused: readonly Pod[], members: re
 
 /** Stops excluding the nodes that kube-scheduler now offers. */
 export function readmit(state: State, pod: Pod, offered: readonly Node[]): void {
-  if (!pod.excluded || !offered.some(({ name }) => pod.excluded?.nodes.has(name))) return;
+  if (!pod.excluded || pod.excluded.byKubelets || !offered.some(({ name }) => pod.excluded?.nodes.has(name))) return;
   const nodes = new Set(pod.excluded.nodes);
   for (const { name } of offered) nodes.delete(name);
   setExcluded(state, pod, nodes);
@@ -74,7 +74,7 @@ export function readmit(state: State, pod: Pod, offered: readonly Node[]): void 
  */
 export function expireExcluded(state: State, pod: Pod): void {
   const { excluded, lapses } = pod;
-  if (!excluded || !lapses) return;
+  if (!excluded || excluded.byKubelets || !lapses) return;
   state.timers.set(pod, lapses.excludedUntil, () => {
     const { ask, lapses: last } = pod;
     if (!ask || !last) return;
@@ -114,10 +114,22 @@ function bookRetry({ now, settings: { grants } }: State, { app, quorum, head }: 
   return now;
 }
 
-function setExcluded(state: State, pod: Pod, nodes: ReadonlySet<string>): void {
-  const last = state.lastExcluded;
+/** Brings the pod's excluded nodes in line with the nodes that have failed its application's or its tenant's pods. */
+export function excludeFailingNodes(state: State, pod: Pod): void {
+  const { excluded } = pod;
+  if (!excluded && !failingNodesOf(state, pod)) return;
+  setExcluded(state, pod, !excluded || excluded.byKubelets ? new Set() : excluded.nodes);
+}
+
+function failingNodesOf(state: State, { app }: Pod): ExcludedNodes | undefined {
+  return app && state.failingNodes.excludedFor(app, state.now, () => state.nextSeq());
+}
+
+function setExcluded(state: State, pod: Pod, refused: ReadonlySet<string>): void {
+  const [last, failing] = [state.lastExcluded, failingNodesOf(state, pod)];
+  const nodes = failing && refused.size > 0 ? new Set([...refused, ...failing.nodes]) : refused;
   const isSame = last?.nodes.size === nodes.size && [...nodes].every((name) => last.nodes.has(name));
   if (nodes.size > 0 && !isSame) state.lastExcluded = { id: state.nextSeq(), nodes };
-  pod.excluded = nodes.size > 0 ? state.lastExcluded : undefined;
+  pod.excluded = nodes.size > 0 ? state.lastExcluded : failing;
   reshape(state, pod);
 }

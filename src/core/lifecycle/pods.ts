@@ -12,6 +12,7 @@ import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
 import { keepRoomFor } from './expected-pods.js';
+import { noteRejection } from './failing-nodes.js';
 import { forgetOverride, spreadOverrides, syncOverride } from './overrides.js';
 import { noteVerdict } from './grants.js';
 import { addPlaceholder } from './healing.js';
@@ -120,6 +121,7 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
   if (!spec.gated) setGate(pod, 'off');
   if (spec.finished) {
     if (!old.finished) pod.hasSucceeded = isSuccess(spec);
+    noteRejection(state, pod, spec);
     stop(state, pod, !pod.hasSucceeded);
     pod.spec = spec;
     countSucceeded(state, pod);
@@ -184,6 +186,7 @@ function stop(state: State, pod: Pod, isLost = false): void {
   pod.eviction = undefined;
   pod.isPromoting = false;
   include(state.warned, pod, false);
+  state.failingToStart.delete(pod);
   if (node) forgetIfEmpty(state, node);
 }
 

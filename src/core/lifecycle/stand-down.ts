@@ -8,6 +8,7 @@ import { revoke } from './revoke.js';
 import { giveUpReservation } from './reservations.js';
 import { holdAgain } from './templates.js';
 import { release } from './set-aside.js';
+import { forgetStartBackoffs } from './start-failures.js';
 import { requeue } from './waiting.js';
 
 /** On losing leadership, drops all that the API server does not record, which leaves the state of a standby. */
@@ -36,6 +37,7 @@ export function standDown(state: State): void {
     requeue(state, pod);
   }
   for (const template of [...state.templates.due]) if (template.spec.expected.isHeld) holdAgain(state, template);
+  forgetStartBackoffs(state);
   forgetUnrecorded(state);
   state.effects.push(...state.effects.splice(before).filter((effect) => effect.kind === 'abort-bind'));
 }

@@ -6,7 +6,7 @@ import { appNameOf, type Destination, destinationOf, isOursToPlace } from '../ru
 import { timeLimitRefusal } from '../rules/time-limits.js';
 import type { Refusal } from '../values/refusal.js';
 import { join, leafOf, leave, userIn } from './applications.js';
-import { expireExcluded } from './excluded-nodes.js';
+import { excludeFailingNodes, expireExcluded } from './excluded-nodes.js';
 import { backoffOf } from './causes.js';
 import { syncDriver, syncMember } from './members.js';
 import { leaveAsk } from './reservations.js';
@@ -40,7 +40,14 @@ function fileWaiting(state: State, pod: Pod): void {
     state.timers.set(pod, lapses.endsAt, () => requeue(state, pod));
     return park(state, pod, backoffOf(pod, lapses));
   }
+  const failed = state.startBackoffs.get(spec.controllerUid ?? '');
+  if (failed?.backoff.holdsAt(state.now)) {
+    const { until, failures } = failed.backoff;
+    state.timers.set(pod, until, () => requeue(state, pod));
+    return park(state, pod, { kind: 'start-backoff', until, failures, startError: failed.startError });
+  }
   pod.phase = 'pending';
+  excludeFailingNodes(state, pod);
   if (pod.app) addToAsk(state, pod, pod.app);
   expireExcluded(state, pod);
 }

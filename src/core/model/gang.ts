@@ -29,7 +29,7 @@ export class Gang {
   /** Placeholders for lost members, which keep their room for the replacements. */
   readonly placeholders = new Set<Pod>();
   /** Set while the gang runs below its minimum: since when, whether it was reported, and when it was last spared. */
-  short: { readonly since: number; isReported: boolean; sparedAt?: number } | undefined;
+  short: { readonly since: number; isReported: boolean; isObserved?: boolean; sparedAt?: number } | undefined;
   /**
    * The members that have not succeeded, each with the gang size and the controller that it came with. `#sizes` counts
    * how many give each gang size.
@@ -41,6 +41,7 @@ export class Gang {
   readonly #placedSizes = new Map<Pod, Resources>();
   readonly #held = new Tally();
   #heldWhenWhole: Resources | undefined;
+  #sizeWhenWhole: number | undefined;
   #succeeded: number | undefined;
   #doneByOwner = 0;
   /** Whether `#doneByOwner` counts the old pods of a rollout, which may be members as well. */
@@ -128,7 +129,13 @@ export class Gang {
     if (size) this.#placedSizes.set(pod, size);
     else this.#placedSizes.delete(pod);
     include(this.placed, pod, isPlaced);
-    if (this.members >= this.size) this.#heldWhenWhole = this.#held.copy();
+    if (this.members >= this.size) [this.#heldWhenWhole, this.#sizeWhenWhole] = [this.#held.copy(), this.size];
+  }
+
+  /** Whether the gang is below the minimum that it ran with, and not only below one that was raised since. */
+  get hasLostMembers(): boolean {
+    if (this.#sizeWhenWhole !== undefined) return this.members < this.#sizeWhenWhole;
+    return [...this.running].every(({ spec }) => this.members < (spec.gangSize ?? 1));
   }
 
   /** Whether waiting members of that total size, `first` among them, would only take back room that the gang lost. */

@@ -50,6 +50,8 @@ export class Node {
 
   /** No preemption here before this time, since the last preemptor did not start. */
   coolsUntil = 0;
+  /** Its kubelet has lately refused a pod, so every pod tries it last. */
+  isSuspect = false;
   /** How many samples in a row have had CPU above `evictAbove`. */
   hotSamples = 0;
   /** Opportunistic pods are evicted for load only on a sample taken after this time. */

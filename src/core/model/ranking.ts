@@ -13,7 +13,7 @@ const STRANDING = 1e3;
 const CPU_LEFT = 20;
 const MAX_SCORING_INPUTS = 256;
 
-/** An order of nodes: untolerated `PreferNoSchedule` taints last, then by devices, then by a node policy. */
+/** An order of nodes: suspect ones and `PreferNoSchedule` taints last, then by devices, then by a node policy. */
 export class Ranking {
   readonly key: string;
   readonly policy: NodePolicy;
@@ -55,8 +55,8 @@ export class Ranking {
     return this.devices.every((name) => node.devices.includes(name));
   }
 
-  avoids({ spec }: Read<Node>): boolean {
-    return spec?.softTaints !== undefined && !toleratesAll(this.#tolerations, spec.softTaints);
+  avoids({ spec, isSuspect }: Read<Node>): boolean {
+    return isSuspect || (spec?.softTaints !== undefined && !toleratesAll(this.#tolerations, spec.softTaints));
   }
 
   /** All of the score but the policy's part. A pod that must strand devices goes where the fewest are free. */

@@ -4,8 +4,13 @@ import { keyOf, type Resources } from '../values/resources.js';
 import type { InterPodRules } from './topology-counts.js';
 import { type ScoringInputs, scoringInputsOf } from './ranking.js';
 
-/** A pod's excluded nodes: those that kube-scheduler has refused it, for a cause that Bobbin does not model. */
+/**
+ * A pod's excluded nodes: those that kube-scheduler has refused it, for a cause that Bobbin does not model, and those
+ * whose kubelets have failed pods like it.
+ */
 export interface ExcludedNodes {
+  /** All of them are of the second kind. */
+  readonly byKubelets?: true;
   readonly id: number;
   readonly nodes: ReadonlySet<string>;
 }

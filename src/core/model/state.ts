@@ -7,6 +7,7 @@ import { Timers } from '../values/timers.js';
 import type { PendingAsk } from './ask.js';
 import { InterPodIndex } from './inter-pod-index.js';
 import { OverriddenApps } from './overridden-apps.js';
+import { FailingNodes } from './failing-nodes.js';
 import type { Gang } from './gang.js';
 import { History } from './history.js';
 import type { Node } from './node.js';
@@ -17,6 +18,7 @@ import type { SetAside } from './reservation.js';
 import { RunTimes } from './run-times.js';
 import { type ExcludedNodes, Shapes } from './shape.js';
 import { Templates } from './template.js';
+import type { StartBackoff, StartFailure } from './start-failures.js';
 import { QueueTree } from './tree.js';
 
 /** How many deleted pods are remembered, so that a late event or request does not bring one back. */
@@ -71,6 +73,10 @@ export class State {
   readonly nominations = new Map<Pod, number>();
   /** The unmanaged pods that wait for room on a known node. */
   readonly expected = new Map<Pod, Expectation>();
+  readonly failingToStart = new Map<Pod, StartFailure>();
+  /** By the UID of the controller. */
+  readonly startBackoffs = new Map<string, StartBackoff>();
+  readonly failingNodes = new FailingNodes();
   /** The pods that are still there past their end. */
   readonly overdue = new Set<Pod>();
   /** The nodes whose latest sample is above `evictAbove`. */

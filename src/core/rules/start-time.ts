@@ -12,7 +12,7 @@ import type { Outlook } from './plan.js';
 import { overMaxHere, overTotalMax } from './quota.js';
 import type { Request } from './standing.js';
 import { countedOn } from './inter-pod.js';
-import { brokenAt } from './victims.js';
+import { brokenAt } from './give-back.js';
 
 /** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
 const HORIZON = 7 * 86_400_000;
@@ -91,7 +91,7 @@ export function rulesClearAt(
   node: Node,
 ): number {
   const isPromise = kind === 'promised';
-  if (isPromise && (excluded || app?.backoffOf(spec))) return Infinity;
+  if (isPromise && ((excluded && !excluded.byKubelets) || app?.backoffOf(spec))) return Infinity;
   if (!interPod) return -Infinity;
   if (isPromise && countedOn(interPod).some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
   return repelling({ interPod }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);

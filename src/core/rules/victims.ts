@@ -1,8 +1,7 @@
 import { byVictimOrder } from '../model/charge.js';
-import type { Account, Charge, Gang, Pod, State } from '../model/read-only.js';
+import type { Account, Charge, Pod, State } from '../model/read-only.js';
 import type { EvictionReason } from '../values/effect.js';
 import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
-import { isReclaiming } from '../values/settings.js';
 import { type Debt, debtOf } from './debts.js';
 import { headroom, lent } from './quota.js';
 import { type Request, excessOf, owedAgainst, USABLE } from './standing.js';
@@ -71,13 +70,6 @@ function isFairGame(now: number, pod: Pod): boolean {
 export function protectedUntil({ app, charge, runsSince = -Infinity }: Pod): number {
   const least = charge?.kind === 'guaranteed' ? (app?.queue.minRunTime ?? 0) : 0;
   return least > 0 ? runsSince + least : -Infinity;
-}
-
-/** From when a gang that runs below its minimum may be evicted, to gather anew. */
-export function brokenAt({ settings }: State, { short, app }: Gang): number {
-  return short && isReclaiming(settings) && app.queue.has('preemptible')
-    ? short.since + settings.gangs.timeout
-    : Infinity;
 }
 
 /** Whether the pod can go alone, once `taken` others of its gang have: it is in none, or is surplus to it. */

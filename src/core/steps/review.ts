@@ -14,6 +14,7 @@ import { isHeldBack, proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 import { noteMiss } from './allocate.js';
 import { backfill } from './backfill.js';
+import { tendStartFailures } from './give-back.js';
 import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
 import { replan } from './replan.js';
@@ -42,6 +43,7 @@ export function* review(state: State): Generator<number> {
   tendReservations(state);
   restoreReservations(state);
   tendGangs(state);
+  tendStartFailures(state);
   yield workOf(state.evictions);
   tendEvictions(state);
   yield workOf(state.evictions);

@@ -5,6 +5,7 @@ import type { Node } from '../model/node.js';
 import type { Eviction, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { BudgetCheck } from '../rules/budgets.js';
+import { mayGiveBack, startTimesOutAt } from '../rules/give-back.js';
 import { SOON } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
 import { excessOf, USABLE } from '../rules/standing.js';
@@ -69,11 +70,11 @@ function needsOfPreemptors({ reserving }: State, preemptors: readonly Pod[]): Ne
 
 /** Whether a preemptor would lack node room or headroom, or break an inter-pod constraint, if these victims stayed. */
 function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAccounts }: Needs): boolean {
+  if (eviction.reason === 'broken-gang' || eviction.reason === 'start-failed') return cannotRun(state, eviction);
   if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
-  if (eviction.reason === 'broken-gang') return !spareToHeal(state, remaining(eviction));
   const isShort = (asked: Resources | undefined, staying: Resources[], room: (name: string) => number): boolean =>
     Object.entries(sum(staying)).some(([name, held]) => (asked?.[name] ?? 0) > 0 && held > Math.max(0, room(name)));
   for (const [node, staying] of groupBy(victims, (victim) => victim.node)) {
@@ -91,6 +92,14 @@ function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAc
     interPod !== undefined &&
     repellents(interPod).some((topologyCounts) => counted.some((victim) => isInTheWay(victim, topologyCounts, node)));
   return counted.length > 0 && constrained.some(excluded);
+}
+
+function cannotRun(state: State, eviction: Eviction): boolean {
+  const pods = remaining(eviction);
+  if (state.settings.reclaim.observeOnly || !pods.every((pod) => mayGiveBack(state, pod, eviction.reason)))
+    return false;
+  if (eviction.reason === 'broken-gang') return !spareToHeal(state, pods);
+  return pods.some((pod) => startTimesOutAt(state, pod) <= state.now);
 }
 
 /** Spares each victim whose queue is no longer over its guarantee, counting only the earlier victims as gone. */

@@ -1,17 +1,17 @@
-import { mark } from '../lifecycle/evictions.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
-import { BudgetCheck, markedPods } from '../rules/budgets.js';
+import { brokenAt } from '../rules/give-back.js';
 import { limitRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
-import { brokenAt, unitOf } from '../rules/victims.js';
+import { unitOf } from '../rules/victims.js';
 import { assignNow } from '../search/gang.js';
 import { requestFor } from '../search/proposal.js';
 import { slice } from '../search/victim-pool.js';
+import { giveBack } from './give-back.js';
 
 /**
- * Reports each gang that has run below its minimum for `gangs.timeout`. With reclaim on, a gang whose replacement pod
- * has waited that long is evicted, so that it can restart elsewhere. A gang with no replacement may simply be ending.
+ * Reports each gang that has run below its minimum for `gangs.timeout`. A gang whose replacement pod has waited that
+ * long is evicted, so that it can restart elsewhere. A gang with no replacement may simply be ending.
  */
 export function tendGangs(state: State): void {
   const { timeout } = state.settings.gangs;
@@ -33,8 +33,7 @@ export function tendGangs(state: State): void {
     );
     if (!waiting.some(({ since }) => isDue(since))) continue;
     const pods = unitOf(state, pod);
-    if (pods && new BudgetCheck(state, markedPods(state)).allows(pods))
-      mark(state, [{ pods, reason: 'broken-gang' }], []);
+    if (pods) giveBack(state, pods, 'broken-gang', short);
   }
 }
 

@@ -1,5 +1,6 @@
 import type { WaivedLimit, Owner, PodRef, Stamp } from './pod-spec.js';
 import type { Refusal } from './refusal.js';
+import type { StartError } from './start-error.js';
 
 /**
  * Why a pod is evicted.
@@ -8,15 +9,18 @@ import type { Refusal } from './refusal.js';
  * - `node-hot`: the pod is opportunistic, and its node's use is above `evictAbove`.
  * - `in-the-way`: the pod is opportunistic, and holds room that a guaranteed pod needs.
  * - `broken-gang`: its gang has run below its minimum for too long.
+ * - `start-failed`: the pod, or a member of its gang, has failed to start for too long.
  * - `deadlock`: drivers and workers leave each other no room.
  */
-export type EvictionReason = 'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'deadlock';
+export type EvictionReason =
+  'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'start-failed' | 'deadlock';
 
 export interface Victim {
   readonly pod: PodRef;
   readonly queue: string;
   readonly reason: EvictionReason;
   readonly preemptor?: PodRef;
+  readonly startError?: StartError;
 }
 
 /** The facts on which a victim was chosen. */
@@ -97,6 +101,23 @@ export type Report =
   /** A pod has started without the time limit that it asked for, or without its queue's max. */
   | ({ readonly kind: 'limit-waived'; readonly pod: PodRef; readonly queue: string } & WaivedLimit)
   | ({ readonly kind: 'would-evict' } & Victim)
+  /** This pod, and `pods` of its controller in all, have failed to start for `jobs.startTimeout`. */
+  | {
+      readonly kind: 'start-failed';
+      readonly pod: PodRef;
+      readonly queue: string;
+      readonly owner?: Owner;
+      readonly pods: number;
+      readonly startError: StartError;
+    }
+  /** The node's kubelet did not admit the pod. */
+  | {
+      readonly kind: 'rejected';
+      readonly pod: PodRef;
+      readonly queue: string;
+      readonly node: string;
+      readonly reason: string;
+    }
   /** The gang of this running pod has had only `members` of its `size` for `gangs.timeout`. */
   | {
       readonly kind: 'gang-short';

@@ -4,7 +4,7 @@ import type { Labels, Relations } from './relations.js';
 import type { Resources } from './resources.js';
 import type { OverrideRequests, Override } from './override.js';
 import type { NodePolicy } from './settings.js';
-import type { StartError } from './start-error.js';
+import type { Rejection, StartError } from './start-error.js';
 
 /** The scheduler of a pod that names none. */
 export const DEFAULT_SCHEDULER = 'default-scheduler';
@@ -212,6 +212,7 @@ export interface PodSpec {
   /** The pod is being deleted, and its termination grace ends at this time. */
   readonly terminatesAt?: number;
   readonly finished?: 'succeeded' | 'failed';
+  readonly rejection?: Rejection;
   /** The pod carries an eviction warning. */
   readonly warned?: boolean;
 }

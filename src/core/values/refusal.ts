@@ -1,3 +1,4 @@
+import type { StartError } from './start-error.js';
 import type { InterPodRule } from './relations.js';
 
 /** One resource that is short: `used + asked` would pass `limit`. Amounts are in the core's units. */
@@ -22,6 +23,8 @@ export interface NodeSurvey {
   readonly partition?: number;
   readonly selector: number;
   readonly taint: number;
+  /** Excluded for a while, because their kubelets have failed pods like this one. */
+  readonly failing?: number;
   /** By resource: too small for the pod even with every managed pod gone. */
   readonly tooSmall: Readonly<Record<string, number>>;
   /** By resource: too full now. */
@@ -109,6 +112,13 @@ export type Refusal =
       /** How many nodes are excluded for the pod until then. It may use any other. */
       readonly barred?: number;
     } & Starved)
+  /** Pods of its controller were evicted `failures` times because they could not start. */
+  | {
+      readonly kind: 'start-backoff';
+      readonly until: number;
+      readonly failures: number;
+      readonly startError: StartError;
+    }
   // A limit stops the pod. With `asked > limit` it can never start as things are configured.
   | (Limit & { readonly kind: 'queue-max' } & Starved)
   | (Limit & { readonly kind: 'opportunistic-max' })
@@ -149,6 +159,8 @@ export type Refusal =
       /** Absent when the totals would do, but the members cannot be packed onto the nodes. */
       readonly shortfall?: Shortfall;
       readonly ties?: readonly ConstraintBlock[];
+      /** How many nodes are left out for a while, because their kubelets have failed pods like these. */
+      readonly failing?: number;
       /** The gang must run in one domain, and the largest holds only `seated` members. */
       readonly domain?: Closest & { readonly seated: number };
     }

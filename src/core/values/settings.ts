@@ -175,6 +175,8 @@ export interface Settings {
     readonly hold: boolean;
     /** How many waiting pods at the front of each leaf exist. */
     readonly podsAhead: number;
+    /** How long a pod may hold room while its kubelet reports that it cannot start. 0 is for ever. */
+    readonly startTimeout: number;
   };
   readonly topology: {
     /** Node labels, the widest first. A label that is not listed stands alone. */
@@ -219,7 +221,7 @@ export const DEFAULT_SETTINGS: Settings = {
   autoscaler: { podsPerQueue: 32, protectNodes: [] },
   reservations: { enabled: true, after: 2000, moveAfter: 60_000, maxNodes: 10, maxPerQueue: 10, maxIdle: 15 },
   gangs: { timeout: 300_000, bindTimeout: 20_000, autoSize: true },
-  jobs: { hold: true, podsAhead: 256 },
+  jobs: { hold: true, podsAhead: 256, startTimeout: 1_800_000 },
   topology: { levels: [], wait: 60_000 },
   locality: { rackLabel: 'topology.kubernetes.io/zone', nodeDelay: 5000, rackDelay: 5000 },
   opportunistic: { admitBelow: 80, evictAbove: 95, warmUp: 30_000, promote: true },

@@ -103,7 +103,8 @@ function choicesOf(state: State, pod: Pod, nodes: readonly Node[]): Node[] {
   const isOpen = !isPinned && (pod.spec.softPreferences === true || ranking.isOpen);
   if (!isOpen || pod.spec.preferNodes?.includes(granted.name)) return [granted];
   const mayMoveTo = movesOf(state, pod);
-  return nodes.filter((node) => node === granted || (node.partition === granted.partition && mayMoveTo(node)));
+  const isChoice = (node: Node): boolean => node.partition === granted.partition && !node.isSuspect && mayMoveTo(node);
+  return nodes.filter((node) => node === granted || isChoice(node));
 }
 
 /** Scores the nodes by rank. The granted node is first: it was the policy's best before the grant was charged to it. */

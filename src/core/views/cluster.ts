@@ -76,7 +76,16 @@ function nodeView(node: Node, levels: readonly string[]): NodeView {
   };
 }
 
-export function summaryOf({ nodes, pods, parked, partitions, tree, outstandingGrants, overdue }: State): Summary {
+export function summaryOf({
+  nodes,
+  pods,
+  parked,
+  partitions,
+  tree,
+  outstandingGrants,
+  overdue,
+  failingToStart,
+}: State): Summary {
   const known = [...nodes.values()].filter((node) => node.spec);
   const pending = [...partitions.values()].map((partition) => tree.root.accountIn(partition).pending.pods);
   return {
@@ -86,6 +95,7 @@ export function summaryOf({ nodes, pods, parked, partitions, tree, outstandingGr
     waitingPods: pending.reduce((total, count) => total + count, parked.size),
     outstandingGrants,
     overduePods: overdue.size,
+    podsFailingToStart: failingToStart.size,
   };
 }
 

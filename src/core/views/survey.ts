@@ -38,6 +38,7 @@ export function surveyOf(state: State, shape: Shape, own?: Charge, order?: Order
 function count(state: State, partitions: readonly Partition[], shape: Shape): NodeSurvey {
   const tooSmall: Record<string, number> = {};
   const full: Record<string, number> = {};
+  let failing = 0;
   const survey = { nodes: 0, selector: 0, taint: 0, tooSmall, full, reserved: 0, busy: 0, unmeasured: 0 };
   const isGuaranteed = shape.class === 'guaranteed';
   const tally = (node: Node): void => {
@@ -46,11 +47,12 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
     const small = firstLacking(footprintOf(shape), isGuaranteed ? node.capacity : node.allocatable);
     const short = firstLacking(isGuaranteed ? footprintOf(shape) : shape.request, node.free);
     if (cause === 'selector' || cause === 'taint') survey[cause] += 1;
+    else if (cause === 'refused' && shape.excluded?.byKubelets) failing += 1;
     else if (small) tooSmall[small] = (tooSmall[small] ?? 0) + 1;
     else if (short) full[short] = (full[short] ?? 0) + 1;
     else if (cause === 'room' || cause === 'busy')
       survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
   };
   for (const { nodes } of partitions) nodes.forEach(tally);
-  return survey;
+  return failing > 0 ? { ...survey, failing } : survey;
 }

@@ -142,4 +142,5 @@ export interface Summary {
   readonly outstandingGrants: number;
   /** Still there past their end, managed or not. */
   readonly overduePods: number;
+  readonly podsFailingToStart: number;
 }

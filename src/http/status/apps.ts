@@ -31,7 +31,16 @@ export class App extends Workload {
 
   get status(): AppStatus {
     const { namespace, app: name, queue, user } = this.oldest;
-    return { namespace, name, queue, user, ...this.holding, gang: this.gang, reason: this.waiters[0]?.kind };
+    return {
+      namespace,
+      name,
+      queue,
+      user,
+      ...this.holding,
+      gang: this.gang,
+      failing: this.failing,
+      reason: this.waiters[0]?.kind,
+    };
   }
 }
 

@@ -41,6 +41,7 @@ export async function jobStatus(
     past: record && toPast(record),
     queues: [...queues].sort(),
     ...job.holding,
+    failing: job.failing,
     gang: job.gang,
     waiting,
     ...namedNodes(nodes),

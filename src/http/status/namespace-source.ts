@@ -111,6 +111,7 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
         waitingPods: pods.filter(({ refusal }) => refusal).length,
         outstandingGrants: pods.filter(({ state }) => state === 'granted').length,
         overduePods: pods.filter(({ isOverdue }) => isOverdue).length,
+        podsFailingToStart: pods.filter(({ startError }) => startError).length,
       };
     },
 

@@ -2,7 +2,7 @@ import type { Refusal } from '../../core/values/refusal.js';
 import { NOTHING, plus, type Resources } from '../../core/values/resources.js';
 import type { GangView, PodView } from '../../core/views/view.js';
 import { byTime } from '../../telemetry/outlook.js';
-import type { GangsStatus, Holding } from '../../telemetry/status-documents.js';
+import type { FailingStatus, GangsStatus, Holding } from '../../telemetry/status-documents.js';
 import { amounts, timestamp } from './documents.js';
 import { byAge } from './pod-search.js';
 
@@ -57,6 +57,8 @@ export class Workload extends Totals {
   oldest: PodView;
   #gangs: Map<string, GangView> | undefined;
   #waiters: Waiters[] | undefined;
+  #hasFailingGang = false;
+  #failing: FailingStatus | undefined;
 
   /** The pod is not counted until it is added. */
   constructor(first: PodView) {
@@ -68,6 +70,8 @@ export class Workload extends Totals {
     super.addPod(pod);
     if (byAge(pod, this.oldest) < 0) this.oldest = pod;
     if (pod.gang) (this.#gangs ??= new Map()).set(pod.gang.name, pod.gang);
+    if (pod.startError) this.#failing = { ...pod.startError, ...this.#failing, pods: (this.#failing?.pods ?? 0) + 1 };
+    if (pod.startError && pod.gang) this.#hasFailingGang = true;
     const kind = pod.refusal?.kind;
     if (!kind) return;
     const like = this.#waiters?.find((each) => each.kind === kind);
@@ -82,9 +86,15 @@ export class Workload extends Totals {
     return this.#waiters?.toSorted((a, b) => b.pods - a.pods || byAge(a.oldest, b.oldest)) ?? [];
   }
 
+  get failing(): FailingStatus | undefined {
+    return this.#failing;
+  }
+
   get gang(): GangsStatus | undefined {
     const gangs = [...(this.#gangs?.values() ?? [])];
-    const state = WORST_FIRST.find((each) => gangs.some((gang) => gang.state === each));
+    const state = this.#hasFailingGang
+      ? 'failing'
+      : WORST_FIRST.find((each) => gangs.some((gang) => gang.state === each));
     const total = (key: 'size' | 'members'): number => gangs.reduce((sum, gang) => sum + gang[key], 0);
     return state && { state, size: total('size'), members: total('members'), count: gangs.length };
   }

@@ -13,7 +13,7 @@ import { hasSoftPreferences, toConstraints, toPreferences } from './pod-constrai
 import { isDaemon, sharedOwnerOf } from './pod-owner.js';
 import { toRelations } from './pod-relations.js';
 import { podSize } from './pod-size.js';
-import { startErrorOf } from './pod-start.js';
+import { rejectionOf, startErrorOf } from './pod-start.js';
 import { causeOf, expectedNodeOf, finishOf, nominationOf, startedAt, verdictOf } from './pod-status.js';
 import { hasQueueLimit, serviceOf, timingOf } from './pod-time.js';
 import { readOverrideRequests, readOverride } from './override.js';
@@ -106,6 +106,7 @@ export function toPodSpec(pod: V1Pod, volumes?: VolumeIndex): PodSpec {
     startError: startErrorOf(pod),
     terminatesAt: timeOf(metadata.deletionTimestamp),
     finished: finishOf(pod),
+    rejection: rejectionOf(pod),
     warned: EVICT_AT in annotations || undefined,
   };
 }

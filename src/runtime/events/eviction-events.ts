@@ -14,7 +14,7 @@ const NAMED = 3;
 /** Why this pod, and no other. Empty where the motive says so already. */
 function choiceText({ reason, grounds }: Evicted): string {
   const { node, isOnAssignedNode, priority, age, isDriver, together } = grounds;
-  if (reason === 'broken-gang') return '';
+  if (reason === 'broken-gang' || reason === 'start-failed') return '';
   const where = `it ran on node ${cut(node)}${isOnAssignedNode ? ', where the room is needed' : ''}`;
   const facts = `${where}, with priority ${priority} and an age of ${durationText(age)}`;
   if (together > 1) return `${facts}; its gang cannot spare a member, so all ${together} go together`;

@@ -1,7 +1,8 @@
-import type { Victim } from '../../core/values/effect.js';
+import type { Report, Victim } from '../../core/values/effect.js';
 import type { WaivedLimit, PodRef } from '../../core/values/pod-spec.js';
 import type { OverrideKind } from '../../core/values/override.js';
 import type { Reply } from '../../kube/objects/override.js';
+import { startErrorText } from '../../telemetry/app-text.js';
 import { durationText, timeText } from '../../telemetry/refusal-phrases.js';
 import type { Notice } from './recorder.js';
 
@@ -30,6 +31,10 @@ export function motive(victim: Victim, itsQueue?: string): string {
       return `it is opportunistic, and holds room that ${other} is guaranteed`;
     case 'broken-gang':
       return 'its gang has lacked a member for gangs.timeout, and is to gather anew';
+    case 'start-failed':
+      return victim.startError
+        ? `it has failed to start for jobs.startTimeout (${startErrorText(victim.startError)})`
+        : 'a member of its gang has failed to start for jobs.startTimeout';
     case 'deadlock':
       return `drivers and workers are in a deadlock, and it is in the way of ${other}`;
   }
@@ -76,6 +81,13 @@ export function answered(pod: PodRef, overrideKind: OverrideKind, { granted, mes
 export function gangShort(pod: PodRef, members: number, size: number): Notice {
   const note = `Its gang has had ${members} of its minimum of ${size} pods for gangs.timeout, and holds room meanwhile`;
   return { pod, type: 'Warning', reason: 'GangBelowMinimum', action: 'Scheduling', note };
+}
+
+/** On the controller, where it can be read after the pods are gone; on the pod if it has none. */
+export function startFailed({ pod, owner, pods, startError }: Extract<Report, { kind: 'start-failed' }>): Notice {
+  const subject = pods > 1 ? `${pods} pods, such as ${pod.name}, have` : `Pod ${pod.name} has`;
+  const note = `${subject} held room for jobs.startTimeout without starting. ${startErrorText(startError)}`;
+  return { pod, owner, type: 'Warning', reason: 'PodsCannotStart', action: 'Scheduling', note };
 }
 
 export function limitWaived(pod: PodRef, queue: string, { limit, ofQueue, quota }: WaivedLimit): Notice {

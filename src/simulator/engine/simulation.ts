@@ -133,6 +133,8 @@ function carryOut(effect: Effect, world: World, lifecycle: Lifecycle): void {
     case 'started':
     case 'passed-over':
     case 'limit-waived':
+    case 'start-failed':
+    case 'rejected':
     case 'gang-short':
   }
 }

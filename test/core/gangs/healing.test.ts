@@ -65,13 +65,13 @@ describe('a gang that has started', () => {
     });
   });
 
-  it.each([false, true])('and cannot heal is reported, and evicted with reclaim on (%s)', (enabled) => {
+  it.each([false, true])('and cannot heal is reported, and evicted (reclaim: %s)', (enabled) => {
     const rig = running({ reclaim: { enabled } });
     rig.removeNode(rig.nodeOf('g-1')!);
     rig.remove('g-1').add('new', 8, G).run(299_000);
     expect([rig.names('gang-short'), rig.names('warn')]).toEqual([[], []]);
     expect(rig.run(60_000).seen('gang-short')).toMatchObject([{ pod: { name: 'g-0' }, members: 1, size: 2 }]);
-    expect(rig.seen('evict').map(({ reason }) => reason)).toEqual(enabled ? ['broken-gang'] : []);
+    expect(rig.seen('evict').map(({ reason }) => reason)).toEqual(['broken-gang']);
   });
 
   it('is not evicted for ending one by one', () => {
