@@ -12,9 +12,9 @@ import { isOwedUnderPressure } from './standing.js';
 /** Estimates are trusted for this long at first, and for twice as long after each expiry. */
 const TRUSTED_FOR = 3 * 86_400_000;
 /** How fast trust fades. A larger value starts big pods sooner, and leaves more room idle. */
-const FADING = 4;
+const FADING = 2;
 /** Among equals, trust fades no further after this long: room that is many hours from being needed is worth using. */
-const FADES_FOR = 2 * 3_600_000;
+const FADES_FOR = 3_600_000;
 
 /** The start of a reservation whose room is expected to be free at that time. */
 export function estimatedStart(state: State, ask: PendingAsk, freeAt: number): Start {
