@@ -24,6 +24,7 @@ import { FEWEST_JOBS } from './jobs/backlog.js';
 import { HOLDS, JOB_MEASURES, jobs } from './jobs/jobs.js';
 import { type Options, type Part, Run } from './run.js';
 import { filter } from './service/filter.js';
+import { heldJobs } from './service/held-jobs.js';
 import { memory } from './service/memory.js';
 import { owners } from './service/owners.js';
 import { start } from './service/start.js';
@@ -56,6 +57,7 @@ const PARTS: Record<string, Part> = {
   takeover,
   memory,
   owners,
+  'held-jobs': heldJobs,
 };
 
 function whole(text: string): number {
@@ -90,6 +92,7 @@ const command = new Command('npm run bench --')
   .option('--jobs <count>', 'jobs: how many are submitted', jobCount, 500)
   .addOption(new Option('--hold <settings...>', 'jobs: the settings of jobs.hold').choices(HOLDS).default(HOLDS))
   .addOption(new Option('--job-measure <names...>', 'jobs: only these').choices(JOB_MEASURES))
+  .option('--held <count>', 'held-jobs: how many Jobs are held', whole, 50_000)
   .option('--size <nodes>', 'the other parts: nodes, which queues and pods follow', whole, 5000)
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
   .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')

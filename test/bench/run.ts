@@ -14,6 +14,7 @@ export interface Options {
   readonly hold: ('on' | 'off')[];
   readonly jobMeasure?: ('backlog' | 'throughput')[];
   readonly size: number;
+  readonly held: number;
   readonly churn: number;
   readonly minutes: number;
   readonly openb?: string;

@@ -25,12 +25,13 @@ export class ApiServer {
   hasListedJobs = false;
   /** Bobbin runs in a pod, whose changes the watch shows. */
   hasOwnPod = false;
+  onWrite: (path: string) => void = () => {};
   readonly #contents: Contents;
   readonly #server = createServer((request, response) => {
     const url = new URL(request.url!, 'http://bench');
     if (url.pathname.endsWith(`/pods/${hostname()}`)) void this.#serveOwnPod(request, response);
     else if (request.method === 'GET') this.#read(url, response);
-    else request.resume().on('end', () => response.end('{}'));
+    else request.resume().on('end', () => (this.onWrite(url.pathname), response.end('{}')));
   });
   readonly #watches = new Map<string, ServerResponse>();
   #version = 1;
@@ -51,7 +52,11 @@ export class ApiServer {
   }
 
   emit(type: 'ADDED' | 'DELETED', { app, number, node }: Placed): Promise<void> {
-    return this.#send('pods', type, podObject(app, number, node, ++this.#version));
+    return this.show(type, (version) => podObject(app, number, node, version));
+  }
+
+  show(type: 'ADDED' | 'MODIFIED' | 'DELETED', podAt: (version: number) => object): Promise<void> {
+    return this.#send('pods', type, podAt(++this.#version));
   }
 
   /** As this host's kube-scheduler does. */
