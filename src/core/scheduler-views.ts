@@ -48,6 +48,16 @@ export class SchedulerViews {
     return [...due].filter(({ spec, isResuming }) => isResuming && spec.expected.isHeld).map(({ spec }) => spec);
   }
 
+  /** How many Jobs are held, by the path of their leaf. Costs a pass over them. */
+  heldJobs(): Map<string, number> {
+    const counts = new Map<string, number>();
+    for (const { isHeld, placeholders } of this.#state.templates.byUid.values()) {
+      const path = isHeld ? placeholders.values().next().value?.queuePath : undefined;
+      if (path !== undefined) counts.set(path, (counts.get(path) ?? 0) + 1);
+    }
+    return counts;
+  }
+
   /** The queue, application and user of a managed pod that waits or runs. */
   membership(uid: string): Membership | undefined {
     const pod = this.#state.pods.get(uid);

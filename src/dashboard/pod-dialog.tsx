@@ -8,9 +8,10 @@ import { localText, withLocalTimes } from './local-time.js';
 import { type Polled, usePolled } from './polling.js';
 import { isBehindOthers, Remedy } from './remedy.js';
 
-function noticeOf({ state, failure, readAt }: Polled<ExplanationStatus>): string | undefined {
+function noticeOf({ state, failure, readAt }: Polled<ExplanationStatus>, isJob: boolean): string | undefined {
   const last = readAt === undefined ? '' : ` This is how it was at ${localText(readAt)}.`;
   if (failure?.status === 404) {
+    if (isJob) return `This Job is not held; its pods are listed under their own names.${last}`;
     return last
       ? `This pod has finished or been deleted.${last}`
       : 'No such pod waits or runs under Bobbin, or is on record.';
@@ -37,7 +38,7 @@ function Explanation({ pod, onChange }: { pod: string; onChange: () => void }): 
   return (
     <>
       <p class="notice" aria-live="polite">
-        {noticeOf(polled)}
+        {noticeOf(polled, pod.includes('/', slash + 1))}
       </p>
       {polled.data && <Facts facts={factsOf(polled.data)} />}
     </>

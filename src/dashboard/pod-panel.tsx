@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { resourcesText } from '../telemetry/amount-text.js';
+import { counted, resourcesText } from '../telemetry/amount-text.js';
 import { expectedStartText, outlookText } from '../telemetry/outlook-text.js';
 import { REFUSAL_KINDS } from '../telemetry/refusal-kinds.js';
 import type { PodStatus, QueueStatus } from '../telemetry/status-documents.js';
@@ -54,10 +54,11 @@ function columnsOf(asOf: string): Column<PodStatus>[] {
     {
       title: 'Queue and size',
       class: 'queue line',
-      cell: ({ queue = '–', size }) => (
+      cell: ({ queue = '–', size, unmade }) => (
         <>
           {queue}
           <p class="quiet">{resourcesText(size)}</p>
+          {unmade && <p class="quiet">{`for each of ${counted(unmade.pods, 'pod')}, yet to be made`}</p>}
         </>
       ),
     },

@@ -68,6 +68,10 @@ export class Adopter {
     this.#owners.close();
   }
 
+  owner(ref: Ref): Owner | Lack {
+    return this.#owners.get(ref);
+  }
+
   /** The pod goes on depending on what it did, until the watch shows it again. */
   specOf(pod: V1Pod, toSpec: ToSpec): PodSpec {
     const translation = translate(pod, this.#held.settings(), (ref) => this.#owners.get(ref));

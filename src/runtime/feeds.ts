@@ -1,6 +1,7 @@
 import type { V1LimitRangeSpec, V1ResourceQuota, V1ResourceQuotaSpec } from '@kubernetes/client-node';
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodSpec } from '../core/values/pod-spec.js';
+import type { Lookup } from '../kube/adoption/owner.js';
 import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
 import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
 import { toBudget } from '../kube/objects/budget.js';
@@ -60,7 +61,8 @@ export class Feeds {
     };
     this.adopter = new Adopter(held, context, surroundings.log);
     const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
-    const jobs = (this.jobs = new JobStore(core, pods, (namespace) => this.limitRanges.in(namespace)));
+    const owners: Lookup = (ref) => this.adopter.owner(ref);
+    const jobs = (this.jobs = new JobStore(core, pods, owners, (namespace) => this.limitRanges.in(namespace)));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);

@@ -2,7 +2,7 @@ import type { V1Job, V1LimitRange, V1Pod, V1PriorityClass, V1RuntimeClass } from
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
 import { type Lookup, toOwner } from '../kube/adoption/owner.js';
-import { translate, translatedSpec } from '../kube/adoption/translation.js';
+import { translate, translatedSpec, type Translation } from '../kube/adoption/translation.js';
 import type { Store } from '../kube/api/mirror.js';
 import { readWishes } from '../kube/objects/annotations.js';
 import { expectationOf, firstPodsOf, isHeld, isMarked, mayBeHeld } from '../kube/objects/held-job.js';
@@ -24,13 +24,15 @@ export class JobStore implements Store<V1Job> {
   readonly staleMarks = new Map<string, JobVersion>();
   readonly #core: Scheduler;
   readonly #pods: PodStore;
+  readonly #owners: Lookup;
   readonly #limitRanges: (namespace: string) => V1LimitRange[];
   /** Every Job's UID. A Job's first pods are expected once, however often it changes. */
   readonly #seen = new Set<string>();
 
-  constructor(core: Scheduler, pods: PodStore, limitRanges: (namespace: string) => V1LimitRange[]) {
+  constructor(core: Scheduler, pods: PodStore, owners: Lookup, limitRanges: (namespace: string) => V1LimitRange[]) {
     this.#core = core;
     this.#pods = pods;
+    this.#owners = owners;
     this.#limitRanges = limitRanges;
   }
 
@@ -40,37 +42,47 @@ export class JobStore implements Store<V1Job> {
     const count = firstPodsOf(job);
     if (count === 0 || job.spec?.template.spec?.nodeName) return false;
     if (!mayBeHeld(job, settings.adopt.from.includes('kueue'))) return false;
-    const pod = this.#podOf(job);
-    const lookup: Lookup = ({ kind }) => (kind.name === 'Job' ? toOwner(kind, job) : 'unseen');
-    const translation = translate(pod, settings, lookup);
+    const { pod, translation } = this.#read(job);
     return this.#core.holdsJob(translation ? translatedSpec(pod, translation, toPodSpec) : toPodSpec(pod), count);
   }
 
   set(job: V1Job): string {
-    const { uid = '', namespace = '', name = '', resourceVersion } = job.metadata ?? {};
+    const { uid = '', namespace = '', name = '', resourceVersion, deletionTimestamp } = job.metadata ?? {};
     const expected = expectationOf(job);
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
     this.#seen.add(uid);
     if (isMarked(job) && !isHeld(job))
       this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });
     else this.staleMarks.delete(uid);
-    if (expected && isOpen) this.#pods.setTemplate(this.#podOf(job), expected);
-    else this.#pods.removeTemplate(uid);
+    if (expected && isOpen) this.#pods.setTemplate(this.#read(job).pod, expected);
+    else this.#pods.removeTemplate(uid, deletionTimestamp ? Number(resourceVersion) : undefined);
     return uid;
   }
 
   remove({ metadata }: V1Job): void {
-    this.#forget(metadata?.uid ?? '');
+    this.#forget(metadata?.uid ?? '', Number(metadata?.resourceVersion));
   }
 
-  keep(uids: ReadonlySet<string>): void {
-    for (const uid of this.#seen) if (!uids.has(uid)) this.#forget(uid);
+  keep(uids: ReadonlySet<string>, version: string): void {
+    for (const uid of this.#seen) if (!uids.has(uid)) this.#forget(uid, Number(version));
   }
 
-  #forget(uid: string): void {
+  #forget(uid: string, version: number): void {
     this.#seen.delete(uid);
     this.staleMarks.delete(uid);
-    this.#pods.removeTemplate(uid);
+    this.#pods.removeTemplate(uid, version);
+  }
+
+  /**
+   * The pod has what the webhook would pin on it, read from the Job at hand. The watch of owners may be behind, and
+   * a Job whose label is yet to be seen would be taken for unmanaged, and resumed.
+   */
+  #read(job: V1Job): { pod: V1Pod; translation: Translation | undefined } {
+    const pod = this.#podOf(job);
+    const lookup: Lookup = (ref) => (ref.kind.name === 'Job' ? toOwner(ref.kind, job) : this.#owners(ref));
+    const translation = translate(pod, this.#core.settings, lookup);
+    Object.assign(pod.metadata?.annotations ?? {}, translation?.pinned);
+    return { pod, translation };
   }
 
   #podOf(job: V1Job): V1Pod {

@@ -76,8 +76,11 @@ export class PodStore implements Store<V1Pod> {
     this.#templates.add(this.#take(pod, false, expected));
   }
 
-  removeTemplate(uid: string): void {
-    if (this.#templates.delete(uid)) this.#drop(uid);
+  /** `deletedAt`: the resourceVersion at which its Job was seen deleted, if it was. */
+  removeTemplate(uid: string, deletedAt?: number): void {
+    if (!this.#templates.delete(uid)) return;
+    if (deletedAt !== undefined) this.#endings?.removeJob(uid, deletedAt);
+    this.#drop(uid);
   }
 
   #take(pod: V1Pod, listed: boolean, expected?: Expectation): string {

@@ -11,7 +11,7 @@ import { UsedSecondsCounter } from './used-seconds.js';
 import { waitCountsOf } from './wait-counts.js';
 
 export interface GaugeSource {
-  readonly core: Pick<SchedulerViews, 'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'usedSeconds'>;
+  readonly core: Pick<SchedulerViews, 'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'heldJobs' | 'usedSeconds'>;
   readonly ready: boolean;
   readonly leading: boolean;
 }
@@ -44,6 +44,7 @@ export class StateGauges {
       headroom: gauge('queue_headroom', 'What a queue could still be given.', BY_RESOURCE),
       waiting: gauge('waiting_pods', 'Waiting pods, by why they wait.', ['queue', 'reason']),
       starved: gauge('queue_starved_pods', 'Pods that wait under their guarantee while others borrow.', ['queue']),
+      held: gauge('held_jobs', 'Jobs that are kept suspended until their turn is near.', ['queue']),
       idle: gauge('reserved_idle', 'Room that is reserved and free.', ['resource', 'partition', 'start']),
       overdue: gauge('overdue_pods', 'Pods that are still there past their end.'),
       failing: gauge('pods_failing_to_start', 'Pods that hold room, and that their kubelets cannot start.'),
@@ -74,6 +75,7 @@ export class StateGauges {
     // A standby's figures would be added to the leader's by every sum().
     if (leading) {
       for (const room of core.idleRoom()) this.#setIdle(room);
+      for (const [queue, jobs] of core.heldJobs()) gauges.held.set({ queue }, jobs);
       gauges.overdue.set(summary.overduePods);
       gauges.failing.set(summary.podsFailingToStart);
     }

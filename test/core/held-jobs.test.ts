@@ -128,6 +128,29 @@ describe('a held Job', () => {
   });
 
   it.each([
+    ['loose pods', {}],
+    ['a gang', { gangSize: 2 }],
+  ])('of %s that is backfilled breaks no promise when its pods come late', (_, rest) => {
+    const { rig, jobs } = setUp({ jobs: { podsAhead: 1 } });
+    rig.running('old', 2, 'n0', { timeLimit: 3 * MINUTE }).add('large', 4);
+    jobs.run(10 * SECOND).isStalled = true;
+    const { startsBy } = rig.core.pod('large')!;
+    jobs.submit('short', 2, 1, { timeLimit: 2 * MINUTE, ...rest }).run(20 * SECOND);
+    expect(rig.stateOf('short')).toBe('granted');
+    jobs.run(70 * SECOND).isStalled = false;
+    expect([jobs.run().rig.bound(), rig.core.pod('large')?.startsBy]).toEqual([['old'], startsBy]);
+  });
+
+  it('keeps its turn, with pods that come late, from one that is promised its room afterwards', () => {
+    const { rig, jobs } = setUp({ jobs: { podsAhead: 0 } });
+    rig.running('old', 4, 'n0');
+    jobs.submit('first', 1, 4, { timeLimit: HOUR }).run().isStalled = true;
+    rig.add('later', 4).remove('old');
+    jobs.run(MINUTE).isStalled = false;
+    expect(jobs.run().rig.bound()).toEqual(['first-0']);
+  });
+
+  it.each([
     ['no node could hold it', 8, {}],
     ['only services are in its way', 4, { service: 'replica' as const }],
   ])('with a deadline is shown to autoscalers if %s', (_, size, rest) => {

@@ -9,11 +9,12 @@ import { reachOf } from '../rules/locality.js';
 import { countedOn } from '../rules/inter-pod.js';
 import { domainOf, preferredOf, requiredOf } from '../rules/topology.js';
 import type { Outcome } from '../values/effect.js';
+import { LEAD, spanOf } from '../values/span.js';
 import { lapse, LONGEST_REST } from './lapses.js';
 import { syncMember } from './members.js';
 import { sendRelease } from './releases.js';
 import { resume } from './resumption.js';
-import { setOutstanding } from './revoke.js';
+import { revoke, setOutstanding } from './revoke.js';
 import { followRun } from './runs.js';
 
 /** kube-scheduler waits ten minutes for a volume between `/filter` and `/bind`. */
@@ -59,6 +60,28 @@ export function issueGrants(state: State, ask: PendingAsk, pods: readonly Pod[],
     if (pod.template) resume(state, pod.template);
   }
   handOverOnceMade(state, pods[0] as Pod);
+  watchUnmade(state, pods);
+}
+
+/**
+ * A pod that is made late ends late. So while granted pods are yet to be made their ends move on, and the grant is taken
+ * back once that would delay a start which was promised before it.
+ */
+function watchUnmade(state: State, pods: readonly Pod[]): void {
+  const first = pods.find(({ run }) => run);
+  const { grant, run } = first ?? {};
+  if (!first || !grant || !run || !pods.some(({ template }) => template)) return;
+  state.timers.set(grant, run.beganAt + 1, () => {
+    if (first.grant !== grant || !pods.some(({ template }) => template)) return;
+    const promises = [...state.reserving].flatMap(({ promise, reservation }) =>
+      promise && (reservation?.since ?? Infinity) < (run.grantedAt ?? 0) ? [promise.at] : [],
+    );
+    const wouldDelay = ({ run, spec }: Pod): boolean =>
+      promises.some((at) => run && run.endsAt <= at && at < state.now + LEAD + spanOf(spec));
+    if (pods.some(wouldDelay)) return revoke(state, first);
+    for (const pod of pods) followRun(state, pod);
+    watchUnmade(state, pods);
+  });
 }
 
 /** Hands a granted pod to kube-scheduler, with all that share its bind barrier, unless one of them is yet to be made. */

@@ -6,7 +6,7 @@ export interface Slotted {
 
 /** A binary heap, least first. Change the key of one item at a time, and `put` it again after each. */
 export class Heap<T extends Slotted> {
-  readonly #items: T[] = [];
+  #items: T[] = [];
   readonly #compare: (a: T, b: T) => number;
   /** Cache for `ordered`: the items given since the last change, and the iterator that gives the rest. */
   #order: { readonly known: T[]; readonly rest: Iterator<T, undefined> } | undefined;
@@ -31,7 +31,9 @@ export class Heap<T extends Slotted> {
   /** Adds the item, or moves it to where its key now belongs. */
   put(item: T): void {
     this.#order = undefined;
-    this.#settle(item, item.slot < 0 ? this.#items.push(item) - 1 : item.slot);
+    // Many heaps never hold a second item, and a first `push` would make room for 17.
+    if (this.#items.length === 0) [this.#items, item.slot] = [[item], 0];
+    else this.#settle(item, item.slot < 0 ? this.#items.push(item) - 1 : item.slot);
   }
 
   remove(item: T): void {

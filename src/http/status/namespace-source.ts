@@ -108,7 +108,7 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
         nodes,
         unmeasuredNodes,
         pods: (await presence()).pods.length,
-        waitingPods: pods.filter(({ refusal }) => refusal).length,
+        waitingPods: pods.reduce((total, { refusal, unmade }) => total + (refusal ? (unmade?.pods ?? 1) : 0), 0),
         outstandingGrants: pods.filter(({ state }) => state === 'granted').length,
         overduePods: pods.filter(({ isOverdue }) => isOverdue).length,
         podsFailingToStart: pods.filter(({ startError }) => startError).length,
@@ -116,8 +116,8 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
     },
 
     async waitGroups() {
-      return (await managedPods()).flatMap(({ queue = '', refusal }) =>
-        refusal ? [{ queue, reason: refusal.kind, starved: 'starved' in refusal, pods: 1 }] : [],
+      return (await managedPods()).flatMap(({ queue = '', refusal, unmade }) =>
+        refusal ? [{ queue, reason: refusal.kind, starved: 'starved' in refusal, pods: unmade?.pods ?? 1 }] : [],
       );
     },
 

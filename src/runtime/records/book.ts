@@ -79,7 +79,8 @@ export class RecordBook {
     const eviction = end.outcome === 'evicted' || end.outcome === 'deleted' ? this.#evicting.get(uid) : undefined;
     const ending = eviction ? { ...given, pod: { ...given.pod, end: eviction } } : given;
     this.noteEviction(uid, undefined);
-    this.#version = ending.version;
+    // The watch of Jobs may be ahead of that of the pods.
+    if (ending.part !== 'held') this.#version = ending.version;
     this.#pods.put(ending.pod);
     this.expire(endedAt);
     return recordsFor(ending.pod).map((empty) => {

@@ -52,8 +52,9 @@ export class Closing {
   }
 
   /** A pod of that record has ended. */
-  changed(record: AppRecord, { part }: Ending): void {
+  changed(record: AppRecord, { part, pod }: Ending): void {
     if (part === 'alone') return this.#close(record, record.byPods);
+    if (part === 'held' && record.scope !== 'app') return this.#close(record, 'deleted', pod.end.cause);
     this.#quiet.set(keyOf(record), ++this.#serial);
     this.#queue.changed();
   }
@@ -85,7 +86,10 @@ export class Closing {
       return 'done';
     }
     const { state, createdAt = Infinity } = reading;
-    const dated = { ...record, createdAt: Math.min(record.createdAt, createdAt) };
+    // A Job that was held has waited since before its pods were made.
+    const waited = Math.floor(((record.startedAt ?? record.endedAt) - createdAt) / 1000);
+    const longestWait = Math.max(record.longestWait, waited);
+    const dated = { ...record, createdAt: Math.min(record.createdAt, createdAt), longestWait };
     switch (state.kind) {
       case 'uncounted':
         return 'failed';

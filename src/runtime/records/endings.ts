@@ -31,8 +31,8 @@ export interface Ending {
   readonly pod: EndedPod;
   /** The resourceVersion at which it was seen. All replicas see endings in this order. */
   readonly version: number;
-  /** `alone`: it has no controller, and is an application by itself. */
-  readonly part?: 'driver' | 'service' | 'alone';
+  /** `alone`: it has no controller, and is an application by itself. `held`: it is no pod, but a held Job. */
+  readonly part?: 'driver' | 'service' | 'alone' | 'held';
 }
 
 export const MAX_CAUSE = 300;
@@ -41,6 +41,7 @@ const MAX_NAME = 253;
 /** A pod that was over before this process began is of interest only if it ended since the last leader's last save. */
 const LOOK_BACK = 24 * 3_600_000;
 const UNSEEN: HowEnded = { outcome: 'deleted', cause: 'it went while the watch of pods was broken' };
+const WHILE_HELD: HowEnded = { outcome: 'deleted', cause: 'it was deleted while it was held' };
 
 type Source = Pick<SchedulerViews, 'podSpec' | 'membership' | 'uids'>;
 
@@ -69,6 +70,12 @@ export class Endings {
     this.#see(pod, this.#clock.now());
   }
 
+  /** A Job that is deleted while it is held has no pod whose end would tell of it. */
+  removeJob(uid: string, version: number): void {
+    const spec = this.#core.podSpec(uid);
+    if (spec?.expected?.isHeld) this.#tell(spec, undefined, this.#clock.now(), version);
+  }
+
   /** After a full list taken at `version`. */
   keep(uids: ReadonlySet<string>, version: number): void {
     for (const uid of this.#core.uids()) {
@@ -94,7 +101,7 @@ export class Endings {
     const { queue, app, user } = this.#core.membership(uid) ?? spec.stamp ?? {};
     if (app === undefined || user === undefined) return;
     this.#told.add(uid);
-    const { outcome, cause } = pod ? howEnded(pod) : UNSEEN;
+    const { outcome, cause } = pod ? howEnded(pod) : spec.expected ? WHILE_HELD : UNSEEN;
     const node = pod?.spec?.nodeName || spec.nodeName;
     const ended: EndedPod = {
       ...{ uid, namespace, name, queue, app: cut(app, 2 * MAX_NAME), user: cut(user, 2 * MAX_NAME) },
@@ -106,7 +113,8 @@ export class Endings {
   }
 }
 
-function partOf({ name, owner, role, service }: PodSpec, app: string): Ending['part'] {
+function partOf({ name, owner, role, service, expected }: PodSpec, app: string): Ending['part'] {
+  if (expected) return 'held';
   if (!owner && app === `pod/${name}`) return 'alone';
   return service ? 'service' : role === 'driver' ? role : undefined;
 }

@@ -91,7 +91,7 @@ export function withEnding(record: AppRecord, ending: Ending): AppRecord {
     startedAt: boundAt === undefined ? record.startedAt : Math.min(record.startedAt ?? Infinity, boundAt),
     endedAt: Math.max(record.endedAt, endedAt),
     longestWait: Math.max(record.longestWait, Math.floor(((boundAt ?? endedAt) - createdAt) / 1000)),
-    pods: { ...record.pods, [end.outcome]: record.pods[end.outcome] + 1 },
+    pods: { ...record.pods, [end.outcome]: record.pods[end.outcome] + Number(ending.part !== 'held') },
     nodes: isNewNode && record.nodes.length < NAMED_NODES ? [...record.nodes, node].sort() : record.nodes,
     hasMoreNodes: (isNewNode && record.nodes.length >= NAMED_NODES) || record.hasMoreNodes,
     evictions: end.outcome === 'evicted' ? withEviction(record.evictions, ended) : record.evictions,
