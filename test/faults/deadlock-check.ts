@@ -17,6 +17,7 @@ export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
       const running = pods.filter((pod) => holdsRoom(pod) && jobOf(pod));
       const drivers = running.map((pod) => jobOf(pod)!);
       if (!world.settings.reclaim.enabled || drivers.length < 2 || !drivers.every(({ drives }) => drives)) return;
+      if (running.some(({ metadata }) => metadata.deletionTimestamp)) return;
       if (new Set(running.map((pod) => queueOf(pod, jobOf(pod)!))).size > 1) return;
       // A driver with no worker that Bobbin could place may be doing its own work.
       const waiting = pods.filter((pod) => !isFinished(pod) && pod.spec.schedulerName === world.settings.schedulerName);
@@ -34,7 +35,7 @@ export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
         const excuses = {
           'a limit within its leaf': mayBeLimited(cluster, ask),
           'a driver of higher priority': others.some(({ priority }) => priority > job.priority),
-          'a driver that is shielded or slow to go': others.some(({ shielded, grace }) => shielded || grace),
+          'a driver that is shielded': others.some(({ shielded }) => shielded),
           'nodes that refuse it for an unseen cause': job.refusedOn,
         };
         if (env.isExcused('deadlock', first.name, excuses)) continue;

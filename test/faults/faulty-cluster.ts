@@ -1,6 +1,6 @@
 import type { PodRef } from '../../src/core/values/pod-spec.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
-import { keyOf } from '../../src/demo/cluster/objects.js';
+import { keyOf, timestamp } from '../../src/demo/cluster/objects.js';
 import { ApiError, NO_REPLY } from '../../src/kube/api/api-error.js';
 import type { Clock } from '../../src/kube/api/clock.js';
 import {
@@ -77,12 +77,22 @@ export class FaultyCluster implements Cluster {
     return this.#call(`bind ${pod.name} to ${node}`, () => this.#store.bind(keyOf(pod), binding));
   }
 
-  evict(pod: PodRef, dryRun: boolean) {
+  evict(pod: PodRef, dryRun: boolean, _version?: string, graceSeconds?: number) {
     const deleteOptions = { preconditions: { uid: pod.uid }, dryRun: dryRun ? ['All'] : [] };
     return this.#call(`${dryRun ? 'check' : 'evict'} ${pod.name}`, () => {
       this.#store.evict(keyOf(pod), { deleteOptions });
-      if (!dryRun) this.#env.count('eviction');
+      if (dryRun) return;
+      this.#env.count('eviction');
+      if (graceSeconds !== undefined) this.#cutGrace(keyOf(pod), graceSeconds);
     });
+  }
+
+  #cutGrace(key: string, deletionGracePeriodSeconds: number): void {
+    const pod = this.#store.pods.find(key);
+    if (!pod || pod.metadata.deletionGracePeriodSeconds! <= deletionGracePeriodSeconds) return;
+    const deletionTimestamp = timestamp(this.#env.clock.now() + deletionGracePeriodSeconds * 1000);
+    this.#env.count('grace cut short');
+    this.#store.pods.put({ ...pod, metadata: { ...pod.metadata, deletionTimestamp, deletionGracePeriodSeconds } });
   }
 
   resize(pod: PodRef, patch: object) {

@@ -103,8 +103,6 @@ export class PreemptionCheck implements Check {
       const isRefused = store.shielded.has(keyOf(effect.pod)) && victim()?.status.phase === 'Running';
       if (isRefused) preemption.excuses['a budget that closed after the dry run'] = true;
       else preemption.evicted.push(effect.pod.name);
-      const grace = victim()?.spec.terminationGracePeriodSeconds ?? 0;
-      if (grace * 1000 > LONGEST_WAIT) preemption.excuses['a victim whose grace has not run out'] = true;
       env.judge('preemption', preemption.preemptor);
     } else if (effect.kind === 'started') this.#noteStart(effect.pod.name, effect.sincePreemption !== undefined);
     else if (effect.kind === 'check-eviction') {

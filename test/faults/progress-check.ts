@@ -84,11 +84,11 @@ export class ProgressCheck {
     }
   }
 
-  /** A pod within its `minRunTime` counts, since that is shorter than the wait that is allowed. */
+  /** A `minRunTime` is shorter than the wait that is allowed, and reclaim cuts a long grace short. */
   #isEvictable(pod: QueuedPod): boolean {
     const { store, settings } = this.#world;
     const isPreemptible = pod.class === 'opportunistic' || inherited(settings, pod.leaf!, 'preemptible') !== false;
-    return isPreemptible && !store.shielded.has(keyOf(pod)) && jobNamed(this.#world, pod)!.stopsIn < LONGEST_WAIT;
+    return isPreemptible && !store.shielded.has(keyOf(pod));
   }
 }
 

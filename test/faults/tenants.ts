@@ -197,8 +197,9 @@ export class Tenants {
     const runsFor = this.#windingDown ? 1000 : job.runsFor;
     const usage = mapAmounts(job.size, (amount) => amount * job.busy);
     const node = this.#world.store.nodes.find(pod.spec.nodeName ?? '');
-    // The pods of a node that is gone are collected, whatever their grace.
-    const stopsIn = isDead(node) ? Infinity : Math.min(job.stopsIn, node ? Infinity : 12_000);
+    // The pods of a node that is gone are collected, and so are those whose grace was cut short.
+    const isForced = !node || pod.metadata.deletionGracePeriodSeconds! < job.grace!;
+    const stopsIn = isDead(node) ? Infinity : Math.min(job.stopsIn, isForced ? 12_000 : Infinity);
     return { startsIn: job.startsIn, runsFor, stopsIn, fails: job.fails, usage };
   }
 }

@@ -2,6 +2,7 @@ import type { Charge, Pod, State } from '../model/read-only.js';
 import { BudgetCheck, markedPods } from '../rules/budgets.js';
 import { suits } from '../rules/eligibility.js';
 import { leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
+import { splitsGang } from '../rules/partition-choice.js';
 import { type Scope, shieldOf } from '../rules/shields.js';
 import { debtIn, isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
 import type { Shield } from '../values/refusal.js';
@@ -156,7 +157,7 @@ export function mayReclaim(state: State, request: AskRequest): boolean {
   const { driver } = request.asker.app;
   // A worker whose driver is leaving is of no use: its application will end, or wait for a new driver.
   if (request.asker.role === 'worker' && (driver?.charge?.isLeaving || driver?.isLingering)) return false;
-  return isProven(state, request) || deadlockedFor(state, request) !== undefined;
+  return !splitsGang(request) && (isProven(state, request) || deadlockedFor(state, request) !== undefined);
 }
 
 function isProven(state: State, { pods }: AskRequest): boolean {

@@ -8,6 +8,7 @@ import type { Stay } from '../model/reservation.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { holderOf, type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import { splitsGang } from '../rules/partition-choice.js';
 import { yieldsTo } from '../rules/precedence.js';
 import { isFutile, owedAgainst } from '../rules/standing.js';
 import { headroomExpectedAt } from '../rules/start-time.js';
@@ -43,6 +44,7 @@ export function reserveFor(
     return;
   if (
     !everFits(ask.shape, account.partition) ||
+    splitsGang(request) ||
     (refusal && refusal.asked > refusal.limit && refusal.kind === 'queue-max')
   )
     return;

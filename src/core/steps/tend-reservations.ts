@@ -10,6 +10,7 @@ import { trustedUntil } from '../rules/estimated-start.js';
 import { timedIn } from '../rules/headroom-in-time.js';
 import { allowanceOf, idleShareOf } from '../rules/idleness.js';
 import { leafRefusal } from '../rules/limits.js';
+import { splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { hasCeiling, overMax, overMaxAlone } from '../rules/quota.js';
 import { isInOneDomain } from '../rules/topology.js';
@@ -73,7 +74,7 @@ function mayStay(state: State, pods: readonly Pod[]): boolean {
 function isTenable(state: State, ask: PendingAsk, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
-  if (workerRefusal(ask)) return false;
+  if (workerRefusal(ask) || (account && splitsGang({ asker: ask, account, pods: [pod] }))) return false;
   if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
   // A preemption is charged before its victims go, and a reservation with a start time before its headroom is free.
   const basis = kind === 'preemption' ? 'occupiedAfterEvictions' : 'staying';
