@@ -4,7 +4,7 @@ import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
-import { outstays } from './recount.js';
+import { outstays, queueOf, shareMax } from './recount.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -68,8 +68,14 @@ export class PreemptionCheck implements Check {
     this.#note('its PreBind failing', ({ job, isPassedOn }) =>
       isPassedOn ? [...this.#open].some((heir) => isFailing(heir.job)) : isFailing(job),
     );
-    for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now() - settings.reclaim.stuckAfter)))
-      this.#note('a pod on its node that outstays its grace', ({ nodes }) => nodes.has(pod.spec.nodeName));
+    for (const pod of store.pods
+      .all()
+      .filter((each) => outstays(each, env.clock.now() - settings.reclaim.stuckAfter))) {
+      const owner = this.#tenants.jobOf(pod);
+      const isInTheWay = ({ nodes, job }: Preemption) =>
+        nodes.has(pod.spec.nodeName) || (owner !== undefined && shareMax(settings, job.queue, queueOf(pod, owner)));
+      this.#note('a pod in its way that outstays its grace', isInTheWay);
+    }
     for (const preemption of this.#open) {
       const { preemptor, evicted, madeAt } = preemption;
       if (env.clock.monotonic() > madeAt + LONGEST_WAIT) {

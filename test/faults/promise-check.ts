@@ -5,7 +5,7 @@ import { againstGuarantee, allocated, guaranteeOf, isUnder, lineOf, partitionOf 
 import { asksOf } from '../oracle/starts.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
-import { maxOf, outstays, queueOf } from './recount.js';
+import { outstays, queueOf, shareMax } from './recount.js';
 import type { Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
@@ -64,10 +64,8 @@ export class PromiseCheck implements Check {
       leader.leading && this.#replicas.some((each) => each.bobbin.runtime === leader && each.isScheduling);
     for (const promise of this.#open.values()) this.#addNodes(promise);
     this.#note('a failover', ({ leader }) => !isServing(leader));
-    for (const { process } of env.stalledWatches) {
-      const stalled = this.#replicas.find(({ bobbin }) => bobbin.clock === process)?.bobbin.runtime;
-      this.#note("its leader's watch stalling", ({ leader }) => leader === stalled);
-    }
+    const behind = this.#replicas.filter(({ isBehind }) => isBehind).map(({ bobbin }) => bobbin.runtime);
+    this.#note("its leader's watch being behind", ({ leader }) => behind.includes(leader));
     this.#note('its PreBind failing', ({ job }) => preBind.isFailing(job));
     this.#note('nodes that refuse it for an unseen cause', ({ job }) => job.refusedOn !== undefined);
     for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now())))
@@ -111,8 +109,7 @@ export class PromiseCheck implements Check {
 
   #isInTheWay(pod: Pod, promise: PromisedStart, node = pod.spec.nodeName): boolean {
     const job = this.#tenants.jobOf(pod);
-    const isCapped = (path: string) => Object.keys(maxOf(this.#world.settings, path)).length > 0;
-    const sharesMax = job && lineOf(promise.queue).some((path) => isCapped(path) && isUnder(path, queueOf(pod, job)));
+    const sharesMax = job && shareMax(this.#world.settings, promise.queue, queueOf(pod, job));
     return sharesMax || countsOn(promise, node);
   }
 

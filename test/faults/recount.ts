@@ -4,9 +4,9 @@ import type { Settings } from '../../src/core/values/settings.js';
 import type { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { holdsRoom, requestsOf, type Node, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_OVERRIDE, CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
-import { lineOf, queueSettings } from '../oracle/queues.js';
+import { isUnder, lineOf, queueSettings } from '../oracle/queues.js';
 import { footprintOf } from './claims.js';
-import { GPU, SLOW_TO_GO, type Job } from './plan.js';
+import { GPU, type Job } from './plan.js';
 
 /** The states of a pod that is charged before it is bound. */
 export const CHARGED = ['granted', 'assumed', 'binding'];
@@ -20,7 +20,7 @@ export function queueOf({ metadata: { annotations = {} } }: Pod, job: Job): stri
 
 /** Such a pod has had its few seconds of grace, on a node that takes no pods. It counts against no queue. */
 export function isAbandoned({ nodes }: ApiStore, { metadata, spec }: Pod): boolean {
-  if (!metadata.deletionTimestamp || metadata.deletionGracePeriodSeconds === SLOW_TO_GO.grace) return false;
+  if (!metadata.deletionTimestamp || metadata.deletionGracePeriodSeconds! > 60) return false;
   const node = nodes.find(spec.nodeName ?? '');
   return !node || node.spec.unschedulable || isDead(node);
 }
@@ -36,6 +36,11 @@ export function outstays(pod: Pod, now: number): boolean {
 export function maxOf(settings: Settings, path: string): Resources {
   const max = queueSettings(settings, path)?.max;
   return max && 'amounts' in max ? max.amounts : NOTHING;
+}
+
+/** Whether some max holds over both queues. */
+export function shareMax(settings: Settings, one: string, other: string): boolean {
+  return lineOf(one).some((path) => isUnder(path, other) && Object.keys(maxOf(settings, path)).length > 0);
 }
 
 /** A shaped pod that has its requests back was promoted. */

@@ -42,9 +42,10 @@ export class Replica {
     return this.#scheduler !== undefined && !this.#clock.frozen && this.bobbin.responsive;
   }
 
-  /** One of its Bobbin's watches has stalled, so that it may act on an old view. */
+  /** Its Bobbin has a stalled watch or has just been frozen, so it may act on an old view. */
   get isBehind(): boolean {
-    return [...this.#world.env.stalledWatches].some(({ process }) => process === this.bobbin.clock);
+    const { clock } = this.bobbin;
+    return clock.isCatchingUp || [...this.#world.env.stalledWatches].some(({ process }) => process === clock);
   }
 
   get #identity(): string {

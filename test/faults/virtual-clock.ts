@@ -75,6 +75,11 @@ export class ProcessClock implements Clock {
     return this.#dead;
   }
 
+  /** What fell due while it was frozen has not all run yet. */
+  get isCatchingUp(): boolean {
+    return this.#overdue.length > 0;
+  }
+
   get frozen(): boolean {
     return this.monotonic() < this.#frozenUntil;
   }

@@ -136,6 +136,8 @@ function placeOne(search: Search, now: Cluster, pod: QueuedPod, area: NodeSpec[]
     const cleared = evictUntil(search, now, there, (cluster) => {
       if (fitsOn(cluster, pod, node)) return undefined;
       const lacks = lackingOn(cluster, pod, node);
+      // A pod slot comes back with any pod that has borrowed.
+      if (lacks.join() === 'pods') return [...search.owed];
       return lacks.filter((name) => search.owed.includes(name) || comesWithDevices(search, pod, node, name));
     });
     if (cleared) return placed(cleared, pod, node);
