@@ -29,6 +29,14 @@ describe('a pod that has others evicted', () => {
     expect([rig.names('lapsed').length > 3, rig.names('check-eviction')]).toEqual([true, []]);
   });
 
+  it("evicts nobody for room that it counts on from another's victim, until that has passed its dry run", () => {
+    const rig = new Rig({ queues: [{ name: 'q', evictionWarnings: false }], reclaim: { enabled: true } }, [4]);
+    rig.running('small', 1, 'n0', { priority: 1 }).running('large', 3, 'n0').shielded.add('large');
+    rig.add('p', 2, { priority: 10 }).add('q', 2, { priority: 10 }).run(10_000);
+    expect(rig.names('check-eviction')).toContain('small');
+    expect(rig.names('evict')).toEqual([]);
+  });
+
   it('is offered no other node for its preferences, since that room could go before it is bound', () => {
     const rig = new Rig({ reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
     rig.running('low', 4, 'n0').running('high', 4, 'n1', { priority: 20 });

@@ -11,9 +11,13 @@ import { chargeBound } from './bound.js';
 import { unreserve } from './reservations.js';
 import { backOffAfter } from './start-failures.js';
 
+/** The batches that were chosen while others were under way, and so may count on the room that those free. */
+const dependent = new WeakSet<readonly Eviction[]>();
+
 /** Marks the victims of one preemption. None is warned until a dry run has passed for all of them. */
 export function mark(state: State, units: readonly Unit[], preemptors: readonly Pod[]): void {
   const batch: Eviction[] = [];
+  if (state.evictions.size > 0) dependent.add(batch);
   const unchecked = new Set(writable<Pod[]>(units.flatMap(({ pods }) => pods)));
   for (const { pods: chosen, reason, borrowed = [] } of units) {
     const pods = writable<Pod[]>(chosen);
@@ -81,6 +85,7 @@ export function evictionChecked(state: State, pod: Pod, outcome: Outcome): void 
     advance(
       state,
       eviction.batch.filter((each) => state.evictions.has(each)),
+      dependent.has(eviction.batch),
     );
 }
 
@@ -121,13 +126,20 @@ function isChecked({ batch, unchecked }: Eviction): boolean {
   return true;
 }
 
-/** Warns once every dry run of a batch has passed, and evicts when the grace period is over. */
-export function advance(state: State, evictions: readonly Eviction[]): void {
+/**
+ * Warns once every dry run of a batch has passed, and evicts when the grace period is over. A batch may count on the
+ * room of an earlier one, so it is not evicted while that is unchecked, or `isInDoubt`: a review must judge it first.
+ */
+export function advance(state: State, evictions: readonly Eviction[], isInDoubt = false): void {
   const assignmentsOf = memoize(nodesOf);
+  let mayEvict = !isInDoubt;
   for (const eviction of evictions) {
-    if (!isChecked(eviction)) continue;
+    if (!isChecked(eviction)) {
+      mayEvict = false;
+      continue;
+    }
     const deadline = eviction.deadline ?? warn(state, eviction);
-    if (state.now >= deadline) evict(state, eviction, assignmentsOf(eviction.preemptors));
+    if (mayEvict && state.now >= deadline) evict(state, eviction, assignmentsOf(eviction.preemptors));
     else state.reviewBy(deadline);
   }
 }
