@@ -6,13 +6,16 @@ import type { Clock } from '../../src/kube/api/clock.js';
 import {
   WRITE_DEADLINE,
   type Cluster,
+  type JobPatch,
   type ListQuery,
   type ObjectName,
+  type PodEvent,
   type Resource,
 } from '../../src/kube/api/cluster.js';
 import { GATE } from '../../src/kube/names.js';
 import type { StoreWithClaims } from './claims.js';
 import { faultyWatch } from './faulty-watch.js';
+import type { StoreWithJobs } from './job-controller.js';
 import type { Environment } from './environment.js';
 
 const CALL_FAULTS = ['slow', 'refused', 'throttled', 'unsent', 'reply lost', 'applied after its error'] as const;
@@ -46,6 +49,15 @@ export class FaultyCluster implements Cluster {
 
   getPod(pod: ObjectName): Promise<any> {
     return this.#call(`get ${pod.name}`, () => this.#store.pods.get(keyOf(pod)));
+  }
+
+  getJob(job: ObjectName): Promise<any> {
+    return this.#call(`get job ${job.name}`, () => (this.#store as StoreWithJobs).jobs.get(keyOf(job)));
+  }
+
+  patchJob(job: PodRef, version: string | undefined, patch: JobPatch) {
+    const apply = () => (this.#store as StoreWithJobs).patchJob(keyOf(job), job.uid, version, patch);
+    return this.#call(`patch job ${job.name} ${JSON.stringify(patch)}`, apply);
   }
 
   serverVersion(): Promise<string> {
@@ -107,7 +119,8 @@ export class FaultyCluster implements Cluster {
     });
   }
 
-  createEvent({ name, pod, note }: { name: string; pod: PodRef; note: string }) {
+  createEvent({ name, note, ...about }: PodEvent) {
+    const pod = (about.pod ?? about.owner)!;
     const event = { metadata: { name, namespace: pod.namespace } };
     return this.#call(`event ${pod.name}: ${note}`, () => void this.#store.createEvent(event));
   }

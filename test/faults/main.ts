@@ -5,6 +5,7 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { runJobSeed } from './job-run.js';
 import { describeFailure, planOf, runSeed, type Verdict } from './run.js';
 
 const SHOWN_FAILURES = 50;
@@ -14,24 +15,35 @@ const whole = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
 };
 
-const { count, first, jobs, only, replay, stride } = new Command('npm run test:faults --')
+const { count, first, jobs, only, heldJobs, replay, stride } = new Command('npm run test:faults --')
   .description('Run the runtime and the core through seeded faults')
   .option('--count <seeds>', 'how many seeds to run', whole(1), 100_000)
   .option('--first <seed>', 'the first seed', whole(0), 1)
   .option('--jobs <processes>', 'how many to run at once', whole(1), availableParallelism())
   .option('--only <variant>', 'skip the seeds that lack that variant, such as deadNode')
+  .option('--held-jobs', 'run Jobs behind a backlog, in place of bare pods')
   .option('--replay <seed>', 'run one seed and print all that happens', whole(0))
   .addOption(new Option('--stride <seeds>').argParser(whole(1)).hideHelp())
   .parse()
-  .opts<{ count: number; first: number; jobs: number; only?: string; replay?: number; stride?: number }>();
+  .opts<{
+    count: number;
+    first: number;
+    jobs: number;
+    only?: string;
+    heldJobs?: true;
+    replay?: number;
+    stride?: number;
+  }>();
+
+const [run, flags] = heldJobs ? [runJobSeed, '--held-jobs '] : [runSeed, ''];
 
 if (replay !== undefined) await replayOne(replay);
 else if (stride !== undefined) await work(stride);
 else await supervise();
 
 async function replayOne(seed: number) {
-  const verdict = await runSeed(seed, { print: console.log });
-  console.log(verdict.violations.length > 0 ? describeFailure(verdict) : `seed ${seed} passes`);
+  const verdict = await run(seed, { print: console.log });
+  console.log(verdict.violations.length > 0 ? describeFailure(verdict, flags) : `seed ${seed} passes`);
   if (verdict.violations.length > 0) process.exitCode = 1;
 }
 
@@ -41,7 +53,7 @@ async function work(stride: number) {
   process.on('disconnect', () => process.exit());
   for (let seed = first; seed < first + count; seed += stride) {
     const isSkipped = only !== undefined && !planOf(seed).variants?.includes(only);
-    const verdict = isSkipped ? { seed, violations: [], counts: { 'skipped seed': 1 } } : await runSeed(seed);
+    const verdict = isSkipped ? { seed, violations: [], counts: { 'skipped seed': 1 } } : await run(seed);
     await setImmediate();
     await new Promise((sent) => process.send!({ ...verdict, violations: [...verdict.violations, ...escaped] }, sent));
     escaped = [];
@@ -58,13 +70,14 @@ async function supervise() {
   const record = (verdict: Verdict) => {
     for (const [what, times] of Object.entries(verdict.counts)) totals.set(what, (totals.get(what) ?? 0) + times);
     if (verdict.violations.length > 0 && failed.push(verdict.seed) <= SHOWN_FAILURES)
-      console.log(describeFailure(verdict));
+      console.log(describeFailure(verdict, flags));
     if (++done % 5000 === 0 && done < count)
       console.log(`${done} of ${count} seeds, ${failed.length} failed, ${seconds()} s`);
   };
   const workers = Array.from({ length: Math.min(jobs, count) }, async (_, index) => {
     const range = ['--first', first + index, '--count', count - index, '--stride', jobs].map(String);
     if (only !== undefined) range.push('--only', only);
+    if (heldJobs) range.push('--held-jobs');
     let next = first + index;
     const worker = fork(fileURLToPath(import.meta.url), range).on('message', (verdict: Verdict) => {
       next = verdict.seed + jobs;

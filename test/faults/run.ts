@@ -135,9 +135,11 @@ export function planOf(seed: number, dice = new Dice(seed, 'faults')): Plan {
   return withVariants(seed, drawPlan(dice));
 }
 
-export function describeFailure({ seed, violations }: Verdict): string {
+export function describeFailure({ seed, violations }: Verdict, flags = ''): string {
   const lines = violations.slice(0, 5).map((violation) => `  ${violation}`);
-  return [`seed ${seed} fails:`, ...lines, `  Replay it with: npm run test:faults -- --replay ${seed}`].join('\n');
+  return [`seed ${seed} fails:`, ...lines, `  Replay it with: npm run test:faults -- ${flags}--replay ${seed}`].join(
+    '\n',
+  );
 }
 
 function narrate({ plan, store, listeners }: World, trace: (line: string) => void): void {
