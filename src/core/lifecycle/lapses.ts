@@ -59,7 +59,10 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       vainEvictions,
     };
     if (isRefused) refused.push(each);
-    if (isCulprit) beginBackoff(state, each, wasAssumed || isRefused || blame.cause !== undefined);
+    const wasTried = wasAssumed || isRefused || blame.cause !== undefined;
+    // A pod for which kube-scheduler found a node, or that it never tried, may well start the next time.
+    const lasts = foundNodes || !wasTried ? doubled(2 * maxBackoff, count - 1, REFUSAL_REMEMBERED) : REFUSAL_REMEMBERED;
+    if (isCulprit) beginBackoff(state, each, wasTried, lasts);
     if (each.preemption && isCulprit) coolDown(state, node);
     state.emit({ kind: 'lapsed', pod: each.ref, queue: each.queuePath });
   }
@@ -69,14 +72,14 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
   revoke(state, pod);
 }
 
-function beginBackoff(state: State, { app, spec }: Pod, wasTried: boolean): void {
+function beginBackoff(state: State, { app, spec }: Pod, wasTried: boolean, lasts: number): void {
   if (!app) return;
   const key = shapeKeyOf(spec);
   const backoff = app.backoffOf(spec) ?? { onTrial: undefined, retries: new Backoff(), untriedAt: undefined };
   backoff.untriedAt = wasTried ? undefined : state.now;
   (app.backoffs ??= new Map()).set(key, backoff);
   // On a full cluster no pod of the shape gets another try, so only a timer can end the back-off.
-  state.timers.set(backoff, state.now + REFUSAL_REMEMBERED, () => endBackoff(state, app, key));
+  state.timers.set(backoff, state.now + lasts, () => endBackoff(state, app, key));
 }
 
 /** The application's pods of that shape are no longer tried one at a time. */
