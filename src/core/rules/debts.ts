@@ -42,11 +42,10 @@ export function debtOf(creditor: Creditor, debtor: Debtor, tolerance: number): D
   const { request, lacks, takenFrom } = creditor;
   const { account, won = [] } = debtor;
   const payers = account.lineage.filter((each) => each === account || !each.covers(request.account));
+  // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
+  if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name) <= 0))) return undefined;
   // Both parties are measured by the same share, or each could be owed the other's room.
   for (const share of account.partition.usableShares.size > 0 ? [FULL, USABLE] : [FULL]) {
-    // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
-    if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name, NOTHING, 0, share) <= 0)))
-      continue;
     const parties = { request, lacks, takenFrom, debtor, payers, share, tolerance };
     const debt =
       inGuarantee(parties) ?? besideGuarantee(parties) ?? (share === FULL ? inFairShare(parties) : undefined);
@@ -199,12 +198,14 @@ function keptBy({ allocated, leaving }: Account, taken = NOTHING): Resources {
  * Whether the debtor holds some of the resource that could be taken. What goes with a guaranteed device cannot, except
  * for a queue that has the resource as a written amount.
  */
-function holds({ request, debtor: { account, size, node }, payers, share }: Parties, name: string): boolean {
+function holds({ request, debtor: { account, size, node }, payers, share, takenFrom }: Parties, name: string): boolean {
   if (!size[name]) return false;
   if (!node?.devices.length || isDevice(name)) return true;
   const isKept = (payer: Account): boolean => {
     const { amounts } = payer.entitlement;
-    const devices = node.devices.filter((each) => amounts[each] && excessOf(payer, each, NOTHING, 0, share) <= 0);
+    const devices = node.devices.filter(
+      (each) => amounts[each] && excessOf(payer, each, takenFrom(payer), 0, share) <= 0,
+    );
     return !(name in amounts) && goesWith(devices, size, node, name);
   };
   const isWritten = (each: Account): boolean => !each.covers(account) && name in each.entitlement.amounts;
