@@ -9,7 +9,11 @@ const GANG = { ...JOB, gangSize: 2 };
 const startError = { reason: 'ImagePullBackOff', message: 'no such image' };
 
 /** The kubelet fails to start the pods that `fails` picks, and the controller replaces evicted pods. */
-function rigOf(overrides = {}, nodes: any[] = [4, 4], fails = (name: string, _node: string) => name.startsWith('bad')) {
+function rigOf(
+  overrides = {},
+  nodes: any[] = [4, 4],
+  fails: (name: string, node: string) => boolean = (name) => name.startsWith('bad'),
+) {
   const rig = new Rig(overrides, nodes);
   rig.onEvicted = (pod) => rig.recreate(pod);
   rig.intercept = (effect) => {
