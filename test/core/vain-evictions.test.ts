@@ -37,6 +37,19 @@ describe('a pod that has others evicted', () => {
     expect(rig.names('evict')).toEqual([]);
   });
 
+  it('may do so soon after a lapse for which kube-scheduler had only said that it lacked room', () => {
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [4]);
+    const cause = { text: 'Insufficient cpu', lacksRoom: true };
+    rig.intercept = ({ kind, pod }) => {
+      if (kind === 'release' && pod.name === 'p') rig.core.released('p', 'done');
+      return pod.name === 'p';
+    };
+    rig.add('p', 1, { queue: 'b', gated: false, verdict: cause.text, cause }).run(1000);
+    rig.addMany('borrower', 4, 1, { queue: 'a' }).run(5000).intercept = () => false;
+    expect([rig.names('lapsed'), rig.bound().length]).toEqual([['p'], 4]);
+    expect(rig.run(600_000).bound('p')).toEqual(['p']);
+  });
+
   it('is offered no other node for its preferences, since that room could go before it is bound', () => {
     const rig = new Rig({ reclaim: { enabled: true, grace: 2000 } }, [4, 4]);
     rig.running('low', 4, 'n0').running('high', 4, 'n1', { priority: 20 });

@@ -164,15 +164,14 @@ export function byPayment(rights: Rights, a: Candidate, b: Candidate): number {
 
 /**
  * Whether the pod may preempt. One whose grant has lapsed may never be placeable, so it may not, unless kube-scheduler
- * has said that a node which is not excluded lacks room; or never tried the pod, and has been seen at work since.
+ * has said that some node lacks room; or never tried the pod, and has been seen at work since.
  */
 export function mayEvict(state: State, pod: Pod): boolean {
-  const { app, spec, excluded, lapses, title } = pod;
+  const { app, spec, lapses } = pod;
   if (!mayBreakDeadlock(state, pod) || app?.vainEvictions?.holdsAt(state.now)) return false;
   const backoff = app?.backoffOf(spec);
   if (!backoff || state.progress.at >= (backoff.untriedAt ?? Infinity)) return true;
-  const isViable = excluded !== undefined || (lapses !== undefined && lapses.culprit !== title);
-  return isViable && lapses?.cause?.lacksRoom === true;
+  return lapses?.cause?.lacksRoom === true;
 }
 
 /** A lapse does not rule this out: only an eviction can give the pod another try, and the victims make no progress. */
