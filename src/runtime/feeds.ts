@@ -16,6 +16,7 @@ import { namespacedSpecs } from './namespaced-specs.js';
 import { OptionalFeed } from './optional-feed.js';
 import { PodStore } from './pod-store.js';
 import type { Endings } from './records/endings.js';
+import { RestartFeeds } from './restart-feeds.js';
 import type { Surroundings } from './surroundings.js';
 import { WatchMarker } from './watch-marker.js';
 
@@ -48,6 +49,7 @@ export class Feeds {
   readonly #log: Surroundings['log'];
   readonly #marker: WatchMarker;
   readonly #devices: DeviceFeeds;
+  readonly #restarts: RestartFeeds;
   readonly #mirrors;
 
   /** `changed` is called after each change to the core. */
@@ -60,9 +62,10 @@ export class Feeds {
       amend: (spec: PodSpec) => devices.amendPod(spec),
     };
     this.adopter = new Adopter(held, context, surroundings.log);
+    this.#restarts = new RestartFeeds(core, context, surroundings.log, changed);
     const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
     const owners: Lookup = (ref) => this.adopter.owner(ref);
-    const jobs = (this.jobs = new JobStore(core, pods, owners, (namespace) => this.limitRanges.in(namespace)));
+    const jobs = (this.jobs = new JobStore(core, pods, owners, (namespace) => this.limitRanges.in(namespace), changed));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);
@@ -77,9 +80,10 @@ export class Feeds {
     const namespaces = namespaceStore(core, changed, () => {
       if (pods.noteNamespaces()) void this.relistPods();
     });
+    const noteOwner = (uid: string): void => this.#restarts.notePod(core.podSpec(uid));
     this.#mirrors = {
       // A pod that is listed before its owner must be read again, so the list waits for the owners.
-      pods: mirror('pods', { ...markedStore(pods, this.#marker), pause: () => this.adopter.settle() }),
+      pods: mirror('pods', { ...markedStore(pods, this.#marker, noteOwner), pause: () => this.adopter.settle() }),
       jobs: ofJobs('jobs', jobs, 'no Job is held or resumed'),
       priorities: ofJobs('priorityclasses', jobs.priorityClasses, 'a held Job has priority 0'),
       runtimes: ofJobs('runtimeclasses', jobs.runtimeClasses, "a held Job's size leaves out its overhead"),
@@ -160,14 +164,16 @@ export class Feeds {
     for (const mirror of Object.values(this.#mirrors)) mirror.close();
     this.adopter.stop();
     this.#devices.close();
+    this.#restarts.close();
   }
 }
 
-function markedStore(pods: PodStore, marker: WatchMarker): Store<Objects['pods']> {
+function markedStore(pods: PodStore, marker: WatchMarker, noteOwner: (uid: string) => void): Store<Objects['pods']> {
   return {
     set(pod, listed) {
       const key = pods.set(pod, listed);
       if (!listed) marker.note(pod);
+      noteOwner(key);
       return key;
     },
     remove: (pod) => pods.remove(pod),

@@ -2,6 +2,7 @@ import type { V1Job, V1LimitRange, V1Pod, V1PriorityClass, V1RuntimeClass } from
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
 import { type Lookup, toOwner } from '../kube/adoption/owner.js';
+import { restartOfJob } from '../kube/adoption/restarts.js';
 import { translate, translatedSpec, type Translation } from '../kube/adoption/translation.js';
 import type { Store } from '../kube/api/mirror.js';
 import { readWishes } from '../kube/objects/annotations.js';
@@ -26,14 +27,22 @@ export class JobStore implements Store<V1Job> {
   readonly #pods: PodStore;
   readonly #owners: Lookup;
   readonly #limitRanges: (namespace: string) => V1LimitRange[];
+  readonly #changed: () => void;
   /** Every Job's UID. A Job's first pods are expected once, however often it changes. */
   readonly #seen = new Set<string>();
 
-  constructor(core: Scheduler, pods: PodStore, owners: Lookup, limitRanges: (namespace: string) => V1LimitRange[]) {
+  constructor(
+    core: Scheduler,
+    pods: PodStore,
+    owners: Lookup,
+    limitRanges: (namespace: string) => V1LimitRange[],
+    changed: () => void,
+  ) {
     this.#core = core;
     this.#pods = pods;
     this.#owners = owners;
     this.#limitRanges = limitRanges;
+    this.#changed = changed;
   }
 
   /** For the webhook: whether the new Job should be created suspended. */
@@ -51,6 +60,7 @@ export class JobStore implements Store<V1Job> {
     const expected = expectationOf(job);
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
     this.#seen.add(uid);
+    if (this.#core.setRestart(uid, restartOfJob(job))) this.#changed();
     if (isMarked(job) && !isHeld(job))
       this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });
     else this.staleMarks.delete(uid);
@@ -69,6 +79,7 @@ export class JobStore implements Store<V1Job> {
 
   #forget(uid: string, version: number): void {
     this.#seen.delete(uid);
+    if (this.#core.setRestart(uid, undefined)) this.#changed();
     this.staleMarks.delete(uid);
     this.#pods.removeTemplate(uid, version);
   }

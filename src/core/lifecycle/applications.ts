@@ -5,7 +5,7 @@ import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { appIdOf, departureKeyOf, type Destination, ruleFor } from '../rules/placement.js';
-import { noteEmptied } from './leftovers.js';
+import { removeIfOver } from './leftovers.js';
 import { syncDriver, syncMember } from './members.js';
 
 /**
@@ -66,7 +66,7 @@ export function leave(state: State, pod: Pod): void {
   const { gangs } = app;
   if (!gangs) return;
   state.timers.set(gangs, state.now + REMEMBERED_FOR, () => {
-    if (app.pods.size === 0) app.gangs = undefined;
+    if (app.pods.size === 0 && app.gangs === gangs) app.gangs = undefined;
     removeIfOver(state, app);
   });
 }
@@ -97,7 +97,7 @@ export function linger(state: State, app: Application, from = state.now): void {
   if (!app.keepsSlot) return;
   for (const { phase } of app.pods) if (phase === 'bound') return;
   state.timers.set(app, state.now + SLOT_KEPT, () => {
-    if ((app.asks || app.placed > 0) && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
+    if ((app.asks || app.restart || app.placed > 0) && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
     else endLinger(state, app);
   });
 }
@@ -112,11 +112,4 @@ function endLinger(state: State, app: Application): void {
     state.changed();
   }
   removeIfOver(state, app);
-}
-
-function removeIfOver(state: State, app: Application): void {
-  const { queue } = app;
-  if (app.pods.size > 0 || app.keepsSlot || app.gangs || queue.apps.get(app.id) !== app) return;
-  queue.apps.delete(app.id);
-  if (queue.apps.size === 0) noteEmptied(state, queue);
 }

@@ -1,3 +1,4 @@
+import type { Application } from '../model/application.js';
 import type { Node } from '../model/node.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
@@ -7,6 +8,13 @@ import { retire } from '../model/tree.js';
 export function forgetIfEmpty(state: State, node: Node): void {
   if (node.spec || node.pods.size > 0 || node.reservations.size > 0 || state.nodes.get(node.name) !== node) return;
   state.nodes.delete(node.name);
+}
+
+export function removeIfOver(state: State, app: Application): void {
+  const { queue } = app;
+  if (app.pods.size > 0 || app.keepsSlot || app.gangs || app.restart || queue.apps.get(app.id) !== app) return;
+  queue.apps.delete(app.id);
+  if (queue.apps.size === 0) noteEmptied(state, queue);
 }
 
 /** A draining queue goes with its last pod, and one made on demand when it has been idle for a while. */

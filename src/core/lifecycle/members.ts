@@ -5,12 +5,13 @@ import { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
-import { removePlaceholder, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
+import { followRestart, removePlaceholder, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
 
 /** Brings the pod's gang, and what its application knows of its driver, in line with the pod. */
 export function syncMember(state: State, pod: Pod): void {
   const { app, spec } = pod;
   if (app?.driver === pod) syncDriver(state, app);
+  if (app?.restart) followRestart(state, app, pod);
   const name = app && spec.gangSize !== undefined ? (spec.gang ?? '') : undefined;
   if (pod.gang && (pod.gang.app !== app || pod.gang.name !== name)) leaveGang(state, pod, pod.gang);
   if (!app || name === undefined) return;
@@ -23,7 +24,7 @@ export function syncMember(state: State, pod: Pod): void {
     !pod.eviction &&
     !pod.run?.isUp;
   gang.setPlaced(pod, isPlaced);
-  include(gang.running, pod, isPlaced && pod.phase === 'bound');
+  gang.setRunning(pod, isPlaced && pod.phase === 'bound');
 
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);
 }
@@ -72,7 +73,8 @@ function leaveGang(state: State, pod: Pod, gang: Gang): void {
   gang.remove(pod);
   pod.gang = undefined;
   syncGang(state, gang);
-  if (gang.pods.size > 0 || (gang.succeeded > 0 && !pod.hasSucceeded && pod.spec.controller !== undefined)) return;
+  if (gang.pods.size > 0 || gang.placeholders.size > 0) return;
+  if (gang.succeeded > 0 && !pod.hasSucceeded && pod.spec.controller !== undefined) return;
   gang.app.gangs?.delete(gang.name);
   if (gang.app.gangs?.size === 0) gang.app.gangs = undefined;
 }
@@ -87,7 +89,7 @@ function syncGang(state: State, gang: Gang): void {
   if (isShort) gang.short ??= { since: state.now, isReported: false };
   else if (gang.short && !mayBeSpared(gang)) gang.short = undefined;
   include(state.shortGangs, gang, isShort);
-  const wanted = gang.hasStarted ? Math.max(0, gang.size - gang.members) : 0;
+  const wanted = gang.hasStarted ? Math.max(0, gang.size - gang.members) : gang.app.restart ? Infinity : 0;
   if (gang.placeholders.size > wanted)
     for (const placeholder of [...gang.placeholders].slice(wanted)) removePlaceholder(state, placeholder);
   updateApp(gang.app);

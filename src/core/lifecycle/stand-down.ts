@@ -3,7 +3,7 @@ import type { State } from '../model/state.js';
 import { chargeBound } from './bound.js';
 import { forgetUnrecorded } from './overrides.js';
 import { unmark } from './evictions.js';
-import { removePlaceholder } from './healing.js';
+import { endRestart, removePlaceholder } from './healing.js';
 import { revoke } from './revoke.js';
 import { giveUpReservation } from './reservations.js';
 import { holdAgain } from './templates.js';
@@ -16,6 +16,7 @@ export function standDown(state: State): void {
   const before = state.effects.length;
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);
   for (const ask of [...state.reserving]) giveUpReservation(state, ask, 'dropped');
+  for (const app of [...state.restarting]) endRestart(state, app);
   for (const { placeholders } of state.shortGangs)
     for (const placeholder of [...placeholders]) removePlaceholder(state, placeholder);
   for (const partition of state.partitions.values()) partition.isPromiseDue = true;

@@ -34,6 +34,11 @@ export class Application {
   asks: Map<string, PendingAsk> | undefined;
 
   gangs: Map<string, Gang> | undefined;
+  /**
+   * Set for a while after the loss of a pod whose owner would make them all again. `pods` is the most that it runs, and
+   * `placeholders` are those of pods in no gang.
+   */
+  restart: { key: string; pods: number; readonly placeholders: Set<Pod> } | undefined;
   driver: Pod | undefined;
   /** The name of its driver, while the driver waits for a grant or has just been lost. */
   awaitedDriver: string | undefined;

@@ -13,6 +13,15 @@ interface ControllerPods {
   startedBy: number;
 }
 
+/** The gangs of a long backlog have never run, so they share one empty set in place of three each. */
+const NONE: ReadonlySet<Pod> = new Set();
+
+function including(set: ReadonlySet<Pod>, pod: Pod, isIn: boolean): ReadonlySet<Pod> {
+  if (set === NONE) return isIn ? new Set([pod]) : set;
+  include(set as Set<Pod>, pod, isIn);
+  return set;
+}
+
 /**
  * Pods of one application, of which a minimum number start together and are evicted together. Surplus members start and
  * go one by one. A gang counts as started while a member runs, which a restarted Bobbin can tell from the stamps.
@@ -22,12 +31,12 @@ export class Gang {
   readonly name: string;
   readonly pods = new Set<Pod>();
   /** The members that are granted or bound, and not leaving; and the bound ones among them. */
-  readonly placed = new Set<Pod>();
-  readonly running = new Set<Pod>();
+  placed = NONE;
+  running = NONE;
   /** The members that have been granted together, and have not all reached `/bind`. */
   forming: BindBarrier | undefined;
   /** Placeholders for lost members, which keep their room for the replacements. */
-  readonly placeholders = new Set<Pod>();
+  placeholders = NONE;
   /** Set while the gang runs below its minimum: since when, whether it was reported, and when it was last spared. */
   short: { readonly since: number; isReported: boolean; isObserved?: boolean; sparedAt?: number } | undefined;
   /**
@@ -38,8 +47,8 @@ export class Gang {
   readonly #sizes = new Map<number, number>();
   readonly #byController = new Map<string | undefined, ControllerPods>();
   /** The sizes of the placed members; their sum; and what that was when the gang last had its minimum. */
-  readonly #placedSizes = new Map<Pod, Resources>();
-  readonly #held = new Tally();
+  #placedSizes: Map<Pod, Resources> | undefined;
+  #held: Tally | undefined;
   #heldWhenWhole: Resources | undefined;
   #sizeWhenWhole: number | undefined;
   #succeeded: number | undefined;
@@ -116,19 +125,30 @@ export class Gang {
   }
 
   remove(pod: Pod): void {
-    for (const set of [this.pods, this.running]) set.delete(pod);
+    this.pods.delete(pod);
+    this.setRunning(pod, false);
     this.#setLive(pod, undefined);
     this.setPlaced(pod, false);
   }
 
+  setRunning(pod: Pod, isRunning: boolean): void {
+    this.running = including(this.running, pod, isRunning);
+  }
+
+  setPlaceholder(pod: Pod, isKept: boolean): void {
+    this.placeholders = including(this.placeholders, pod, isKept);
+  }
+
   setPlaced(pod: Pod, isPlaced: boolean): void {
-    const [before, size] = [this.#placedSizes.get(pod), isPlaced ? pod.size : undefined];
+    const [before, size] = [this.#placedSizes?.get(pod), isPlaced ? pod.size : undefined];
     if (before === size) return;
+    this.#held ??= new Tally();
+    this.#placedSizes ??= new Map();
     if (before) this.#held.add(before, -1);
     if (size) this.#held.add(size, 1);
     if (size) this.#placedSizes.set(pod, size);
     else this.#placedSizes.delete(pod);
-    include(this.placed, pod, isPlaced);
+    this.placed = including(this.placed, pod, isPlaced);
     if (this.members >= this.size) [this.#heldWhenWhole, this.#sizeWhenWhole] = [this.#held.copy(), this.size];
   }
 
@@ -140,7 +160,7 @@ export class Gang {
 
   /** Whether waiting members of that total size, `first` among them, would only take back room that the gang lost. */
   hasLost(size: Resources, first: Pod): boolean {
-    if (this.#heldWhenWhole) return fits(size, minus(this.#heldWhenWhole, this.#held.amounts));
+    if (this.#heldWhenWhole && this.#held) return fits(size, minus(this.#heldWhenWhole, this.#held.amounts));
     // After a restart only the survivors tell: the lost members were like them, or were there when they started.
     let [largest, minimum, startedAt] = [NOTHING, Infinity, Infinity];
     for (const { isStamped, spec } of this.running) {

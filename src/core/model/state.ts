@@ -1,9 +1,11 @@
 import type { Budget } from '../values/budget.js';
 import type { Effect } from '../values/effect.js';
 import { RecentSet } from '../values/recent-set.js';
+import type { Restart } from '../values/restart.js';
 import type { Settings } from '../values/settings.js';
 import { Time } from '../values/time.js';
 import { Timers } from '../values/timers.js';
+import type { Application } from './application.js';
 import type { PendingAsk } from './ask.js';
 import { InterPodIndex } from './inter-pod-index.js';
 import { OverriddenApps } from './overridden-apps.js';
@@ -41,6 +43,9 @@ export class State {
   readonly pods = new Map<string, Pod>();
   readonly interPodIndex: InterPodIndex = new InterPodIndex(this.pods, this.nodes);
   readonly templates = new Templates();
+  /** By key: the owners that would make their pods again. And the applications whose room is kept for that. */
+  readonly restarts = new Map<string, Restart>();
+  readonly restarting = new Set<Application>();
   readonly asks = new Set<PendingAsk>();
   readonly shapes = new Shapes();
   readonly gone = new RecentSet(TOMBSTONES);

@@ -29,8 +29,8 @@ export function limitIn(
   return { queue: queue.path, partition: partition.name, ...short };
 }
 
-export function placeholdersOf({ gangs }: Application): Pod[] {
-  return [...(gangs?.values() ?? [])].flatMap(({ placeholders }) => [...placeholders]);
+export function placeholdersOf({ gangs, restart }: Application): Pod[] {
+  return [...(gangs?.values() ?? []), ...(restart ? [restart] : [])].flatMap(({ placeholders }) => [...placeholders]);
 }
 
 /** The pods whose charges have a known end. Among reservations, only placeholders have one. */

@@ -11,6 +11,7 @@ import { Plan } from '../rules/plan.js';
 import { yieldsTo } from '../rules/precedence.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
+import { equal, fits } from '../values/resources.js';
 import { proposeGang } from './gang.js';
 import { passingOn } from './pass-on.js';
 import { type AskRequest, requestFor, isProposal, NO_ROOM, type Obstacle, ownerOf, type Proposal } from './proposal.js';
@@ -28,6 +29,7 @@ export function proposeStart(state: State, ask: PendingAsk, account: Account): P
     return isProposal(whole) ? passingOn(request, whole) : whole;
   }
   const answer =
+    takePlaceholder(state, request) ??
     fulfil(state, request) ??
     displace(state, request) ??
     (isConfined(ask.head.spec) ? proposeGang : startAnywhere)(state, request);
@@ -59,6 +61,25 @@ function startUnlike(state: State, { asker: ask, account }: AskRequest): Proposa
 export function isHeldBack(ask: PendingAsk): boolean {
   if (ask.gang && (ask.gang.forming || ask.count < ask.quorum)) return true;
   return ask.app.backoffOf(ask.head.spec)?.onTrial !== undefined && ask.reserved.size === 0;
+}
+
+/**
+ * Starts a pod of a job that restarts in the room of one that it lost, of the same size if there is one. No limit is
+ * checked: the placeholder has counted against them all along.
+ */
+function takePlaceholder(state: State, { asker: ask, account }: AskRequest): Proposal | undefined {
+  const { app, gang, head: pod } = ask;
+  if (!app.restart || gang?.hasStarted || ask.class !== 'guaranteed') return undefined;
+  for (const matches of [equal, fits]) {
+    for (const placeholder of (gang ?? app.restart).placeholders) {
+      const { charge } = placeholder;
+      if (charge?.account !== account || placeholder.user !== pod.user || !matches(pod.size, charge.size)) continue;
+      const [{ node }, drops] = [charge, pod.charge ? [placeholder, pod] : [placeholder]];
+      if (mayUse(state, pod, node, new Plan('now', drops)))
+        return { ask, drops, assignments: [{ pod, node, kind: 'guaranteed' }] };
+    }
+  }
+  return undefined;
 }
 
 /**
