@@ -18,6 +18,8 @@ export const LIMITS = {
   partitions: 64,
   /** Of one partition. */
   tolerations: 16,
+  /** In `countsAs`. */
+  countedDevices: 64,
   topologyLevels: 8,
   /** Longer ones overflow a timer. */
   duration: 24 * 86_400_000,

@@ -104,6 +104,7 @@ export function surveyText(survey: NodeSurvey): string {
   const causes: [number, string][] = [
     ...byResource(survey.full, 'short of free'),
     [survey.reserved, 'reserved for other pods'],
+    [survey.unlent ?? 0, "reserved by another queue's lendingLimit"],
     [survey.busy, 'too busy by measured use'],
     [survey.unmeasured, 'without a fresh usage sample'],
     ...byResource(survey.tooSmall, 'too small in'),

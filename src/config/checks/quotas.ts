@@ -51,7 +51,7 @@ export function* checkQuotas(sites: readonly QuotaSite[], settings: Settings): G
   for (const { path, keys, partition } of sites) {
     if (!partitionLabel && Object.keys(keys.partitions ?? {}).length > 0)
       yield { path: [...path, 'partitions'], cause: `partitions ${NEEDS_LABEL}` };
-    for (const key of ['capacity', 'max', 'opportunisticMax', 'maxPerApp'] as const) {
+    for (const key of ['capacity', 'max', 'opportunisticMax', 'lendingLimit', 'maxPerApp'] as const) {
       const portion = keys[key];
       if (portion && 'amounts' in portion) yield* checkBytes(portion.amounts, [...path, key]);
     }

@@ -12,7 +12,7 @@ import { adopt } from './adopt.js';
 import { amounts, partitionName } from './amounts.js';
 import { deviceMapping } from './devices.js';
 import { labelKey, namespaceGlob, queueReference, schedulerName } from './names.js';
-import { partitionTolerations } from './pools.js';
+import { countsAs, partitionTolerations } from './pools.js';
 import { historyHalfLife, queue, template } from './queue.js';
 import { duration, flag, integer } from './scalars.js';
 import { setting, tuning } from './tuning.js';
@@ -83,6 +83,7 @@ export const configSchema = z
       .optional()
       .describe('Nodes that share a value of this label are a partition, with totals and quotas of its own.'),
     partitionTolerations: partitionTolerations.optional(),
+    countsAs: countsAs.optional(),
     clusterSize: z
       .union([amounts, z.record(partitionName, amounts)])
       .nullish()

@@ -1,9 +1,10 @@
 import { z } from 'zod';
-import { LABEL_VALUE } from '../../kube/name-forms.js';
+import { isDevice } from '../../core/values/resources.js';
+import { LABEL_VALUE, RESOURCE_NAME } from '../../kube/name-forms.js';
 import { exceeds, LIMITS } from '../limits.js';
 import { partitionName } from './amounts.js';
 import { labelKey } from './names.js';
-import { integer } from './scalars.js';
+import { factor, integer } from './scalars.js';
 
 export const partitionOrder = z
   .array(partitionName)
@@ -31,3 +32,26 @@ export const toleration = z
 export const partitionTolerations = z
   .record(partitionName, z.array(toleration).max(LIMITS.tolerations, exceeds('tolerations', LIMITS.tolerations)))
   .describe('By partition: tolerations that are added to new pods whose queue has it in its partitionOrder.');
+
+const device = z
+  .string()
+  .refine((name) => RESOURCE_NAME.test(name) && isDevice(name), 'not a device, such as nvidia.com/gpu');
+
+export const countsAs = z
+  .record(
+    device,
+    z.record(device, factor).refine((factors) => Object.keys(factors).length > 0, 'names no device'),
+  )
+  .superRefine((all, context) => {
+    if (Object.keys(all).length > LIMITS.countedDevices)
+      context.addIssue({ code: 'custom', message: exceeds('devices', LIMITS.countedDevices) });
+    for (const [name, factors] of Object.entries(all)) {
+      for (const other of Object.keys(factors).filter((each) => Object.hasOwn(all, each))) {
+        const message = `${other} itself counts as a device, so nothing can count as it`;
+        context.addIssue({ code: 'custom', message, path: [name, other] });
+      }
+    }
+  })
+  .describe(
+    'By device: how much of another it counts as in quotas, shares and usage, such as { nvidia.com/gpu: 0.43 }.',
+  );

@@ -14,6 +14,7 @@ const ceilings = {
   opportunisticMax: portion.describe(
     'The ceiling on opportunistic use. A device that it does not name also counts against max. Default: max.',
   ),
+  lendingLimit: portion.describe('How much of its guarantee others may use. The rest is never lent. Default: all.'),
 };
 
 export const historyHalfLife = duration(0, LIMITS.halfLife);
@@ -32,7 +33,9 @@ const anyQueue = {
   ),
   partitions: z
     .record(partitionName, z.strictObject({ capacity, ...ceilings }).partial())
-    .describe('Overrides capacity, max and opportunisticMax by partition. "" is the nodes without partitionLabel.'),
+    .describe(
+      'Overrides capacity, max, opportunisticMax and lendingLimit by partition. "" is the nodes without partitionLabel.',
+    ),
   partitionOrder,
   totalMax: someAmounts.describe('A ceiling on its use in all partitions together. Default: none.'),
   state: z

@@ -6,8 +6,9 @@ import type { State } from '../model/state.js';
 import { computeShares } from '../rules/shares.js';
 import { equal, larger, NOTHING, type Resources } from '../values/resources.js';
 import { refreshRanks } from './history-ranks.js';
+import { followLendingLimits, reserveUnlent } from './unlent.js';
 
-/** Brings every partition's shares, limits and ranks up to date. Whoever reads one calls this first. */
+/** Brings every partition's shares, limits, unlent room and ranks up to date. Whoever reads one calls this first. */
 export function refreshShares(state: State): void {
   const { tree } = state;
   for (const partition of state.partitions.values()) {
@@ -22,11 +23,17 @@ export function refreshShares(state: State): void {
       queue.accountIn(partition).freed.fire();
       queue.eased.fire();
     }
+    followLendingLimits(
+      state,
+      partition,
+      Array.from(shares.keys(), (queue) => queue.accountIn(partition)),
+    );
     state.history.learn(partition.total.amounts);
     state.history.ranksAt = -Infinity;
     partition.version += 1;
     state.changed();
   }
+  for (const partition of state.partitions.values()) reserveUnlent(state, partition);
   refreshRanks(state);
 }
 

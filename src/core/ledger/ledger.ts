@@ -5,6 +5,7 @@ import { type Charge, type ChargeKind, isReservation } from '../model/charge.js'
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { counted } from '../values/counts-as.js';
 import { include } from '../values/include.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
@@ -19,7 +20,7 @@ export function charge(state: State, pod: Pod, node: Node, kind: ChargeKind): vo
   uncharge(state, pod);
   const { spec } = pod;
   const isAsFound = kind === 'foreign' || (pod.phase === 'bound' && !pod.isStamped);
-  const size = isAsFound ? spec.request : spec.size;
+  const size = isAsFound ? counted(spec.request, state.settings.countsAs) : spec.size;
   pod.charge = {
     pod,
     kind,

@@ -5,6 +5,7 @@ import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
 import { appIdOf, appNameOf, destinationOfBound } from '../rules/placement.js';
+import { counted } from '../values/counts-as.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { equal } from '../values/resources.js';
 import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn } from './applications.js';
@@ -124,7 +125,7 @@ function isChargedAs(pod: Pod, node: Node, kind: ChargeKind): boolean {
   if (entry?.node !== node || entry.kind !== kind || entry.isLeaving !== isLeaving(pod)) return false;
   if (entry.isPromoting !== pod.isPromoting || entry.isTerminating !== (spec.terminatesAt !== undefined)) return false;
   if (entry.priority !== spec.priority || entry.isExpected) return false;
-  const size = pod.isStamped ? spec.size : spec.request;
+  const size = pod.isStamped ? spec.size : counted(spec.request, node.partition.countsAs);
   const request = pod.isStamped && kind !== 'opportunistic' ? footprintOf(spec) : spec.request;
   return equal(entry.size, size) && equal(entry.request, request);
 }

@@ -1,4 +1,4 @@
-import { reorder } from '../ledger/backlog.js';
+import { reorder, reshape } from '../ledger/backlog.js';
 import { bindUsages } from '../ledger/history.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
@@ -6,16 +6,22 @@ import type { State } from '../model/state.js';
 import type { QueueSettings, Settings } from '../values/settings.js';
 import { queueAt } from './applications.js';
 import { repartition } from './nodes.js';
-import { refileAll } from './pods.js';
+import { changePod, refileAll } from './pods.js';
 import { expireSamples } from './samples.js';
 import { dropQuota, giveUpReservation } from './reservations.js';
 
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
-  const before = termsOf(state);
+  const [before, { countsAs }] = [termsOf(state), state.settings];
   state.settings = settings;
   tree.configure(settings);
+  for (const queue of tree.all()) {
+    queue.stoppedAt =
+      queue.settings.state === 'stopped' ? (queue.stoppedAt ?? state.time.toDate(state.now)) : undefined;
+    // A leaf made on demand is in no configuration, and lives on if a rule would still make it.
+    if (queue.isDraining && queue.apps.size > 0) queueAt(state, queue.path, queue.settings.name);
+  }
   for (const ask of [...state.reserving]) {
     const isBarred = [...ask.reserved].some(
       ({ charge }) => charge && !ask.app.queue.mayUse(charge.node.partition.name),
@@ -23,13 +29,9 @@ export function configure(state: State, settings: Settings): void {
     if (isBarred) giveUpReservation(state, ask, 'dropped');
     else dropQuota(state, ask);
   }
-  for (const queue of tree.all()) {
-    queue.stoppedAt =
-      queue.settings.state === 'stopped' ? (queue.stoppedAt ?? state.time.toDate(state.now)) : undefined;
-    // A leaf made on demand is in no configuration, and lives on if a rule would still make it.
-    if (queue.isDraining && queue.apps.size > 0) queueAt(state, queue.path, queue.settings.name);
-  }
   repartition(state);
+  if (JSON.stringify(countsAs) !== JSON.stringify(settings.countsAs))
+    for (const pod of [...state.pods.values()]) changePod(state, pod, pod.spec);
   const unchanged = new Set<Queue>();
   for (const [queue, terms] of termsOf(state))
     if (before.get(queue) === terms && (!queue.parent || unchanged.has(queue.parent))) unchanged.add(queue);
@@ -39,6 +41,7 @@ export function configure(state: State, settings: Settings): void {
   refileAll(state, isSettled);
   for (const queue of tree.all()) tree.prune(queue);
   bindUsages(state);
+  for (const pod of state.pods.values()) if (pod.shape && pod.shape.lender !== pod.lender) reshape(state, pod);
   reorder(state);
   for (const ask of state.asks) ask.observesAt = 0;
   expireSamples(state);
@@ -57,6 +60,7 @@ const HARMLESS = new Set<string>([
   'partitions',
   'partitionOrder',
   'totalMax',
+  'lendingLimit',
   'weight',
   'priority',
   'policy',

@@ -1,5 +1,6 @@
 import { reorder } from '../ledger/backlog.js';
 import { charge, recount, uncharge } from '../ledger/ledger.js';
+import { followLendingLimits } from '../ledger/unlent.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import { Partition } from '../model/partition.js';
@@ -38,6 +39,11 @@ export function repartition(state: State): void {
     if (node.partition !== partitionOf(state, node.spec)) place(state, node, node.spec);
   }
   for (const partition of [...state.partitions.values()]) closeIfEmpty(state, partition);
+  for (const partition of state.partitions.values()) {
+    if (partition.countsAs === state.settings.countsAs) continue;
+    partition.countsAs = state.settings.countsAs;
+    for (const node of partition.nodes) partition.nodeChanged(node, { gained: false, capacity: true });
+  }
 }
 
 /** The partitions that exist even with no nodes: those with a `clusterSize`, or in a `partitionOrder`. */
@@ -92,6 +98,7 @@ function partitionNamed(state: State, name: string): Partition {
   let partition = state.partitions.get(name);
   if (!partition) {
     state.partitions.set(name, (partition = new Partition(name)));
+    partition.countsAs = state.settings.countsAs;
     reorder(state);
   }
   return partition;
@@ -104,6 +111,7 @@ function closeIfEmpty(state: State, partition: Partition): void {
     if ([...(ask.reservation?.quota?.accounts ?? [])].some((account) => account.partition === partition))
       dropQuota(state, ask);
   }
+  followLendingLimits(state, partition, []);
   state.partitions.delete(name);
   reorder(state);
   for (const queue of state.tree.all()) queue.closeAccountIn(partition);

@@ -4,6 +4,7 @@ import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { overridden } from '../rules/overrides.js';
 import { waivedLimitOf } from '../rules/time-limits.js';
+import { countedSpec } from '../values/counts-as.js';
 import { isOnlyShorter, isSameDemand } from '../values/demand.js';
 import { include } from '../values/include.js';
 import type { PodSpec } from '../values/pod-spec.js';
@@ -36,7 +37,8 @@ export function setPod(state: State, spec: PodSpec, source: Source): Pod | undef
   return known;
 }
 
-export function changePod(state: State, pod: Pod, spec: PodSpec): void {
+export function changePod(state: State, pod: Pod, given: PodSpec): void {
+  const spec = countedSpec(given, state.settings.countsAs);
   const before = pod.spec;
   update(state, pod, overridden(state, pod.queuedAt === undefined ? spec : { ...spec, createdAt: pod.queuedAt }));
   syncRules(state, pod);
@@ -89,7 +91,7 @@ function podOf(state: State, spec: PodSpec, source: Source): Pod {
 }
 
 export function addPod(state: State, pod: Pod): Pod {
-  pod.spec = overridden(state, pod.spec);
+  pod.spec = overridden(state, countedSpec(pod.spec, state.settings.countsAs));
   state.pods.set(pod.spec.uid, pod);
   syncRules(state, pod);
   file(state, pod);

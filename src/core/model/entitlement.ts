@@ -9,6 +9,8 @@ export interface Entitlement {
   readonly nominal: Resources;
   /** The amounts in a written `capacity`. */
   readonly amounts: Resources;
+  /** The part of `nominal` that is beyond its `lendingLimit`. */
+  readonly unlent?: Resources;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
   /**

@@ -1,11 +1,14 @@
 import { barrier, type Constraints } from '../values/constraints.js';
+import { counted } from '../values/counts-as.js';
 import type { NodeSpec, Sample } from '../values/node-spec.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { mapAmounts, fits, isCommon, type MEASURED, NOTHING, type Resources } from '../values/resources.js';
+import { fits, isCommon, mapAmounts, type MEASURED, minus, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
+import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
+import type { Queue } from './queue.js';
 import { byPlaceInLine } from './reservation.js';
 
 export class Node {
@@ -25,6 +28,8 @@ export class Node {
   readonly reservedBy = new Map<PendingAsk, Tally>();
   /** The room that is kept for each ask whose reservation here is set aside. */
   keptFor: Map<PendingAsk, Resources> | undefined;
+  /** The room that is reserved here for each queue that does not lend it. Only that queue's pods find it in `room`. */
+  readonly unlent = new Map<Account, Resources>();
   /** The real requests of `pods`; then the parts of that total that are unmanaged, leaving, and placeholders. */
   readonly requested = new Tally();
   readonly foreign = new Tally();
@@ -89,6 +94,14 @@ export class Node {
     else this.reservedBy.delete(ask);
   }
 
+  /** What is left of `room` for a pod with that `lender`, without the room that other queues do not lend. */
+  lendable(room: Resources, lender: Queue | undefined): Resources {
+    if (this.unlent.size === 0) return room;
+    let left = room;
+    for (const [{ queue }, unlent] of this.unlent) if (!lender?.lineage.includes(queue)) left = minus(left, unlent);
+    return left;
+  }
+
   /** Whether the node meets the selectors and taints. The sorted order uses this to skip whole blocks of nodes. */
   accepts(constraints: Constraints): boolean {
     return this.spec !== undefined && barrier(constraints, this.spec) === undefined;
@@ -133,11 +146,15 @@ export class Node {
       const running = this.requested.of(name) - this.foreign.of(name);
       contribution[name] = this.spec?.closed ? Math.min(capacity, running) : capacity;
     }
-    this.contribution = contribution;
+    const { countsAs } = this.partition;
+    this.contribution = counted(contribution, countsAs);
     const whole = this.spec?.wholeDevices;
     this.wholeContribution = whole
-      ? mapAmounts(contribution, (amount, name) => Math.min(amount, whole[name] ?? amount))
-      : contribution;
+      ? counted(
+          mapAmounts(contribution, (amount, name) => Math.min(amount, whole[name] ?? amount)),
+          countsAs,
+        )
+      : this.contribution;
   }
 
   #less(from: Resources, taken: Tally): Resources {

@@ -1,11 +1,13 @@
 import { include } from '../values/include.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
+import type { CountsAs } from '../values/settings.js';
 import { Tally } from '../values/tally.js';
 import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
+import type { UnlentReservation } from './reservation.js';
 import { Signal } from './signal.js';
 import { SortingService } from './sorting-service.js';
 import { TaintedRoom } from './tainted-room.js';
@@ -14,6 +16,7 @@ import { TurnOrder } from './turn-order.js';
 /** The nodes that share a value of the partition label. Each has its own totals, shares and order of turns. */
 export class Partition {
   readonly name: string;
+  countsAs: CountsAs | undefined;
   readonly sorter = new SortingService();
   /** What its nodes offer to managed pods. */
   readonly total = new Tally();
@@ -47,6 +50,8 @@ export class Partition {
   readonly reservations = new Set<Pod>();
   /** The gangs that have reserved room here. */
   readonly gangs = new Set<PendingAsk>();
+  /** For each queue that has a `lendingLimit` here, children first. */
+  readonly unlent = new Map<Account, UnlentReservation>();
   /** The asks whose reservation here has a promise. */
   readonly promised = new Set<PendingAsk>();
   /** The next ask in turn should reserve at once, since an ask that had reserved has started, or a new leader has. */

@@ -8,6 +8,7 @@ import type { Resources } from '../values/resources.js';
 import type { Application } from './application.js';
 import type { PendingAsk } from './ask.js';
 import type { InterPodGroup } from './inter-pod-index.js';
+import type { Queue } from './queue.js';
 import type { InterPodRules } from './topology-counts.js';
 import type { Charge } from './charge.js';
 import type { Gang } from './gang.js';
@@ -240,6 +241,10 @@ export class Pod {
 
   get title(): string {
     return `${this.spec.namespace}/${this.spec.name}`;
+  }
+
+  get lender(): Queue | undefined {
+    return this.app?.queue.lender;
   }
 
   get queuePath(): string {

@@ -77,6 +77,13 @@ export class Queue {
     return (this.partitionOrder?.includes(partition) ?? true) || this.children.some((child) => child.mayUse(partition));
   }
 
+  /** The nearest queue, here or above, that has a `lendingLimit`. Pods with the same one may use the same room. */
+  get lender(): Queue | undefined {
+    const { lendingLimit, partitions } = this.settings;
+    const hasLimit = lendingLimit ?? (partitions && Object.values(partitions).some((quota) => quota.lendingLimit));
+    return hasLimit ? this : this.parent?.lender;
+  }
+
   get minRunTime(): number {
     return this.settings.minRunTime ?? this.parent?.minRunTime ?? 0;
   }

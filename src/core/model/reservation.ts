@@ -3,6 +3,7 @@ import type { Resources } from '../values/resources.js';
 import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
 import type { Charge } from './charge.js';
+import type { Node } from './node.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
 
@@ -47,6 +48,20 @@ export interface SetAside {
   readonly preemptors: readonly Pod[];
   readonly isPromised: boolean;
   readonly until: number;
+}
+
+/**
+ * Room on nodes that is reserved for a queue and not for an ask: the guarantee that it neither uses nor lends. It has no
+ * start, so nothing is backfilled there, and any pod of the queue may take it.
+ */
+export interface UnlentReservation {
+  amounts: Resources;
+  rooms: ReadonlyMap<Node, Resources>;
+  /** All of `amounts` is reserved, on as few nodes as could be. */
+  isBest: boolean;
+  /** The partition's version when it was last checked. */
+  version: number;
+  rechecksAt: number;
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Constraints } from '../values/constraints.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { keyOf, type Resources } from '../values/resources.js';
+import type { Queue } from './queue.js';
 import type { InterPodRules } from './topology-counts.js';
 import { type ScoringInputs, scoringInputsOf } from './ranking.js';
 
@@ -28,6 +29,8 @@ export interface Shape {
   /** Set with `interPod`, since a reserved pod may keep only its own leaf's pods away. */
   readonly queuePath?: string | undefined;
   readonly excluded?: ExcludedNodes | undefined;
+  /** See `Queue.lender`. */
+  readonly lender?: Queue | undefined;
   readonly scoring: ScoringInputs;
   pods: number;
   /** When a pod of this shape was last granted. */
@@ -57,16 +60,20 @@ export class Shapes {
     spec,
     interPod,
     excluded,
+    lender,
     queuePath: path,
   }: {
     spec: PodSpec;
+    lender?: Queue | undefined;
     queuePath?: string;
     interPod?: InterPodRules | undefined;
     excluded?: ExcludedNodes | undefined;
   }): Shape {
     const queuePath = interPod && path;
     const key =
-      interPod || excluded ? `${shapeKeyOf(spec)}|${interPod?.key}|${queuePath}|${excluded?.id}` : shapeKeyOf(spec);
+      interPod || excluded || lender
+        ? `${shapeKeyOf(spec)}|${interPod?.key}|${queuePath}|${excluded?.id}|${lender?.path}`
+        : shapeKeyOf(spec);
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;
@@ -81,6 +88,7 @@ export class Shapes {
         interPod,
         queuePath,
         excluded,
+        lender,
         scoring: scoringInputsOf(spec),
         pods: 0,
         servedAt: -Infinity,

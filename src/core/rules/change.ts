@@ -77,7 +77,7 @@ function mayStart(state: State, assignment: Assignment, drops: readonly Pod[], p
   const { pod, node, kind } = assignment;
   const need =
     kind !== pod.class
-      ? { ...pod.spec, class: kind as PodClass }
+      ? { ...pod.spec, class: kind as PodClass, lender: pod.lender }
       : pod.interPod && isStandIn(assignment, drops)
         ? withoutRules(pod)
         : pod;

@@ -2,13 +2,13 @@ import type { TopologyCounts, Node, Partition, Read, Shape, State } from '../mod
 import { barrier } from '../values/constraints.js';
 import { footprintOf } from '../values/pod-spec.js';
 import type { ConstraintBlock } from '../values/refusal.js';
-import { fits, MEASURED } from '../values/resources.js';
+import { fits, MEASURED, type Resources } from '../values/resources.js';
 import { EVER, NOW, type Outlook } from './plan.js';
 import { brokenRule, lacksDomain } from './inter-pod.js';
 
 /** What a pod asks of a node. A shape is one, and so is a pod. */
 export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'constraints' | 'queuePath'> &
-  Read<Pick<Shape, 'interPod' | 'excluded'>>;
+  Read<Pick<Shape, 'interPod' | 'excluded' | 'lender'>>;
 
 /**
  * Why a pod may not use a node. `refused`: kube-scheduler would not place it there. `busy`: an opportunistic pod would
@@ -48,8 +48,8 @@ export function suits(need: Need, node: Node): boolean {
 
 /** The need without its inter-pod constraints. */
 export function withoutRules(need: Need): Need {
-  const { size, request, footprint, constraints, interPod, excluded } = need;
-  return interPod ? { size, request, footprint, class: need.class, constraints, excluded } : need;
+  const { size, request, footprint, constraints, interPod, excluded, lender } = need;
+  return interPod ? { size, request, footprint, class: need.class, constraints, excluded, lender } : need;
 }
 
 /** The need with only host ports and anti-affinity: the constraints that adding more pods could never satisfy. */
@@ -94,9 +94,15 @@ export function fixedObjection({ constraints, excluded }: Need, { spec }: Node):
   return spec ? (barrier(constraints, spec) ?? (excluded?.nodes.has(spec.name) ? 'refused' : undefined)) : 'selector';
 }
 
+/** The room that the pod may take on the node. What is never lent can move, so it does not make a node too small. */
+export function roomFor(need: Need, node: Node, plan: Outlook): Resources {
+  const room = plan.roomOn(node, need.class);
+  return node.unlent.size === 0 || plan.rulesAt === 'alone' ? room : node.lendable(room, need.lender);
+}
+
 function hasRoom(need: Need, node: Node, plan: Outlook): boolean {
   const isWhole = need.class === 'guaranteed' || plan.horizon === 'ever';
-  const room = plan.roomOn(node, need.class);
+  const room = roomFor(need, node, plan);
   if (!fits(isWhole ? footprintOf(need) : need.request, room)) return false;
   const { size, footprint } = need;
   if (!footprint || plan.horizon !== 'now' || node.reservations.size === 0) return true;
@@ -109,8 +115,9 @@ function hasRoom(need: Need, node: Node, plan: Outlook): boolean {
 
 function busyObjection({ settings }: State, need: Need, node: Node, plan: Outlook): 'busy' | undefined {
   if (need.class === 'guaranteed' || plan.horizon === 'ever') return undefined;
+  const allocatable = node.unlent.size > 0 ? node.lendable(node.allocatable, need.lender) : node.allocatable;
   const isIdle = (name: (typeof MEASURED)[number]): boolean =>
     (need.size[name] ?? 0) <=
-    ((node.allocatable[name] ?? 0) * settings.opportunistic.admitBelow) / 100 - plan.projectedOn(node, name);
+    ((allocatable[name] ?? 0) * settings.opportunistic.admitBelow) / 100 - plan.projectedOn(node, name);
   return MEASURED.every(isIdle) ? undefined : 'busy';
 }

@@ -1,8 +1,8 @@
-import type { Account } from '../model/read-only.js';
+import type { Account, Partition } from '../model/read-only.js';
 import { type Ceiling, limitOf, shortfall } from '../values/ceiling.js';
 import type { PodClass } from '../values/pod-spec.js';
 import type { Shortfall } from '../values/refusal.js';
-import { isDevice, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import { isDevice, mapAmounts, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 
 /** What counts against a ceiling. Every use of a queue's `max` names one of these. */
 const BASES = {
@@ -146,11 +146,17 @@ export function overTotal(root: Account, basis: Basis, size: Resources, added = 
 /** What a queue could still be given: the least that its ceiling, any above it, or the partition leaves. */
 export function headroomOf(account: Account): Resources {
   const root = account.lineage.at(-1) as Account;
+  const unlent = unlentRoomOf(account.partition, (owner) => !owner.covers(account));
   return mapAmounts(account.partition.whole.amounts, (total, name) => {
-    let least = total - held(root, name);
+    let least = total - held(root, name) - (unlent[name] ?? 0);
     for (const each of account.lineage) least = Math.min(least, headroom(each, 'held', name));
     return Math.max(0, least);
   });
+}
+
+/** The room that is reserved for the accounts that `counts` accepts, since they do not lend it. */
+export function unlentRoomOf({ unlent }: Partition, counts: (owner: Account) => boolean): Resources {
+  return sum([...unlent].flatMap(([owner, { rooms }]) => (counts(owner) ? [...rooms.values()] : [])));
 }
 
 export function hasCeiling({ entitlement, queue }: Account): boolean {

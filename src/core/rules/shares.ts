@@ -1,7 +1,7 @@
 import type { Entitlement } from '../model/entitlement.js';
 import type { Queue } from '../model/read-only.js';
 import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
-import { minus, NOTHING, type Resources } from '../values/resources.js';
+import { mapAmounts, minus, NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';
 import { fairShares } from './fair-share.js';
 
@@ -33,7 +33,11 @@ export function computeShares(
     const floors = parent.historyHalfLife && !reclaims ? floorsOf(own.guarantee, children) : [];
     for (const [index, [child, guarantee]] of [...guarantees].entries()) {
       const nominal = nominals.get(child) as Resources;
-      const [entitlement, floor] = [{ ...entitle(child, guarantee, contested, own, size), nominal }, floors[index]];
+      const unlent = child.quota.lendingLimit && { unlent: unlentOf(nominal, child.quota.lendingLimit) };
+      const [entitlement, floor] = [
+        { ...entitle(child, guarantee, contested, own, size), nominal, ...unlent },
+        floors[index],
+      ];
       visit(child.queue, floor ? { ...entitlement, floor } : entitlement);
     }
   };
@@ -102,10 +106,11 @@ function describe(queue: Queue, partition: string, parent: Entitlement): Child {
     capacity = queue.settings.capacity,
     max = queue.settings.max,
     opportunisticMax = queue.settings.opportunisticMax,
+    lendingLimit = queue.settings.lendingLimit,
   } = override ?? {};
   // A guarantee that the queue may not use would only shrink its siblings'.
   const isOpen = queue.mayUse(partition);
-  const quota = { capacity: isOpen ? capacity : { percent: 0 }, max, opportunisticMax };
+  const quota = { capacity: isOpen ? capacity : { percent: 0 }, max, opportunisticMax, lendingLimit };
   return { queue, quota, weight: isOpen ? weight : 0, max: max && portionOf(max, parent.whole) };
 }
 
@@ -127,6 +132,11 @@ function entitle(
     reach,
     whole: max ? { amounts: { ...size.amounts, ...reach.amounts }, rest: size.rest } : parent.whole,
   };
+}
+
+function unlentOf(guarantee: Resources, limit: Portion): Resources {
+  const lent = portionOf(limit, { amounts: guarantee, rest: Infinity });
+  return mapAmounts(guarantee, (amount, name) => Math.max(0, amount - limitOf(lent, name)));
 }
 
 function amountsOf(portion: Portion | undefined): Resources {

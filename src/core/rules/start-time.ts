@@ -31,6 +31,7 @@ export function startTimeOf(
   const drops = [...plan.gone.keys()];
   const sizes = new Map<Node, Resources>();
   let at = -Infinity;
+  const { lender } = request.account.queue;
   let gang: Pod['gang'];
   const places = [...assignments];
   for (const [pod, node] of places) {
@@ -41,7 +42,7 @@ export function startTimeOf(
   }
   const placeholders = drops.filter(({ charge }) => charge?.kind === 'placeholder');
   for (const [node, size] of sizes)
-    at = Math.max(at, roomFreeAt(forecast, node, size, plan.freeOn(node), placeholders));
+    at = Math.max(at, roomFreeAt(forecast, node, size, node.lendable(plan.freeOn(node), lender), placeholders));
   if (forecast.kind === 'estimated') return at;
   if (workerRefusal(request.asker)) return Infinity;
   // A promise must keep every queue's pods out of the way.

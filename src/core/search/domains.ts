@@ -1,5 +1,5 @@
 import type { Node, Partition, Pod, Shape, State } from '../model/read-only.js';
-import { mayUse, type Need, repelledOnly, withoutRules } from '../rules/eligibility.js';
+import { mayUse, type Need, repelledOnly, roomFor, withoutRules } from '../rules/eligibility.js';
 import { EVER, type Outlook } from '../rules/plan.js';
 import {
   domainOf,
@@ -100,7 +100,7 @@ export class DomainGauge {
     const { interPod } = this.sample;
     if (node.partition !== this.#partition || !mayUse(this.#state, this.#need, node, plan)) return 0;
     const isOnePerNode = interPod?.avoids.some((topologyCounts) => interPod.joins.includes(topologyCounts));
-    return isOnePerNode ? 1 : timesIn(this.sample.request, plan.roomOn(node, this.sample.class));
+    return isOnePerNode ? 1 : timesIn(this.sample.request, roomFor(this.sample, node, plan));
   }
 
   /** Whether the domain has room for all of the commonest members, and some node for each other kind. */

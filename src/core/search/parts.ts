@@ -75,7 +75,7 @@ function hasRoom({ partition }: Account, like: readonly Pod[], own: readonly Pod
   };
   let places = 0;
   for (const node of partition.nodes) {
-    const times = timesIn(footprintOf(pod), roomOn(node));
+    const times = timesIn(footprintOf(pod), node.lendable(roomOn(node), pod.lender));
     if (times > 0 && !fixedObjection(pod, node) && (places += times) >= like.length) return true;
   }
   return false;

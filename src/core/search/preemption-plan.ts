@@ -1,12 +1,14 @@
 import type { Account, TopologyCounts, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
 import { chargedElsewhere } from '../rules/charged.js';
+import { roomFor } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
 import { brokenRule, isInTheWay } from '../rules/inter-pod.js';
 import type { Unit } from '../rules/victims.js';
+import { countedNamesOf } from '../values/counts-as.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import { fits, isDevice, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { Stepwise } from '../values/stepwise.js';
 import type { AskRequest } from './proposal.js';
 import { AssignmentRules } from './assignment-rules.js';
@@ -113,7 +115,7 @@ export class PreemptionPlan extends Plan {
         names: Object.keys(size),
         isHeldBy: (charge) => isInTheWay(charge, topologyCounts, node),
       };
-    const names = lacking(size, this.roomOn(node));
+    const names = lacking(size, roomFor(pod, node, this));
     const isLastPeer = ({ joins }: Charge): boolean =>
       interPod?.needs.some(
         (each) => joins?.includes(each) && this.peers.in(each, each.domainOf(node) ?? '', 'soon') <= 1,
@@ -121,7 +123,7 @@ export class PreemptionPlan extends Plan {
     return names.length > 0
       ? {
           at: node,
-          names,
+          names: names.some(isDevice) ? [...new Set([...names, ...countedNamesOf(pod.spec)])] : names,
           isHeldBy: (charge) => charge.node === node && holdsAny(charge.request, names) && !isLastPeer(charge),
         }
       : undefined;
@@ -144,7 +146,7 @@ export class PreemptionPlan extends Plan {
       return {
         at: account,
         names,
-        isHeldBy: ({ account: leaf, kind, request: held }) =>
+        isHeldBy: ({ account: leaf, kind, size: held }) =>
           account.covers(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', held), names),
       };
     }
@@ -171,7 +173,7 @@ export class PreemptionPlan extends Plan {
   /** Whether the node has less room than the pods that the plan assigns to it need. */
   isOverfull(node: Node): boolean {
     const seated = this.assignedTo(node);
-    return !fits(seated, plus(this.roomOn(node), seated));
+    return !fits(seated, plus(roomFor(this.request.pods[0] as Pod, node, this), seated));
   }
 
   #countUnit({ pods }: Unit, owed: readonly string[], sign: 1 | -1): void {

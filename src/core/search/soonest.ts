@@ -1,4 +1,5 @@
 import type { Node, Pod, Shape } from '../model/read-only.js';
+import { roomFor } from '../rules/eligibility.js';
 import type { Forecast } from '../rules/forecast.js';
 import type { Outlook } from '../rules/plan.js';
 import { roomFreeAt, rulesClearAt } from '../rules/start-time.js';
@@ -47,11 +48,12 @@ export function offersOf(candidates: Candidates): Offer[] {
 
 function offersOn({ pod, present, plan, forecast, rankOf }: Candidates, node: Node, most: number): Offer[] {
   const seated = plan.assignedTo(node);
-  const room = seated === NOTHING ? present.freeOn(node) : minus(present.freeOn(node), seated);
+  const free = node.unlent.size > 0 ? node.lendable(present.freeOn(node), pod.lender) : present.freeOn(node);
+  const room = seated === NOTHING ? free : minus(free, seated);
   const tier = (pod.shape as Shape).scoring.ranking('least-allocated').tierOf(node);
   const clearAt = rulesClearAt(forecast, pod, node);
   const offers: Offer[] = [];
-  for (let size = footprintOf(pod); fits(size, plan.roomOn(node)); size = plus(size, footprintOf(pod))) {
+  for (let size = footprintOf(pod); fits(size, roomFor(pod, node, plan)); size = plus(size, footprintOf(pod))) {
     const freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room));
     if (freeAt === Infinity && forecast.kind === 'promised') break;
     if (offers.push({ node, tier, freeAt, rank: rankOf(freeAt, node), gap: gapOn(node, size, room) }) >= most) break;

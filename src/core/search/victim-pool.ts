@@ -24,7 +24,7 @@ export function* possibleVictims(request: AskRequest, { reclaims, deadlocked }: 
   yield* atMax;
   for (const { charge } of account.partition.opportunisticPods) {
     if (!charge || charge.isLeaving || atMax.has(charge)) continue;
-    if (lacksOn(charge, size) || charge.joins?.some((each) => repelled.has(each))) yield charge;
+    if (lacksOn(charge, size, account) || charge.joins?.some((each) => repelled.has(each))) yield charge;
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
   if (!reclaims) return;
@@ -52,8 +52,9 @@ export function* payersOf(request: AskRequest): Generator<Account> {
 }
 
 /** Whether the charge holds something that its node is short of for `size`. */
-function lacksOn({ node, request }: Charge, size: Resources): boolean {
-  return Object.keys(size).some((name) => (request[name] ?? 0) > 0 && (size[name] ?? 0) > (node.room[name] ?? 0));
+function lacksOn({ node, request }: Charge, size: Resources, { queue }: Account): boolean {
+  const room = node.unlent.size > 0 ? node.lendable(node.room, queue.lender) : node.room;
+  return Object.keys(size).some((name) => (request[name] ?? 0) > 0 && (size[name] ?? 0) > (room[name] ?? 0));
 }
 
 /** The nodes worth searching: those with room or leaving pods, those of the possible victims, and the emptiest. */

@@ -3,17 +3,21 @@ import { splitGang } from '../lifecycle/placeholders.js';
 import { tendExpected } from '../lifecycle/expected-pods.js';
 import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';
-import type { Lane } from '../model/lane.js';
+import type { PendingAsk } from '../model/ask.js';
+import type { Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
+import type { TurnOrder } from '../model/turn-order.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
+import { choicesBefore, splitsGang } from '../rules/partition-choice.js';
 import { givenUpAt } from '../search/deadlock.js';
 import { requestFor, isProposal } from '../search/proposal.js';
 import { isHeldBack, proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 import { noteMiss } from './allocate.js';
 import { backfill } from './backfill.js';
+import { changePartition } from './change-partition.js';
 import { tendStartFailures } from './give-back.js';
 import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
@@ -48,18 +52,45 @@ export function* review(state: State): Generator<number> {
   tendEvictions(state);
   yield workOf(state.evictions);
   shedHotNodes(state);
-  for (const partition of [...state.partitions.values()]) {
-    const [round, { isPromiseDue }] = [new Round(), partition];
-    const turns = partition.turns.guaranteed;
-    for (const lane of turns.lanes()) {
-      if (partition.turns.guaranteed !== turns) return state.changed();
-      yield* reviewLane(state, round, lane);
-      yield 1;
-    }
-    if (isPromiseDue) partition.isPromiseDue = false;
+  const partitions = [...state.partitions.values()];
+  const due = partitions.filter(({ isPromiseDue }) => isPromiseDue);
+  for (const { lane, round, turns } of inOrderOfChoice(partitions)) {
+    if (lane.branch.account.partition.turns.guaranteed !== turns) return state.changed();
+    yield* reviewLane(state, round, lane);
+    yield 1;
+  }
+  for (const partition of due) partition.isPromiseDue = false;
+  for (const partition of partitions) {
     for (const podClass of POD_CLASSES) yield* backfill(state, partition, podClass);
     if (!isAnyonesTurn(partition)) promote(state, partition);
   }
+}
+
+interface Look {
+  readonly lane: Lane;
+  readonly round: Round;
+  readonly turns: TurnOrder;
+}
+
+/** Every partition's lanes in turn, but first choices first: an ask reclaims and reserves where it would rather run. */
+function* inOrderOfChoice(partitions: readonly Partition[]): Generator<Look> {
+  const later: (Look & { readonly rank: number })[] = [];
+  for (const partition of partitions) {
+    const [round, turns] = [new Round(), partition.turns.guaranteed];
+    for (const lane of turns.lanes()) {
+      const rank = lane.head ? choicesBefore(lane.head, lane.branch.account).length : 0;
+      if (rank === 0) yield { lane, round, turns };
+      else later.push({ lane, round, turns, rank });
+    }
+  }
+  yield* later.sort((a, b) => a.rank - b.rank);
+}
+
+/** Whether the ask only waits for its turn, in any of its partitions. */
+function couldStart(state: State, ask: PendingAsk): boolean {
+  return ask.tickets.some(
+    ({ lane, account }) => lane?.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account)),
+  );
 }
 
 function workOf(evictionsOrPreemptions: ReadonlySet<unknown>): number {
@@ -83,12 +114,11 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     yield SEARCH_WORK;
     if (ask !== lane.head || isHeldBack(ask)) return;
   }
-  if (lane.fit?.isOpen !== false && isProposal(proposeStart(state, ask, account))) {
-    // The ask could start and only waits for its turn, unless it is a preemptor that still needs headroom.
-    if (ask.head.charge?.kind !== 'preemption') return;
-  }
+  // A preemptor that has its room may still need headroom.
+  if (ask.head.charge?.kind !== 'preemption' && couldStart(state, ask)) return;
   if (dropOutgrownPlaceholders(state, ask)) return;
   const first = requestFor(ask, account);
+  if (splitsGang(first)) return;
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
@@ -104,6 +134,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const isDelayed = delayOf(state, ask) !== undefined;
   if (!refusal && !isDelayed) showToAutoscalers(state, lane);
   if (ask.head.charge?.kind === 'preemption') return;
+  if (changePartition(state, lane.tickets.peek() as Ticket, request)) return yield SEARCH_WORK;
   const { challenges, searchesInLine } = round;
   reserveFor(state, round, request, refusal, mayReserve(state, ask) && !isDelayed);
   if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;

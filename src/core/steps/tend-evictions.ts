@@ -79,12 +79,13 @@ function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAc
     Object.entries(sum(staying)).some(([name, held]) => (asked?.[name] ?? 0) > 0 && held > Math.max(0, room(name)));
   for (const [node, staying] of groupBy(victims, (victim) => victim.node)) {
     const requests = staying.map(({ request }) => request);
-    if (isShort(onNodes.get(node), requests, (name) => SOON.roomOn(node)[name] ?? 0)) return true;
+    const room = node.lendable(SOON.roomOn(node), eviction.preemptors[0]?.lender);
+    if (isShort(onNodes.get(node), requests, (name) => room[name] ?? 0)) return true;
   }
   for (const [account, asked] of inAccounts) {
     const staying = victims
       .filter((each) => account.covers(each.account))
-      .map(({ kind, request }) => countedIn(account, kind === 'opportunistic', request));
+      .map(({ kind, size }) => countedIn(account, kind === 'opportunistic', size));
     if (isShort(asked, staying, (name) => headroom(account, 'occupiedAfterEvictions', name))) return true;
   }
   const counted = victims.filter(({ joins }) => joins?.length);

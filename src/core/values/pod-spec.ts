@@ -109,6 +109,8 @@ export interface PodSpec {
   readonly request: Resources;
   /** The part of `size` that a node must have room for, where its queues are charged more: see `footprintOf`. */
   readonly footprint?: Resources;
+  /** Set by the core where `countsAs` has added to `size`: what these two were before. */
+  readonly uncounted?: { readonly size: Resources; readonly footprint?: Resources };
   /** The class in force: the stamp's once bound, and `guaranteed` once a promotion has restored the requests. */
   readonly class: PodClass;
   readonly priority: number;

@@ -31,6 +31,8 @@ export interface NodeSurvey {
   readonly full: Readonly<Record<string, number>>;
   /** Nodes that have the room, but have reserved it for another pod. */
   readonly reserved: number;
+  /** Nodes that have the room, but another queue does not lend it. */
+  readonly unlent?: number;
   /** For an opportunistic pod: projected use would pass `admitBelow`, by a fresh sample or for want of one. */
   readonly busy: number;
   readonly unmeasured: number;

@@ -1,6 +1,6 @@
 /**
  * Whole amounts by resource name: `cpu` in millicores, every other resource in its base unit. A name that is absent
- * is zero. `pods` counts pod slots: a node has some, and every pod's size holds one.
+ * is zero. `pods` counts pod slots: a node has some, and every pod's size holds one. Only `countsAs` makes fractions.
  */
 export type Resources = Readonly<Record<string, number>>;
 
@@ -111,7 +111,9 @@ export function keyOf(resources: Resources): string {
 
 /** The form that people and Prometheus read: CPU in cores. */
 export function inBaseUnits(resources: Resources): Resources {
-  return mapAmounts(resources, (amount, name) => (name === 'cpu' ? amount / 1000 : amount));
+  return mapAmounts(resources, (amount, name) =>
+    name === 'cpu' ? amount / 1000 : Number.isInteger(amount) ? amount : Number(amount.toFixed(5)),
+  );
 }
 
 /** Followed by the name of a DeviceClass, this is the extended resource that Kubernetes gives every class. */

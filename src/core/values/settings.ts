@@ -20,6 +20,9 @@ export type DialectName = (typeof DIALECT_NAMES)[number];
 /** A percentage (0 to 100) of every resource but pod slots, or amounts of the resources named. */
 export type Portion = { readonly percent: number } | { readonly amounts: Resources };
 
+/** By device: how much of other devices one of it counts as. */
+export type CountsAs = Readonly<Record<string, Resources>>;
+
 export interface Quota {
   /** The guarantee. A percentage is of what the parent's guarantee leaves after its children's amounts. */
   readonly capacity?: Portion;
@@ -27,6 +30,8 @@ export interface Quota {
   readonly max?: Portion;
   /** The ceiling on opportunistic use. A device that it does not name also counts against `max`. Default: `max`. */
   readonly opportunisticMax?: Portion;
+  /** How much of the guarantee others may use. A resource that it does not name is all lent. Default: all. */
+  readonly lendingLimit?: Portion;
 }
 
 /** A queue as configured. Its own quota holds in each partition that `partitions` does not override, key by key. */
@@ -131,6 +136,8 @@ export interface Settings {
   readonly partitionLabel?: string;
   /** By partition: what is added to the pods of a queue that has it in its `partitionOrder`. */
   readonly partitionTolerations?: Readonly<Record<string, readonly WrittenToleration[]>>;
+  /** Devices that count as others in quotas, shares and usage, as a MIG slice does as part of a GPU. */
+  readonly countsAs?: CountsAs;
   /** By partition: the size that percentages divide while the partition is smaller. */
   readonly clusterSize: Readonly<Record<string, Resources>>;
   readonly sortInterval: number;

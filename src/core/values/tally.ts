@@ -11,6 +11,8 @@ export class Tally {
     pods: 0,
   };
   #huge: Map<string, bigint> | undefined;
+  /** A sum with a fraction is kept in two parts, since a large amount that came and went would round the fraction off. */
+  #fractional: Map<string, { whole: number; fraction: number }> | undefined;
 
   /** A live view, which changes with the tally. Take a `copy` to keep it. */
   get amounts(): Resources {
@@ -37,7 +39,9 @@ export class Tally {
     amounts.pods += (resources.pods ?? 0) * sign;
     for (const name in resources) {
       if (isCommon(name)) continue;
-      const after = this.#sum(name, amounts[name] ?? 0, (resources[name] ?? 0) * sign);
+      const [before, change] = [amounts[name] ?? 0, (resources[name] ?? 0) * sign];
+      const isWhole = Number.isInteger(change) && !this.#fractional?.has(name);
+      const after = isWhole ? this.#sum(name, before, change) : this.#addFractional(name, before, change);
       // Tenants can name any resource, so one that is no longer used must not linger.
       if (after === 0) delete amounts[name];
       else amounts[name] = after;
@@ -47,6 +51,16 @@ export class Tally {
   #sum(name: string, before: number, change: number): number {
     const isHuge = before > Number.MAX_SAFE_INTEGER || before + change > Number.MAX_SAFE_INTEGER;
     return isHuge ? this.#addHuge(name, before, change) : before + change;
+  }
+
+  #addFractional(name: string, before: number, change: number): number {
+    const parts = (this.#fractional ??= new Map<string, { whole: number; fraction: number }>()).get(name);
+    const fractions = (parts?.fraction ?? 0) + (change % 1);
+    const whole = this.#sum(name, parts?.whole ?? before, Math.trunc(change) + Math.floor(fractions));
+    const fraction = fractions - Math.floor(fractions);
+    if (fraction === 0) this.#fractional.delete(name);
+    else this.#fractional.set(name, { whole, fraction });
+    return whole + fraction;
   }
 
   #addHuge(name: string, before: number, change: number): number {

@@ -15,6 +15,7 @@ import { askerOf } from '../rules/standing.js';
 import { dueLimitOf, overMaxTime } from '../rules/time-limits.js';
 import { mayFit } from '../search/room.js';
 import { allowsLabel, missingTolerations, type WrittenToleration } from '../values/constraints.js';
+import { countedSpec } from '../values/counts-as.js';
 import type { DueLimit, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import { mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
@@ -40,7 +41,7 @@ export type AdmissionAnswer =
 
 export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionAnswer {
   // A pod being admitted is newer than any stop of a queue, whatever date it carries.
-  const spec = overridden(state, { ...given, createdAt: Infinity });
+  const spec = overridden(state, { ...countedSpec(given, state.settings.countsAs), createdAt: Infinity });
   const destination = isOursToPlace(state, spec) ? destinationOf(state, spec) : ({ kind: 'unmanaged' } as const);
   if (destination.kind === 'unmanaged') return destination;
   if (spec.flaw) return { kind: 'refused', refusal: spec.flaw };
@@ -90,7 +91,7 @@ export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before =
     (label === undefined || allowsLabel(spec.constraints, label, partition.name || undefined)) &&
     queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, plus(spec.size, before))) &&
     !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&
-    mayFit(state, partition, spec);
+    mayFit(state, partition, partition.unlent.size > 0 ? { ...spec, lender: queue.lender } : spec);
   return [...state.partitions.values()].some(takes);
 }
 

@@ -2,7 +2,7 @@ import { USABLE } from '../rules/standing.js';
 import type { Account, Node, State } from '../model/read-only.js';
 import { idleOf } from '../rules/idleness.js';
 import { admits } from '../rules/placement.js';
-import { headroomOf } from '../rules/quota.js';
+import { headroomOf, unlentRoomOf } from '../rules/quota.js';
 import { labelOf } from '../values/relations.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import type { IdleRoom, NodeView, QueueView, Summary } from './view.js';
@@ -49,7 +49,7 @@ function queueView(account: Account, resting: ReadonlyMap<Account, Resources>): 
     max: entitlement.reach.amounts,
     allocated: account.allocated.copy(),
     opportunistic: account.opportunistic.copy(),
-    reserved: account.reserved.copy(),
+    reserved: plus(account.reserved.amounts, { ...unlentRoomOf(partition, (owner) => account.covers(owner)), pods: 0 }),
     pending: plus(account.pending.amounts, resting.get(account) ?? NOTHING),
     headroom: headroomOf(account),
     runningApps: queue.runningApps,
@@ -67,7 +67,7 @@ function nodeView(node: Node, levels: readonly string[]): NodeView {
     closed: node.spec?.closed ?? true,
     allocatable: node.allocatable,
     requested: minus(node.requested.amounts, node.placeholders.amounts),
-    reserved: plus(node.reserved.amounts, node.placeholders.amounts),
+    reserved: sum([node.reserved.amounts, node.placeholders.amounts, ...node.unlent.values()]),
     opportunistic: { ...node.opportunistic.amounts },
     ...(node.sample && { measured: node.sample.usage }),
     projected: { cpu: node.projected('cpu'), memory: node.projected('memory') },

@@ -6,7 +6,7 @@ import type { HiddenUse } from '../values/settings.js';
 const LOOKS_BUSY = 0.5;
 
 const HAS_USE: Readonly<Record<HiddenUse, (node: Node) => boolean>> = {
-  reserved: (node) => node.reservations.size + node.placeholders.pods > 0,
+  reserved: (node) => node.reservations.size + node.placeholders.pods + node.unlent.size > 0,
   opportunistic: ({ opportunistic, foreign, requested, allocatable }) =>
     opportunistic.pods > 0 &&
     (opportunistic.pods + foreign.pods === requested.pods ||

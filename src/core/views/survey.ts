@@ -3,7 +3,7 @@ import { blocksOf, objection } from '../rules/eligibility.js';
 import { NOW, Plan } from '../rules/plan.js';
 import { footprintOf } from '../values/pod-spec.js';
 import type { NodeSurvey } from '../values/refusal.js';
-import { firstLacking } from '../values/resources.js';
+import { firstLacking, fits } from '../values/resources.js';
 
 /** A survey walks every node, so in a cluster larger than this it is cached for a time even if nodes change. */
 const LARGE = 200;
@@ -41,6 +41,7 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
   let failing = 0;
   const survey = { nodes: 0, selector: 0, taint: 0, tooSmall, full, reserved: 0, busy: 0, unmeasured: 0 };
   const isGuaranteed = shape.class === 'guaranteed';
+  let unlent = 0;
   const tally = (node: Node): void => {
     survey.nodes += 1;
     const cause = objection(state, shape, node);
@@ -50,9 +51,10 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
     else if (cause === 'refused' && shape.excluded?.byKubelets) failing += 1;
     else if (small) tooSmall[small] = (tooSmall[small] ?? 0) + 1;
     else if (short) full[short] = (full[short] ?? 0) + 1;
+    else if (cause === 'room' && !fits(shape.request, node.lendable(node.free, shape.lender))) unlent += 1;
     else if (cause === 'room' || cause === 'busy')
       survey[isGuaranteed ? 'reserved' : node.sample ? 'busy' : 'unmeasured'] += 1;
   };
   for (const { nodes } of partitions) nodes.forEach(tally);
-  return failing > 0 ? { ...survey, failing } : survey;
+  return { ...survey, ...(failing > 0 && { failing }), ...(unlent > 0 && { unlent }) };
 }
