@@ -1,4 +1,4 @@
-import type { Resources } from '../../core/values/resources.js';
+import { mapAmounts, type Resources } from '../../core/values/resources.js';
 import { exceeds, LIMITS } from '../limits.js';
 import { shown } from '../problem.js';
 import { amountsText } from './amounts.js';
@@ -9,6 +9,8 @@ import { isValidName, substituteName } from './queue-name.js';
 export interface Quota {
   capacity?: Resources;
   max?: Resources;
+  /** The part of the capacity that is never lent. */
+  unlent?: Resources;
   /** Where the file gives the capacity. */
   from?: Field;
 }
@@ -114,6 +116,7 @@ export class Draft {
   }
 }
 
-function quotaText({ capacity, max }: Quota): object {
-  return { capacity: amountsText(capacity), max: amountsText(max) };
+function quotaText({ capacity, max, unlent = {} }: Quota): object {
+  const lendingLimit = mapAmounts(unlent, (amount, name) => Math.max(0, (capacity?.[name] ?? 0) - amount));
+  return { capacity: amountsText(capacity), max: amountsText(max), lendingLimit: amountsText(lendingLimit) };
 }

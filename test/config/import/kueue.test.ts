@@ -34,6 +34,7 @@ describe('quotas', () => {
       'company.research.vision': {
         capacity: { cpu: 40, memory: '160Gi', 'nvidia.com/gpu': 12 },
         max: { cpu: 48, 'nvidia.com/gpu': 14 },
+        lendingLimit: { memory: '32Gi' },
         weight: 0.5,
         namespaces: ['vision'],
       },
@@ -63,9 +64,33 @@ describe('quotas', () => {
     expect(queues['all.b']).toEqual({
       capacity: '0%',
       max: '0%',
+      partitionOrder: ['spot'],
       partitions: { spot: { capacity: { cpu: 6 }, max: { cpu: 16 } } },
     });
     expect(notes).toEqual(Array(2).fill(expect.stringMatching(/nodeLabels.arch: Bobbin adds no nodeSelector/)));
+  });
+
+  it("carry the flavors' order, tolerations and lending limits", () => {
+    const tolerations = [
+      { key: 'spot', operator: 'Exists', effect: 'NoExecute', tolerationSeconds: 5 },
+      { value: 'x' },
+    ];
+    const limited = group({ reserved: { cpu: 4 }, spot: { cpu: 10 } });
+    Object.assign(limited.flavors[0]!.resources[0]!, { lendingLimit: 1 });
+    const { config, queues, notes, warnings } = run(
+      object('ResourceFlavor', 'spot', { nodeLabels: { tier: 'cheap' }, tolerations }),
+      flavor('reserved', { tier: 'fixed' }),
+      clusterQueue('a', { cohortName: 'all', resourceGroups: [limited] }),
+      clusterQueue('b', { cohortName: 'all' }, { spot: { cpu: 6 }, reserved: { cpu: 0 } }),
+    );
+    expect([queues['all.a'].partitionOrder, queues['all.b'].partitionOrder]).toEqual([
+      ['fixed', 'cheap'],
+      ['cheap', 'fixed'],
+    ]);
+    const { fixed, cheap } = queues['all.a'].partitions;
+    expect([fixed.lendingLimit, cheap.lendingLimit]).toEqual([{ cpu: 1 }, undefined]);
+    expect(config.partitionTolerations).toEqual({ cheap: [tolerations[0]] });
+    expect([notes, warnings]).toEqual([[expect.stringMatching(/tolerations.1.*needs a key/)], []]);
   });
 
   it('say that a flavor no longer confines a queue, where none does', () => {
@@ -169,7 +194,6 @@ it('says that eviction by priority needs reclaim, and does not turn that on', ()
 
 it("lists what is lost, and none of the API server's defaults", () => {
   const lost = [
-    /lendingLimit/,
     /were added up/,
     /became speech_v2/,
     /reclaims too/,

@@ -23,6 +23,7 @@ it('carries a tree of deserved amounts, and what the scheduler does with them', 
     'science.training': {
       capacity: { cpu: 32, memory: '16Gi', 'nvidia.com/gpu': 8 },
       max: { cpu: 64 },
+      lendingLimit: { cpu: 24, memory: 0 },
       policy: 'fair',
     },
     'science.serving': {
@@ -35,7 +36,7 @@ it('carries a tree of deserved amounts, and what the scheduler does with them', 
     },
     default: { policy: 'fair' },
   });
-  expect(notes.map(({ line }) => line)).toEqual([10, 12, 22, 24, 41, 47]);
+  expect(notes.map(({ line }) => line)).toEqual([12, 22, 24, 41, 47]);
 });
 
 it('lists the default queue that it adds, and the scheduler conf that it was not given', () => {
@@ -49,7 +50,10 @@ it('shares by weight where no queue deserves an amount', () => {
     queue('b', { weight: 3, guarantee: { resource: { cpu: 2 } } }),
   );
   expect(config).toMatchObject({ policy: 'fair', reclaim: { enabled: false } });
-  expect(queues).toEqual({ default: { policy: 'fair' }, b: { weight: 3, capacity: { cpu: 2 }, policy: 'fair' } });
+  expect(queues).toEqual({
+    default: { policy: 'fair' },
+    b: { weight: 3, capacity: { cpu: 2 }, lendingLimit: { cpu: 0 }, policy: 'fair' },
+  });
   expect(warnings).toEqual([]);
 });
 

@@ -22,7 +22,11 @@ const REASONS: Reasons = [
   [/^DeviceClass /, 'no deviceClassMappings in the input name it'],
   [/^MultiKueue/, 'Bobbin schedules one cluster'],
   [/^WorkloadPriorityClass /, "priority comes from a pod's PriorityClass"],
-  [/^ResourceFlavor .*(nodeTaints|tolerations)/, 'Bobbin adds no tolerations to pods; put them in the pod templates'],
+  [/^ResourceFlavor .*nodeTaints/, 'only the taints on the nodes themselves keep pods off them'],
+  [
+    /^ResourceFlavor .*tolerations/,
+    'they are added only for a flavor that is a partition; put them in the pod templates',
+  ],
   [/^ResourceFlavor .*nodeLabels/, 'Bobbin adds no nodeSelector to pods; put it in the pod templates'],
   [/^ResourceFlavor .*topologyName/, 'one topology holds for every node'],
   [/concurrentAdmissionPolicy/, 'a running pod is never moved to a better flavor'],
@@ -44,12 +48,12 @@ export function importKueue(sources: readonly Source[]): Imported {
     );
 
   const tree = readTree(clusterQueues, objectsOf(documents, KUEUE, 'Cohort'));
-  const partitionLabel = carryQuotas(tree, objectsOf(documents, KUEUE, 'ResourceFlavor'));
+  const partitioning = carryQuotas(tree, objectsOf(documents, KUEUE, 'ResourceFlavor'));
   const reclaim = carryPolicies(tree);
   const localQueues = carryLocalQueues(tree, documents);
   const config = {
     adopt: { from: ['kueue'], localQueues: localQueues.size > 0 ? localQueues : undefined },
-    partitionLabel,
+    ...partitioning,
     devices: carryDevices(documents),
     topology: readTopology(documents),
     reclaim: reclaim ? observedReclaim('Kueue') : undefined,

@@ -55,7 +55,7 @@ function carryOrder(leaf: Draft, spec: Field): void {
   );
   const [preemption, fungibility] = [spec.get('preemption'), spec.get('flavorFungibility')];
   unless(preemption.get('borrowWithinCohort').get('policy'), /^Never$/, 'a queue that borrows evicts nobody');
-  const anyFlavor = 'flavors are not tried in order: a pod takes the best node that its quota allows';
+  const anyFlavor = 'a pod takes the first flavor that has room, by borrowing if need be, and evicts only if none has';
   unless(fungibility.get('whenCanBorrow'), /^(Borrow|MayStopSearch)$/, anyFlavor);
   unless(fungibility.get('whenCanPreempt'), /^TryNextFlavor$/, anyFlavor);
   unless(fungibility.get('preference'), /^BorrowingOverPreemption$/, anyFlavor);

@@ -6,7 +6,7 @@ import type { Field } from '../field.js';
 import { fitGuarantees } from '../guarantees.js';
 import type { KubeObject } from '../objects.js';
 import { Remarked } from '../output.js';
-import { partitionsFor } from './flavors.js';
+import { partitionsFor, readTolerations } from './flavors.js';
 import type { Tree } from './tree.js';
 
 /** What a ClusterQueue or Cohort has of one resource in one flavor. */
@@ -15,10 +15,11 @@ interface Entry {
   readonly resource: string;
   readonly nominal: number;
   readonly borrows: number;
+  readonly lends: number | undefined;
 }
 
-/** Gives each queue its capacity and max. Returns the partition label, if the flavors became partitions. */
-export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): Remarked | undefined {
+/** Gives each queue its capacity and max. Returns the top-level keys, if the flavors became partitions. */
+export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): object | undefined {
   const groups = new Map(root.subtree.map((queue) => [queue, queue.settings.get('resourceGroups').all()]));
   const entries = new Map([...groups].map(([queue, own]) => [queue, own.flatMap(readGroup)]));
   const all = [...entries.values()].flat();
@@ -41,7 +42,7 @@ export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): Rem
     fitGuarantees(root, partition);
   }
 
-  const rivalled = inSeveralFlavors(all);
+  const [rivalled, listed] = [inSeveralFlavors(all), new Set<string>()];
   for (const queue of root.subtree.slice(1)) {
     const isEmpty = Object.keys(queue.quota.capacity ?? {}).length === 0;
     if (isEmpty) Object.assign(queue.keys, { capacity: '0%', max: '0%' });
@@ -50,8 +51,17 @@ export function carryQuotas({ root }: Tree, flavors: readonly KubeObject[]): Rem
     for (const [name, quota] of queue.partitions)
       quota.max = { ...queue.parent?.partitions.get(name)?.max, ...quota.max };
     if (!partitions) noteFlavors(groups.get(queue) ?? [], rivalled);
+    const order = new Set(entries.get(queue)?.flatMap(({ flavor }) => partitions?.values.get(flavor) ?? []));
+    if (!queue.isLeaf || order.size === 0) continue;
+    queue.keys.partitionOrder = [...order];
+    for (const name of order) listed.add(name);
   }
-  return partitions && new Remarked(partitions.label, 'each flavor is a partition, and no queue runs on other nodes');
+  return (
+    partitions && {
+      partitionLabel: new Remarked(partitions.label, 'each flavor is a partition, and no queue runs on other nodes'),
+      partitionTolerations: readTolerations(partitions, flavors, listed),
+    }
+  );
 }
 
 function quotaOf(queue: Draft, own: readonly Entry[], below: readonly Resources[], devices: Set<string>): Quota {
@@ -66,7 +76,15 @@ function quotaOf(queue: Draft, own: readonly Entry[], below: readonly Resources[
   }
   // Kueue admits nothing that asks for a resource with no quota, while a max limits only what it names.
   if (queue.isLeaf) for (const name of devices) if (!(name in capacity)) max[name] = 0;
-  return { capacity, max };
+  return { capacity, max, unlent: unlentOf(own, capacity) };
+}
+
+/** A Cohort's limit covers the quotas below it too, so it is taken from the whole capacity. */
+function unlentOf(own: readonly Entry[], capacity: Resources): Resources {
+  const limited = new Set(own.flatMap(({ resource, lends }) => (lends === undefined ? [] : resource)));
+  const lent = sum(own.map(({ resource, nominal, lends = nominal }) => ({ [resource]: lends })));
+  const unlent = [...limited].map((name) => [name, (capacity[name] ?? 0) - (lent[name] ?? 0)] as const);
+  return Object.fromEntries(unlent.filter(([, amount]) => amount > 0));
 }
 
 function readGroup(group: Field): Entry[] {
@@ -84,10 +102,8 @@ function readGroup(group: Field): Entry[] {
           const written = quota.get('nominalQuota');
           const nominal = readAmount(written, resource, written.required('the quota'));
           const borrows = readAmount(quota.get('borrowingLimit'), resource) ?? Infinity;
-          const lending = quota.get('lendingLimit');
-          if ((readAmount(lending, resource) ?? Infinity) < (nominal ?? 0))
-            lending.note('all idle room is lent; reclaim takes it back');
-          return nominal === undefined ? [] : { flavor, resource, nominal, borrows };
+          const lends = readAmount(quota.get('lendingLimit'), resource);
+          return nominal === undefined ? [] : { flavor, resource, nominal, borrows, lends };
         });
     });
 }

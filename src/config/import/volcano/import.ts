@@ -12,7 +12,7 @@ import { readSchedulerConf } from './scheduler-conf.js';
 import { readTree } from './tree.js';
 
 const REASONS: Reasons = [
-  [/spec\.affinity/, 'give the node groups a partitionLabel, and the queue a max of 0% in those that it may not use'],
+  [/spec\.affinity/, 'give the node groups a partitionLabel, and the queue a partitionOrder'],
   [/spec\.extendClusters/, 'Bobbin schedules one cluster'],
   [/^[^:]*$/, 'not an object that this importer reads'],
 ];
@@ -64,7 +64,6 @@ function carryQuota(queue: Draft, { spec }: KubeObject, byAmounts: boolean): voi
   const capacity = byAmounts ? readAmounts(deserved) : (deserved.leave('only the capacity plugin reads it') ?? {});
   const floor = Object.entries(readAmounts(guarantee.get('resource'))).filter(([, amount]) => amount > 0);
   for (const [name, amount] of floor) capacity[name] = Math.max(capacity[name] ?? 0, amount);
-  if (floor.length > 0) guarantee.note('it is part of the capacity, but is lent while idle; reclaim takes it back');
 
   const capability = spec.get('capability');
   const max = readAmounts(capability);
@@ -72,7 +71,12 @@ function carryQuota(queue: Draft, { spec }: KubeObject, byAmounts: boolean): voi
     capability.get(name).note('Volcano reads 0 as no limit, so it was left out');
     delete max[name];
   }
-  queue.quota = { capacity, max, from: deserved.isSet ? deserved : floor.length > 0 ? guarantee : undefined };
+  queue.quota = {
+    capacity,
+    max,
+    unlent: Object.fromEntries(floor),
+    from: deserved.isSet ? deserved : floor.length > 0 ? guarantee : undefined,
+  };
 
   const value = weight.integer(0) || 1;
   if (!byAmounts && queue.keys.weight === undefined) queue.weigh(weight, value);
