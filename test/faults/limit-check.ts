@@ -3,7 +3,7 @@ import type { Settings } from '../../src/core/values/settings.js';
 import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
-import { lineOf, partitionOf } from '../oracle/queues.js';
+import { lineOf, mayUse, partitionOf, queueSettings, unlentCpuOf } from '../oracle/queues.js';
 import { footprintOf } from './claims.js';
 import type { Job } from './plan.js';
 import { classOf, isAbandoned, maxOf, queueOf, Recount } from './recount.js';
@@ -76,13 +76,15 @@ export class LimitCheck {
         ? partitionOf(settings, node && { labels: node.metadata.labels! })
         : spec.nodeName;
     };
-    const recount = new Recount(
-      store.pods.all().filter((each) => !this.#isOutsider(each) && partitionOfPod(each) === partitionOfPod(pod)),
-      (each) =>
-        this.#abandoned.has(each.metadata.uid) || this.#tenants.isBeingMoved(each)
-          ? undefined
-          : this.#tenants.jobOf(each),
-    );
+    const recountOf = (counts: (pod: Pod) => boolean) =>
+      new Recount(
+        store.pods.all().filter((each) => !this.#isOutsider(each) && counts(each)),
+        (each) =>
+          this.#abandoned.has(each.metadata.uid) || this.#tenants.isBeingMoved(each)
+            ? undefined
+            : this.#tenants.jobOf(each),
+      );
+    const recount = recountOf((each) => partitionOfPod(each) === partitionOfPod(pod));
     const compare = (holder: string, size: Resources, used: Resources, limitOf: (resource: string) => number) => {
       for (const resource in size) {
         if (size[resource] === 0 || (used[resource] ?? 0) <= limitOf(resource)) continue;
@@ -106,10 +108,24 @@ export class LimitCheck {
       compare(`queue ${path} past its max`, job.size, recount.againstMax(classOf(pod, job), path), (resource) =>
         Math.max(...configs.map((config) => maxOf(config, path)[resource] ?? Infinity)),
       );
+      const totalMax = queueSettings(settings, path)?.totalMax;
+      if (!totalMax) continue;
+      env.count('check of a totalMax');
+      const used = recountOf(() => true).againstMax(classOf(pod, job), path);
+      compare(`queue ${path} past its totalMax`, job.size, used, (resource) => totalMax[resource] ?? Infinity);
+    }
+
+    const unlent = unlentCpuOf(settings, 'root.c');
+    if (unlent > 0 && queueOf(pod, job) !== 'root.c' && classOf(pod, job) === 'guaranteed') {
+      env.count('check of a lendingLimit');
+      const lendable = this.#world.plan.nodes.reduce((sum, { size }) => sum + size.cpu, -unlent);
+      compare('room that is never lent', { cpu: job.size.cpu }, recount.of('guaranteed', 'root.org'), () => lendable);
     }
 
     const node = store.nodes.find(pod.spec.nodeName ?? '');
     if (!node) return;
+    if (act === 'binding' && !mayUse(settings, queueOf(pod, job), partitionOfPod(pod)!))
+      this.#world.violated(`${pod.metadata.name} was bound to ${node.metadata.name}, outside its partitionOrder`);
     const [name, allocatable] = [node.metadata.name, amountsOf(node.status.allocatable)];
     const requested = recount.of('requested', name);
     compare(`node ${name} past its allocatable`, footprintOf(pod), requested, (resource) => allocatable[resource] ?? 0);

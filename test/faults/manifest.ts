@@ -40,7 +40,11 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
     ...(job.zone && { nodeSelector: { [ZONE]: job.zone } }),
     ...(schedulerName && { schedulerName }),
   });
-  return job.rule ? { ...pod, spec: { ...pod.spec, ...fieldsOf(job.rule, pod) } } : pod;
+  const fields: any = job.rule && fieldsOf(job.rule, pod);
+  const preference = { matchExpressions: [{ key: ZONE, operator: 'In', values: [job.prefersZone] }] };
+  const nodeAffinity = { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 1, preference }] };
+  const preferring = job.prefersZone && { affinity: { ...fields?.affinity, nodeAffinity } };
+  return { ...pod, spec: { ...pod.spec, ...fields, ...preferring } };
 }
 
 function fieldsOf({ kind, peer, peerLabel, topologyKey }: InterPodRule, { spec }: Pod): object {

@@ -4,6 +4,8 @@ import { DEFAULT_SETTINGS, NODE_POLICIES, QUEUE_POLICIES, type Settings } from '
 import type { Dice } from './dice.js';
 
 export const GPU = 'nvidia.com/gpu';
+/** What GPUs count as, under `countsAs`. */
+export const [UNITS, UNITS_A_GPU] = ['example.com/units', 2];
 export const GI = 2 ** 30;
 /** Jobs arrive and faults occur for this long. */
 export const FAULTS_END = 30_000;
@@ -53,6 +55,7 @@ export interface Job {
   readonly gangSize?: number;
   readonly priority: number;
   readonly zone?: string;
+  readonly prefersZone?: string;
   readonly preferNode?: string;
   readonly tolerates?: boolean;
   readonly rule?: InterPodRule;

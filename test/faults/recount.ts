@@ -6,7 +6,7 @@ import { holdsRoom, requestsOf, type Node, type Pod } from '../../src/demo/clust
 import { CHARGED_OVERRIDE, CHARGED_QUEUE, REQUESTS } from '../../src/kube/names.js';
 import { isUnder, lineOf, queueSettings } from '../oracle/queues.js';
 import { footprintOf } from './claims.js';
-import { GPU, type Job } from './plan.js';
+import { GPU, type Job, UNITS, UNITS_A_GPU } from './plan.js';
 
 /** The states of a pod that is charged before it is bound. */
 export const CHARGED = ['granted', 'assumed', 'binding'];
@@ -35,7 +35,8 @@ export function outstays(pod: Pod, now: number): boolean {
 /** The queue's own ceiling, in the resources that have one. */
 export function maxOf(settings: Settings, path: string): Resources {
   const max = queueSettings(settings, path)?.max;
-  return max && 'amounts' in max ? max.amounts : NOTHING;
+  const { [UNITS]: units, ...rest } = max && 'amounts' in max ? max.amounts : NOTHING;
+  return units === undefined ? rest : { ...rest, [GPU]: units / UNITS_A_GPU };
 }
 
 /** Whether some max holds over both queues. */

@@ -1,8 +1,8 @@
 import { equal, keyOf, NOTHING, sum, type Resources } from '../../src/core/values/resources.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { EVICT_AT } from '../../src/kube/names.js';
-import { lineOf } from '../oracle/queues.js';
-import { LEAVES } from './plan.js';
+import { isUnder, lineOf, unlentCpuOf } from '../oracle/queues.js';
+import { GPU, LEAVES, UNITS, UNITS_A_GPU } from './plan.js';
 import { CHARGED, isAbandoned, Recount, type JobOf } from './recount.js';
 import type { Replica } from './replica.js';
 import type { World } from './world.js';
@@ -44,22 +44,30 @@ function miscounts({ store }: World, { host, bobbin }: Replica, jobOf: JobOf): s
     found.push(`${host} counts ${what} as {${counted && keyOf(counted)}}; a recount gives {${keyOf(recounted)}}`);
   };
 
+  const charged = (...args: Parameters<Recount['of']>): Resources => {
+    const amounts = recount.of(...args);
+    return core.settings.countsAs ? { ...amounts, [UNITS]: (amounts[GPU] ?? 0) * UNITS_A_GPU } : amounts;
+  };
+
   const queues = core.queues();
   for (const path of QUEUES) {
     const views = queues.filter((each) => each.path === path);
     const inAllPartitions = (key: 'allocated' | 'opportunistic' | 'pending' | 'reserved') =>
       sum(views.map((view) => view[key]));
-    compare(`${path} allocated`, inAllPartitions('allocated'), recount.of('guaranteed', path));
-    compare(`${path} opportunistic`, inAllPartitions('opportunistic'), recount.of('opportunistic', path));
-    compare(`${path} pending`, inAllPartitions('pending'), recount.of('pending', path));
-    if (!recount.of('pending', path).pods) compare(`${path} reserved`, inAllPartitions('reserved'), NOTHING);
+    compare(`${path} allocated`, inAllPartitions('allocated'), charged('guaranteed', path));
+    compare(`${path} opportunistic`, inAllPartitions('opportunistic'), charged('opportunistic', path));
+    compare(`${path} pending`, inAllPartitions('pending'), charged('pending', path));
+    const { cpu = 0, ...reserved } = inAllPartitions('reserved');
+    const unlent = isUnder(path, 'root.c') ? unlentCpuOf(core.settings, 'root.c') : 0;
+    if (!recount.of('pending', path).pods)
+      compare(`${path} reserved`, { ...reserved, cpu: Math.max(0, cpu - unlent) }, NOTHING);
   }
   const nodes = core.nodes();
   if (nodes.length !== store.nodes.size) found.push(`${host} knows ${nodes.length} nodes of ${store.nodes.size}`);
   for (const { metadata } of store.nodes.all()) {
     const node = nodes.find(({ name }) => name === metadata.name);
     compare(`${metadata.name} requested`, node?.requested, recount.of('requested', metadata.name));
-    compare(`${metadata.name} opportunistic`, node?.opportunistic, recount.of('opportunistic', metadata.name));
+    compare(`${metadata.name} opportunistic`, node?.opportunistic, charged('opportunistic', metadata.name));
   }
   const { pods } = core.summary();
   if (pods > store.pods.size) found.push(`${host} remembers ${pods} pods of ${store.pods.size}`);

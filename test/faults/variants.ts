@@ -14,6 +14,7 @@ import {
   type Plan,
   type InterPodRule,
 } from './plan.js';
+import { countedGpus, lending, pools } from './pool-variants.js';
 
 export type Variant = (dice: Dice, plan: Plan) => Plan;
 
@@ -176,6 +177,8 @@ const gpus: Variant = (dice, plan) => {
   };
 };
 
+const countsAs: Variant = (dice, plan) => countedGpus(dice, gpus(dice, plan));
+
 const claims: Variant = (dice, plan) => ({ ...gpus(dice, plan), hasClaims: true });
 
 /** Ten to forty nodes, with as many more pods. */
@@ -270,9 +273,14 @@ const LAYERS: readonly Layer[] = [
   [
     [gpus, 0.1],
     [claims, 0.04],
+    [countsAs, 0.04],
   ],
   [[large, 0.02]],
-  [[partitions, 0.1]],
+  [
+    [partitions, 0.1],
+    [pools, 0.1],
+    [lending, 0.05],
+  ],
   [[taints, 0.1]],
   [[history, 0.1]],
   [[minRunTime, 0.1]],

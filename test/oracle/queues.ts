@@ -42,6 +42,21 @@ export function inherited<K extends keyof QueueSettings>(settings: Settings, pat
     .findLast((value) => value !== undefined);
 }
 
+/** Whether the queue, or one below it, may run pods in the partition. */
+export function mayUse(settings: Settings, path: string, partition: string): boolean {
+  const below = queueSettings(settings, path)?.queues ?? [];
+  return (
+    (inherited(settings, path, 'partitionOrder')?.includes(partition) ?? true) ||
+    below.some(({ name }) => mayUse(settings, `${path}.${name}`, partition))
+  );
+}
+
+/** The CPUs that a queue never lends, where it has them as an amount and lends none. */
+export function unlentCpuOf(settings: Settings, path: string): number {
+  const { capacity, lendingLimit } = queueSettings(settings, path) ?? {};
+  return lendingLimit && capacity && 'amounts' in capacity ? capacity.amounts.cpu : 0;
+}
+
 export function partitionOf({ partitionLabel = '' }: Settings, node?: Pick<NodeSpec, 'labels'>): string {
   return node?.labels[partitionLabel] ?? '';
 }
@@ -92,7 +107,12 @@ function sizeOf({ settings, nodes, pods }: Cluster, partition: string, name: str
 /** A queue's part of `pot`, which is its parent's guarantee. */
 function shareOf(cluster: Cluster, path: string, partition: string, name: string, bound: Bound, pot: number) {
   const parentPath = lineOf(path).at(-2)!;
-  const { queues = [], policy, historyHalfLife } = queueSettings(cluster.settings, parentPath)!;
+  const { queues: written = [], policy, historyHalfLife } = queueSettings(cluster.settings, parentPath)!;
+  const queues = written.map((queue) =>
+    mayUse(cluster.settings, `${parentPath}.${queue.name}`, partition)
+      ? queue
+      : { name: queue.name, capacity: { percent: 0 }, weight: 0 },
+  );
   const own = queues.findIndex((queue) => `${parentPath}.${queue.name}` === path);
   const parts = divide(pot, name, queues, partition);
   const floors = parts.map((part, index) => (queues[index].capacity ? (part ?? 0) : 0));

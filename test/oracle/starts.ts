@@ -1,18 +1,22 @@
 // A naive search for waiting pods that could start now. It takes only types from src. It is greedy, so it may miss a
 // start, but one that it finds exists.
 import type { NodeSpec } from '../../src/core/values/node-spec.js';
+import type { Resources } from '../../src/core/values/resources.js';
 import { reasonsAgainst } from './plugins.js';
 import {
+  allocated,
+  type Cluster,
   isDevice,
   isUnder,
   lineOf,
+  mayUse,
   partitionOf,
   podsOf,
+  type QueuedPod,
   queueSettings,
   runs,
   total,
-  type Cluster,
-  type QueuedPod,
+  unlentCpuOf,
 } from './queues.js';
 
 /** Waiting pods that start together: one, or what a gang lacks of its minimum. */
@@ -66,20 +70,36 @@ export function mayBeLimited({ settings, pods, reserved }: Cluster, { leaf, uids
 }
 
 /** Each set of nodes within which the ask could lie: a partition, or a required domain of one. */
-export function areasOf({ settings, nodes }: Cluster, { pods: [{ topologyRequired }], members }: Ask): NodeSpec[][] {
+export function areasOf(
+  { settings, nodes }: Cluster,
+  { pods: [{ topologyRequired }], members, leaf }: Ask,
+): NodeSpec[][] {
   const areaOf = (node?: NodeSpec) => `${partitionOf(settings, node)} ${node?.labels[topologyRequired ?? '']}`;
   const taken = members.map(({ nodeName }) => areaOf(nodes.find(({ name }) => name === nodeName)));
-  return [...new Set(nodes.map(areaOf))]
+  return [...new Set(nodes.filter((node) => mayUse(settings, leaf, partitionOf(settings, node))).map(areaOf))]
     .filter((area) => taken.every((each) => each === area))
     .map((area) => nodes.filter((node) => areaOf(node) === area));
 }
 
+/** What other queues neither use nor lend. The search cannot tell which node has it, so it counts on each. */
+function unusedUnlentOf(cluster: Cluster, leaf = ''): Resources {
+  const others = cluster.settings.queues.map(({ name }) => `root.${name}`).filter((path) => !isUnder(path, leaf));
+  const unused = others.map((path) => {
+    const unlent = unlentCpuOf(cluster.settings, path);
+    return unlent && Math.max(0, unlent - allocated(cluster, path, '', 'cpu'));
+  });
+  const cpu = unused.reduce((sum, each) => sum + each, 0);
+  return { cpu, pods: Number(cpu > 0) };
+}
+
 /** The resources of which the node has too little for the pod, beside the pods that run or have reserved there. */
-export function lackingOn({ pods, reserved }: Cluster, { size }: QueuedPod, node: NodeSpec): string[] {
+export function lackingOn(cluster: Cluster, { size, leaf }: QueuedPod, node: NodeSpec): string[] {
+  const { pods, reserved } = cluster;
   const there = [...pods, ...reserved].filter((pod) => pod.nodeName === node.name && !pod.finished);
+  const unlent = unusedUnlentOf(cluster, leaf);
   const requested = (name: string) => there.reduce((sum, { request }) => sum + (request[name] ?? 0), 0);
   return Object.keys(size).filter(
-    (name) => size[name] > 0 && requested(name) + size[name] > (node.allocatable[name] ?? 0),
+    (name) => size[name] > 0 && requested(name) + (unlent[name] ?? 0) + size[name] > (node.allocatable[name] ?? 0),
   );
 }
 
@@ -98,12 +118,17 @@ export function placed(cluster: Cluster, pod: QueuedPod, { name }: NodeSpec): Cl
 /** The first queue of the ask's line that it would take past a max, beside `held`, and in which resources. */
 export function pastMax(cluster: Cluster, { pods, leaf }: Ask, partition: string, held: readonly QueuedPod[] = []) {
   for (const path of lineOf(leaf)) {
-    const max = cluster.maxOf(path, partition);
-    const names = Object.keys(max).filter((name) => {
-      const running = podsOf(cluster, path, partition).filter((pod) => pod.class === 'guaranteed' || isDevice(name));
-      const all = [...running, ...held.filter((pod) => isUnder(path, pod.leaf)), ...pods];
-      return total(pods, name) > 0 && total(all, name) > max[name];
-    });
+    const past = (max: Resources, placed: QueuedPod[]) =>
+      Object.keys(max).filter((name) => {
+        const running = placed.filter((pod) => pod.class === 'guaranteed' || isDevice(name));
+        const all = [...running, ...held.filter((pod) => isUnder(path, pod.leaf)), ...pods];
+        return total(pods, name) > 0 && total(all, name) > max[name];
+      });
+    const everywhere = cluster.pods.filter((pod) => runs(pod) && isUnder(path, pod.leaf));
+    const names = [
+      ...past(cluster.maxOf(path, partition), podsOf(cluster, path, partition)),
+      ...past(queueSettings(cluster.settings, path)?.totalMax ?? {}, everywhere),
+    ];
     if (names.length > 0) return { path, names };
   }
   return undefined;
