@@ -13,6 +13,7 @@ import type { Pod } from './model/pod.js';
 import { State } from './model/state.js';
 import { readClock, SchedulerViews } from './scheduler-views.js';
 import { Cycle } from './steps/cycle.js';
+import { watchArrival } from './steps/scale-up.js';
 import { promotionSettled } from './steps/promote.js';
 import type { Budget } from './values/budget.js';
 import type { Effect, Outcome } from './values/effect.js';
@@ -54,7 +55,8 @@ export class Scheduler extends SchedulerViews {
   }
 
   setNode(spec: NodeSpec): void {
-    setNode(this.#now(), spec);
+    const state = this.#now();
+    watchArrival(state, spec.name, () => setNode(state, spec));
   }
 
   removeNode(name: string): void {

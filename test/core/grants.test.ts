@@ -126,6 +126,8 @@ describe('autoscalers', () => {
     rig.addMany('lost', 40, 1, { constraints: selecting('pool', 'none') }).run(5000);
     rig.addMany('good', 100, 1).run(5000);
     const shown = (app: string) => rig.names('release').filter((name) => name.startsWith(app)).length;
+    expect([shown('lost'), shown('good')]).toEqual([32, max ? 7 : 32]);
+    rig.run(900_000);
     expect([shown('lost'), shown('good')]).toEqual([32, 32]);
   });
 

@@ -175,13 +175,14 @@ describe('partitions', () => {
   });
 
   it.each([
-    [{ gpu: { [GPU]: 8 } }, ['p']],
-    [{}, []],
-  ])('at zero nodes show a pod to the autoscaler only with clusterSize (%o)', (clusterSize, shown) => {
+    [{ gpu: { [GPU]: 16 } }, ['p-0', 'p-1']],
+    [{ gpu: { [GPU]: 4 } }, []],
+    [{}, ['p-0']],
+  ])('at zero nodes show the autoscaler what clusterSize allows, or else one pod (%o)', (clusterSize, shown) => {
     const rig = new Rig({ partitionLabel: 'pool', clusterSize, queues: [{ name: 'q', max: percent(50) }] }, [
       pool('cpu', 8),
     ]);
-    rig.add('p', { cpu: 1000, [GPU]: 4 }, inPool('gpu'));
+    rig.addMany('p', 3, { cpu: 1000, [GPU]: 4 }, inPool('gpu'));
     expect(rig.run(5000).names('release')).toEqual(shown);
   });
 });

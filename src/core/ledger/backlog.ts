@@ -15,6 +15,7 @@ import type { PodSpec } from '../values/pod-spec.js';
 import { plus, type Resources } from '../values/resources.js';
 import { isReclaiming } from '../values/settings.js';
 import { spanOf } from '../values/span.js';
+import { Tally } from '../values/tally.js';
 import { addContenders, dropContenders } from './history-ranks.js';
 
 /** Files a waiting pod in its ask, gives a new ask its place in the order, and keeps the pending totals. */
@@ -47,6 +48,8 @@ export function removeFromAsk(state: State, pod: Pod): void {
   const { ask, shape } = pod;
   if (!ask?.home || !shape) return;
   countShown(pod, -1);
+  if (!ask.shown?.pods) state.tree.shown.remove(ask);
+  if (ask.isScalingUp) state.tree.shown.shrunk.add(ask);
   countPlaceholder(pod, -1);
   countPending(ask.home, pod, -1);
   ask.pods.remove(pod);
@@ -249,12 +252,8 @@ function countPlaceholder({ ask, template, copies }: Pod, sign: 1 | -1): void {
 
 function countShown(pod: Pod, sign: 1 | -1): void {
   if (pod.gate === 'on' || pod.shape?.class !== 'guaranteed') return;
-  for (const { shown, shownShapes } of pod.app?.queue.lineage ?? []) {
-    shown.add(pod.shape.size, sign);
-    const count = (shownShapes.get(pod.shape) ?? 0) + sign;
-    if (count > 0) shownShapes.set(pod.shape, count);
-    else shownShapes.delete(pod.shape);
-  }
+  for (const { shown } of pod.app?.queue.lineage ?? []) shown.add(pod.shape.size, sign);
+  if (pod.ask) (pod.ask.shown ??= new Tally()).add(pod.shape.size, sign);
 }
 
 function askKeyOf({ spec, user, lapses, gang }: Pod, shape: Shape): string {

@@ -54,11 +54,11 @@ function divideUsableRoom(state: State, partition: Partition, unusable: Resource
   for (const turns of Object.values(partition.turns)) turns.rerankAll(partition.size);
 }
 
-function plannedSizeOf({ settings: { clusterSize } }: State, { name }: Partition): Resources | undefined {
+export function plannedSizeOf({ settings: { clusterSize } }: State, { name }: Partition): Resources | undefined {
   return Object.hasOwn(clusterSize, name) ? clusterSize[name] : undefined;
 }
 
-function sharesOf(state: State, partition: Partition, unusable?: Resources): ReturnType<typeof computeShares> {
+export function sharesOf(state: State, partition: Partition, unusable?: Resources): ReturnType<typeof computeShares> {
   const { enabled, observeOnly } = state.settings.reclaim;
   const planned = plannedSizeOf(state, partition);
   // A partition with a `clusterSize` may grow, so a resource that it has none of yet is not capped at zero.

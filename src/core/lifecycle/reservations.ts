@@ -92,6 +92,7 @@ export function noteUnreserved(state: State, pod: Pod, node: Node, change: Reser
   pod.phase = 'pending';
   ask.reservation?.pods.delete(pod);
   ask.pods.put(pod);
+  if (ask.isScalingUp) state.tree.shown.shrunk.add(ask);
   if (ask.reserved.size === 0) setPromise(state, ask, Infinity);
   if (ask.gang && ask.reserved.size === 0) for (const { gangs } of state.partitions.values()) gangs.delete(ask);
   noteChanged(state, ask);

@@ -13,6 +13,7 @@ import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
 import type { Reservation, Start } from './reservation.js';
 import type { Shape } from './shape.js';
+import type { Showing } from './showing.js';
 
 /** A scheduling gate cannot be put back, so an ungated pod goes first. Of one Job, the pods that exist go first. */
 function byTurn(a: Pod, b: Pod): number {
@@ -67,6 +68,9 @@ export class PendingAsk {
   /** The account in which its pods are counted as pending. */
   home: Account | undefined;
   reservation: Reservation | undefined;
+  /** Its pods that autoscalers can see, having no gate. */
+  shown: Tally | undefined;
+  showing: Showing | undefined;
   /** The ask may reserve from `reservesFrom`, and may queue behind other reservations from `linesUpFrom`. */
   reservesFrom = 0;
   linesUpFrom = 0;
@@ -106,6 +110,11 @@ export class PendingAsk {
   get promise(): Start | undefined {
     const start = this.reservation?.start;
     return start?.kind === 'promised' ? start : undefined;
+  }
+
+  /** Whether nodes have begun to come for it. Its reservation may then be for a part of a gang, and lends nothing. */
+  get isScalingUp(): boolean {
+    return this.showing?.scaleUp !== undefined;
   }
 
   get count(): number {

@@ -3,7 +3,6 @@ import { Tally } from '../values/tally.js';
 import { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Partition } from './partition.js';
-import type { Shape } from './shape.js';
 import { Signal } from './signal.js';
 
 type Switch = 'preemptible' | 'reservations' | 'localityDelay' | 'evictionWarnings';
@@ -34,8 +33,6 @@ export class Queue {
   gangPlaceholders = 0;
   /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
   readonly shown = new Tally();
-  /** How many of the `shown` pods have each shape. */
-  readonly shownShapes = new Map<Shape, number>();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();
   /** Under a `totalMax`, stands for `freed` in all its accounts. */

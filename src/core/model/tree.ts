@@ -1,9 +1,11 @@
 import { DEFAULT_SETTINGS, type PlacementRule, type QueueSettings, type Settings } from '../values/settings.js';
 import { Queue } from './queue.js';
+import { ShownAsks } from './showing.js';
 
 /** The queues, by path and by name. It follows the configuration, and keeps a removed queue while it has pods. */
 export class QueueTree {
   readonly root = new Queue({ name: 'root' });
+  readonly shown = new ShownAsks();
   readonly #byPath = new Map<string, Queue>([['root', this.root]]);
   #leavesByName: Map<string, Queue[]> | undefined;
   /** Grows whenever a queue is added, removed or configured. */

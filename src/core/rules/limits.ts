@@ -204,16 +204,19 @@ export function reservedQuotaRefusal(
 ): LimitRefusal | undefined {
   if (request.asker.class !== 'guaranteed') return undefined;
   for (const account of request.account.lineage) {
+    // Asks whose nodes are coming will all run at once. Any other reserves only until the one before it has started.
+    let coming = NOTHING;
     for (const ask of quotaReserversOf(account)) {
       const holder = holderOf(ask, account);
       if (!binds(holder, request) || awaitsWorkers(holder, request, account)) continue;
-      if ((stay && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
+      if ((stay && !ask.isScalingUp && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
+      const size = ask.isScalingUp ? (coming = plus(coming, holder.size)) : holder.size;
       const credit = plus(creditAt(account, drops, true), chargedElsewhere(account, drops));
       const short = account.quotaReservers.has(ask)
-        ? overMaxWithout(drops, true, account, 'held', request.size, holder.size)
-        : overTotalMax(account, 'held', request.size, credit, holder.size);
+        ? overMaxWithout(drops, true, account, 'held', request.size, size)
+        : overTotalMax(account, 'held', request.size, credit, size);
       if (!short) continue;
-      const held = holder.size[short.resource] ?? 0;
+      const held = size[short.resource] ?? 0;
       const limit = limitIn(account, { ...short, used: short.used - held });
       return { kind: 'headroom-held', holder: ask.head.title, held, ...limit };
     }
@@ -230,7 +233,10 @@ function quotaReserversOf({ quotaReservers, counterparts }: Account): Iterable<P
 /** Whether the reserved quota blocks the request. It does not if it was reserved after the request's own, or yields. */
 function binds(holder: Holder, request: Request): boolean {
   const [own, theirs] = [request.asker.reservation, holder.asker.reservation];
-  return !(own?.quota && theirs && own.seq <= theirs.seq) && (yieldsTo(holder, request) ?? 'at-limit') === 'at-limit';
+  if (own?.holdsAnything && theirs && own.seq <= theirs.seq) return false;
+  // An ask that is scaling up was within the max when it was shown, so the holder only came to wait behind it.
+  if (!holder.asker.isScalingUp && 'isScalingUp' in request.asker && request.asker.isScalingUp) return false;
+  return (yieldsTo(holder, request) ?? 'at-limit') === 'at-limit';
 }
 
 /** Quota that cannot fit beside the running drivers is free only once one ends, so it must not block their workers. */

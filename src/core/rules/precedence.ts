@@ -21,6 +21,7 @@ export function yieldsTo(
   const { asker: owner } = holder;
   const { asker, account } = challenger;
   if (owner === asker) return undefined;
+  if (hasFirstRight(owner, challenger)) return undefined;
   if (outranks(challenger, holder)) return 'always';
   // A promise may count on a placeholder's room, in case that whole gang ends. The replacement member takes it back.
   const isOnPlaceholder = ({ charge }: Pod): boolean =>
@@ -52,4 +53,14 @@ function outranks(challenger: Request, whole: Request): boolean {
   const isOwed = (request: Request, other: Request): boolean =>
     owedAgainst(request.account, other.account, request.size).length > 0;
   return isOwed(challenger, owner) && !isOwed(owner, challenger);
+}
+
+/**
+ * Whether nodes are being bought for the owner, and the challenger is gated. If it took the owner's place, one more node
+ * would be bought, and stay idle. Only a higher priority in the same leaf is worth that.
+ */
+export function hasFirstRight(owner: PendingAsk, { asker, account }: Request): boolean {
+  if (!owner.isScalingUp || owner === asker) return false;
+  const isUrgent = account.queue === owner.app.queue && asker.urgency > owner.urgency;
+  return !isUrgent && !('shown' in asker && (asker as PendingAsk).shown?.pods);
 }

@@ -22,6 +22,7 @@ import { hasReservedRoomFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
 import { POD_CLASSES } from '../values/pod-spec.js';
 import { replanForGains } from './replan.js';
+import { followScaleUp, followShrunk, reserveGains } from './scale-up.js';
 import { promiseNext } from './succession.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
@@ -40,6 +41,7 @@ export function allocate(state: State, budget: number): boolean {
       isBusy = false;
       for (const partition of state.partitions.values()) {
         if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return false;
+        followShrunk(state);
         noteGains(state, partition);
         const lane = partition.turns[podClass].next();
         if (!lane) continue;
@@ -56,6 +58,7 @@ export function allocate(state: State, budget: number): boolean {
 function noteGains(state: State, partition: Partition): void {
   const { gained, isResampled } = partition;
   if (gained.size === 0 && !isResampled) return;
+  if (gained.size > 0 && state.tree.shown.scalingUp.size > 0) reserveGains(state, partition);
   if (gained.size > 0 && partition.promised.size + partition.gangs.size > 0) replanForGains(state, partition);
   const nodes = gained.size <= FEW ? [...gained] : undefined;
   const classes = gained.size > 0 ? POD_CLASSES : (['opportunistic'] as const);
@@ -101,6 +104,7 @@ function serve(state: State, lane: Lane, waiting: readonly Partition[] = [], isC
     const isClosed = fit !== undefined && close(state, partition, turns, fit);
     if (!isClosed) turns.sleep(lane, signalsOfRoom(ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
+  followScaleUp(state, ask);
 }
 
 /**

@@ -39,6 +39,8 @@ export function retime(state: State, ask: PendingAsk): void {
     if (ask.promise || (at < Infinity && isWorthPromising(state, ownerOf(ask.head), at))) setPromise(state, ask, at);
   }
   if (ask.promise) return state.reviewBy(ask.promise.until + MARGIN + 1);
+  // Nobody knows when the next node comes, so nothing is lent meanwhile.
+  if (ask.isScalingUp && (ask.isWhole || !node)) return void (reservation.start = undefined);
   const { accounts = [], size = NOTHING } = reservation.quota ?? {};
   const freeAt = node
     ? freeAtOf(state, ask, byEstimatesAt(state.now))

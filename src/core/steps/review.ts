@@ -19,10 +19,12 @@ import { noteMiss } from './allocate.js';
 import { backfill } from './backfill.js';
 import { changePartition } from './change-partition.js';
 import { tendStartFailures } from './give-back.js';
+import { mayOutgrow } from './growth.js';
 import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
 import { replan } from './replan.js';
 import { resumeJobs } from './resume.js';
+import { awaitsScaleUp, tendScaleUps } from './scale-up.js';
 import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
 import { Round, reserveFor } from './reserve.js';
@@ -44,6 +46,7 @@ const PREEMPTIONS_PER_LANE = 64;
 export function* review(state: State): Generator<number> {
   resumeJobs(state);
   tendExpected(state);
+  tendScaleUps(state);
   tendReservations(state);
   restoreReservations(state);
   tendGangs(state);
@@ -121,6 +124,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (splitsGang(first)) return;
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
+  if (awaitsScaleUp(state, first, firstRefusal)) return;
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
   for (let preemptions = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); preemptions++) {
     yield SEARCH_WORK + workOf(ask.reserved);
@@ -132,7 +136,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const request = state.changes === changes ? first : requestFor(ask, account);
   const refusal = request === first ? firstRefusal : limitRefusal(request, request.own);
   const isDelayed = delayOf(state, ask) !== undefined;
-  if (!refusal && !isDelayed) showToAutoscalers(state, lane);
+  if ((!refusal || mayOutgrow(refusal, account)) && !isDelayed) showToAutoscalers(state, lane);
   if (ask.head.charge?.kind === 'preemption') return;
   if (changePartition(state, lane.tickets.peek() as Ticket, request)) return yield SEARCH_WORK;
   const { challenges, searchesInLine } = round;

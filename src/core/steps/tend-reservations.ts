@@ -39,7 +39,7 @@ export function tendReservations(state: State): void {
       if (ask.isWhole || pod.charge?.kind === 'gang') giveUpReservation(state, ask, 'dropped');
       else unreserve(state, pod, 'dropped');
     }
-    if (ask.reservation?.quota && !isQuotaTenable(state, ask)) dropQuota(state, ask);
+    if (ask.reservation?.quota && !ask.isScalingUp && !isQuotaTenable(state, ask)) dropQuota(state, ask);
   }
   for (const ask of [...state.reserving]) {
     closeNodes(state, ask);
@@ -75,7 +75,9 @@ function isTenable(state: State, ask: PendingAsk, pod: Pod): boolean {
   const { kind, size, account } = pod.charge as Charge;
   if (!ask.isWhole && !mayStay(state, [pod])) return false;
   if (workerRefusal(ask) || (account && splitsGang({ asker: ask, account, pods: [pod] }))) return false;
-  if (ask.isWhole ? kind === 'wait' || ask.reserved.size !== ask.quorum : kind === 'gang') return false;
+  const isGathering = ask.isScalingUp && kind === 'gang' && ask.reserved.size < ask.quorum && ask.count >= ask.quorum;
+  const isEnough = isGathering || ask.reserved.size === ask.quorum;
+  if (ask.isWhole ? kind === 'wait' || !isEnough : kind === 'gang') return false;
   // A preemption is charged before its victims go, and a reservation with a start time before its headroom is free.
   const basis = kind === 'preemption' ? 'occupiedAfterEvictions' : 'staying';
   const isOver = (each: Account): boolean =>
