@@ -31,8 +31,17 @@ export interface Task {
   readonly bare?: boolean;
 }
 
+/** Nodes that an autoscaler may buy, in order. */
+export interface ScalingGroup {
+  readonly nodes: readonly NodeSpec[];
+  /** How long a node takes to come, and the least time between two. */
+  readonly delay: number;
+  readonly gap: number;
+}
+
 export interface Workload {
   readonly nodes: readonly NodeSpec[];
+  readonly scalingGroups?: readonly ScalingGroup[];
   readonly tasks: readonly Task[];
   /** What the input does not say and the simulation takes for granted, as sentences for the report. */
   readonly assumptions: readonly string[];

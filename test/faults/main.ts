@@ -15,13 +15,14 @@ const whole = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
 };
 
-const { count, first, jobs, only, heldJobs, replay, stride } = new Command('npm run test:faults --')
+const { count, first, jobs, only, heldJobs, autoscaled, replay, stride } = new Command('npm run test:faults --')
   .description('Run the runtime and the core through seeded faults')
   .option('--count <seeds>', 'how many seeds to run', whole(1), 100_000)
   .option('--first <seed>', 'the first seed', whole(0), 1)
   .option('--jobs <processes>', 'how many to run at once', whole(1), availableParallelism())
   .option('--only <variant>', 'skip the seeds that lack that variant, such as deadNode')
   .option('--held-jobs', 'run Jobs behind a backlog, in place of bare pods')
+  .option('--autoscaled', 'start with no GPU node, under an autoscaler')
   .option('--replay <seed>', 'run one seed and print all that happens', whole(0))
   .addOption(new Option('--stride <seeds>').argParser(whole(1)).hideHelp())
   .parse()
@@ -31,11 +32,17 @@ const { count, first, jobs, only, heldJobs, replay, stride } = new Command('npm 
     jobs: number;
     only?: string;
     heldJobs?: true;
+    autoscaled?: true;
     replay?: number;
     stride?: number;
   }>();
 
-const [run, flags] = heldJobs ? [runJobSeed, '--held-jobs '] : [runSeed, ''];
+const runAutoscaled: typeof runSeed = (seed, options) => runSeed(seed, { ...options, isAutoscaled: true });
+const [run, flags] = heldJobs
+  ? [runJobSeed, '--held-jobs ']
+  : autoscaled
+    ? [runAutoscaled, '--autoscaled ']
+    : [runSeed, ''];
 
 if (replay !== undefined) await replayOne(replay);
 else if (stride !== undefined) await work(stride);
@@ -77,7 +84,7 @@ async function supervise() {
   const workers = Array.from({ length: Math.min(jobs, count) }, async (_, index) => {
     const range = ['--first', first + index, '--count', count - index, '--stride', jobs].map(String);
     if (only !== undefined) range.push('--only', only);
-    if (heldJobs) range.push('--held-jobs');
+    if (flags) range.push(flags.trim());
     let next = first + index;
     const worker = fork(fileURLToPath(import.meta.url), range).on('message', (verdict: Verdict) => {
       next = verdict.seed + jobs;

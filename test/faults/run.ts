@@ -2,6 +2,7 @@ import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Change } from '../../src/demo/cluster/collection.js';
 import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
+import { autoscaled, runAutoscaler } from './autoscaler.js';
 import { StoreWithClaims } from './claims.js';
 import { deadlockCheck } from './deadlock-check.js';
 import { Dice } from './dice.js';
@@ -46,11 +47,11 @@ export interface Verdict {
  */
 export async function runSeed(
   seed: number,
-  options: { tamper?: Tamper; print?: (line: string) => void } = {},
+  options: { isAutoscaled?: boolean; tamper?: Tamper; print?: (line: string) => void } = {},
 ): Promise<Verdict> {
   const dice = new Dice(seed, 'faults');
   const clock = new VirtualClock();
-  const plan = planOf(seed, dice);
+  const plan = options.isAutoscaled ? autoscaled(seed, drawPlan(dice)) : planOf(seed, dice);
   const claims = plan.hasClaims ? new StoreWithClaims(clock, plan.nodes) : undefined;
   const store = claims ?? new ApiStore(clock);
   const env = new Environment(clock, dice, plan.faultRate, options.print);
@@ -78,6 +79,7 @@ export async function runSeed(
   const replicas = ['alpha', 'beta'].slice(0, plan.replicas).map((host) => new Replica(world, host));
   const tenants = new Tenants(world, replicas);
   const { jobOf } = tenants;
+  if (options.isAutoscaled) runAutoscaler(world, tenants);
   const gangs = new GangCheck(world, tenants);
   const urgent = defaultScheduler(world, replicas);
   planDisruptions({ world, replicas, tenants, limits: new LimitCheck(world, tenants), dice });

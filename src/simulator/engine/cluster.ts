@@ -23,15 +23,26 @@ export interface Pod {
 export class Cluster {
   /** kube-scheduler's view of them, which never lags. */
   readonly cache = new Cache();
-  readonly machines: ReadonlyMap<string, Machine>;
+  readonly machines = new Map<string, Machine>();
   readonly pods = new Map<string, Pod>();
+  /** The names of the nodes that have had a pod. */
+  readonly used = new Set<string>();
   readonly #core: Scheduler;
   #version = 0;
 
   constructor(core: Scheduler, nodes: readonly NodeSpec[]) {
     this.#core = core;
-    this.machines = new Map(nodes.map((spec) => [spec.name, { node: this.cache.setNode(spec), usage: NOTHING }]));
-    for (const spec of nodes) core.setNode(spec);
+    for (const spec of nodes) this.addNode(spec);
+  }
+
+  /** Grows with every write of a pod. */
+  get version(): number {
+    return this.#version;
+  }
+
+  addNode(spec: NodeSpec): void {
+    this.machines.set(spec.name, { node: this.cache.setNode(spec), usage: NOTHING });
+    this.#core.setNode(spec);
   }
 
   write(pod: Pod, change: Partial<PodSpec> = {}): void {
@@ -49,7 +60,9 @@ export class Cluster {
 
   place(pod: Pod, machine: Machine | undefined): void {
     pod.machine = machine;
-    if (machine) this.cache.place(pod.spec, machine.node.spec.name);
+    if (!machine) return;
+    this.cache.place(pod.spec, machine.node.spec.name);
+    this.used.add(machine.node.spec.name);
   }
 
   unplace(pod: Pod): void {

@@ -1,4 +1,5 @@
 import type { EvictionReason } from '../../core/values/effect.js';
+import type { NodeSpec } from '../../core/values/node-spec.js';
 import type { PodClass } from '../../core/values/pod-spec.js';
 import type { Refusal } from '../../core/values/refusal.js';
 import type { Resources } from '../../core/values/resources.js';
@@ -52,6 +53,9 @@ export class History {
   readonly waits: Period[] = [];
   readonly stays: Stay[] = [];
   readonly promises: StartPromise[] = [];
+  /** The nodes that the autoscaler has bought, and how many of them ran no pod. */
+  readonly bought: NodeSpec[] = [];
+  unusedNodes = 0;
   readonly counts = { reservations: 0, overdue: 0, promotions: 0, lapsedGrants: 0, sparedVictims: 0, wouldEvict: 0 };
   /** When a pod last arrived, started or left. */
   end: number;

@@ -3,6 +3,7 @@ import { Scheduler } from '../../core/scheduler.js';
 import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import type { Workload } from '../workload.js';
 import { Agenda, ORIGIN } from './agenda.js';
+import { Autoscaler } from './autoscaler.js';
 import { Cluster } from './cluster.js';
 import { History } from './history.js';
 import { KubeScheduler } from './kube-scheduler.js';
@@ -45,11 +46,13 @@ export function simulate(settings: Settings, workload: Workload, options: Simula
   const kubeScheduler = new KubeScheduler(core, cluster);
   const world = { core, agenda, cluster, metrics, history, kubeScheduler, promises: new Promises(history) };
   const lifecycle = new Lifecycle(world, workload.tasks);
+  const autoscaler = new Autoscaler(world, workload.scalingGroups ?? []);
 
   const patience = patienceFor(settings);
   for (;;) {
     metrics.catchUp(agenda.now);
     const wake = settle(world, lifecycle);
+    if (lifecycle.waitingPods > 0) autoscaler.watch();
     options.onProgress?.(lifecycle.settledTasks);
     // With no pod to place, shed or promote, the core's timers can wait for the next event.
     const idle = lifecycle.waitingPods + lifecycle.opportunisticPods === 0;
@@ -64,6 +67,7 @@ export function simulate(settings: Settings, workload: Workload, options: Simula
 
   const breaches = core.audit();
   if (breaches.length > 0) throw new SimulationBreach(breaches, agenda.now - ORIGIN);
+  history.unusedNodes = history.bought.filter(({ name }) => !cluster.used.has(name)).length;
   if (until !== Infinity) history.end = ORIGIN + until;
   for (const { fate, spec, period } of cluster.pods.values()) {
     if (spec.nodeName !== undefined) continue;

@@ -22,7 +22,10 @@ const lifetime = scalar('a duration such as 5m, { min, max }, { mean } or foreve
 
 const nodeGroup = z.strictObject({
   name: label,
-  count: integer(1, SIMULATION_LIMITS.nodes).default(1),
+  count: integer(0, SIMULATION_LIMITS.nodes).default(1),
+  autoscale: z
+    .strictObject({ max: integer(1, SIMULATION_LIMITS.nodes), delay: span.default(120_000), gap: span.default(0) })
+    .optional(),
   resources: size,
   labels: labels.optional(),
   domains: z.record(labelKey, integer(1, SIMULATION_LIMITS.nodes)).optional(),
@@ -78,9 +81,15 @@ function checkGang(given: Job, context: z.RefinementCtx): void {
   }
 }
 
+function checkCount({ count, autoscale }: NodeGroup, context: z.RefinementCtx): void {
+  const fail = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', path, message });
+  if (count === 0 && !autoscale) fail('is 0, and the group has no autoscale', 'count');
+  if (autoscale && autoscale.max < count) fail('is less than count', 'autoscale', 'max');
+}
+
 export const scenarioSchema = z.strictObject({
   seed: integer(0).optional(),
-  nodes: z.array(nodeGroup).default([]),
+  nodes: z.array(nodeGroup.superRefine(checkCount)).default([]),
   jobs: z.array(job.superRefine(checkGang)),
 });
 

@@ -4,7 +4,15 @@ import { constraintsOf } from '../../core/values/constraints.js';
 import type { NodeSpec } from '../../core/values/node-spec.js';
 import { SIMULATION_LIMITS } from '../limits.js';
 import { DEFAULT_SEED, randomStream } from '../random.js';
-import { describeUsage, plainNode, plainPod, type Task, type Usage, type Workload } from '../workload.js';
+import {
+  describeUsage,
+  plainNode,
+  plainPod,
+  type ScalingGroup,
+  type Task,
+  type Usage,
+  type Workload,
+} from '../workload.js';
 import { JobRelations } from './job-relations.js';
 import { gangSizeOf, type Job, type NodeGroup, scenarioSchema } from './scenario-schema.js';
 import { parseYamlFile } from './yaml-file.js';
@@ -20,7 +28,7 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
       names.add(name);
     });
   }
-  if (nodes.reduce((total, { count }) => total + count, 0) > SIMULATION_LIMITS.nodes) {
+  if (nodes.reduce((total, { count, autoscale }) => total + (autoscale?.max ?? count), 0) > SIMULATION_LIMITS.nodes) {
     throw faultAt(['nodes'], exceeds('nodes', SIMULATION_LIMITS.nodes));
   }
   if (
@@ -38,6 +46,7 @@ export function parseScenario(text: string, file: string, options: { seed?: numb
   }
   return {
     nodes: nodes.flatMap(nodesOf),
+    scalingGroups: nodes.flatMap(scalingGroupOf),
     tasks: jobs.flatMap((job) => tasksOf(job, relations, randomStream(seed, job.name), job.usage ?? options.usage)),
     assumptions,
   };
@@ -51,6 +60,12 @@ export function nodesOf({ name, count, resources, labels, domains = {}, softTain
     ...plainNode(`${name}-${index}`, resources, { ...labels, ...domainsOf(index) }),
     softTaints,
   }));
+}
+
+function scalingGroupOf(group: NodeGroup): ScalingGroup[] {
+  if (!group.autoscale) return [];
+  const { max, delay, gap } = group.autoscale;
+  return [{ nodes: nodesOf({ ...group, count: max }).slice(group.count), delay, gap }];
 }
 
 function tasksOf(job: Job, relations: JobRelations, random: () => number, usage: Usage): Task[] {

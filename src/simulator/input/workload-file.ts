@@ -82,7 +82,8 @@ export function loadWorkload(file: string, options: WorkloadOptions): Workload {
   const base = (listed ?? own).nodes;
   const kept = base.slice(0, options.maxNodes);
   const nodes = [...kept, ...(options.node ?? []).flatMap(nodesOf)];
-  if (nodes.length === 0) {
+  const scalingGroups = listed ? undefined : own.scalingGroups;
+  if (nodes.length === 0 && !scalingGroups?.length) {
     throw new ConfigError(file, 'has no nodes; give --nodes FILE, or a flag such as --node 8:cpu=96,memory=384Gi');
   }
   if (nodes.length > SIMULATION_LIMITS.nodes) throw new ConfigError(file, exceeds('nodes', SIMULATION_LIMITS.nodes));
@@ -91,6 +92,7 @@ export function loadWorkload(file: string, options: WorkloadOptions): Workload {
   const cut = own.tasks.filter(({ duration }) => duration > maxDuration).length;
   return {
     nodes,
+    scalingGroups,
     tasks: retimed(own.tasks, compress, maxDuration),
     assumptions: [
       ...own.assumptions,

@@ -45,6 +45,8 @@ export interface Result {
   readonly evictions: Readonly<Partial<Record<EvictionReason, number>>>;
   readonly counts: History['counts'] &
     Readonly<Record<'lostSeconds' | 'notReplaced' | 'notArrived' | 'unmanaged', number>>;
+  /** Present if a group of nodes has `autoscale`. `unused`: the nodes bought that ran no pod. */
+  readonly autoscaler?: { readonly bought: number; readonly unused: number };
   readonly promises: PromiseFigures;
   readonly neverStarted: readonly Stranded[];
   readonly timeline: Timeline;
@@ -75,7 +77,12 @@ export function reportOf(
       allocatable: inBaseUnits(allocatable),
     },
     assumptions: workload.assumptions,
-    runs: runs.map(({ config, history }) => resultOf(config, history, allocatable)),
+    runs: runs.map(({ config, history }) => ({
+      ...resultOf(config, history, sum([allocatable, ...history.bought.map((node) => node.allocatable)])),
+      ...(workload.scalingGroups?.length && {
+        autoscaler: { bought: history.bought.length, unused: history.unusedNodes },
+      }),
+    })),
   };
 }
 

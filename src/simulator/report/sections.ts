@@ -58,6 +58,8 @@ export function summarySection({ runs }: Report): Section {
       ...ifAny(`${name} opportunistic`, (run) => run.utilization[name]?.opportunistic ?? 0, percentText),
       ...ifAny(`${name} used`, (run) => run.utilization[name]?.used ?? 0, percentText),
     ]),
+    ...ifAny('Nodes bought', (run) => run.autoscaler?.bought, String),
+    ...ifAny('Nodes bought and never used', (run) => run.autoscaler?.unused, String),
     ['Reservations made', (run) => run.counts.reservations, String],
     ...(runs.some((run) => run.promises.made > 0) ? PROMISE_MEASURES : []),
     ...ifAny('Longest miss of a promise', (run) => run.promises.worst?.lateSeconds, secondsText),
