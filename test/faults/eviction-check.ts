@@ -42,7 +42,9 @@ export class EvictionCheck {
 
   #check({ pod, preemptor, reason, queue, grounds }: Extract<Effect, { kind: 'evict' }>, leader: Runtime): void {
     const { store, env, settings, violated } = this.#world;
-    if (store.pods.find(keyOf(pod))?.metadata.uid !== pod.uid) return;
+    const current = store.pods.find(keyOf(pod));
+    const isRefused = store.shielded.has(keyOf(pod)) && current?.status.phase === 'Running';
+    if (current?.metadata.uid !== pod.uid || isRefused) return;
     this.lastEviction = env.clock.monotonic();
     env.count('eviction in the recovery');
     const cause = preemptor ? `for ${preemptor.name}` : `as ${reason}`;

@@ -253,7 +253,7 @@ type Layer = readonly (readonly [Variant, number])[];
 
 /** These draw a whole world, which the layers would spoil. A seed has at most one, by these shares. */
 const WORLDS: Layer = [
-  [obstacles, 0],
+  [obstacles, 0.08],
   [hostileNeighbour, 0.06],
 ];
 
@@ -290,10 +290,7 @@ const LAYERS: readonly Layer[] = [
   [[secondScheduler, 0.1]],
 ];
 
-export const VARIANTS = [WORLDS, ...LAYERS]
-  .flat()
-  .filter(([, share]) => share > 0)
-  .map(([{ name }]) => name);
+export const VARIANTS = [WORLDS, ...LAYERS].flat().map(([{ name }]) => name);
 
 /** Each layer has dice of its own, so that a new one leaves the other seeds as they were. */
 export function withVariants(seed: number, plan: Plan): Plan {
