@@ -100,6 +100,13 @@ describe.each([{}, { timeLimit: 18_000_000 }])('tiny pods that wait for a pod of
     ['single pods', { relations: avoiding('anchor', 'os') }],
   ] as const;
 
+  it.each(KINDS)("do not keep another queue's pods from taking whole nodes, as %s", (_, rest) => {
+    const rig = rigOf(0)
+      .addMany('tiny', 10, 0.01, { queue: 'small', ...rest })
+      .run(10_000);
+    expect(rig.addMany('whole', 9, 32).run(10_000).bound('whole')).toHaveLength(9);
+  });
+
   it.each(KINDS)('do not keep another queue from reserving, as %s', (_, rest) => {
     const rig = rigOf(10)
       .addMany('tiny', 10, 0.01, { queue: 'small', ...rest })

@@ -7,7 +7,10 @@ import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
 import { Reservation } from '../model/reservation.js';
 import type { State } from '../model/state.js';
-import { closesNodes, paidRoomOf } from '../rules/closed-nodes.js';
+import { closesNodes, paidRoomOf, type Place } from '../rules/closed-nodes.js';
+import { repelledOnly } from '../rules/eligibility.js';
+import { brokenRule } from '../rules/inter-pod.js';
+import { Plan } from '../rules/plan.js';
 import { promiseOf } from '../rules/start-time.js';
 import type { ReservationChange } from '../values/effect.js';
 import { include } from '../values/include.js';
@@ -65,6 +68,11 @@ export function closeNodes(state: State, ask: PendingAsk): void {
   const places = [...ask.reserved].map((pod) => [pod, (pod.charge as Charge).node] as const);
   // A promise stands, so its nodes stay closed though the queue has since used up its guarantee.
   reservation.closes = closesNodes(places) ? (paidRoomOf(state, places) ?? (ask.promise && before)) : undefined;
+  const isUnpaid = !reservation.closes && closesNodes(places);
+  const plan = isUnpaid ? new Plan('soon', ask.reserved) : undefined;
+  const isRepelled = ([pod, node]: Place): boolean =>
+    plan !== undefined && brokenRule(repelledOnly(pod), node, plan) !== undefined;
+  reservation.isBlocked = places.some(isRepelled);
   if (before && !reservation.closes) wakeRepelled(ask);
 }
 

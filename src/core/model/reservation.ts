@@ -79,6 +79,8 @@ export class Reservation {
   replanning: Replanning | undefined;
   /** The room that its pods' anti-affinity and host ports close to other queues. Absent unless its queue can pay. */
   closes: ReadonlyMap<string, Resources> | undefined;
+  /** Its queue cannot pay, and running pods rule its nodes out, so the reserved room does it no good for now. */
+  isBlocked = false;
 
   /** When the reservation began, or last expired; and how often it has expired. */
   since: number;

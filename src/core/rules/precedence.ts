@@ -28,6 +28,7 @@ export function yieldsTo(
     charge?.kind === 'placeholder' && charge.node.reservedBy.has(owner);
   const isHealing = asker.urgency > asker.priority;
   if (owner.promise) return isHealing && challenger.own?.some(isOnPlaceholder) ? 'always' : undefined;
+  if (owner.reservation?.isBlocked && owner.app.queue !== asker.app.queue) return 'always';
   // A reservation guards against smaller pods only. A request at least as large keeps its place in the order.
   if (fits(holder.size, challenger.size) && isAhead(asker, account, owner)) return 'when-met';
   const mayTrade = owner.app === asker.app && owner.priority <= asker.priority && !owner.reservation?.hasTraded;
