@@ -10,7 +10,7 @@ const isStamped = ({ metadata }: Pod) => metadata.annotations?.[CHARGED_QUEUE] !
 
 /**
  * Checks, as each binding lands, that it splits no required domain; and once the faults have stopped, that no gang runs
- * on below its minimum unreported or, with reclaim on and a replacement waiting, unevicted.
+ * on below its minimum unreported or, with reclaim on or a controller, and a replacement waiting, unevicted.
  */
 export class GangCheck implements Check {
   readonly #world: World;
@@ -53,7 +53,8 @@ export class GangCheck implements Check {
       }
       const [what, limit] = [`${job.name} runs below its minimum and is not`, gangs.timeout + LONGEST_UNTRACKED];
       if (!this.#reported.has(job.name)) note(`${what} reported`, limit);
-      if (reclaim.enabled && !job.shielded && pods.some(({ spec }) => !spec.nodeName)) note(`${what} evicted`, limit);
+      if ((reclaim.enabled || job.recreated) && !job.shielded && pods.some(({ spec }) => !spec.nodeName))
+        note(`${what} evicted`, limit);
     }
   }
 

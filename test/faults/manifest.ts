@@ -32,7 +32,9 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
     ...(job.drives && { 'spark-app-selector': job.name, 'spark-role': 'driver' }),
     ...(job.driver && { 'spark-app-selector': job.driver.name, 'spark-role': 'executor' }),
   };
-  const pod = podManifest({ name, namespace: job.namespace, labels, annotations }, quantities(size), {
+  const owner = { apiVersion: 'example.com/v1', kind: 'Workload', name: job.name, uid: job.name, controller: true };
+  const owned = job.recreated && (job.gangSize || job.hasWrongImage) && { ownerReferences: [owner] };
+  const pod = podManifest({ name, namespace: job.namespace, labels, annotations, ...owned }, quantities(size), {
     priority: job.priority,
     terminationGracePeriodSeconds: job.grace ?? 2,
     ...(job.tolerates && { tolerations: [{ key: DEDICATED, operator: 'Exists' }] }),

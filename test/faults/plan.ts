@@ -25,6 +25,8 @@ export interface NodePlan {
   readonly daemonCpu: number;
   /** It has the `NoSchedule` taint `DEDICATED`. */
   readonly isTainted?: boolean;
+  /** Its kubelet admits no pod while the faults last. */
+  readonly refusesPods?: boolean;
   /** When it becomes unreachable, for good. */
   readonly diesAt?: number;
 }
@@ -79,6 +81,8 @@ export interface Job {
   readonly isIsolated?: boolean;
   /** Its termination grace in seconds, if that is not the usual two. */
   readonly grace?: number;
+  /** A pod that is bound while the faults last never starts. */
+  readonly hasWrongImage?: boolean;
   readonly startsIn: number;
   readonly stopsIn: number;
   /** Infinity: until the run ends it. */
@@ -217,6 +221,7 @@ export function drawSettings(dice: Dice): Settings {
       moveAfter: 10_000,
       maxNodes: dice.pick([10, 50]),
     },
+    jobs: { ...defaults.jobs, startTimeout: 10_000 },
     gangs: { timeout: 15_000, bindTimeout: 5000 },
     topology: { levels: [ZONE, HOST], wait: 3000 },
     locality: { ...defaults.locality, nodeDelay: 2000, rackDelay: 2000 },

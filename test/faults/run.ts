@@ -93,7 +93,13 @@ export async function runSeed(
   };
   const recover = async () => {
     const checks = [new PreemptionCheck(world, tenants), new PromiseCheck(world, replicas, tenants)];
-    const monitor = new Monitor(world, replicas, tenants, [...checks, gangs, deadlockCheck(world, tenants), urgent]);
+    const monitor = new Monitor(world, replicas, tenants, [
+      ...checks,
+      gangs,
+      tenants.failingKubelets,
+      deadlockCheck(world, tenants),
+      urgent,
+    ]);
     const [evictions, progress] = [
       new EvictionCheck(world, replicas, tenants),
       new ProgressCheck(world, replicas, tenants),

@@ -3,6 +3,7 @@ import { Kubelet, type Conduct } from '../../src/demo/cluster/kubelet.js';
 import { nodeManifest, podManifest } from '../../src/demo/cluster/manifests.js';
 import { holdsRoom, isFinished, keyOf, type Node, type Pod } from '../../src/demo/cluster/objects.js';
 import { CHARGED_OVERRIDE, CHARGED_QUEUE, MOVE_TO } from '../../src/kube/names.js';
+import { FailingKubelets } from './failing-kubelets.js';
 import { manifestOf, quantities } from './manifest.js';
 import { BY_RULE, DEDICATED, REGION, type Job, type NodePlan, ZONE } from './plan.js';
 import { isDead, queueOf } from './recount.js';
@@ -13,6 +14,7 @@ const MEASURE_EVERY = 5000;
 
 /** Brings the plan's nodes and jobs into the cluster, and runs their pods. */
 export class Tenants {
+  readonly failingKubelets: FailingKubelets;
   readonly #world: World;
   readonly #replicas: readonly Replica[];
   readonly #askedToMove = new Set<Job>();
@@ -24,6 +26,7 @@ export class Tenants {
     const { clock, dice } = env;
     this.#world = world;
     this.#replicas = replicas;
+    this.failingKubelets = new FailingKubelets(world, this.ownerOf);
     const kubelet = new Kubelet(store, clock, (pod) => this.#conductOf(pod));
     const measure = () => {
       if (!env.inject(['metrics gap'])) kubelet.measure(MEASURE_EVERY);
@@ -200,7 +203,8 @@ export class Tenants {
     // The pods of a node that is gone are collected, and so are those whose grace was cut short.
     const isForced = !node || pod.metadata.deletionGracePeriodSeconds! < job.grace!;
     const stopsIn = isDead(node) ? Infinity : Math.min(job.stopsIn, isForced ? 12_000 : Infinity);
-    return { startsIn: job.startsIn, runsFor, stopsIn, fails: job.fails, usage };
+    const startsIn = pod.spec.nodeName && this.failingKubelets.fails(pod) ? Infinity : job.startsIn;
+    return { startsIn, runsFor, stopsIn, fails: job.fails, usage };
   }
 }
 

@@ -249,6 +249,18 @@ const secondScheduler: Variant = (dice, plan) => {
   return { ...plan, steady: true, urgent: { at: FAULTS_END + dice.between(0, 20_000), cpu: dice.pick([2000, 3000]) } };
 };
 
+const wrongImage: Variant = (dice, plan) => {
+  const wrong = dice.pick(plan.jobs);
+  if (wrong.drives) return plan;
+  const broken = { ...wrong, hasWrongImage: true, recreated: true, shielded: false };
+  return { ...plan, jobs: plan.jobs.map((job) => (job === wrong ? broken : job)) };
+};
+
+const refusingNode: Variant = (dice, plan) => {
+  const refusing = dice.pick(plan.nodes);
+  return { ...plan, nodes: plan.nodes.map((node) => (node === refusing ? { ...node, refusesPods: true } : node)) };
+};
+
 type Layer = readonly (readonly [Variant, number])[];
 
 /** These draw a whole world, which the layers would spoil. A seed has at most one, by these shares. */
@@ -286,6 +298,8 @@ const LAYERS: readonly Layer[] = [
   [[minRunTime, 0.1]],
   [[moves, 0.1]],
   [[longGraces, 0.1]],
+  [[wrongImage, 0.1]],
+  [[refusingNode, 0.08]],
   [[deadNode, 0.08]],
   [[secondScheduler, 0.1]],
 ];
