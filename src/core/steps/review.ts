@@ -4,7 +4,7 @@ import { tendExpected } from '../lifecycle/expected-pods.js';
 import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';
 import type { PendingAsk } from '../model/ask.js';
-import type { Lane, Ticket } from '../model/lane.js';
+import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
@@ -138,7 +138,9 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const isDelayed = delayOf(state, ask) !== undefined;
   if ((!refusal || mayOutgrow(refusal, account)) && !isDelayed) showToAutoscalers(state, lane);
   if (ask.head.charge?.kind === 'preemption') return;
-  if (changePartition(state, lane.tickets.peek() as Ticket, request)) return yield SEARCH_WORK;
+  // Showing an ask to autoscalers may take it out of this lane.
+  const ticket = ask.tickets.find((each) => each.account === account);
+  if (ticket && changePartition(state, ticket, request)) return yield SEARCH_WORK;
   const { challenges, searchesInLine } = round;
   reserveFor(state, round, request, refusal, mayReserve(state, ask) && !isDelayed);
   if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
