@@ -1,5 +1,5 @@
 import { byAge } from '../model/pod.js';
-import type { Account, Application, PendingAsk, Charge, Partition, Pod, State } from '../model/read-only.js';
+import type { Account, Application, PendingAsk, Charge, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
@@ -26,26 +26,23 @@ export interface Deadlock {
   readonly first: Application | undefined;
 }
 
-const known = new WeakMap<Partition, { deadlock: Deadlock | undefined; changes: number; until: number }>();
+const known = new WeakMap<State, { deadlock: Deadlock | undefined; changes: number; until: number }>();
 
 /** The deadlock that the request is part of, if any. */
 export function deadlockOf(state: State, request: AskRequest): Deadlock | undefined {
-  const {
-    asker: ask,
-    account: { partition },
-  } = request;
+  const ask = request.asker;
   const { driver } = ask.app;
   if (driver?.ask === ask) return behindWorkers(state, request);
   if (ask.role !== 'worker' || !driver || !isIdle(driver)) return undefined;
-  let last = known.get(partition);
+  let last = known.get(state);
   if (!last || (last.changes !== state.changes && state.now >= last.until)) {
-    const idle = [...partition.drivers].filter(isIdle);
+    const idle = [...state.partitions.values()].flatMap(({ drivers }) => [...drivers].filter(isIdle));
     last = {
-      deadlock: amongDrivers(state, partition, idle),
+      deadlock: amongDrivers(state, idle),
       changes: state.changes,
       until: state.now + (idle.length > FEW ? LIFETIME : 0),
     };
-    known.set(partition, last);
+    known.set(state, last);
   }
   return last.deadlock?.pods.has(driver) ? last.deadlock : undefined;
 }
@@ -99,15 +96,15 @@ function behindWorkers(state: State, request: AskRequest): Deadlock | undefined 
 }
 
 /**
- * Finds drivers that block each other. One whose workers could start will end, so it is left out and the rest retried.
+ * Finds drivers that block each other. One whose workers could start in any partition will end, so it is left out and the rest retried.
  */
-function amongDrivers(state: State, partition: Partition, idle: readonly Pod[]): Deadlock | undefined {
+function amongDrivers(state: State, idle: readonly Pod[]): Deadlock | undefined {
   const stopsAmong = (drivers: readonly Pod[]): ((driver: Pod) => string | undefined) => {
     const stopOf = stopsBeside(state, drivers);
     return ({ app }) => {
       const asks = [...(app?.asks?.values() ?? [])].filter(({ role }) => role === 'worker');
-      const stops = asks.map((ask) => {
-        if (ask.count >= ask.quorum) return stopOf(requestFor(ask, ask.app.queue.accountIn(partition)));
+      const stops = asks.flatMap((ask) => {
+        if (ask.count >= ask.quorum) return ask.tickets.map(({ account }) => stopOf(requestFor(ask, account)));
         return state.now >= givenUpAt(state, ask) ? '' : undefined;
       });
       return stops.includes(undefined) ? undefined : stops[0];

@@ -34,6 +34,17 @@ describe('drivers and their workers', () => {
     expect([rig.names('evict'), rig.bound('a').length]).toEqual([['d1'], 5]);
   });
 
+  it('drivers that keep each other out from different partitions are in a deadlock too', () => {
+    const nodes = ['a', 'b'].map((zone, index) => hostOf(`n${index}`, 4, { [ZONE]: zone }));
+    const rig = new Rig({ partitionLabel: ZONE, reclaim: { enabled: true } }, nodes)
+      .running('d0', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('d1', 2, 'n1', { app: 'b', role: 'driver' })
+      .addMany('a', 3, 1, { role: 'worker', gangSize: 3 })
+      .addMany('b', 3, 1, { role: 'worker', gangSize: 3 })
+      .run(60_000);
+    expect([rig.names('evict'), rig.bound('a').length]).toEqual([['d1'], 3]);
+  });
+
   it('an elastic gang that loses its head gives the room to the new head, not to a surplus worker', () => {
     const g = { app: 'g', gangSize: 3 };
     const rig = new Rig({}, [3])
