@@ -140,7 +140,10 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (ask.head.charge?.kind === 'preemption') return;
   // Showing an ask to autoscalers may take it out of this lane.
   const ticket = ask.tickets.find((each) => each.account === account);
-  if (ticket && changePartition(state, ticket, request)) return yield SEARCH_WORK;
+  if (ticket && changePartition(state, ticket, request)) {
+    yield SEARCH_WORK;
+    return;
+  }
   const { challenges, searchesInLine } = round;
   reserveFor(state, round, request, refusal, mayReserve(state, ask) && !isDelayed);
   if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
