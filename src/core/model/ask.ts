@@ -206,9 +206,13 @@ export class PendingAsk {
 
   /** Updates a gang's `priority` and `span` when a member comes or goes. */
   countMember({ spec }: Pod, sign: 1 | -1): void {
-    (this.#waiting ??= new Tally()).add(spec.size, sign);
-    const priorities = count((this.#priorities ??= new Map<number, number>()), spec.priority, sign);
-    const spans = count((this.#spans ??= new Map<number, number>()), spanOf(spec), sign);
+    const before = (this.#waiting ??= new Tally()).pods;
+    this.#waiting.add(spec.size, sign);
+    // Most gangs' members are alike, and need no counts.
+    if (!this.#priorities && spec.priority === this.priority && spanOf(spec) === this.span) return;
+    const alike = (value: number): Map<number, number> => new Map(before > 0 ? [[value, before]] : []);
+    const priorities = count((this.#priorities ??= alike(this.priority)), spec.priority, sign);
+    const spans = count((this.#spans ??= alike(this.span)), spanOf(spec), sign);
     if (priorities.length > 0) [this.priority, this.span] = [Math.min(...priorities), Math.max(...spans)];
   }
 }

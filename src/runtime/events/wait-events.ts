@@ -8,6 +8,8 @@ import type { Recorder } from './recorder.js';
 import { gistOf, ownerStarted, ownerWaits, podWaits } from './wait-notices.js';
 
 const SWEEP_EVERY = 2000;
+/** Sweeps of a very long backlog are further apart, which bounds their share of the CPU: 5 s behind 50,000. */
+const REST_A_POD = 0.1;
 /** A pod that starts sooner than this costs no Event. */
 const QUIET = 3500;
 /** The time between two looks at a pod that has been told. It doubles with each Event, so a flapping reason fades. */
@@ -71,7 +73,7 @@ export class WaitEvents {
       await slicer.forEach(pods, (pod) => this.#visitPod(pod, sweep));
       await slicer.forEach(this.#waiters, ([key, waiter]) => waiter.sweep === sweep || this.#leave(key, waiter));
       await this.#tellAll(slicer);
-      await sleep(this.#clock, Math.max(SWEEP_EVERY / 4, next - this.#clock.monotonic()));
+      await sleep(this.#clock, Math.max(SWEEP_EVERY / 4, pods.length * REST_A_POD, next - this.#clock.monotonic()));
     }
   }
 
