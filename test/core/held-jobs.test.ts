@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { cpus, type Overrides, percent, type Size } from './builders.js';
+import { cpus, nodeOf, type Overrides, percent, type Size } from './builders.js';
 import { JobController } from './job-controller.js';
 import { Rig } from './rig.js';
 
@@ -139,6 +139,20 @@ describe('a held Job', () => {
     expect(rig.stateOf('short')).toBe('granted');
     jobs.run(70 * SECOND).isStalled = false;
     expect([jobs.run().rig.bound(), rig.core.pod('large')?.startsBy]).toEqual([['old'], startsBy]);
+  });
+
+  it('is given room behind the taint that partitionTolerations lets its queue use', () => {
+    const { rig, jobs } = setUp({
+      partitionLabel: 'pool',
+      partitionTolerations: { spot: [{ key: 'spot', operator: 'Exists', value: '', effect: '' }] },
+      queues: [{ name: 'q', partitionOrder: ['spot'] }],
+      jobs: { podsAhead: 0 },
+    });
+    jobs.isStalled = true;
+    expect(jobs.submit('cheap', 1, 1, { hasDeadline: true }).run().held()).toEqual(['cheap']);
+    const taints = [{ key: 'spot', value: '', effect: 'NoSchedule' }];
+    rig.setNode(nodeOf('spot', 1, { labels: { pool: 'spot' }, taints }));
+    expect([jobs.run().held(), rig.core.pod('cheap')?.node]).toEqual([[], 'spot']);
   });
 
   it('keeps its turn, with pods that come late, from one that is promised its room afterwards', () => {
