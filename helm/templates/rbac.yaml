@@ -56,6 +56,14 @@ rules:
     # From Kubernetes 1.36, clearing a claim's allocation needs both.
     resources: [resourceclaims/status, resourceclaims/binding]
     verbs: [patch]
+  {{- if ((include "bobbin.config" . | fromYaml).autoscaler | default dict).provisioningClass }}
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [provisioningrequests]
+    verbs: [list, create, delete]
+  - apiGroups: [""]
+    resources: [podtemplates]
+    verbs: [create, delete]
+  {{- end }}
   {{- if include "bobbin.protectsNodes" . }}
   - apiGroups: [""]
     resources: [nodes]

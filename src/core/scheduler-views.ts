@@ -15,6 +15,7 @@ import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './vi
 import { nodesToProtect } from './views/hidden-use.js';
 import { hasPods, type Membership, membershipOf, type PodsSought } from './views/membership.js';
 import { briefView, explain, isListed, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
+import { type ShownGang, shownGangOf, shownGangs } from './views/shown-gangs.js';
 import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
 
 export type { UsedSeconds };
@@ -105,6 +106,14 @@ export class SchedulerViews {
 
   nodes(): NodeView[] {
     return nodeViews(this.#now());
+  }
+
+  shownGangs(): ShownGang[] {
+    return shownGangs(this.#state);
+  }
+
+  shownGangOf(uid: string): string | undefined {
+    return shownGangOf(this.#state, uid);
   }
 
   /** The nodes that autoscalers should be told to keep. Costs a pass over the nodes, if any may be. */

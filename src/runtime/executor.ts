@@ -24,6 +24,7 @@ export interface ExecutorParts extends Surroundings {
   /** Whether the term that issued the commands still runs. */
   readonly held: () => boolean;
   readonly changed: () => void;
+  readonly beforeUngating?: (pod: PodRef) => Promise<void> | undefined;
 }
 
 /** How long a release waits for nominations to be cleared. Until then kube-scheduler keeps their room from its pod. */
@@ -48,6 +49,8 @@ export class Executor {
       case 'release': {
         if (command.hint) this.#answer('name a node for', pod, await writes.nominate(pod, command.hint));
         if (this.#clearings.size > 0) await Promise.all(this.#clearings);
+        const preparing = command.gated ? this.#parts.beforeUngating?.(pod) : undefined;
+        if (preparing) await preparing;
         const write = command.gated ? writes.ungate(pod) : writes.wake(pod);
         return this.#answer('release', pod, await write, (outcome) => core.released(pod.uid, outcome));
       }

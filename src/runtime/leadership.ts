@@ -18,6 +18,7 @@ import type { JobStore } from './job-store.js';
 import { limitWriter } from './limit-writer.js';
 import { nodeProtector } from './node-protector.js';
 import type { PodStore } from './pod-store.js';
+import { Provisioner } from './provisioner.js';
 import type { Records } from './records/records.js';
 import { isReport, publish } from './reports.js';
 import { restampers } from './restamper.js';
@@ -64,6 +65,8 @@ export class Leadership {
     const recorder = (this.#recorder = new Recorder(writes, surroundings));
     const bindCalls = (this.bindCalls = new BindCalls(clock));
     const [stillHeld, changed] = [this.#held, (): void => this.changed()];
+    const context = { ...surroundings, held: stillHeld };
+    const provisioner = new Provisioner(core, recorder, context);
     this.#executor = new Executor({
       ...surroundings,
       core,
@@ -74,12 +77,12 @@ export class Leadership {
       bindCalls,
       held: stillHeld,
       changed,
+      beforeUngating: (pod) => provisioner.beforeUngating(pod),
     });
     this.#driver = new CycleDriver(() => this.#slice(), surroundings);
     this.#driver.request();
     const waitEvents = new WaitEvents(core, recorder, clock);
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
-    const context = { ...surroundings, held: stillHeld };
     void records.lead(context);
     this.claims = new ClaimSweep(core, pods.devices, context);
     this.#workQueues = [
@@ -89,6 +92,7 @@ export class Leadership {
       ...restampers({ core, writes, recorder, changed }, context),
       this.claims.queue,
       nodeProtector(core, protections, context),
+      provisioner.queue,
     ];
   }
 

@@ -125,6 +125,14 @@ export class FaultyCluster implements Cluster {
     return this.#call(`event ${pod.name}: ${note}`, () => void this.#store.createEvent(event));
   }
 
+  create(resource: string): never {
+    throw new Error(`no plan has a provisioning class, and yet ${resource} were created`);
+  }
+
+  delete(resource: string): never {
+    throw new Error(`no plan has a provisioning class, and yet ${resource} were deleted`);
+  }
+
   annotateNode(name: string): never {
     throw new Error(`no plan protects nodes, and yet ${name} was annotated`);
   }

@@ -3,7 +3,7 @@ import { formatDuration } from '../../core/values/duration.js';
 import { DEFAULT_SETTINGS as DEFAULTS, HIDDEN_USES } from '../../core/values/settings.js';
 import { LIMITS } from '../limits.js';
 import { labelKey } from './names.js';
-import { duration, flag, integer, percent } from './scalars.js';
+import { duration, flag, integer, percent, text } from './scalars.js';
 
 /** A key with a default, which editors are shown as it would be typed. */
 export function setting<T>(
@@ -61,6 +61,12 @@ export const tuning = {
       autoscaler.podsPerQueue,
       'How many pods of a leaf that lack only node room are ungated.',
     ),
+    provisioningClass: text(
+      'a name such as check-capacity.autoscaling.x-k8s.io',
+      /^[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?$/,
+    )
+      .optional()
+      .describe("The class of the ProvisioningRequest that asks for each gang's nodes at once."),
     protectNodes: z
       .array(z.enum(HIDDEN_USES))
       .nullish()

@@ -156,6 +156,8 @@ export interface Settings {
     /** How many pods of a leaf that lack only node room are ungated for autoscalers to see. */
     readonly podsPerQueue: number;
     readonly protectNodes: readonly HiddenUse[];
+    /** The class of the ProvisioningRequest that is made for each shown gang. */
+    readonly provisioningClass?: string | undefined;
   };
   readonly reservations: {
     readonly enabled: boolean;

@@ -168,6 +168,11 @@ export interface Cluster {
   /** `null` removes an annotation. 409 if the node is no longer at that resourceVersion. */
   annotateNode(name: string, version: string, annotations: Readonly<Record<string, string | null>>): Promise<void>;
 
+  /** 409 if the name is taken. */
+  create(resource: 'podtemplates' | GroupResource, namespace: string, object: object): Promise<void>;
+  /** It succeeds if the object is gone already. */
+  delete(resource: 'podtemplates' | GroupResource, object: ObjectName): Promise<void>;
+
   /** 404 if there is no such ConfigMap. */
   binaryData(configMap: ObjectName): Promise<BinaryData>;
   /** Sets those keys and leaves others' alone. It creates the ConfigMap if need be. */

@@ -27,6 +27,7 @@ import { refOf, WRITE_DEADLINE } from './cluster.js';
 import type {
   BinaryData,
   Cluster,
+  GroupResource,
   JobPatch,
   ListQuery,
   ObjectName,
@@ -45,7 +46,7 @@ const DEADLINES = { write: WRITE_DEADLINE, get: 5000, list: 60_000, watch: (WATC
 /** The API server's limit on an Event's note, in bytes. */
 const NOTE_LIMIT = 1024;
 
-const GROUPS: Partial<Record<Resource, string>> = {
+const GROUPS: Partial<Record<Resource | 'podtemplates', string>> = {
   deviceclasses: '/apis/resource.k8s.io/v1',
   jobs: '/apis/batch/v1',
   priorityclasses: '/apis/scheduling.k8s.io/v1',
@@ -287,6 +288,21 @@ export class KubeCluster implements Cluster {
     await this.#core.patchNode({ name, body: { metadata: { resourceVersion, annotations } } });
   }
 
+  async create(resource: 'podtemplates' | GroupResource, namespace: string, object: object): Promise<void> {
+    const deadline = this.#deadlines.write;
+    const url = this.server + pathOf(resource, { namespace }, { timeout: `${deadline}ms` });
+    const headers = { 'Content-Type': 'application/json' };
+    await this.#transport.send({ method: 'POST', url, headers, body: JSON.stringify(object), deadline });
+  }
+
+  async delete(resource: 'podtemplates' | GroupResource, { namespace, name }: ObjectName): Promise<void> {
+    const deadline = this.#deadlines.write;
+    const path = pathOf(resource, { namespace }, { timeout: `${deadline}ms` }, `/${encodeURIComponent(name)}`);
+    await this.#transport.send({ method: 'DELETE', url: this.server + path, deadline }).catch((error: unknown) => {
+      if (ApiError.from(error).status !== 404) throw error;
+    });
+  }
+
   async binaryData(configMap: ObjectName): Promise<BinaryData> {
     const path = pathOfObject('configmaps', configMap);
     const { kind, binaryData } = await this.#read<V1ConfigMap>(path, this.#deadlines.get);
@@ -344,13 +360,14 @@ function pathOfObject(plural: string, { namespace, name }: ObjectName, group = '
 }
 
 function pathOf(
-  resource: Resource,
+  resource: Resource | 'podtemplates',
   { only, namespace = only?.namespace }: ListQuery,
   parameters: Record<string, string>,
+  suffix = '',
 ): string {
   const [plural, version, ...domain] = resource.split('.');
   const group = version ? `/apis/${domain.join('.')}/${version}` : (GROUPS[resource] ?? '/api/v1');
   const scope = namespace === undefined ? '' : `/namespaces/${encodeURIComponent(namespace)}`;
   const query = new URLSearchParams({ ...parameters, ...(only && { fieldSelector: `metadata.name=${only.name}` }) });
-  return `${group}${scope}/${plural}?${query.toString()}`;
+  return `${group}${scope}/${plural}${suffix}?${query.toString()}`;
 }

@@ -17,7 +17,7 @@ const REASONS: Reasons = [
   ...CONFIGURATION_REASONS,
   [
     /admissionChecks|^(AdmissionCheck|ProvisioningRequestConfig) /,
-    'there are no admission checks; an autoscaler sees the pods that lack only node room',
+    "there are no admission checks; an autoscaler sees the pods that lack only node room, and autoscaler.provisioningClass asks for a gang's nodes at once",
   ],
   [/^DeviceClass /, 'no deviceClassMappings in the input name it'],
   [/^MultiKueue/, 'Bobbin schedules one cluster'],
