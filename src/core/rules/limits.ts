@@ -208,7 +208,7 @@ export function reservedQuotaRefusal(
     let coming = NOTHING;
     for (const ask of quotaReserversOf(account)) {
       const holder = holderOf(ask, account);
-      if (!binds(holder, request) || awaitsWorkers(holder, request, account)) continue;
+      if (!binds(holder, request, drops) || awaitsWorkers(holder, request, account)) continue;
       if ((stay && !ask.isScalingUp && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
       const size = ask.isScalingUp ? (coming = plus(coming, holder.size)) : holder.size;
       const credit = plus(creditAt(account, drops, true), chargedElsewhere(account, drops));
@@ -231,9 +231,10 @@ function quotaReserversOf({ quotaReservers, counterparts }: Account): Iterable<P
 }
 
 /** Whether the reserved quota blocks the request. It does not if it was reserved after the request's own, or yields. */
-function binds(holder: Holder, request: Request): boolean {
+function binds(holder: Holder, request: Request, drops: readonly Pod[]): boolean {
   const [own, theirs] = [request.asker.reservation, holder.asker.reservation];
-  if (own?.holdsAnything && theirs && own.seq <= theirs.seq) return false;
+  const hasReserved = own?.quota !== undefined || drops.some((pod) => own?.pods.has(pod));
+  if (hasReserved && own && theirs && own.seq <= theirs.seq) return false;
   // An ask that is scaling up was within the max when it was shown, so the holder only came to wait behind it.
   if (!holder.asker.isScalingUp && 'isScalingUp' in request.asker && request.asker.isScalingUp) return false;
   return (yieldsTo(holder, request) ?? 'at-limit') === 'at-limit';

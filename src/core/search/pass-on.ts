@@ -22,7 +22,8 @@ export function passingOn(request: AskRequest, start: Proposal): Proposal {
   if (!heir || limitRefusal(request) || (heir !== ask && leafRefusal(requestFor(heir, account), [], request.size)))
     return start;
   const heirs = heir === ask ? [ask.pods.peek() as Pod] : heir.batch();
-  if (heirs.some(({ interPod }) => interPod)) return start;
+  // The quota of an ask that is scaling up is for its shown pods only.
+  if (heirs.some(({ interPod, gate }) => interPod !== undefined || (ask.isScalingUp && gate === 'on'))) return start;
   const assignments = heirs.map((pod, index): Assignment => ({
     pod,
     node: (pods[index]?.charge as Charge).node,
