@@ -12,7 +12,10 @@ export interface Passer<T extends Ticket> {
 
 export function passerOf<T extends Ticket>(state: State, ticket: T): Passer<T> {
   const { ask, size, account } = ticket;
-  const area = estimateOf(state, ask.head) * dominantShare(size, account.partition.size);
+  const estimate = estimateOf(state, ask.head);
+  // An estimate is alike for all of a user's jobs of one size, and a time limit tells those apart.
+  const length = ask.span < Infinity ? Math.cbrt(estimate * estimate * ask.span) : estimate;
+  const area = length * dominantShare(size, account.partition.size);
   // A service that asks for nothing has an area of Infinity times zero.
   return { ticket, area: Number.isNaN(area) ? Infinity : area };
 }
