@@ -44,14 +44,14 @@ export function splitGang(state: State, ask: PendingAsk): boolean {
   if (ask.copies === 0 || ask.count >= ask.quorum) return false;
   const isTooMany = ask.app.queue.gangPlaceholders + ask.quorum > MOST_IN_GANGS;
   for (const first of ask.pods.items.filter(({ copies }) => copies > 0)) {
-    if (isTooMany) stopHolding(state, first.template as Template);
+    if (isTooMany) resumeAndForget(state, first.template as Template);
     else for (let pod: Pod | undefined = first; pod && ask.count < ask.quorum;) pod = split(state, pod);
   }
   return true;
 }
 
 /** Lets the Job make its pods, and keeps nothing for them. They are judged when they come. */
-export function stopHolding(state: State, template: Template): void {
+export function resumeAndForget(state: State, template: Template): void {
   resume(state, template);
   standFor(state, template, 0);
 }

@@ -1,3 +1,6 @@
+// The scheduling loop. An ask is an application's like waiting pods, or a gang. A lane is the asks of one leaf queue that
+// would all get the same answer, so only its first is tried. Room for pods that do not exist yet is kept through the same
+// steps, by the placeholders of `lifecycle/placeholders.ts`.
 import { refreshUsableShares } from '../ledger/entitlements.js';
 import { clearNominations } from '../lifecycle/nominations.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';

@@ -41,7 +41,7 @@ export function giveBack(
   const mayGo = (pod: Read<Pod>): boolean =>
     mayGiveBack(state, pod, reason) && pod.phase === 'bound' && !pod.isPromoting && pod.restsUntil <= state.now;
   if (!pods.every(mayGo)) return;
-  // A budget's first victim is left to its dry run.
+  // For a single pod, the dry-run eviction checks the disruption budget.
   if (pods.length > 1 && !new BudgetCheck(state, markedPods(state)).allows(pods)) return;
   if (!state.settings.reclaim.observeOnly) return mark(state, [{ pods, reason }], []);
   for (const pod of seen.isObserved ? [] : pods)

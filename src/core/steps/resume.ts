@@ -1,4 +1,4 @@
-import { respecify, stopHolding } from '../lifecycle/placeholders.js';
+import { respecify, resumeAndForget } from '../lifecycle/placeholders.js';
 import { resume } from '../lifecycle/resumption.js';
 import { removeTemplate } from '../lifecycle/templates.js';
 import type { Branch } from '../model/lane.js';
@@ -13,12 +13,12 @@ export function resumeJobs(state: State): void {
   for (const { template, refusal } of [...state.parked]) {
     if (!template || refusal?.kind === 'backoff') continue;
     if (refusal?.kind === 'time-limit-unwritten') respecify(state, template);
-    // The Job's own entry in the watch of owners comes within moments.
-    else if (refusal?.kind !== 'no-owner' || refusal.unreadable) stopHolding(state, template);
+    // `no-owner` passes by itself, once the watch of owners has seen the Job.
+    else if (refusal?.kind !== 'no-owner' || refusal.unreadable) resumeAndForget(state, template);
   }
   for (const template of [...due]) {
     if (state.now < template.expiresAt) state.reviewBy(template.expiresAt);
-    else if (template.spec.expected.isHeld) stopHolding(state, template);
+    else if (template.spec.expected.isHeld) resumeAndForget(state, template);
     else removeTemplate(state, template);
   }
   for (const { turns } of state.partitions.values())

@@ -14,7 +14,7 @@ import { mayReserve } from './tend-reservations.js';
 const MAX_LOOKS = 8;
 
 /**
- * Called when a promised ask has started and `lane` is about to. The first blocked ask ahead of `lane` reserves now: by
+ * Called when an ask that had reserved has started and `lane` is about to. The first blocked ask ahead of `lane` reserves now: by
  * the next review, a pod that passed it could have taken its room for hours. Returns whether an ask reserved.
  */
 export function promiseNext(state: State, partition: Partition, lane: Lane): boolean {

@@ -229,7 +229,7 @@ describe('the replacement for a member of a running gang', () => {
   const G = { app: 'g', gangSize: 2 };
 
   it.each([
-    ['is promised a start with reclaim off', false, 30 * MINUTE, BY],
+    ['has no promise if its gang is to give its room back first, with reclaim off', false, 30 * MINUTE, undefined],
     ['is promised a start that comes before its gang is given up', true, 2 * HOUR, BY],
     ['has no promise if its gang is to be evicted first', true, 30 * MINUTE, undefined],
   ])('%s', (_, enabled, timeout, by) => {
