@@ -3,12 +3,10 @@ import { refreshShares } from './ledger/entitlements.js';
 import { sweep } from './ledger/history.js';
 import { historyOf, type UsedSeconds, usedSeconds } from './ledger/saved-history.js';
 import { restampOf } from './lifecycle/override-requests.js';
-import { setRestart } from './lifecycle/healing.js';
 import { dropStaleSamples } from './lifecycle/samples.js';
 import type { State } from './model/state.js';
 import type { SavedHistory } from './values/history.js';
 import type { DueLimit, PodSpec, Restamp } from './values/pod-spec.js';
-import type { Restart } from './values/restart.js';
 import type { Settings } from './values/settings.js';
 import { manages } from './verbs/filter.js';
 import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
@@ -34,11 +32,6 @@ export class SchedulerViews {
 
   constructor(state: State) {
     this.#state = state;
-  }
-
-  /** Says whether the owner with that key would make its pods again. Returns whether that has freed room. */
-  setRestart(key: string, restart: Restart | undefined): boolean {
-    return setRestart(this.#now(), key, restart);
   }
 
   get settings(): Settings {

@@ -2,6 +2,7 @@ import { resetUsedSeconds, restoreHistory } from './ledger/saved-history.js';
 import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
+import { setRestart } from './lifecycle/healing.js';
 import { removeNode, setNode } from './lifecycle/nodes.js';
 import { answerRequests } from './lifecycle/override-requests.js';
 import { keepPods, refileAll } from './lifecycle/pods.js';
@@ -23,6 +24,7 @@ import type { PodSpec } from './values/pod-spec.js';
 import type { Refusal } from './values/refusal.js';
 import type { Labels } from './values/relations.js';
 import type { Answer } from './values/override.js';
+import type { Restart } from './values/restart.js';
 import type { Settings } from './values/settings.js';
 import { type Clocks, Time } from './values/time.js';
 import { type AdmissionAnswer, admit, admitResize } from './verbs/admit.js';
@@ -98,6 +100,11 @@ export class Scheduler extends SchedulerViews {
    */
   setPod(spec: PodSpec, listed = false): void {
     setPodOrTemplate(this.#now(), spec, listed ? 'list' : 'watch');
+  }
+
+  /** Says whether the owner with that key would make its pods again. Returns whether that has freed room. */
+  setRestart(key: string, restart: Restart | undefined): boolean {
+    return setRestart(this.#now(), key, restart);
   }
 
   removePod(uid: string): void {
