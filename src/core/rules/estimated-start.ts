@@ -42,7 +42,8 @@ export function waitWorthLeaving({ now, settings }: State, ask: PendingAsk, wait
 function trustOf(ask: PendingAsk, wait: number, stood: number): number {
   if (wait >= stood || stood === 0) return 1;
   const age = stood <= FADES_FOR || outranksOthers(ask) ? stood : FADES_FOR;
-  return Math.min(1, Math.max(0, wait) / (FADING * age));
+  // Squared, so that a start which is minutes away is not put off for hours by pods that overrun a little.
+  return Math.min(1, Math.max(0, wait) / (FADING * age)) ** 2;
 }
 
 /** Whether the ask has a higher priority than a pod that runs in its leaf, or its queue is owed its guarantee. */
