@@ -44,3 +44,42 @@ describe('a pod that stays Terminating', () => {
     expect(rig.remove('old').run(1000).nodeOf('third')).toBe('n0');
   });
 });
+
+describe('a deleted node that still has pods', () => {
+  const queues = [{ name: 'q', max: cpus(4) }];
+  const inPool = (name: string) => hostOf(name, 4, { pool: 'a' });
+  function deleted(others: string[]) {
+    const rig = new Rig({ queues, partitionLabel: 'pool' }, ['n0', ...others].map(inPool))
+      .running('old', 4, 'n0')
+      .run();
+    rig.removeNode('n0');
+    return rig.run(5000);
+  }
+
+  it.each([
+    ['has other nodes', ['n1']],
+    ['gets another node later', []],
+  ])('counts them against the max in its partition, which %s', (_, others) => {
+    const rig = deleted(others).configure({ queues, partitionLabel: 'pool' });
+    rig.setNode(inPool('n1'));
+    expect(rig.add('new', 4).run(5000).reason('new')).toMatchObject({ kind: 'queue-max', partition: 'a' });
+    expect(rig.remove('old').run().nodeOf('new')).toBe('n1');
+  });
+
+  it('takes nothing from the max in the default partition', () => {
+    const rig = deleted([]);
+    rig.setNode(hostOf('plain', 4));
+    expect(rig.add('new', 4).run().nodeOf('new')).toBe('plain');
+  });
+
+  it('keeps its partition open only until they have gone', () => {
+    const rig = deleted([]);
+    expect(rig.queue('q', 'a').allocated.cpu).toBe(4000);
+    expect(rig.remove('old').run(5000).queue('q', 'a')).toBeUndefined();
+  });
+
+  it('follows a change of the partition label', () => {
+    const rig = deleted([]).configure({ queues });
+    expect([rig.queue().allocated.cpu, rig.queue('q', 'a')]).toEqual([4000, undefined]);
+  });
+});

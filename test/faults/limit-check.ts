@@ -3,10 +3,12 @@ import type { Settings } from '../../src/core/values/settings.js';
 import { amountsOf, holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
 import { WRITE_DEADLINE } from '../../src/kube/api/cluster.js';
 import { CHARGED_QUEUE } from '../../src/kube/names.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
 import { lineOf, mayUse, partitionOf, queueSettings, unlentCpuOf } from '../oracle/queues.js';
 import { footprintOf } from './claims.js';
 import type { Job } from './plan.js';
 import { classOf, isAbandoned, maxOf, queueOf, Recount } from './recount.js';
+import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -29,11 +31,27 @@ export class LimitCheck {
   readonly #abandoned = new Set<string | undefined>();
   /** UIDs of the pods that a reload took from Bobbin before they were bound. */
   readonly #leftBehind = new Set<string | undefined>();
+  /** By node name. A deleted node's pods stay in its partition. */
+  readonly #lastLabels = new Map<string | undefined, Record<string, string>>();
+  /** By the UID of a pod whose node has been deleted: the processes that had listed the cluster by then. */
+  readonly #witnesses = new Map<string | undefined, Runtime[]>();
+  /** By UID: the process that last asked for its binding or promotion. */
+  readonly #deciders = new Map<string | undefined, Runtime>();
 
-  constructor(world: World, tenants: Tenants) {
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
     this.#tenants = tenants;
     world.listeners.push(({ kind, pod }) => kind === 'promote' && this.#promotedUnder.set(pod.uid, world.settings));
+    world.listeners.push(({ kind, pod }, from) => {
+      if (kind === 'bind' || kind === 'promote') this.#deciders.set(pod.uid, from);
+    });
+    world.store.nodes.subscribe(({ type, object: { metadata } }) => {
+      if (type !== 'DELETED') return;
+      this.#lastLabels.set(metadata.name, metadata.labels!);
+      const ready = replicas.map(({ bobbin }) => bobbin.runtime).filter((runtime) => runtime.ready);
+      for (const pod of world.store.pods.all())
+        if (pod.spec.nodeName === metadata.name) this.#witnesses.set(pod.metadata.uid, ready);
+    });
     const noteIfAbandoned = (pod: Pod) => isAbandoned(world.store, pod) && this.#abandoned.add(pod.metadata.uid);
     world.store.nodes.subscribe(() => world.store.pods.all().forEach(noteIfAbandoned));
     world.store.pods.subscribe(({ type, object: pod }) => {
@@ -71,10 +89,8 @@ export class LimitCheck {
   #check(pod: Pod, job: Job, act: 'binding' | 'promoting'): void {
     const { store, env, settings } = this.#world;
     const partitionOfPod = ({ spec }: Pod) => {
-      const node = store.nodes.find(spec.nodeName ?? '');
-      return node || !settings.partitionLabel
-        ? partitionOf(settings, node && { labels: node.metadata.labels! })
-        : spec.nodeName;
+      const labels = store.nodes.find(spec.nodeName ?? '')?.metadata.labels ?? this.#lastLabels.get(spec.nodeName);
+      return partitionOf(settings, labels && { labels });
     };
     const recountOf = (counts: (pod: Pod) => boolean) =>
       new Recount(
@@ -84,7 +100,13 @@ export class LimitCheck {
             ? undefined
             : this.#tenants.jobOf(each),
       );
-    const recount = recountOf((each) => partitionOfPod(each) === partitionOfPod(pod));
+    const isUnknown = ({ metadata }: Pod) =>
+      env.isExcused('max', metadata.name, {
+        'a node that went before the leader had listed it':
+          settings.partitionLabel &&
+          this.#witnesses.get(metadata.uid)?.includes(this.#deciders.get(pod.metadata.uid)!) === false,
+      });
+    const recount = recountOf((each) => partitionOfPod(each) === partitionOfPod(pod) && !isUnknown(each));
     const compare = (holder: string, size: Resources, used: Resources, limitOf: (resource: string) => number) => {
       for (const resource in size) {
         if (size[resource] === 0 || (used[resource] ?? 0) <= limitOf(resource)) continue;
@@ -127,7 +149,7 @@ export class LimitCheck {
     if (act === 'binding' && !mayUse(settings, queueOf(pod, job), partitionOfPod(pod)!))
       this.#world.violated(`${pod.metadata.name} was bound to ${node.metadata.name}, outside its partitionOrder`);
     const [name, allocatable] = [node.metadata.name, amountsOf(node.status.allocatable)];
-    const requested = recount.of('requested', name);
+    const requested = recountOf(({ spec }) => spec.nodeName === name).of('requested', name);
     compare(`node ${name} past its allocatable`, footprintOf(pod), requested, (resource) => allocatable[resource] ?? 0);
   }
 }

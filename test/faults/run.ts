@@ -82,7 +82,7 @@ export async function runSeed(
   if (options.isAutoscaled) runAutoscaler(world, tenants);
   const gangs = new GangCheck(world, tenants);
   const urgent = defaultScheduler(world, replicas);
-  planDisruptions({ world, replicas, tenants, limits: new LimitCheck(world, tenants), dice });
+  planDisruptions({ world, replicas, tenants, limits: new LimitCheck(world, replicas, tenants), dice });
 
   const step = async () => {
     await clock.advance(STEP);

@@ -25,25 +25,28 @@ export function setNode(state: State, spec: NodeSpec): void {
 export function removeNode(state: State, name: string): void {
   const node = state.nodes.get(name);
   if (!node?.spec) return;
-  const from = node.partition;
   place(state, node, undefined);
   state.hotNodes.delete(node);
   forgetIfEmpty(state, node);
-  closeIfEmpty(state, from);
+  closeIfEmpty(state, node.partition);
 }
 
 /** Puts every node in the partition that the settings now give it. */
 export function repartition(state: State): void {
   for (const name of configuredPartitions(state.settings)) partitionNamed(state, name);
   for (const node of [...state.nodes.values()]) {
-    if (node.partition !== partitionOf(state, node.spec)) place(state, node, node.spec);
+    if (node.partition !== partitionOf(state, node)) place(state, node, node.spec);
   }
-  for (const partition of [...state.partitions.values()]) closeIfEmpty(state, partition);
+  closeEmptyPartitions(state);
   for (const partition of state.partitions.values()) {
     if (partition.countsAs === state.settings.countsAs) continue;
     partition.countsAs = state.settings.countsAs;
     for (const node of partition.nodes) partition.nodeChanged(node, { gained: false, capacity: true });
   }
+}
+
+export function closeEmptyPartitions(state: State): void {
+  for (const partition of [...state.partitions.values()]) closeIfEmpty(state, partition);
 }
 
 /** The partitions that exist even with no nodes: those with a `clusterSize`, or in a `partitionOrder`. */
@@ -57,7 +60,9 @@ function configuredPartitions({ clusterSize, queues, placement }: Settings): Set
 }
 
 function place(state: State, node: Node, spec: NodeSpec | undefined): void {
-  const partition = partitionOf(state, spec);
+  if (spec) node.lastLabels = spec.labels;
+  if (spec?.closed === false) node.hasBeenOpen = true;
+  const partition = partitionOf(state, node);
   const isMoving = partition !== node.partition;
   if (isMoving || !spec) {
     for (const pod of [...node.reservations]) unreserve(state, pod, 'dropped');
@@ -87,11 +92,11 @@ function describe(state: State, node: Node, spec: NodeSpec | undefined): void {
   state.nodesVersion += 1;
 }
 
-/** A node that is not known has no label, so what runs there counts in the default partition. */
-function partitionOf(state: State, spec: NodeSpec | undefined): Partition {
+/** A node that was never seen has no label, so what runs there counts in the default partition. */
+function partitionOf(state: State, { lastLabels }: Node): Partition {
   const label = state.settings.partitionLabel;
-  const hasLabel = spec !== undefined && label !== undefined && Object.hasOwn(spec.labels, label);
-  return partitionNamed(state, hasLabel ? (spec.labels[label] ?? '') : '');
+  const hasLabel = label !== undefined && Object.hasOwn(lastLabels, label);
+  return partitionNamed(state, hasLabel ? (lastLabels[label] ?? '') : '');
 }
 
 function partitionNamed(state: State, name: string): Partition {
@@ -107,6 +112,8 @@ function partitionNamed(state: State, name: string): Partition {
 function closeIfEmpty(state: State, partition: Partition): void {
   const { name, nodes } = partition;
   if (name === '' || nodes.size > 0 || configuredPartitions(state.settings).has(name)) return;
+  // A deleted node may come back, with the pods that it still has.
+  for (const node of state.nodes.values()) if (node.partition === partition) return;
   for (const ask of [...state.reserving]) {
     if ([...(ask.reservation?.quota?.accounts ?? [])].some((account) => account.partition === partition))
       dropQuota(state, ask);

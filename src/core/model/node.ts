@@ -15,6 +15,10 @@ export class Node {
   readonly name: string;
   /** Absent if the node is known only from its pods, being deleted or not seen yet. Nothing is placed there. */
   spec: NodeSpec | undefined;
+  /** The labels that it last had. They keep a deleted node's pods in their partition. */
+  lastLabels: NodeSpec['labels'] = {};
+  /** It has been open at some time. If it is closed now, then not for being new. */
+  hasBeenOpen = false;
   /** The names of the devices that it has. */
   devices: readonly string[] = [];
   partition: Partition;

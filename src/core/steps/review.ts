@@ -2,6 +2,7 @@ import { followEstimate } from '../ledger/backlog.js';
 import { splitGang } from '../lifecycle/placeholders.js';
 import { tendExpected } from '../lifecycle/expected-pods.js';
 import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
+import { closeEmptyPartitions } from '../lifecycle/nodes.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';
 import type { PendingAsk } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
@@ -44,6 +45,7 @@ const PREEMPTIONS_PER_LANE = 64;
  * last yield; the state may change at each yield.
  */
 export function* review(state: State): Generator<number> {
+  closeEmptyPartitions(state);
   resumeJobs(state);
   tendExpected(state);
   tendScaleUps(state);
