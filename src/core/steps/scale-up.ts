@@ -12,7 +12,8 @@ import type { Queue } from '../model/queue.js';
 import { NODE_WAIT, type ScaleUp, type Showing } from '../model/showing.js';
 import type { State } from '../model/state.js';
 import type { Assignment } from '../rules/change.js';
-import { mayUse, suits } from '../rules/eligibility.js';
+import { mayUse, repelledOnly, suits } from '../rules/eligibility.js';
+import { brokenRule } from '../rules/inter-pod.js';
 import { type LimitRefusal, limitRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
 import { hasFirstRight } from '../rules/precedence.js';
@@ -30,17 +31,27 @@ import { holdsOnceGrown } from './growth.js';
 import { mayReserve } from './tend-reservations.js';
 
 /**
- * Makes a change to the node of that name, and notes the shown asks that it has become fit for. A new node is often not
- * so at first: it is tainted until it is ready, and its devices are reported later still.
+ * Makes a change to the node of that name, and notes the shown asks that it has come for: it has become fit for them,
+ * and no inter-pod constraint rules it out. A new node is often unfit at first: it is tainted until it is ready, and its
+ * devices are reported later still. A node that only opens again, as after a cordon, is no sign that more will come.
  */
 export function watchArrival(state: State, name: string, change: () => void): void {
-  const isFit = (ask: PendingAsk): boolean => {
-    const node = state.nodes.get(name);
-    return node !== undefined && suits(largestFirst(ask.batch(), node.partition.size)[0] as Pod, node);
-  };
-  const unserved = [...state.tree.shown.in(state.tree.root)].filter((ask) => !isFit(ask));
+  const before = state.nodes.get(name);
+  if (before?.spec?.closed && before.hasBeenOpen) return change();
+  const largestOf = (ask: PendingAsk, { partition }: Node): Pod => largestFirst(ask.batch(), partition.size)[0] as Pod;
+  const unserved = [...state.tree.shown.in(state.tree.root)].filter(
+    (ask) => !before || !suits(largestOf(ask, before), before),
+  );
   change();
-  for (const ask of unserved) if (ask.showing && isFit(ask)) noteArrival(state, ask, state.nodes.get(name) as Node);
+  const node = state.nodes.get(name) as Node;
+  for (const ask of unserved) {
+    if (!ask.showing) continue;
+    const pod = largestOf(ask, node);
+    // Other members may yet meet a gang member's affinity.
+    const isRepelled = (): boolean =>
+      brokenRule(ask.isWhole ? repelledOnly(pod) : pod, node, new Plan('soon', ask.reserved)) !== undefined;
+    if (suits(pod, node) && !(pod.interPod && isRepelled())) noteArrival(state, ask, node);
+  }
 }
 
 function noteArrival(state: State, ask: PendingAsk, node: Node): void {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import type { NodeSpec } from '../../../src/core/values/node-spec.js';
 import { purchasesFor } from '../../../src/kube-scheduler/autoscaler.js';
-import { GPU, nodeOf, type Overrides, percent } from '../builders.js';
+import { avoiding, cpus, GPU, hostOf, nodeOf, type Overrides, percent, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { gpus, inPool, MINUTE, poolNode } from './setups.js';
 
@@ -145,6 +145,31 @@ describe('nodes that stop coming', () => {
     }
     run(MINUTE);
     expect(rig.bound()).toEqual(['single']);
+  });
+});
+
+describe('no quota is kept for shown pods because of a node', () => {
+  const queues = [{ name: 'q', max: cpus(12) }, { name: 'other' }];
+  const inZone = (name: string, size: number, rest = {}) => hostOf(name, size, { [ZONE]: 'z' }, rest);
+
+  it('that their anti-affinity rules out', () => {
+    const rig = new Rig({ queues }, [inZone('n0', 8)]);
+    rig.running('peer', 1, 'n0', { queue: 'other', labels: { job: 'peer' } });
+    rig.addMany('shown', 3, 4, { relations: avoiding('peer', ZONE) }).run(5000);
+    rig.setNode(inZone('n1', 8));
+    expect(rig.run(5000).add('small', 1).run(MINUTE).bound('small')).toEqual(['small']);
+  });
+
+  it.each([
+    ['full', 4],
+    ['empty', 0],
+  ])('that was only cordoned, and is %s', (_, used) => {
+    const rig = new Rig({ queues }, [inZone('n0', 4), inZone('tiny', 1)]);
+    if (used > 0) rig.running('old', used, 'n0', { queue: 'other' });
+    rig.setNode(inZone('n0', 4, { closed: true, taints: [{ key: 'cordon', value: '', effect: 'NoSchedule' }] }));
+    rig.addMany('shown', 3, 4).run(5000);
+    rig.setNode(inZone('n0', 4));
+    expect(rig.run(5000).add('small', 1).run(MINUTE).nodeOf('small')).toBe('tiny');
   });
 });
 
