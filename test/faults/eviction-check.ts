@@ -1,7 +1,7 @@
 import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
-import { allocated, guaranteeOf, inherited, partitionOf } from '../oracle/queues.js';
+import { allocated, guaranteeOf, inherited, isUnder, lineOf, partitionOf, queueSettings } from '../oracle/queues.js';
 import { FAULTS_END, GPU } from './plan.js';
 import type { Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
@@ -55,7 +55,7 @@ export class EvictionCheck {
     const isBehind =
       env.clock.monotonic() < FAULTS_END + LAST_DELAY ||
       this.#replicas.some((each) => each.bobbin.runtime === leader && each.isBehind);
-    const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, leader);
+    const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, preemptor?.uid, leader);
     if (isUnjust && !env.isExcused('eviction', pod.name, { "its leader's watch being behind": isBehind }))
       violated(`${pod.name} is evicted for a guarantee, though its queue is within its own`);
 
@@ -68,7 +68,7 @@ export class EvictionCheck {
   }
 
   /** A pod counts against its queue from its grant on. */
-  #borrows(queue: string, nodeName: string, { core }: Runtime): boolean {
+  #borrows(queue: string, nodeName: string, preemptor: string | undefined, { core }: Runtime): boolean {
     const bound = snapshotOf(this.#world, this.#tenants.jobOf);
     const pods = bound.pods.map((pod) =>
       core.hasGrant(pod.uid) ? { ...pod, nodeName: core.brief(pod.uid)?.node } : pod,
@@ -85,6 +85,14 @@ export class EvictionCheck {
       .filter((node) => partitionOf(cluster.settings, node) === partition && node.taints.length === 0)
       .reduce((sum, { allocatable }) => sum + allocatable.pods - 1, 0);
     const hogsSlots = held('pods') > (slots * guarantee('cpu')) / guarantee('cpu', 'root');
-    return hogsSlots || ['cpu', 'memory', GPU].some((name) => held(name) > guarantee(name));
+    // Under `fair`, what a third queue leaves is kept only against a sibling that has as much for its weight.
+    const leaf = cluster.pods.find(({ uid }) => uid === preemptor)?.leaf ?? queue;
+    const rival = lineOf(leaf).find((path) => !isUnder(path, queue)) ?? queue;
+    const level = (path: string, name: string) =>
+      allocated(cluster, path, partition, name) / (queueSettings(cluster.settings, path)?.weight ?? 1);
+    const isAboveRival = (name: string) =>
+      held(name) > (guaranteeOf(cluster, queue, partition, name, 'plain') ?? 0) &&
+      level(queue, name) > level(rival, name);
+    return hogsSlots || ['cpu', 'memory', GPU].some((name) => held(name) > guarantee(name) || isAboveRival(name));
   }
 }

@@ -75,8 +75,9 @@ export function allocated(cluster: Cluster, path: string, partition: string, nam
 /**
  * Whether waiting pods add to a share, and tolerated taints to a partition, is a matter of policy. So a guarantee is
  * given as the least and the most that it can be, and a check takes the one that is kinder to the core.
+ * `plain` is the least without what siblings under `fair` leave of their shares.
  */
-export type Bound = 'least' | 'most';
+export type Bound = 'plain' | 'least' | 'most';
 
 /** Undefined for a resource that the guarantee does not name. */
 export function guaranteeOf(cluster: Cluster, path: string, partition: string, name: string, bound: Bound) {
@@ -84,7 +85,8 @@ export function guaranteeOf(cluster: Cluster, path: string, partition: string, n
   let amount: number | undefined = sizeOf(cluster, partition, name, bound);
   for (const each of lineOf(path).slice(1)) {
     if (amount === undefined) break;
-    amount = shareOf(cluster, each, partition, name, bound, amount);
+    // What siblings leave is a parent's to take, but adds nothing to what its children owe each other.
+    amount = shareOf(cluster, each, partition, name, bound === 'least' && each !== path ? 'plain' : bound, amount);
     if (amount !== undefined) amount = Math.min(amount, cluster.maxOf(each, partition)[name] ?? Infinity);
   }
   return amount;
@@ -117,14 +119,15 @@ function shareOf(cluster: Cluster, path: string, partition: string, name: string
   const parts = divide(pot, name, queues, partition);
   const floors = parts.map((part, index) => (queues[index].capacity ? (part ?? 0) : 0));
   if (policy !== 'fair') return parts[own];
-  if (historyHalfLife && !cluster.settings.reclaim.enabled && bound === 'least') return floors[own];
+  if (historyHalfLife && !cluster.settings.reclaim.enabled && bound !== 'most') return floors[own];
 
   const demands = queues.map((queue, index) => {
     const each = `${parentPath}.${queue.name}`;
     const all = cluster.pods.filter(({ leaf, finished }) => isUnder(each, leaf) && !finished);
     const asked = bound === 'least' ? total(all, name) : allocated(cluster, each, partition, name);
     const demand = bound === 'least' && all.length > 0 ? Math.max(asked, floors[index]) : asked;
-    return Math.min(index === own ? Infinity : demand, cluster.maxOf(each, partition)[name] ?? Infinity);
+    const isUnbounded = index === own || (bound === 'plain' && all.length > 0);
+    return Math.min(isUnbounded ? Infinity : demand, cluster.maxOf(each, partition)[name] ?? Infinity);
   });
   const sharesAt = (level: number) =>
     queues.map(({ weight = 1 }, index) => Math.min(demands[index], Math.max(floors[index], level * weight)));

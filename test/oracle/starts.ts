@@ -106,6 +106,9 @@ export function lackingOn(cluster: Cluster, { size, leaf }: QueuedPod, node: Nod
 /** A reserved pod keeps others away, but no affinity or spread may rely on it. */
 export function fitsOn(cluster: Cluster, pod: QueuedPod, node: NodeSpec): boolean {
   if (lackingOn(cluster, pod, node).length > 0) return false;
+  const lendable = node.allocatable.cpu - unusedUnlentOf(cluster, pod.leaf).cpu;
+  if (pod.class === 'opportunistic' && pod.size.cpu * 100 > lendable * cluster.settings.opportunistic.admitBelow)
+    return false;
   const withReserved = { ...cluster, pods: [...cluster.pods, ...cluster.reserved] };
   return [cluster, withReserved].every((each) => reasonsAgainst(pod, node, each).length === 0);
 }
