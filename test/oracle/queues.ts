@@ -137,7 +137,8 @@ function shareOf(cluster: Cluster, path: string, partition: string, name: string
     if (sharesAt(level).reduce((sum, share) => sum + share) <= pot) low = level;
     else high = level;
   }
-  return Math.round(sharesAt(low)[own]);
+  // The halving ends a hair below the share. Three quarters of a GPU are no guarantee of one.
+  return Math.floor(sharesAt(low)[own] + (bound === 'most' ? 0.5 : 0.01));
 }
 
 /** Amounts come off first, percentages divide what remains, and weights divide the rest. */

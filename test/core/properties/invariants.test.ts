@@ -86,6 +86,9 @@ describe('under random events', { timeout: TIMEOUT }, () => {
           for (const spec of rig.nodes.values()) rig.core.setNode(spec);
           expect(state(rig)).toBe(before);
         });
+        // A new process cannot know the partition of a node that has been deleted.
+        const orphans = rig.bound().filter((name) => !rig.nodes.has(rig.nodeOf(name)!));
+        if (rig.core.settings.partitionLabel) rig.remove(...orphans).run();
         rig.core.standDown();
         const kept = charges(rig);
         expect(charges(rig.restart())).toEqual(kept);
