@@ -43,7 +43,7 @@ const PARTS: Record<string, Part> = {
   allocation,
   constraints,
   packing,
-  seating: gangPlacement,
+  'gang-placement': gangPlacement,
   closeness,
   reclaim,
   stalls,
