@@ -3,20 +3,20 @@ import { makesWayFor, yieldsTo } from '../rules/precedence.js';
 import type { PreemptionPlan } from './preemption-plan.js';
 import { type AskRequest, ownerOf, requestFor } from './proposal.js';
 
-/** A reservation `yields` to a preemption that outranks it, and is `set aside` for one that takes a guarantee back. */
+/** A reservation `yields` to a preemption that outranks it, and is `set aside` for a guarantee or a deadlock. */
 type Answer = 'yields' | 'set aside' | 'stays';
 
 /** The reservations that keep a preemption off a node, leaving out those that its plan has already dropped. */
 export class Blockers {
   readonly #plan: PreemptionPlan;
-  readonly #isOwed: boolean;
+  readonly #setsAside: boolean;
   /** Cached by owner, since asking about a gang costs a pass over its members. */
   readonly #answers = new Map<PendingAsk | Pod, Answer>();
 
-  /** `isOwed`: there are borrowers whom the preemptor may evict. */
-  constructor(plan: PreemptionPlan, isOwed: boolean) {
+  /** `setsAside`: the preemptor may evict borrowers, or the pods of a deadlock. */
+  constructor(plan: PreemptionPlan, setsAside: boolean) {
     this.#plan = plan;
-    this.#isOwed = isOwed;
+    this.#setsAside = setsAside;
   }
 
   /** Whether no such reservation is on the node. */
@@ -63,7 +63,7 @@ export class Blockers {
     if (answer) return answer;
     const [{ request }, holder] = [this.#plan, holderOf()];
     if (holder.asker === request.asker || yieldsTo(holder, request) === 'always') answer = 'yields';
-    else answer = this.#isOwed && makesWayFor(holder.asker, request) ? 'set aside' : 'stays';
+    else answer = this.#setsAside && makesWayFor(holder.asker, request) ? 'set aside' : 'stays';
     this.#answers.set(owner, answer);
     return answer;
   }

@@ -87,7 +87,9 @@ export function* proposePreemption(
     pools.some((pool) => hasBorrower(state, pool)) &&
     !proposeBackfill(state, asked);
   if (request !== asked && !isOwed) return { isPartial, shields };
-  const shared = { ...powers, scope, isOwed, budgets, onTrial: onTrial(state) };
+  // A reservation that waits for the pods of a deadlock would wait for ever.
+  const setsAside = isOwed || powers.deadlocked !== undefined;
+  const shared = { ...powers, scope, setsAside, budgets, onTrial: onTrial(state) };
   const levels = areasToReclaim(
     state,
     request,

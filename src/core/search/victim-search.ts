@@ -46,8 +46,8 @@ export interface SearchInputs extends Powers {
   /** Whether a gang may go whole. Otherwise only single pods and surplus members do. */
   readonly takesGangs: boolean;
   readonly scope: Scope;
-  /** There are borrowers to evict, so reservations that it does not outrank make way too. */
-  readonly isOwed: boolean;
+  /** There are borrowers to evict or a deadlock to break, so reservations that it does not outrank make way too. */
+  readonly setsAside: boolean;
   readonly budgets: BudgetCheck;
   readonly onTrial: ReadonlyMap<Account, Resources>;
 }
@@ -79,7 +79,7 @@ export class VictimSearch {
     this.#state = state;
     this.#inputs = inputs;
     this.#plan = new PreemptionPlan(inputs.request, inputs.budgets);
-    this.#blockers = new Blockers(this.#plan, inputs.isOwed);
+    this.#blockers = new Blockers(this.#plan, inputs.setsAside);
     this.#beganAt = this.#caughtUpAt = state.changes;
     for (const [unit, owed] of taken) this.#plan.take(unit, owed);
   }
@@ -252,9 +252,9 @@ export class VictimSearch {
   /** Frees headroom under the max, dropping reservations before evicting pods. */
   *#makeHeadroom(): Stepwise<boolean> {
     const plan = this.#plan;
-    const { request, isOwed, pool } = this.#inputs;
+    const { request, setsAside, pool } = this.#inputs;
     if (!plan.lackOfHeadroom()) return true;
-    for (const pods of [...yieldingTo(request, true), ...(isOwed ? makingWayFor(this.#state, request) : [])]) {
+    for (const pods of [...yieldingTo(request, true), ...(setsAside ? makingWayFor(this.#state, request) : [])]) {
       const lack = plan.lackOfHeadroom();
       if (lack && pods.some(({ charge }) => charge && lack.isHeldBy(charge))) for (const pod of pods) plan.drop(pod);
     }

@@ -20,6 +20,18 @@ describe('drivers and their workers', () => {
     ).toEqual(['head']);
   });
 
+  it("break a deadlock though another queue has reserved the room that only a driver's end would free", () => {
+    const queues = [{ name: 'q' }, { name: 'other' }];
+    const rig = new Rig({ queues, reclaim: { enabled: true } }, [4, 4])
+      .running('da', 1, 'n0', { app: 'a', role: 'driver' })
+      .running('db', 1, 'n1', { app: 'b', role: 'driver' })
+      .addMany('waiting', 2, 4, { queue: 'other', gangSize: 2 })
+      .run(10_000);
+    expect(rig.stateOf('waiting-0')).toBe('reserved');
+    for (const app of ['a', 'b']) rig.addMany(`w${app}`, 7, 1, { app, role: 'worker', gangSize: 7 });
+    expect([rig.run(120_000).bound('wa').length, rig.names('evict')]).toEqual([7, ['db']]);
+  });
+
   it('workers that their own driver keeps out reserve nothing that would keep a deadlock from ending', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [
       hostOf('n0', 4, { [ZONE]: 'a' }),
