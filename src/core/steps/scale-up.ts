@@ -33,11 +33,11 @@ import { mayReserve } from './tend-reservations.js';
 /**
  * Makes a change to the node of that name, and notes the shown asks that it has come for: it has become fit for them,
  * and no inter-pod constraint rules it out. A new node is often unfit at first: it is tainted until it is ready, and its
- * devices are reported later still. A node that only opens again, as after a cordon, is no sign that more will come.
+ * devices are reported later still. A node that only comes back, as after a cordon, is no sign that more will come.
  */
 export function watchArrival(state: State, name: string, change: () => void): void {
   const before = state.nodes.get(name);
-  if (before?.spec?.closed && before.hasBeenOpen) return change();
+  if (before?.hasBeenOpen && before.spec?.closed !== false) return change();
   const largestOf = (ask: PendingAsk, { partition }: Node): Pod => largestFirst(ask.batch(), partition.size)[0] as Pod;
   const unserved = [...state.tree.shown.in(state.tree.root)].filter(
     (ask) => !before || !suits(largestOf(ask, before), before),
@@ -204,7 +204,8 @@ function reserveShownQuota(state: State, ask: PendingAsk): void {
   const pods: Pod[] = [];
   const most = ask.isWhole ? ask.quorum - ask.reserved.size : state.settings.autoscaler.podsPerQueue;
   for (const pod of ask.pods.ordered()) {
-    if (pod.gate === 'on' || pods.length >= most) break;
+    // A part of a gang's quota is of no use, so a member that is still gated counts too.
+    if ((pod.gate === 'on' && !ask.isWhole) || pods.length >= most) break;
     pods.push(pod);
   }
   const isRefused = (): boolean => limitRefusal({ asker: ask, account, size: sizeOf(pods) }) !== undefined;

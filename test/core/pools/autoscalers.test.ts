@@ -160,6 +160,13 @@ describe('no quota is kept for shown pods because of a node', () => {
     expect(rig.run(5000).add('small', 1).run(MINUTE).bound('small')).toEqual(['small']);
   });
 
+  it('that was deleted, and comes back with its pods', () => {
+    const rig = new Rig({ queues }, [inZone('n0', 4), inZone('tiny', 1)]).running('old', 4, 'n0', { queue: 'other' });
+    rig.addMany('shown', 3, 4).run(5000).removeNode('n0');
+    rig.run(5000).setNode(inZone('n0', 4));
+    expect(rig.run(5000).add('small', 1).run(MINUTE).nodeOf('small')).toBe('tiny');
+  });
+
   it.each([
     ['full', 4],
     ['empty', 0],
@@ -171,6 +178,15 @@ describe('no quota is kept for shown pods because of a node', () => {
     rig.setNode(inZone('n0', 4));
     expect(rig.run(5000).add('small', 1).run(MINUTE).nodeOf('small')).toBe('tiny');
   });
+});
+
+it('keeps no quota for the shown part of a gang that a lowered max cannot hold', () => {
+  const limited = (most: number) => ({ queues: [{ name: 'q', max: cpus(most) }] });
+  const rig = new Rig(limited(16), [1]).addMany('gang', 4, 4, gang(4)).run(5000);
+  rig.setNode(nodeOf('n1', 4));
+  rig.run(5000).remove('gang-3').configure(limited(12));
+  rig.add('gang-4', 4, gang(4, { app: 'gang' })).run(5000);
+  expect(rig.add('small', 1).run(MINUTE).bound('small')).toEqual(['small']);
 });
 
 describe('a pod whose node never comes', () => {
