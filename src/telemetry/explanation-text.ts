@@ -6,6 +6,9 @@ import { blockersText, type TimeWords } from './outlook-text.js';
 import { endText, spanText } from './record-text.js';
 import type { ExplanationStatus } from './status-documents.js';
 
+/** How many reserved nodes an explanation lists. Its document has them all. */
+export const LISTED_NODES = 64;
+
 /** The state of a Job whose pods do not exist yet. */
 export function unmadeText({ pods, isHeld }: NonNullable<ExplanationStatus['unmade']>): string {
   const which = counted(pods, 'pod');
@@ -43,6 +46,11 @@ function aheadText({ count, first }: ExplanationStatus['ahead']): string {
   return `${counted(count, 'pod')} in its queue${first.length > 0 ? `: ${firstOf(first, count)}` : ''}`;
 }
 
+/** Empty for a single node, which the state and the reason name. */
+function reservedText({ reservedNodes = [] }: ExplanationStatus): string {
+  return reservedNodes.length > 1 ? firstOf(reservedNodes.slice(0, LISTED_NODES), reservedNodes.length) : '';
+}
+
 const SOURCE_LABELS: Readonly<Record<SourcedField, string>> = {
   queue: 'Queue from',
   app: 'App from',
@@ -73,6 +81,7 @@ export function waitFacts(pod: ExplanationStatus, words: TimeWords): Fact[] {
     ['Expected start', pod.expectedStart && `${words(pod.expectedStart)} (a guess, from past run times)`],
     ['Reason', pod.reason?.kind],
     ['Why', pod.reason?.message],
+    ['Reserved on', reservedText(pod)],
     ['Blocked by', blockersText(pod, words)],
     ['What to do', pod.reason?.remedy],
     ['Pods ahead', pod.reason && pod.queue && aheadText(pod.ahead)],

@@ -16,8 +16,9 @@ export function gangIncompleteText({ present, size, controller }: Of<'gang-incom
   return `its gang is incomplete: ${present} of ${counted(size, 'pod')} present${hint ? `; if no more come, ${hint}` : ''}`;
 }
 
-function closestText({ label, name }: Closest, which: string, holds: string): string {
-  return name === undefined ? `no node has the label ${cut(label)}` : `${which} ${cut(label)}, ${cut(name)}, ${holds}`;
+function closestText({ label, name, isReserved }: Closest, which: string, holds: string): string {
+  if (name === undefined) return `no node has the label ${cut(label)}`;
+  return `${isReserved ? `the ${cut(label)} that it waits for` : `${which} ${cut(label)}`}, ${cut(name)}, ${holds}`;
 }
 
 export function gangNoRoomText({ seated, size, reserved, ties, domain }: Of<'gang-no-room'>): string {

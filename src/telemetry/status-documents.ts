@@ -54,7 +54,7 @@ export interface PodStatus
   readonly ahead?: Ahead;
 }
 
-export interface ExplanationStatus extends Omit<PodStatus, 'state'>, Pick<Explanation, 'sources'> {
+export interface ExplanationStatus extends Omit<PodStatus, 'state'>, Pick<Explanation, 'sources' | 'reservedNodes'> {
   readonly state: PodStatus['state'] | 'ended';
   /** Once it has ended, and while it stops after an eviction by Bobbin. */
   readonly end?: PodEnd;
@@ -73,6 +73,11 @@ export interface List<Item> {
   /** On the queues and the nodes of a namespace's view. */
   readonly namespace?: string;
   readonly items: readonly Item[];
+}
+
+/** The nodes with the queues of the same instant, so that their totals agree. */
+export interface OverviewStatus extends List<NodeStatus> {
+  readonly queues: readonly QueueStatus[];
 }
 
 export interface Page<Item> extends List<Item> {

@@ -63,6 +63,8 @@ interface Limit extends Shortfall {
 export interface Closest {
   readonly label: string;
   readonly name?: string;
+  /** It is the domain in which the gang has reserved, though another may have more room now. */
+  readonly isReserved?: true;
   /** When the preferred level widens to the next; absent for a required level. */
   readonly widensAt?: number;
 }

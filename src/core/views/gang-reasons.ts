@@ -4,6 +4,7 @@ import { blocksOf } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
 import { limitRefusal } from '../rules/limits.js';
 import { type Outlook, Plan } from '../rules/plan.js';
+import { domainOf } from '../rules/topology.js';
 import { DomainGauge } from '../search/domains.js';
 import { candidateNodesOf, isPaidFor, membersOf, assignNow } from '../search/gang.js';
 import { type AskRequest, partFor } from '../search/proposal.js';
@@ -66,7 +67,7 @@ function find(state: State, request: AskRequest): Refusal {
   const { seated = anywhere, domain } = closestOf(state, request);
   // A surplus member would make the gang one larger.
   const size = ask.isWhole ? (ask.gangSize ?? 1) : (ask.gang?.members ?? 0) + 1;
-  const names = [...new Set([...ask.reserved].flatMap(({ charge }) => charge?.node.name ?? []))];
+  const names = reservedNodesOf(ask);
   return {
     kind: 'gang-no-room',
     size,
@@ -78,14 +79,21 @@ function find(state: State, request: AskRequest): Refusal {
   };
 }
 
-/** How close the best domain comes, at the widest level that the gang may use by now. */
+export function reservedNodesOf({ reserved }: PendingAsk): string[] {
+  return [...new Set([...reserved].flatMap(({ charge }) => charge?.node.name ?? []))];
+}
+
+/** How close the gang's reserved domain comes, or else the best, at the widest level that the gang may use by now. */
 function closestOf(state: State, request: AskRequest): { seated?: number; domain?: Closest } {
   const gauge = DomainGauge.of(state, request);
   const { levels = [], widensAt } = gauge?.ladder() ?? {};
   const level = levels.at(-1);
   if (!gauge || !level) return {};
   const plan = new Plan('now', request.own);
-  const [best] = gauge.domains(level, plan).sort((a, b) => b.assignments - a.assignments);
+  const domains = gauge.domains(level, plan).sort((a, b) => b.assignments - a.assignments);
+  const held = new Set(gauge.pods.map(({ charge }) => charge && domainOf(level, charge.node)));
+  const reserved = held.size === 1 ? domains.find(({ name }) => held.has(name)) : undefined;
+  const best = reserved ?? domains[0];
   const area = { nodes: best?.nodes ?? [], shapes: gauge.shapes };
   const seated = assign(
     state,
@@ -95,5 +103,6 @@ function closestOf(state: State, request: AskRequest): { seated?: number; domain
   );
   const until = widensAt !== undefined &&
     request.asker.missedAt !== undefined && { widensAt: state.time.toDate(widensAt) };
-  return { seated, domain: { label: level.label, ...(best && { name: best.name }), ...until } };
+  const which = best && { name: best.name, ...(reserved && { isReserved: true as const }) };
+  return { seated, domain: { label: level.label, ...which, ...until } };
 }

@@ -5,6 +5,7 @@ import { Plan } from '../rules/plan.js';
 import { groupBy } from '../values/group-by.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { expectedStartInLine, expectedStartOfReserved } from './expected-start.js';
+import { reservedNodesOf } from './gang-reasons.js';
 import { blockersOf, endOf, startsByOf } from './prospect.js';
 import { refusalOf } from './reasons.js';
 import { sourcesOf } from './sources.js';
@@ -93,6 +94,7 @@ export function explain(state: State, namespace: string, name: string): Explanat
     expectedStart: view.expectedStart ?? (view.refusal && expectedStartInLine(state, pod, view.refusal)),
     ahead: podsAhead(pod),
     queuesAhead: ticket ? queuesAhead(ticket) : [],
+    ...(pod.ask && pod.charge && { reservedNodes: reservedNodesOf(pod.ask) }),
     ...sourcesOf(pod.spec),
   };
 }

@@ -110,6 +110,8 @@ export interface Explanation extends PodView {
   readonly ahead: { readonly count: number; readonly first: readonly PodRef[] };
   /** The queues with waiting pods that go before its own or an ancestor; the first few. */
   readonly queuesAhead: readonly string[];
+  /** Every node that is reserved for it and for the pods that wait with it, such as its gang. */
+  readonly reservedNodes?: readonly string[];
   /** For a pod that takes a value from another scheduler's key or from its owner. A time limit is in seconds. */
   readonly sources?: Partial<Record<SourcedField, { readonly value: string | number; readonly from: string }>>;
 }

@@ -41,9 +41,21 @@ describe('a gang that requires a domain', () => {
   it('waits beside scattered room, says how close it comes, and reserves in one domain', () => {
     const rig = gang(occupy(rigOf('a1 a1 a1 a2 a2 a2'), [0, 1, 3]), 3, REQUIRED).run(5000);
     expect(describeRefusal(rig.reason('g-0')!)).toMatch(
-      /^the best rack, a\/2, has room for 2 of its gang of 3; it has reserved on n/,
+      /^the rack that it waits for, a\/2, has room for 2 of its gang of 3; it has reserved on n/,
     );
     expect(racksOf(rig.addMany('small', 3, 1).run().remove('r3').run())).toBe('a2 a2 a2');
+  });
+
+  it.each([
+    ['requires', REQUIRED],
+    ['prefers', PREFERRED],
+  ])('names the domain that it has reserved, though another has more room now, if it %s one', (_, wish) => {
+    const rig = rigOf('a1 a1 a1 a1 a3 a3 a3 a3', { reservations: { maxNodes: 100 } });
+    occupy(occupy(rig, [0], { timeLimit: 36_000_000 }), [4, 5, 6], { timeLimit: 600_000 });
+    expect(describeRefusal(gang(rig, 4, wish).run(5000).reason('g-0')!)).toMatch(
+      /^the rack that it waits for, a\/3, has room for 1 of its gang of 4; .*reserved on n\d, n\d, n\d and 1 more/,
+    );
+    expect(rig.core.explain('ns', 'g-0')!.reservedNodes!.toSorted()).toEqual(['n4', 'n5', 'n6', 'n7']);
   });
 
   it('reclaims in the one domain where that costs least', () => {
