@@ -1,10 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { timeText } from '../telemetry/refusal-phrases.js';
 import { parseUsageKeys, USAGE_KEYS, type UsageReport } from '../telemetry/usage-documents.js';
 import { DAY_FORMS, parseDay } from '../telemetry/usage-period.js';
+import { periodText, usageNotes } from '../telemetry/usage-text.js';
 import { queryText, reportingFailure, show } from './status/command.js';
 import { namespacedCommand, type NamespacedOptions, namespaceOf, pathIn } from './status/namespaced.js';
 import { printable } from './status/terminal.js';
-import { periodText, usageCsv, usageNotes, usageTable } from './status/usage-table.js';
+import { usageCsv, usageTable } from './status/usage-table.js';
 
 interface UsageOptions extends NamespacedOptions {
   readonly since?: string;
@@ -27,11 +29,12 @@ function keys(text: string): string {
 
 function usageText(report: UsageReport, namespace: string | undefined, { output }: UsageOptions): string {
   const scope = `in ${namespace === undefined ? 'all namespaces' : `namespace ${printable(namespace)}`}`;
-  const none = `No use ${scope} ${periodText(report)}.${namespace === undefined ? '' : ' -A shows every namespace.'}`;
+  const period = periodText(report, (date) => timeText(Date.parse(date)));
+  const none = `No use ${scope} ${period}.${namespace === undefined ? '' : ' -A shows every namespace.'}`;
   const isEmpty = report.items.length === 0;
   // On stderr, so that they are still seen when the report goes to a file.
   for (const note of usageNotes(report)) console.error(note);
-  if (output !== 'csv') return isEmpty ? none : `Use ${scope} ${periodText(report)}\n\n${usageTable(report)}`;
+  if (output !== 'csv') return isEmpty ? none : `Use ${scope} ${period}\n\n${usageTable(report)}`;
   if (isEmpty) console.error(none);
   return usageCsv(report);
 }

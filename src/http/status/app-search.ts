@@ -9,6 +9,7 @@ import type { Totals } from './totals.js';
 
 export const appQuery = parameters({
   ...FILTERS,
+  partition: text('partition'),
   state: choice('state', ['waiting', 'running', 'all']),
   sort: choice('sort', APP_SORTS),
   resource: text('resource'),

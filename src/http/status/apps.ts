@@ -1,5 +1,7 @@
+import { memoize } from '../../core/values/memoize.js';
 import type { PodView } from '../../core/views/view.js';
 import type { AppStatus, UserStatus } from '../../telemetry/status-documents.js';
+import { isInPartition } from '../../telemetry/queue-usage.js';
 import { visitInSlices } from '../../telemetry/slices.js';
 import { Totals, Workload } from './totals.js';
 
@@ -70,13 +72,24 @@ export class User extends Totals {
   }
 }
 
-export async function appsOf(pods: readonly PodView[]): Promise<App[]> {
+async function appsOf(pods: readonly PodView[], partition: string | undefined): Promise<App[]> {
   const apps = new Map<string, App>();
   await visitInSlices(pods, (pod) => {
+    if (!isInPartition(partition, pod)) return;
     const key = [pod.namespace, pod.app, pod.queue].join('\0');
     const app = apps.get(key) ?? new App(key, pod);
     apps.set(key, app);
     app.addPod(pod);
   });
   return [...apps.values()];
+}
+
+/** No partition has this name, which is not a label's value. */
+const NO_SUCH_PARTITION = '?';
+
+/** Sums up a partition when it is first asked for. Those that hold no pod share one answer, which bounds what is kept. */
+export function appsByPartition(pods: readonly PodView[]): (partition: string | undefined) => Promise<App[]> {
+  const appsIn = memoize((partition: string | undefined) => appsOf(pods, partition));
+  return (wanted) =>
+    appsIn(wanted === undefined || pods.some(({ partition }) => partition === wanted) ? wanted : NO_SUCH_PARTITION);
 }

@@ -52,8 +52,8 @@ export function listRouter(viewOf: (request: express.Request) => View): express.
       const { source, readings } = viewOf(request);
       const query = parseQuery<AppQuery>(schema, request.query);
       const queue = knownQueue(source, query.queue);
-      const { asOf, apps } = await readings.managed.get();
-      const { total, page } = await search(apps, { ...query, queue });
+      const { asOf, appsIn } = await readings.managed.get();
+      const { total, page } = await search(await appsIn(query.partition), { ...query, queue });
       response.type('json').send(await listJson<{ status: object }>({ asOf, total }, page, ({ status }) => status));
     });
   }

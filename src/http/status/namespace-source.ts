@@ -18,8 +18,8 @@ interface Presence {
 /** The readings of the whole cluster from which each namespace's are cut. They are shared, so more tenants cost no more. */
 export interface SharedReadings {
   readonly presence: Snapshot<ReadonlyMap<string, Presence>>;
-  readonly queues: Snapshot<readonly QueueView[]>;
-  readonly nodes: Snapshot<readonly NodeView[]>;
+  /** Of one instant, so that their totals agree. */
+  readonly cluster: Snapshot<{ readonly queues: readonly QueueView[]; readonly nodes: readonly NodeView[] }>;
   readonly summary: Snapshot<Summary>;
   readonly history: Snapshot<SavedHistory>;
 }
@@ -45,8 +45,7 @@ async function presenceOf(core: SchedulerViews): Promise<Map<string, Presence>> 
 export function sharedReadings(core: SchedulerViews, monotonic: () => number): SharedReadings {
   return {
     presence: new Snapshot(() => presenceOf(core), monotonic),
-    queues: new Snapshot(() => core.queues(), monotonic),
-    nodes: new Snapshot(() => core.nodes(), monotonic),
+    cluster: new Snapshot(() => ({ queues: core.queues(), nodes: core.nodes() }), monotonic),
     summary: new Snapshot(() => core.summary(), monotonic),
     history: new Snapshot(() => core.history(), monotonic),
   };
@@ -92,12 +91,12 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
     async queues() {
       const leaves = [...core.leavesOpenTo(namespace), ...(await presence()).queues];
       const paths = new Set(['root', ...leaves.flatMap((leaf) => lineageOf(leaf))]);
-      return (await shared.queues.get()).filter(({ path }) => paths.has(path));
+      return (await shared.cluster.get()).queues.filter(({ path }) => paths.has(path));
     },
 
     async nodes() {
       const { nodes } = await presence();
-      return (await shared.nodes.get())
+      return (await shared.cluster.get()).nodes
         .filter(({ name, reservedFor }) => nodes.has(name) || reservedFor.some(isOwn))
         .map((node) => ({ ...node, reservedFor: node.reservedFor.filter(isOwn) }));
     },

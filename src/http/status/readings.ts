@@ -2,9 +2,16 @@ import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { SavedHistory } from '../../core/values/history.js';
 import type { PodRef } from '../../core/values/pod-spec.js';
 import type { NodeView, PodView, QueueView, Summary, WaitCount } from '../../core/views/view.js';
-import type { Ahead, List, SummaryStatus, WaitStatus } from '../../telemetry/status-documents.js';
+import type {
+  Ahead,
+  List,
+  OverviewStatus,
+  PodList,
+  SummaryStatus,
+  WaitStatus,
+} from '../../telemetry/status-documents.js';
 import { waitCountsOf } from '../../telemetry/wait-counts.js';
-import { type App, appsOf } from './apps.js';
+import { type App, appsByPartition } from './apps.js';
 import { timestamp, toAhead, toNodeStatus, toQueueStatus } from './documents.js';
 import { visitInSlices } from '../../telemetry/slices.js';
 import { Snapshot } from './snapshot.js';
@@ -33,14 +40,20 @@ interface Pods {
   readonly waiting: readonly WaitStatus[];
 }
 
+interface Managed extends Pods {
+  /** The applications, each with its pods in that partition; or with none given, in all. */
+  readonly appsIn: (partition: string | undefined) => Promise<readonly App[]>;
+}
+
 /** The costly readings of the scheduler. Lists are kept as the JSON that is sent. */
 export interface Readings {
   readonly queues: Snapshot<Buffer>;
   readonly nodes: Snapshot<Buffer>;
+  readonly overview: Snapshot<Buffer>;
   readonly summary: Snapshot<SummaryStatus>;
   readonly history: Snapshot<SavedHistory>;
   readonly waiting: Snapshot<Pods>;
-  readonly managed: Snapshot<Pods & { readonly apps: readonly App[] }>;
+  readonly managed: Snapshot<Managed>;
   /** A pod of a reading, with the pods in its way. Those are sought only for the pods that are shown, and once. */
   readonly withBlockers: (pod: PodView) => PodView;
   /** Who is ahead of a waiting pod of a reading. That too is sought once. */
@@ -49,7 +62,7 @@ export interface Readings {
 
 /** The fields and the items as one JSON object, built in slices. */
 export async function listJson<View>(
-  fields: Omit<List<View>, 'items'> & { readonly total?: number; readonly waiting?: readonly WaitStatus[] },
+  fields: Omit<List<View> & Partial<Pick<PodList, 'total' | 'waiting'> & Pick<OverviewStatus, 'queues'>>, 'items'>,
   views: readonly View[],
   toStatus: (view: View) => object,
 ): Promise<Buffer> {
@@ -90,9 +103,15 @@ export function readingsOf(
     return read(uids, (pod) => pod.refusal !== undefined);
   }
 
-  async function managed(): Promise<Pods & { apps: App[] }> {
+  async function managed(): Promise<Managed> {
     const reading = await read(await source.uids(), () => true);
-    return { ...reading, apps: await appsOf(reading.pods) };
+    return { ...reading, appsIn: appsByPartition(reading.pods) };
+  }
+
+  async function overview(): Promise<Buffer> {
+    // Both are asked for before either is awaited, so that no cycle runs between them.
+    const [queues, nodes] = await Promise.all([source.queues(), source.nodes()]);
+    return listJson({ asOf: timestamp(now()), namespace, queues: queues.map(toQueueStatus) }, nodes, toNodeStatus);
   }
 
   function withBlockers(pod: PodView): PodView {
@@ -115,6 +134,7 @@ export function readingsOf(
   return {
     queues: new Snapshot(() => list(source.queues(), toQueueStatus), monotonic),
     nodes: new Snapshot(() => list(source.nodes(), toNodeStatus), monotonic),
+    overview: new Snapshot(overview, monotonic),
     summary: new Snapshot(
       async () => ({
         asOf: timestamp(now()),

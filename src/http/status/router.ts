@@ -33,11 +33,13 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
   const api = express.Router({ mergeParams: true });
 
   api.get('/summary', async (request, response) => response.json(await viewOf(request).readings.summary.get()));
-  for (const list of ['queues', 'nodes'] as const) {
-    api.get(`/${list}`, async (request, response) => {
-      response.type('json').send(await viewOf(request).readings[list].get());
-    });
-  }
+  api.get('/queues', async (request, response) => {
+    response.type('json').send(await viewOf(request).readings.queues.get());
+  });
+  api.get('/nodes', async (request, response) => {
+    const { overview, nodes } = viewOf(request).readings;
+    response.type('json').send(await (request.query.queues === 'true' ? overview : nodes).get());
+  });
 
   api.use(listRouter(viewOf));
 

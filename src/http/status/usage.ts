@@ -24,6 +24,7 @@ export const usageQuery = parameters({
   queue: text('queue'),
   namespace: text('namespace'),
   user: text('user'),
+  partition: text('partition'),
 });
 
 type UsageQuery = z.output<typeof usageQuery>;
@@ -47,6 +48,7 @@ export async function usageReport(
   await visitInSlices(days, ({ day, rows }) => {
     const date = dayText(day);
     for (const row of rows) {
+      if (query.partition !== undefined && query.partition !== (row.partition ?? '')) continue;
       if (isWithin(queue, row.queue) && isAnyOr(query.namespace, row.namespace) && isAnyOr(query.user, row.user)) {
         const keys = by.map((key) => (key === 'day' ? date : (row[key] ?? '')));
         const id = JSON.stringify(keys);

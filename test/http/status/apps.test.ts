@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { statusRouter } from '../../../src/http/status/router.js';
-import { busyScheduler, crowdedScheduler, GI, listen, NOW, pod } from './fixture.js';
+import { busyScheduler, crowdedScheduler, GI, listen, NOW, pod, pooledScheduler } from './fixture.js';
 
 async function serve(scheduler = crowdedScheduler()) {
   const { url, close } = await listen(statusRouter(scheduler, { now: () => NOW }));
@@ -28,6 +28,22 @@ describe('applications', () => {
         expect(items.reduce((total, item) => total + (item[part].cpu ?? 0), 0)).toBe(root[part].cpu);
       }
     }
+  });
+
+  it('count only their pods in a partition, if one is given', async () => {
+    const { get, names } = await serve(pooledScheduler());
+    const held = async (path) =>
+      (await get(path)).items.map(({ name, user, allocated }) => [name ?? user, allocated.cpu]);
+    expect(await held('apps?state=running')).toEqual([
+      ['train', 6],
+      ['render', 1],
+    ]);
+    expect(await held('apps?state=running&partition=gpu')).toEqual([
+      ['train', 2],
+      ['render', 1],
+    ]);
+    expect(await held('users?partition=')).toEqual([['team/default', 4]]);
+    expect(await names('apps?partition=typo')).toBe('stray');
   });
 
   it('give the worst state of their gangs', async () => {

@@ -83,6 +83,17 @@ export function crowdedScheduler(): Scheduler {
   return scheduler;
 }
 
+/** The busy one, with a partition `gpu` where root.eng.ml runs one more pod of `train`, and the application `render`. */
+export function pooledScheduler(clock = () => NOW): Scheduler {
+  const scheduler = busyScheduler(2, { partitionLabel: 'pool' }, clock);
+  scheduler.setNode({ ...node('gpu-1', { pool: 'gpu' }), taints: [{ key: 'gpu', value: '', effect: 'NoSchedule' }] });
+  scheduler.setPod(boundPod('on-gpu', 'root.eng.ml', 2, 'gpu-1'));
+  const render = boundPod('frame', 'root.eng.ml', 1, 'gpu-1');
+  scheduler.setPod({ ...render, app: 'render', stamp: { ...render.stamp!, app: 'render' } });
+  settle(scheduler);
+  return scheduler;
+}
+
 /** Three full nodes, each reserved. Two pods are promised starts, 50 and 110 minutes from NOW. */
 export function promisingScheduler(queue = 'batch'): Scheduler {
   let now = NOW;
