@@ -19,6 +19,8 @@ import { packing } from './core/packing.js';
 import { reclaim } from './core/reclaim.js';
 import { gangPlacement } from './core/gang-placement.js';
 import { stalls } from './core/stalls.js';
+import { crossed } from './crossed/crossed.js';
+import { FEATURES } from './crossed/mix.js';
 import { tableOf } from './figures.js';
 import { FEWEST_JOBS } from './jobs/backlog.js';
 import { HOLDS, JOB_MEASURES, jobs } from './jobs/jobs.js';
@@ -47,6 +49,7 @@ const PARTS: Record<string, Part> = {
   closeness,
   reclaim,
   stalls,
+  crossed,
   backfill,
   waits,
   'stuck-gang': stuckGang,
@@ -95,6 +98,8 @@ const command = new Command('npm run bench --')
   .option('--held <count>', 'held-jobs: how many Jobs are held', whole, 50_000)
   .option('--size <nodes>', 'the other parts: nodes, which queues and pods follow', whole, 5000)
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
+  .option('--seeds <numbers>', 'crossed: each draws features and sizes', wholes, [1, 2, 3, 4, 5])
+  .addOption(new Option('--features <names...>', 'crossed: these, whatever the seed draws').choices(FEATURES))
   .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')
   .option('--swf <file>', 'backfill: a log in the Standard Workload Format (default: a synthetic one)')
   .option('--traces <paths...>', 'waits: folders of CSV traces, or FILE=NODES as in my.csv=8:cpu=96')

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { resolve } from 'node:path';
 import type { JobForm } from '../../src/simulator/input/swf-workload.js';
+import type { Feature } from './crossed/mix.js';
 import type { Figure } from './figures.js';
 import type { Variant } from './waits/variants.js';
 
@@ -16,6 +17,8 @@ export interface Options {
   readonly size: number;
   readonly held: number;
   readonly churn: number;
+  readonly seeds: number[];
+  readonly features?: Feature[];
   readonly minutes: number;
   readonly openb?: string;
   readonly swf?: string;

@@ -1,4 +1,4 @@
-import { ANY_NODE, constraintsOf } from '../../src/core/values/constraints.js';
+import { ANY_NODE, constraintsOf, type Requirement } from '../../src/core/values/constraints.js';
 import type { NodeSpec } from '../../src/core/values/node-spec.js';
 import type { PodSpec } from '../../src/core/values/pod-spec.js';
 import { relationsOf, type Spread, type Term } from '../../src/core/values/relations.js';
@@ -78,6 +78,15 @@ export const termOf = (job: string, topologyKey = HOST): Term => ({
 
 export const avoiding = (job: string, key = HOST) => relationsOf({ antiAffinity: [termOf(job, key)] });
 export const near = (job: string, key = HOST) => relationsOf({ affinity: [termOf(job, key)] });
+/** JobSet's exclusive topology, for pods with the label `exclusive=<job>`: together, and apart from other such jobs. */
+export function exclusiveTo(job: string, topologyKey: string) {
+  const key = 'exclusive';
+  const term = (...labels: Requirement[]): Term => ({ peers: { labels, namespaces: ['ns'] }, topologyKey });
+  return relationsOf({
+    affinity: [term({ key, operator: 'In', values: [job] })],
+    antiAffinity: [term({ key, operator: 'Exists', values: [] }, { key, operator: 'NotIn', values: [job] })],
+  });
+}
 export const onPort = (port: number, ip = '') => relationsOf({ ports: [{ protocol: 'TCP', ip, port }] });
 export const spreading = (job: string, key = HOST, rest: Partial<Spread> = {}) =>
   relationsOf({
