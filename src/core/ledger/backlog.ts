@@ -1,6 +1,7 @@
 import type { Account } from '../model/account.js';
 import type { Application } from '../model/application.js';
 import { PendingAsk } from '../model/ask.js';
+import type { Gang } from '../model/gang.js';
 import { type Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
@@ -118,6 +119,15 @@ export function updateAsk(ask: PendingAsk): void {
 
 export function updateApp(app: Application): void {
   if (app.asks) for (const ask of app.asks.values()) updateAsk(ask);
+}
+
+export function updateGang(gang: Gang): void {
+  for (const ask of asksOf(gang)) updateAsk(ask);
+}
+
+/** Looked up by key, since an application may have thousands of gangs. */
+export function asksOf(gang: Gang): PendingAsk[] {
+  return [...gang.sizes].flatMap((size) => gang.app.asks?.get(gangKeyOf(gang, size)) ?? []);
 }
 
 /** Under `shortest`, moves the lane's asks to where the estimate for their kind of job now puts them. */
@@ -256,8 +266,12 @@ function countShown(pod: Pod, sign: 1 | -1): void {
   if (pod.ask) (pod.ask.shown ??= new Tally()).add(pod.shape.size, sign);
 }
 
+function gangKeyOf({ name }: Gang, size: number | undefined): string {
+  return `gang of ${size}|${name}`;
+}
+
 function askKeyOf({ spec, user, lapses, gang }: Pod, shape: Shape): string {
-  if (gang) return `gang of ${spec.gangSize}|${gang.name}`;
+  if (gang) return gangKeyOf(gang, spec.gangSize);
   if (lapses) return spec.uid;
   const { priority, nodePolicy = '', role = '', neverPreempts = false, preferNodes = '', timeLimit, service } = spec;
   return `${shape.id}|${priority}|${nodePolicy}|${role}${Number(neverPreempts)}|${String(preferNodes)}|${timeLimit === undefined ? (service ?? '') : spanOf(spec)}|${user}`;

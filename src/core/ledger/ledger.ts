@@ -4,12 +4,13 @@ import type { PendingAsk } from '../model/ask.js';
 import { type Charge, type ChargeKind, isReservation } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Pod } from '../model/pod.js';
+import { ranksByUse } from '../model/policies.js';
 import type { State } from '../model/state.js';
 import { counted } from '../values/counts-as.js';
 import { include } from '../values/include.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
-import { updateApp } from './backlog.js';
+import { updateApp, updateAsk } from './backlog.js';
 import { postToHistory } from './history.js';
 
 /**
@@ -201,8 +202,10 @@ function postToApplication({ pod, kind, size }: Charge, app: Application, sign: 
   else if (kind === 'opportunistic') (app.opportunistic ??= new Tally()).add(size, sign);
   else if (kind !== 'placeholder') include((app.reservations ??= new Set()), pod, sign > 0);
   if (app.isRunning !== wasRunning) for (const queue of app.queue.lineage) queue.runningApps += sign;
-  // Under `fifo` an application's use does not move its asks.
-  if (app.queue.policy !== 'fifo' || app.isRunning !== wasRunning || hadReservations || app.hasReservations) {
-    updateApp(app);
+  // Under `fifo` and `shortest` an application's use does not move its asks.
+  if (ranksByUse(app.queue.policy) || app.isRunning !== wasRunning) updateApp(app);
+  else if (app.hasReservations !== hadReservations) {
+    // A gang's minimum has a lane of its own anyway, and trades no reservation.
+    for (const ask of app.asks?.values() ?? []) if (!ask.isWhole || ask.isHeld) updateAsk(ask);
   }
 }

@@ -1,4 +1,4 @@
-import { updateApp } from '../ledger/backlog.js';
+import { asksOf, updateApp, updateGang } from '../ledger/backlog.js';
 import { charge, uncharge } from '../ledger/ledger.js';
 import type { Application } from '../model/application.js';
 import type { PendingAsk } from '../model/ask.js';
@@ -42,7 +42,7 @@ export function addPlaceholder(state: State, lost: Charge): void {
   }
   const hasSurvivors = gang && gang.running.size > Number(gang.running.has(pod));
   if (!hasSurvivors && (!restarter || app.placed + (app.restart?.placeholders.size ?? 0) >= restarter.pods)) return;
-  const asks = [...(app.asks?.values() ?? [])].filter((ask) => gang && ask.gang === gang && ask.reserved.size > 0);
+  const asks = gang ? asksOf(gang).filter((ask) => ask.reserved.size > 0) : [];
   const isUsable = suits(pod, lost.node) && fits(lost.request, lost.node.free);
   const isPromised = lost.node.hasPreemptions || asks.some(({ head }) => head.charge?.kind === 'preemption');
   if (isPromised || (!isUsable && asks.length > 0)) return;
@@ -68,7 +68,8 @@ export function addPlaceholder(state: State, lost: Charge): void {
   else app.restart?.placeholders.add(placeholder);
   charge(state, placeholder, node, 'placeholder');
   state.timers.set(placeholder, Math.min(lost.endsAt, until), () => removePlaceholder(state, placeholder));
-  updateApp(app);
+  if (gang && !restarter) updateGang(gang);
+  else updateApp(app);
 }
 
 function awaitRestart(state: State, app: Application, restarter: { key: string; pods: number }, until: number): void {

@@ -1,4 +1,4 @@
-import { updateApp } from '../ledger/backlog.js';
+import { updateApp, updateGang } from '../ledger/backlog.js';
 import type { Application } from '../model/application.js';
 import type { Charge } from '../model/charge.js';
 import { Gang } from '../model/gang.js';
@@ -92,6 +92,6 @@ function syncGang(state: State, gang: Gang): void {
   const wanted = gang.hasStarted ? Math.max(0, gang.size - gang.members) : gang.app.restart ? Infinity : 0;
   if (gang.placeholders.size > wanted)
     for (const placeholder of [...gang.placeholders].slice(wanted)) removePlaceholder(state, placeholder);
-  updateApp(gang.app);
+  updateGang(gang);
   state.changed();
 }

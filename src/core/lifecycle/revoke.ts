@@ -1,4 +1,4 @@
-import { updateApp } from '../ledger/backlog.js';
+import { updateApp, updateGang } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import type { BindBarrier, Grant, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
@@ -34,7 +34,7 @@ export function disband(state: State, barrier: BindBarrier): void {
     if (grant) grant.barrier = undefined;
     if (gang?.forming !== barrier) continue;
     gang.forming = undefined;
-    updateApp(gang.app);
+    updateGang(gang);
   }
 }
 

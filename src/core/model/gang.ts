@@ -1,3 +1,4 @@
+import { Heap } from '../values/heap.js';
 import { include } from '../values/include.js';
 import { fits, larger, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
@@ -11,6 +12,14 @@ interface ControllerPods {
   succeeded: number;
   /** The date by which all the members that succeeded had started. */
   startedBy: number;
+}
+
+/** A member that has not succeeded, with the gang size and the controller that it came with. */
+interface LiveMember {
+  readonly pod: Pod;
+  readonly size: number;
+  readonly controller: string | undefined;
+  slot: number;
 }
 
 /** The gangs of a long backlog have never run, so they share one empty set in place of three each. */
@@ -39,12 +48,10 @@ export class Gang {
   placeholders = NONE;
   /** Set while the gang runs below its minimum: since when, whether it was reported, and when it was last spared. */
   short: { readonly since: number; isReported: boolean; isObserved?: boolean; sparedAt?: number } | undefined;
-  /**
-   * The members that have not succeeded, each with the gang size and the controller that it came with. `#sizes` counts
-   * how many give each gang size.
-   */
-  readonly #live = new Map<Pod, { size: number; controller: string | undefined }>();
+  readonly #live = new Map<Pod, LiveMember>();
+  /** How many live members give each gang size. They are put in order of age only once they disagree. */
   readonly #sizes = new Map<number, number>();
+  #newestFirst: Heap<LiveMember> | undefined;
   readonly #byController = new Map<string | undefined, ControllerPods>();
   /** The sizes of the placed members; their sum; and what that was when the gang last had its minimum. */
   #placedSizes: Map<Pod, Resources> | undefined;
@@ -64,7 +71,16 @@ export class Gang {
   /** The gang's minimum, as its newest pod gives it. */
   get size(): number {
     if (this.#sizes.size <= 1) return this.#sizes.keys().next().value ?? 1;
-    return [...this.#live].reduce((newest, each) => (byAge(each[0], newest[0]) > 0 ? each : newest))[1].size;
+    if (!this.#newestFirst) {
+      this.#newestFirst = new Heap((a, b) => byAge(b.pod, a.pod));
+      for (const member of this.#live.values()) this.#newestFirst.put(member);
+    }
+    return (this.#newestFirst.peek() as LiveMember).size;
+  }
+
+  /** The gang sizes that its live members give. Those that wait have an ask for each. */
+  get sizes(): Iterable<number> {
+    return this.#sizes.keys();
   }
 
   get succeeded(): number {
@@ -176,10 +192,11 @@ export class Gang {
 
   #setLive(pod: Pod, size: number | undefined): void {
     const [entry, sign] =
-      size === undefined ? [this.#live.get(pod), -1] : [{ size, controller: pod.spec.controllerUid }, 1];
+      size === undefined ? [this.#live.get(pod), -1] : [{ pod, size, controller: pod.spec.controllerUid, slot: -1 }, 1];
     if (!entry) return;
     if (size === undefined) this.#live.delete(pod);
     else this.#live.set(pod, entry);
+    this.#newestFirst?.[sign > 0 ? 'put' : 'remove'](entry);
     this.#sizes.set(entry.size, (this.#sizes.get(entry.size) ?? 0) + sign);
     if (this.#sizes.get(entry.size) === 0) this.#sizes.delete(entry.size);
     const controller = this.#podsOfController(entry.controller);

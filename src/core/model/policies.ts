@@ -42,6 +42,10 @@ const shortest: Policy = ({ length = 0 }) => length;
 
 export const POLICIES: Readonly<Record<QueuePolicy, Policy>> = { capacity, fair, fifo, shortest };
 
+export function ranksByUse(policy: QueuePolicy): boolean {
+  return policy === 'capacity' || policy === 'fair';
+}
+
 /** Greater than the rank of any queue that is within its guarantee. */
 export const BORROWING = 1e3;
 
