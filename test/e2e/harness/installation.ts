@@ -64,9 +64,11 @@ export class Installation {
       await replica.start();
       if (index === 0) await replica.scheduler.until('to make Bobbin the leader', () => replica.isLeader());
     }
-    if (count === 1) return;
-    this.#balancer = new Balancer(this.replicas);
-    await this.#balancer.start(this.#ports.webhook);
+    if (count > 1) {
+      this.#balancer = new Balancer(this.replicas);
+      await this.#balancer.start(this.#ports.webhook);
+    }
+    await this.#awaitApiService();
   }
 
   /** Changes the chart's `config` value as an upgrade would, and waits until each running replica has reloaded it. */
@@ -123,6 +125,17 @@ export class Installation {
     await api.delete(`/apis/coordination.k8s.io/v1/namespaces/${NAMESPACE}/leases`);
     for (const kept of ['history', 'records'])
       await api.delete(`/api/v1/namespaces/${NAMESPACE}/configmaps/${RELEASE}-${kept}`);
+  }
+
+  /** In a cluster, new endpoints have the API server check an APIService at once. Here an edit must do that. */
+  async #awaitApiService(): Promise<void> {
+    const apiService = find(this.objects, 'APIService');
+    if (!apiService) return;
+    await until('the APIService to be available', async () => {
+      const edit = { metadata: { annotations: { checked: `${performance.now()}` } } };
+      const { status } = await this.#plane.api.patch(pathOf(apiService), edit);
+      return status.conditions?.[0].status === 'True';
+    });
   }
 
   async #reporter(): Promise<Replica> {

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { HAS } from '../harness/features.js';
 import { node, nodes, pathOf, pod, pods } from '../harness/index.js';
 import { withDisk } from '../harness/storage.js';
 import { eventually, on, useStage } from './stage.js';
@@ -10,9 +9,9 @@ const { cluster } = stage;
 const queues = [{ name: 'a' }];
 const nominationOf = async (one: any) => (await cluster.api.get(one)).status.nominatedNodeName;
 
-/** Only kube-scheduler knows that the pod's ResourceClaim is missing. */
+/** Only kube-scheduler knows that the pod's volume claim is missing. */
 function unplaceable(one: any) {
-  one.spec.resourceClaims = [{ name: 'device', resourceClaimName: 'missing' }];
+  one.spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'missing' } }];
   return one;
 }
 
@@ -20,7 +19,7 @@ it("a gang that lapses three times tells every member kube-scheduler's cause, an
   const grants = { lapseAfter: '1s', backoff: '500ms', maxBackoff: '1s' };
   await stage.open({ nodes: nodes('node', 2), config: { queues, grants } });
   const members = pods('gang', 3, { queue: 'a', app: 'g', gangSize: 3 });
-  members[1].spec.volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'missing' } }];
+  unplaceable(members[1]);
   await cluster.create(members);
   for (const member of members) {
     let reason;
@@ -43,7 +42,7 @@ it("a pod that Bobbin refuses while it backs off keeps kube-scheduler's cause", 
 });
 
 describe('a nomination', () => {
-  it.runIf(HAS.devices)('is cleared when its grant lapses, and its room goes to the next pod', async () => {
+  it('is cleared when its grant lapses, and its room goes to the next pod', async () => {
     // First, since admission learns of it through a watch.
     const meek = { metadata: { name: 'meek' }, value: 0, preemptionPolicy: 'Never' };
     await cluster.api.create({ apiVersion: 'scheduling.k8s.io/v1', kind: 'PriorityClass', ...meek });
