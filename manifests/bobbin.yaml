@@ -890,6 +890,14 @@ spec:
     - name: not-by-bobbin
       expression: >-
         !(request.userInfo.username in ['system:serviceaccount:bobbin-system:bobbin', 'system:serviceaccount:bobbin-system:bobbin-release'])
+    # The API server converts both pods anew for each later stage, so a kubelet's or a controller's updates stop here.
+    - name: suspect
+      expression: >-
+        request.?subResource.orValue('') == 'resize'
+        || object.metadata.?annotations != oldObject.metadata.?annotations
+        || object.metadata.?labels != oldObject.metadata.?labels
+        || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        || object.spec.?schedulingGates != oldObject.spec.?schedulingGates
   matchConstraints:
     resourceRules:
       - { apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods, pods/status, pods/resize] }

@@ -39,6 +39,14 @@
       reason: Forbidden
 ---
 {{ include "bobbin.policy" (list . "-updates") }}
+    # The API server converts both pods anew for each later stage, so a kubelet's or a controller's updates stop here.
+    - name: suspect
+      expression: >-
+        request.?subResource.orValue('') == 'resize'
+        || object.metadata.?annotations != oldObject.metadata.?annotations
+        || object.metadata.?labels != oldObject.metadata.?labels
+        || object.metadata.?ownerReferences != oldObject.metadata.?ownerReferences
+        || object.spec.?schedulingGates != oldObject.spec.?schedulingGates
   matchConstraints:
     resourceRules:
       - { apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [pods, pods/status, pods/resize] }
