@@ -12,7 +12,7 @@ import {
 import { TopologyCounts, type Scope, type InterPodRules } from './topology-counts.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
-import { type Watch, Watches } from './watches.js';
+import { type NewWatch, type Watch, Watches } from './watches.js';
 
 const MAX_SCOPES = 1024;
 const NO_PODS: readonly Pod[] = [];
@@ -66,10 +66,13 @@ export class InterPodIndex {
     const { interPodGroup } = pod;
     const selecting = this.watches.selecting(pod);
     if (!interPodGroup && selecting.length === 0) return undefined;
+    const repellersOf = (watch: Watch): TopologyCounts | undefined =>
+      watch.exception?.otherOwners ??
+      (selecting.some(({ exception }) => exception?.to === watch) ? undefined : watch.owners);
     return {
       key: `${interPodGroup?.id ?? ''}:${selecting.map(({ id }) => id).join()}`,
       joins: [...(interPodGroup?.joins ?? []), ...selecting.map(({ topologyCounts }) => topologyCounts)],
-      avoids: [...(interPodGroup?.avoids ?? []), ...selecting.flatMap(({ owners }) => owners ?? [])],
+      avoids: [...(interPodGroup?.avoids ?? []), ...selecting.flatMap((watch) => repellersOf(watch) ?? [])],
       needs: interPodGroup?.needs ?? [],
       spreads: interPodGroup?.spreads ?? [],
     };
@@ -106,15 +109,16 @@ export class InterPodIndex {
     selected: Set<Pod>,
   ): InterPodGroup {
     const watches: Watch[] = [];
-    const watch = (rule: InterPodRule, peers: readonly Peers[], variant = '', scope?: Scope): Watch => {
-      const make = (): Pick<Watch, 'peers' | 'topologyCounts' | 'owners'> => ({
-        peers,
-        topologyCounts: new TopologyCounts(rule, scope),
+    const watch = (rule: InterPodRule, peers: readonly Peers[], variant = '', scope?: Scope, to?: Watch): Watch => {
+      const make = (): NewWatch => {
+        const topologyCounts = new TopologyCounts(rule, scope);
+        if (rule.kind !== 'anti-affinity') return { peers, topologyCounts };
         // No subject: the selector may be another tenant's, and the repelled pod's reason would quote it.
-        ...(rule.kind === 'anti-affinity' && {
-          owners: new TopologyCounts({ ...rule, kind: 'repelled', subject: '' }),
-        }),
-      });
+        const owners = new TopologyCounts({ ...rule, kind: 'repelled', subject: '' });
+        if (!to?.owners) return { peers, topologyCounts, owners };
+        const otherOwners = new TopologyCounts(owners.rule, undefined, { all: to.owners, except: owners });
+        return { peers, topologyCounts, owners, exception: { to, otherOwners } };
+      };
       watches.push(this.watches.acquire(JSON.stringify([rule, peers, variant]), make, selected));
       return watches.at(-1) as Watch;
     };
@@ -133,9 +137,18 @@ export class InterPodIndex {
       for (const address of ip === '' ? ['any'] : ['', ip]) avoids.add(on(address));
     }
     for (const { peers, topologyKey } of antiAffinity) {
-      const { topologyCounts, owners } = watch(ruleOf('anti-affinity', [peers], topologyKey), [peers]);
-      avoids.add(topologyCounts);
-      joins.add(owners as TopologyCounts);
+      const owned = (selected: Peers, variant?: string, to?: Watch): Watch => {
+        const made = watch(ruleOf('anti-affinity', [selected], topologyKey), [selected], variant, undefined, to);
+        joins.add(made.owners as TopologyCounts);
+        return made;
+      };
+      // A pod is one owner of a shared rule, so it can have only one exception to it.
+      const split = splitAtException(peers);
+      const [before, all] = [joins.size, split && owned(split.all, split.key)];
+      if (split && all && joins.size > before) {
+        const difference = { all: all.topologyCounts, except: owned(split.except, `${all.id}`, all).topologyCounts };
+        avoids.add(new TopologyCounts(ruleOf('anti-affinity', [peers], topologyKey), undefined, difference));
+      } else avoids.add(owned(peers).topologyCounts);
     }
     // A peer counts only if it meets every affinity term.
     const wanted = affinity.map(({ peers }) => peers);
@@ -185,6 +198,18 @@ export class InterPodIndex {
     };
     return [key, { includes, domains }];
   }
+}
+
+/**
+ * Splits a selector for all jobs but one, as JobSet's exclusive topology and `mismatchLabelKeys` make. The jobs then
+ * share one count of them all. With a count each, every pod would be in that of every other job.
+ */
+function splitAtException(peers: Peers): { key: string; all: Peers; except: Peers } | undefined {
+  const spared = peers.labels.findLast(({ operator, values }) => operator === 'NotIn' && values.length === 1);
+  if (!spared) return undefined;
+  const labels = peers.labels.filter((each) => each !== spared);
+  const except: Peers = { ...peers, labels: [{ ...spared, operator: 'In' }, ...labels] };
+  return { key: `by ${spared.key}`, all: { ...peers, labels }, except };
 }
 
 /** For a pod that Bobbin did not bind, only host ports and anti-affinity matter, since they constrain other pods. */

@@ -33,6 +33,12 @@ export interface Scope {
   readonly domains: () => number;
 }
 
+/** Every pod of `except` is in `all` too. */
+interface Difference {
+  readonly all: TopologyCounts;
+  readonly except: TopologyCounts;
+}
+
 /**
  * Topology counts: the pods that matter to one inter-pod constraint, by domain. For a host port, a node is a domain.
  */
@@ -45,12 +51,35 @@ export class TopologyCounts {
   readonly waiting = new Map<string, Set<Pod>>();
   readonly total: Count = noCount();
   /** Fires when the constraint may rule out fewer nodes. */
-  readonly eased = new Signal();
+  readonly eased: Signal;
+  /**
+   * Set if no pod joins it, and it stands for the pods of `all` that are not in `except`. Only anti-affinity has such
+   * counts, so read those that a pod avoids through `includes`, `podsIn` and `PeerChanges`.
+   */
+  readonly difference: Difference | undefined;
   version = 0;
 
-  constructor(rule: InterPodRule, scope?: Scope) {
+  constructor(rule: InterPodRule, scope?: Scope, difference?: Difference) {
     this.rule = rule;
     this.scope = scope;
+    this.difference = difference;
+    this.eased = difference?.all.eased ?? new Signal();
+  }
+
+  /** Whether it counts a pod that joins those. */
+  includes(joins: readonly TopologyCounts[] = []): boolean {
+    const { all = this, except } = this.difference ?? {};
+    return joins.includes(all) && !(except && joins.includes(except));
+  }
+
+  /** Its pods in the node's domain; or only those that wait. */
+  *podsIn(node: Pick<Node, 'name' | 'spec'>, onlyWaiting = false): Generator<Pod> {
+    const { all = this, except } = this.difference ?? {};
+    const domain = this.domainOf(node);
+    if (domain === undefined) return;
+    const excepted = except?.domains.get(domain)?.pods;
+    for (const pod of (onlyWaiting ? all.waiting.get(domain) : all.domains.get(domain)?.pods) ?? [])
+      if (!excepted?.has(pod)) yield pod;
   }
 
   domainOf({ name, spec }: Pick<Node, 'name' | 'spec'>): string | undefined {

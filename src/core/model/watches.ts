@@ -17,10 +17,14 @@ export interface Watch {
   readonly topologyCounts: TopologyCounts;
   /** For anti-affinity: the pods that have the rule, which its peers must avoid in turn. */
   readonly owners?: TopologyCounts;
+  /** Set if its peers are those that an anti-affinity spares: the rule without that exception, and what they avoid. */
+  readonly exception?: { readonly to: Watch; readonly otherOwners: TopologyCounts };
   /** The label by which the constraint is indexed. Without one, it is tried on every pod. */
   anchor?: Requirement;
   users: number;
 }
+
+export type NewWatch = Pick<Watch, 'peers' | 'topologyCounts' | 'owners' | 'exception'>;
 
 /** The inter-pod constraints in use, indexed so that a new pod or constraint is not compared with all the others. */
 export class Watches {
@@ -46,7 +50,7 @@ export class Watches {
   }
 
   /** Takes a reference to the constraint. If it is new, the pods that it selects are added to `selected`. */
-  acquire(key: string, make: () => Pick<Watch, 'peers' | 'topologyCounts' | 'owners'>, selected: Set<Pod>): Watch {
+  acquire(key: string, make: () => NewWatch, selected: Set<Pod>): Watch {
     let watch = this.#byKey.get(key);
     if (!watch) {
       watch = { ...make(), id: this.#made++, key, users: 0 };

@@ -47,7 +47,7 @@ export function mayClearDomains(state: State, plan: Outlook, pod: Pod, node: Nod
   const others = new Set<Pod>();
   for (const topologyCounts of pod.interPodGroup?.avoids ?? []) {
     if (topologyCounts.rule.kind !== 'anti-affinity') continue;
-    for (const other of topologyCounts.domains.get(topologyCounts.domainOf(node) ?? '')?.pods ?? []) {
+    for (const other of topologyCounts.podsIn(node)) {
       const isStaying = other.phase === 'bound' && !other.charge?.isLeaving && !plan.gone.has(other);
       if (isStaying && other.app?.queue !== pod.app?.queue && others.add(other).size > 1) break;
     }

@@ -48,7 +48,7 @@ export function restsOnGrants({ needs }: InterPodRules, node: Node): boolean {
 export function isInTheWay({ joins, node: own }: Charge, topologyCounts: TopologyCounts, node: Node): boolean {
   return (
     topologyCounts.rule.kind !== 'affinity' &&
-    joins?.includes(topologyCounts) === true &&
+    topologyCounts.includes(joins) &&
     topologyCounts.homeOf(own) === topologyCounts.domainOf(node)
   );
 }
@@ -84,7 +84,7 @@ function* waitingAgainst(
   node: Node,
   plan: Outlook,
 ): Generator<Pod> {
-  for (const pod of topologyCounts.waiting.get(topologyCounts.domainOf(node) ?? '') ?? [])
+  for (const pod of topologyCounts.podsIn(node, true))
     if (!plan.gone.has(pod) && keepsAway(pod, newcomer, topologyCounts, node)) yield pod;
 }
 

@@ -23,6 +23,8 @@ export class PeerChanges {
   }
 
   in(topologyCounts: TopologyCounts, domain: string, at: keyof Count): number {
+    const { difference } = topologyCounts;
+    if (difference) return this.in(difference.all, domain, at) - this.in(difference.except, domain, at);
     return (
       (topologyCounts.domains.get(domain)?.[at] ?? 0) +
       (this.#changes?.get(topologyCounts)?.domains.get(domain)?.[at] ?? 0)

@@ -101,8 +101,7 @@ export function rulesClearAt(
 /** The placed pods that keep this pod off the node, by a host port or anti-affinity. */
 export function repelling({ interPod }: Pick<Pod, 'interPod'>, node: Node): Charge[] {
   return (interPod?.avoids ?? []).flatMap((topologyCounts) => {
-    const domain = topologyCounts.domainOf(node);
-    const pods = domain === undefined ? [] : [...(topologyCounts.domains.get(domain)?.pods ?? [])];
+    const pods = [...topologyCounts.podsIn(node)];
     const isPlaced = ({ kind, isExpected, node: own }: Charge): boolean =>
       isExpected ? own === node : !isReservation(kind);
     return pods.flatMap(({ charge }) => (charge && isPlaced(charge) ? [charge] : []));

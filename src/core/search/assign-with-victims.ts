@@ -66,10 +66,10 @@ class NodeList {
   /** The nodes where removing these charges may have made room for the pod, or eased an inter-pod constraint. */
   openedBy(gone: readonly Charge[], { interPod }: Pod): readonly Node[] {
     if (interPod?.needs.length && gone.some(({ joins }) => joins?.length)) return this.nodes;
-    const near = gone.flatMap(({ node, joins = [] }) => [
+    const near = gone.flatMap(({ node, joins }) => [
       node,
-      ...joins.flatMap((topologyCounts) =>
-        interPod?.avoids.includes(topologyCounts)
+      ...(interPod?.avoids ?? []).flatMap((topologyCounts) =>
+        topologyCounts.includes(joins)
           ? (this.#byDomain(topologyCounts).get(topologyCounts.domainOf(node) ?? '') ?? [])
           : [],
       ),

@@ -33,11 +33,11 @@ export class AssignmentRules {
   areBrokenBy(pods: readonly Pod[]): boolean {
     let isWeighed = false;
     for (const { joins = [], node } of pods.map(({ charge }) => charge as Charge)) {
-      for (const topologyCounts of joins) {
+      for (const [topologyCounts, domains] of this.#avoided) {
         const domain = topologyCounts.domainOf(node);
-        if (domain !== undefined && this.#avoided.get(topologyCounts)?.has(domain)) return true;
-        isWeighed ||= this.#weighed.has(topologyCounts);
+        if (domain !== undefined && domains.has(domain) && topologyCounts.includes(joins)) return true;
       }
+      isWeighed ||= joins.some((topologyCounts) => this.#weighed.has(topologyCounts));
     }
     return isWeighed && this.#isAnyBroken();
   }

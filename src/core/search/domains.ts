@@ -99,7 +99,7 @@ export class DomainGauge {
   assignmentsOn(node: Node, plan: Outlook): number {
     const { interPod } = this.sample;
     if (node.partition !== this.#partition || !mayUse(this.#state, this.#need, node, plan)) return 0;
-    const isOnePerNode = interPod?.avoids.some((topologyCounts) => interPod.joins.includes(topologyCounts));
+    const isOnePerNode = interPod?.avoids.some((topologyCounts) => topologyCounts.includes(interPod.joins));
     return isOnePerNode ? 1 : timesIn(this.sample.request, roomFor(this.sample, node, plan));
   }
 

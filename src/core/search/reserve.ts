@@ -165,7 +165,7 @@ function horizonsFor(state: State, request: AskRequest): readonly ('soon' | 'eve
 function waitsForItsLike(state: State, { asker: { shape }, account }: AskRequest): boolean {
   return account.partition.sorter.has(shape, (node) => {
     const cause = objection(state, shape, node);
-    return typeof cause === 'object' && shape.interPod?.joins.includes(cause) === true;
+    return typeof cause === 'object' && cause.includes(shape.interPod?.joins);
   });
 }
 

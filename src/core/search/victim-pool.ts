@@ -18,13 +18,13 @@ const EMPTIEST = 32;
 /** The charges that might be evicted for the request, in eviction order. */
 export function* possibleVictims(request: AskRequest, { reclaims, deadlocked }: Powers): Generator<Charge> {
   const { asker, account, size, pods } = request;
-  const repelled = new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])));
+  const repelled = [...new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])))];
   // These come first, so that a node where one victim frees both room and headroom is among those compared.
   const atMax = opportunisticAtMax(account, size);
   yield* atMax;
   for (const { charge } of account.partition.opportunisticPods) {
     if (!charge || charge.isLeaving || atMax.has(charge)) continue;
-    if (lacksOn(charge, size, account) || charge.joins?.some((each) => repelled.has(each))) yield charge;
+    if (lacksOn(charge, size, account) || repelled.some((each) => each.includes(charge.joins))) yield charge;
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
   if (!reclaims) return;

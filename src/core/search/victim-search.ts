@@ -233,9 +233,7 @@ export class VictimSearch {
     const drops = this.#blockers.on(node);
     if (!drops || !mayClearDomains(this.#state, plan, pod, node)) return undefined;
     for (const each of drops) plan.drop(each);
-    const near = (pod.interPod ? repellents(pod.interPod) : []).flatMap((topologyCounts) => [
-      ...(topologyCounts.domains.get(topologyCounts.domainOf(node) ?? '')?.pods ?? []),
-    ]);
+    const near = (pod.interPod ? repellents(pod.interPod) : []).flatMap((each) => [...each.podsIn(node)]);
     const units = new Map<Unit, readonly string[]>();
     const charges = [...node.pods, ...near].flatMap((each) => each.charge ?? []);
     const isRelieved = atOnce(this.#relieve(() => plan.lackOn(node, pod), charges, units));

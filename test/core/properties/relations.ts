@@ -17,6 +17,7 @@ const requirement: fc.Arbitrary<Requirement> = fc.oneof(
   fc.constantFrom<Requirement[]>(
     { key: 'job', operator: 'In', values: ['x', 'y'] },
     { key: 'job', operator: 'NotIn', values: ['x'] },
+    { key: 'job', operator: 'NotIn', values: ['y'] },
     { key: 'tier', operator: 'Exists', values: [] },
     { key: 'tier', operator: 'DoesNotExist', values: [] },
   ),
