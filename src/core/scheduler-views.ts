@@ -2,6 +2,7 @@ import { audit } from './ledger/audit.js';
 import { refreshShares } from './ledger/entitlements.js';
 import { sweep } from './ledger/history.js';
 import { historyOf, type UsedSeconds, usedSeconds } from './ledger/saved-history.js';
+import { followBudgets } from './ledger/spending.js';
 import { restampOf } from './lifecycle/override-requests.js';
 import { dropStaleSamples } from './lifecycle/samples.js';
 import type { State } from './model/state.js';
@@ -9,19 +10,32 @@ import type { SavedHistory } from './values/history.js';
 import type { DueLimit, PodSpec, Restamp } from './values/pod-spec.js';
 import type { Settings } from './values/settings.js';
 import { manages } from './verbs/filter.js';
+import { budgetViews } from './views/budgets.js';
 import { idleRoomOf, leavesOpenTo, nodeViews, queueViews, summaryOf } from './views/cluster.js';
 import { nodesToProtect } from './views/hidden-use.js';
 import { hasPods, type Membership, membershipOf, type PodsSought } from './views/membership.js';
 import { briefView, explain, isListed, nodesFor, podsAhead, podView, waitGroups, waitingPods } from './views/pods.js';
 import { type ShownGang, shownGangOf, shownGangs } from './views/shown-gangs.js';
-import type { Explanation, IdleRoom, NodeView, PodView, QueueView, Summary, WaitCount } from './views/view.js';
+import type {
+  BudgetView,
+  Explanation,
+  IdleRoom,
+  NodeView,
+  PodView,
+  QueueView,
+  Summary,
+  WaitCount,
+} from './views/view.js';
 
 export type { UsedSeconds };
 
 /** Reads the clock and drops the history and the samples that have aged out. It precedes most calls to the core. */
 export function readClock(state: State): State {
   state.now = state.time.read();
-  if (state.now >= state.history.sweepsAt) sweep(state);
+  if (state.now >= state.history.sweepsAt) {
+    sweep(state);
+    followBudgets(state, 'periods');
+  }
   dropStaleSamples(state);
   return state;
 }
@@ -83,6 +97,11 @@ export class SchedulerViews {
   /** Parents before their children, partition by partition. */
   queues(): QueueView[] {
     return queueViews(this.#current());
+  }
+
+  /** By the path of the queue. */
+  budgets(): Map<string, BudgetView> {
+    return budgetViews(this.#current());
   }
 
   /** The paths of the leaves whose `namespaces` allow that one. */

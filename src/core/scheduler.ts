@@ -1,4 +1,4 @@
-import { resetUsedSeconds, restoreHistory } from './ledger/saved-history.js';
+import { resetUsedSeconds, restoreHistory, setHistoryUnread } from './ledger/saved-history.js';
 import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
@@ -224,6 +224,11 @@ export class Scheduler extends SchedulerViews {
   /** Call it once the nodes and pods are known: those that run are counted for the time since it was saved. */
   restoreHistory(saved: SavedHistory): void {
     restoreHistory(this.#now(), saved);
+  }
+
+  /** While a saved history is unread, queues under a `hold` budget start nothing. */
+  setHistoryUnread(isUnread: boolean): void {
+    setHistoryUnread(this.#now(), isUnread);
   }
 
   #now(): State {

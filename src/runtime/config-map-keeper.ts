@@ -21,6 +21,8 @@ export interface Contents<Saved extends { readonly at: number }> {
   decode(data: BinaryData): Promise<Decoded<Saved>>;
   current(): Saved;
   restore(saved: Saved): void;
+  /** Told when a new leader begins to read, and when it has read whatever there is. */
+  setUnread?(isUnread: boolean): void;
   /** If given, nothing is saved while this number stays the same. */
   changes?(): number;
 }
@@ -61,6 +63,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
   /** Keeps it while `held()`. Resolves after the first attempt to read it, and never rejects. */
   async lead(held: () => boolean): Promise<void> {
     const spell = (this.#spell = { held, isRead: false, saving: Promise.resolve(0) });
+    this.#contents.setUnread?.(true);
     await this.#read(spell);
     void this.#keep(spell);
   }
@@ -99,6 +102,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
       else log.info(fields, decoded.kind === 'missing' ? `there is no ${subject} yet` : `read the ${subject}`);
       contents.reads.inc({ result: decoded.kind });
       spell.isRead = true;
+      contents.setUnread?.(false);
       this.#fault = undefined;
     } catch (error) {
       contents.reads.inc({ result: 'failure' });

@@ -2,6 +2,7 @@ import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { Refusal } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { startErrorText } from './app-text.js';
+import { holdText } from './budget-text.js';
 import { gangIncompleteText, gangNoRoomText, gangTooLargeText } from './gang-text.js';
 import {
   andBlocked,
@@ -121,6 +122,11 @@ export function describeRefusal(r: Refusal): string {
       return deadlockText(r);
     case 'max-running-apps':
       return `queue ${r.queue} is at its maxRunningApps: ${r.running} of ${r.limit} running`;
+    case 'paused-queue':
+    case 'budget-spent':
+    case 'budget-short':
+    case 'budget-unknown':
+      return holdText(r);
     case 'gang-incomplete':
       return gangIncompleteText(r);
     case 'gang-too-large':

@@ -1,6 +1,7 @@
 import { FREE_GRACE } from '../core/rules/time-limits.js';
 import type { NodeSurvey, Refusal, Shortfall, Starvation, Starved } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
+import { holdRemedy } from './budget-text.js';
 import { cut, durationText, holderText, quantity, shieldsText } from './refusal-phrases.js';
 
 const AGAINST_STARVATION: Record<Starvation, string> = {
@@ -132,6 +133,11 @@ export function remedyFor(r: Refusal): string {
       return `${r.reclaims ? 'reclaim evicts the newest driver, unless its queue or budget forbids it' : 'delete a driver, or set reclaim.enabled: true to have the newest evicted'}; bobbin.io/app-minimum on drivers prevents this`;
     case 'max-running-apps':
       return `wait for ${counted(Math.max(1, r.running - r.limit + 1), 'application')} to finish, or raise the maxRunningApps of ${r.queue}`;
+    case 'paused-queue':
+    case 'budget-spent':
+    case 'budget-short':
+    case 'budget-unknown':
+      return holdRemedy(r);
     case 'gang-incomplete':
       return `create ${counted(r.size - r.present, 'more pod')} in the same application, or lower bobbin.io/gang-size`;
     case 'gang-too-large':

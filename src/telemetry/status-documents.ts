@@ -3,7 +3,16 @@
 import type { Refusal } from '../core/values/refusal.js';
 import type { Resources } from '../core/values/resources.js';
 import type { StartError } from '../core/values/start-error.js';
-import type { Explanation, GangView, NodeView, PodView, QueueView, Summary, WaitCount } from '../core/views/view.js';
+import type {
+  BudgetView,
+  Explanation,
+  GangView,
+  NodeView,
+  PodView,
+  QueueView,
+  Summary,
+  WaitCount,
+} from '../core/views/view.js';
 import type { EndedPods, Outcome, Past, PodEnd } from './record-documents.js';
 
 export interface Reason {
@@ -14,7 +23,14 @@ export interface Reason {
   readonly details: Readonly<Record<string, unknown>>;
 }
 
-export type QueueStatus = QueueView;
+export interface BudgetStatus extends Omit<BudgetView, 'since' | 'renewsAt'> {
+  readonly since: string;
+  readonly renewsAt: string;
+}
+
+export interface QueueStatus extends Omit<QueueView, 'budget'> {
+  readonly budget?: BudgetStatus;
+}
 
 export interface NodeStatus extends Omit<NodeView, 'reservedFor'> {
   readonly reservedFor: readonly string[];

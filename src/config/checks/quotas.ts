@@ -56,6 +56,7 @@ export function* checkQuotas(sites: readonly QuotaSite[], settings: Settings): G
       if (portion && 'amounts' in portion) yield* checkBytes(portion.amounts, [...path, key]);
     }
     yield* checkBytes(keys.totalMax ?? {}, [...path, 'totalMax']);
+    yield* checkBytes(keys.budget?.hours ?? {}, [...path, 'budget', 'hours']);
     const sized = partition === undefined ? Object.keys(clusterSize).length > 0 : Object.hasOwn(clusterSize, partition);
     if (!keys.max || !('percent' in keys.max) || keys.max.percent === 0 || sized || unsized.has(partition)) continue;
     unsized.add(partition);

@@ -32,7 +32,7 @@ export function isRoundedUp(name: string, typed: string, amount: number): boolea
   return isCount(name, amount) && parseQuantity('cpu', typed) !== amount * 1000;
 }
 
-function readAmount(name: string, typed: string): number | Fault {
+function readAmount(name: string, typed: string, isWhole: boolean): number | Fault {
   if (!RESOURCE_NAME.test(name) || name.startsWith('requests.')) {
     const bare = name.toLowerCase().replace(/^(requests|limits)\./, '');
     const meant = ALSO_CALLED.get(bare) ?? nearest(bare, COMMON);
@@ -44,6 +44,8 @@ function readAmount(name: string, typed: string): number | Fault {
   const amount = parseQuantity(name, typed);
   if (amount === undefined) {
     const [, count, unit] = /^([\d.]{1,20}) ?([kmgtp])i?b?$/i.exec(typed) ?? [];
+    if (!isWhole && /^[\d.]+ ?(%|h|hours?)$/.test(typed))
+      return new Fault(`expected a bare number of hours, found ${shown(typed)}`);
     if (typed.endsWith('%'))
       return new Fault('a percentage holds for every resource at once: write it in place of the map');
     const example = unit && name !== 'cpu' ? `${count}${unit.toUpperCase()}i` : '4, 500m or 64Gi';
@@ -51,31 +53,45 @@ function readAmount(name: string, typed: string): number | Fault {
   }
   if (amount < 0) return new Fault(`must not be negative, found ${typed}`);
   if (amount > LARGEST_AMOUNT) return new Fault(`${shown(typed)} is past the largest amount, 4Pi`);
-  if (isRoundedUp(name, typed, amount)) return new Fault(`must be whole, found ${typed}`);
-  return amount;
+  if (!isRoundedUp(name, typed, amount)) return amount;
+  return isWhole ? new Fault(`must be whole, found ${typed}`) : (parseQuantity('cpu', typed) ?? 0) / 1000;
 }
 
-export const amounts = z
-  .record(z.string(), z.unknown())
-  .transform((typed, context): Resources => {
-    const read: Record<string, number> = {};
-    for (const [name, input] of Object.entries(typed)) {
-      if (typeof input !== 'string' && typeof input !== 'number') {
-        context.addIssue({ code: 'invalid_type', expected: 'a Kubernetes quantity', input, path: [name] });
-        continue;
+function amountsOf(id: string, description: string, isWhole: boolean): z.ZodType<Resources> {
+  return z
+    .record(z.string(), z.unknown())
+    .transform((typed, context): Resources => {
+      const read: Record<string, number> = {};
+      for (const [name, input] of Object.entries(typed)) {
+        if (typeof input !== 'string' && typeof input !== 'number') {
+          context.addIssue({ code: 'invalid_type', expected: 'a Kubernetes quantity', input, path: [name] });
+          continue;
+        }
+        const amount = readAmount(name, String(input).trim(), isWhole);
+        if (amount instanceof Fault) context.addIssue({ code: 'custom', message: amount.cause, path: [name] });
+        else read[name] = amount;
       }
-      const amount = readAmount(name, String(input).trim());
-      if (amount instanceof Fault) context.addIssue({ code: 'custom', message: amount.cause, path: [name] });
-      else read[name] = amount;
-    }
-    return read;
-  })
-  .meta({
-    id: 'amounts',
-    description: 'Kubernetes quantities by resource name, such as { cpu: 400, memory: 2Ti, nvidia.com/gpu: 16 }.',
-    propertyNames: { pattern: RESOURCE_NAME.source },
-    additionalProperties: { type: ['string', 'number'], minimum: 0 },
-  });
+      return read;
+    })
+    .meta({
+      id,
+      description,
+      propertyNames: { pattern: RESOURCE_NAME.source },
+      additionalProperties: { type: ['string', 'number'], minimum: 0 },
+    });
+}
+
+export const amounts = amountsOf(
+  'amounts',
+  'Kubernetes quantities by resource name, such as { cpu: 400, memory: 2Ti, nvidia.com/gpu: 16 }.',
+  true,
+);
+
+export const hours = amountsOf(
+  'hours',
+  'Resource-hours by resource name, such as { nvidia.com/gpu: 5000, memory: 800Ti }.',
+  false,
+).refine((value) => Object.keys(value).length > 0, 'names no resource; give hours such as { nvidia.com/gpu: 5000 }');
 
 export const someAmounts = amounts.refine((value) => Object.keys(value).length > 0, NO_RESOURCE);
 

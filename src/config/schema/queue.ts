@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { DEVICE_POLICIES, NODE_POLICIES, QUEUE_POLICIES, type QueueSettings } from '../../core/values/settings.js';
 import { LIMITS } from '../limits.js';
 import { partitionName, portion, someAmounts } from './amounts.js';
+import { budget } from './budget.js';
 import { namespaceGlob, queueReference } from './names.js';
 import { partitionOrder } from './pools.js';
 import { duration, factor, flag, integer, percent, timeLimit } from './scalars.js';
@@ -38,9 +39,12 @@ const anyQueue = {
     ),
   partitionOrder,
   totalMax: someAmounts.describe('A ceiling on its use in all partitions together. Default: none.'),
+  budget,
   state: z
-    .enum(['running', 'stopped'])
-    .describe('A stopped queue, and all below it, refuses new applications. Default: running.'),
+    .enum(['running', 'stopped', 'paused'])
+    .describe(
+      'A stopped queue, and all below it, refuses new applications. A paused one takes work, and starts none. Default: running.',
+    ),
   nodePolicy: z.enum(NODE_POLICIES).describe('The order in which nodes are tried. Inherited.'),
   devicePolicy: z.enum(DEVICE_POLICIES).describe('Whether pods are packed by their devices. Inherited.'),
   trustUserAnnotation: flag.describe('Whether bobbin.io/user is heeded. Inherited. Default: false.'),

@@ -6,11 +6,13 @@ import type { State } from '../model/state.js';
 import { computeShares } from '../rules/shares.js';
 import { equal, larger, NOTHING, type Resources } from '../values/resources.js';
 import { refreshRanks } from './history-ranks.js';
+import { followBudgets } from './spending.js';
 import { followLendingLimits, reserveUnlent } from './unlent.js';
 
 /** Brings every partition's shares, limits, unlent room and ranks up to date. Whoever reads one calls this first. */
 export function refreshShares(state: State): void {
   const { tree } = state;
+  followBudgets(state, 'tree');
   for (const partition of state.partitions.values()) {
     if (partition.sharesFor === tree.version) continue;
     partition.sharesFor = tree.version;

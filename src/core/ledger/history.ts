@@ -2,11 +2,20 @@ import type { Account } from '../model/account.js';
 import type { Charge } from '../model/charge.js';
 import { Holding } from '../model/history.js';
 import type { State } from '../model/state.js';
-import { addRow, byWorth, DAY, dayOf, fold, HISTORY_LIMITS, keyOfHolder, type UsageRow } from '../values/history.js';
+import {
+  addRow,
+  byWorth,
+  DAY,
+  dayOf,
+  fold,
+  HISTORY_LIMITS,
+  HOUR,
+  keyOfHolder,
+  type UsageRow,
+} from '../values/history.js';
 import type { PodClass } from '../values/pod-spec.js';
 import { mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 
-const HOUR = 3_600_000;
 /** An average below this, in every resource, is forgotten. */
 const NEGLIGIBLE = 1e-9;
 

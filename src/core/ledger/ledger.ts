@@ -12,6 +12,7 @@ import { footprintOf } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
 import { updateApp, updateAsk } from './backlog.js';
 import { postToHistory } from './history.js';
+import { postToBudgets } from './spending.js';
 
 /**
  * The only writer of totals. It records facts unchecked; Bobbin's own decisions go through `commit`, which checks
@@ -135,6 +136,7 @@ function post(state: State, entry: Charge, sign: 1 | -1): void {
   if (!account || !pod.app) return;
   postToQueues(entry, account, sign);
   postToApplication(entry, pod.app, sign);
+  postToBudgets(state, entry, sign);
   if (entry.kind === 'guaranteed' || entry.kind === 'opportunistic') {
     postToHistory(state, entry, account, entry.kind, sign);
     account.partition.turns[entry.kind].rerank(account);

@@ -6,6 +6,7 @@ import type { PodClass } from '../values/pod-spec.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import { bindUsages, holdingOf, rowsOf, sweep } from './history.js';
+import { followBudgets } from './spending.js';
 
 export interface UsedSeconds {
   readonly queue: string;
@@ -73,7 +74,13 @@ export function restoreHistory(state: State, saved: SavedHistory): void {
   bindUsages(state);
   creditRunning(state, savedAt);
   history.ranksAt = -Infinity;
+  followBudgets(state, 'history');
   state.changed();
+}
+
+export function setHistoryUnread(state: State, isUnread: boolean): void {
+  state.history.isUnread = isUnread;
+  followBudgets(state, 'history');
 }
 
 function creditRunning(state: State, savedAt: number): void {

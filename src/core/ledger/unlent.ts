@@ -46,8 +46,9 @@ export function followLendingLimits(state: State, partition: Partition, accounts
 
 /** What the queues below it reserve counts towards a parent's amounts, as their pods do. */
 function unusedOf(account: Account): Resources {
-  const { entitlement, allocated, opportunistic, partition } = account;
-  const others = account.queue.isLeaf ? [] : [...partition.unlent];
+  const { entitlement, allocated, opportunistic, partition, queue } = account;
+  if (queue.isPaused || queue.isSpent) return NOTHING;
+  const others = queue.isLeaf ? [] : [...partition.unlent];
   const below = sum(
     others.filter(([each]) => each !== account && account.covers(each)).map(([, { amounts }]) => amounts),
   );

@@ -1,5 +1,6 @@
 import { reorder, reshape } from '../ledger/backlog.js';
 import { bindUsages } from '../ledger/history.js';
+import { followBudgets } from '../ledger/spending.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { State } from '../model/state.js';
@@ -41,6 +42,7 @@ export function configure(state: State, settings: Settings): void {
   refileAll(state, isSettled);
   for (const queue of tree.all()) tree.prune(queue);
   bindUsages(state);
+  followBudgets(state, 'tree');
   for (const pod of state.pods.values()) if (pod.shape && pod.shape.lender !== pod.lender) reshape(state, pod);
   reorder(state);
   for (const ask of state.asks) ask.observesAt = 0;
@@ -66,6 +68,7 @@ const HARMLESS = new Set<string>([
   'policy',
   'namespaces',
   'state',
+  'budget',
 ] satisfies (keyof Settings | keyof QueueSettings)[]);
 
 /** Each queue's own settings that may bear on its running pods, parents first. Most reloads change none of them. */

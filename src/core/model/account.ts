@@ -69,9 +69,10 @@ export class Account {
     this.lineage = [this, ...(parent?.lineage ?? [])];
   }
 
-  /** Fires when headroom may have grown. Under a `totalMax`, an end in any partition does that. */
+  /** Fires when headroom may have grown. Under a `totalMax` or a budget, an end in any partition does that. */
   get freed(): Signal {
-    return this.queue.settings.totalMax ? this.queue.freed : this.#freed;
+    const { totalMax, budget } = this.queue.settings;
+    return (totalMax ?? budget) ? this.queue.freed : this.#freed;
   }
 
   /** The queue's accounts in the other partitions, if a `totalMax` counts them together with this one. */
@@ -79,9 +80,9 @@ export class Account {
     return this.queue.settings.totalMax ? this.queue.accounts.filter((each) => each !== this) : NO_ACCOUNTS;
   }
 
-  /** Whether the queue has guaranteed pods, or asks waiting. */
+  /** Whether the queue has guaranteed pods, or asks that may start. */
   get isActive(): boolean {
-    return this.asks > 0 || this.allocated.pods > 0;
+    return this.allocated.pods > 0 || (this.asks > 0 && !this.queue.isHeld);
   }
 
   /** Under a `fair` parent only active queues have shares, so a change of activity changes them. */

@@ -54,6 +54,12 @@ export class History {
   /** The version of the queue tree for which each holding's `usages` were chosen. */
   boundFor = -1;
 
+  /** The queues that have a `spending`, and the version of the queue tree for which they were found. */
+  readonly budgeted = new Set<Queue>();
+  budgetedFor = -1;
+  /** There is a saved history, which this leader has yet to read. */
+  isUnread = false;
+
   readonly contenders = new Map<DecayedUsage, Contender>();
   readonly contendersOf = new Map<Ticket, readonly Contender[]>();
   /** The contenders whose holdings have changed since they were ranked. */

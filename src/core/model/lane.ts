@@ -18,6 +18,8 @@ export class Turn {
   size: Resources = NOTHING;
   /** The rank of its first ask under `shortest`. */
   length = 0;
+  /** Its first ask is under a budget that is spent. */
+  isLast = false;
 }
 
 /** Inside a leaf, pod priority outranks the policy: reclaim goes by it too, and the two must not undo each other. */
@@ -26,6 +28,7 @@ export function byTurnInLeaf(a: Turn, b: Turn): number {
 }
 
 export function byTurnOfQueues(a: Turn, b: Turn): number {
+  if (a.isLast !== b.isLast) return a.isLast ? 1 : -1;
   return a.rank - b.rank || b.priority - a.priority || a.since - b.since || a.seq - b.seq;
 }
 

@@ -4,6 +4,7 @@ import { Account } from './account.js';
 import type { Application } from './application.js';
 import type { Partition } from './partition.js';
 import { Signal } from './signal.js';
+import type { Spending } from './spending.js';
 
 type Switch = 'preemptible' | 'reservations' | 'localityDelay' | 'evictionWarnings';
 
@@ -24,6 +25,8 @@ export class Queue {
   stoppedAt: number | undefined;
   /** The rule that made it, if it was made on demand. */
   madeBy: PlacementRule | undefined;
+  /** Set while it has a budget. */
+  spending: Spending | undefined;
 
   readonly apps = new Map<string, Application>();
   /** Of this queue and all below it. */
@@ -35,7 +38,7 @@ export class Queue {
   readonly shown = new Tally();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();
-  /** Under a `totalMax`, stands for `freed` in all its accounts. */
+  /** Under a `totalMax` or a budget, stands for `freed` in all its accounts. */
   readonly freed = new Signal();
   readonly #accounts = new Map<Partition, Account>();
 
@@ -87,6 +90,27 @@ export class Queue {
 
   get isStopped(): boolean {
     return this.settings.state === 'stopped' || (this.parent?.isStopped ?? false);
+  }
+
+  get isPaused(): boolean {
+    return this.settings.state === 'paused' || (this.parent?.isPaused ?? false);
+  }
+
+  /** Whether its budget, or one above it, is used up. */
+  get isSpent(): boolean {
+    return this.spending?.spentIn !== undefined || (this.parent?.isSpent ?? false);
+  }
+
+  /** Whether it has a budget under `hold`, here or above. */
+  get hasHardBudget(): boolean {
+    return this.settings.budget?.whenSpent === 'hold' || (this.parent?.hasHardBudget ?? false);
+  }
+
+  /** Whether it starts nothing: it is paused, or a budget under `hold` is used up. */
+  get isHeld(): boolean {
+    const { settings, spending, parent } = this;
+    const isOut = spending?.spentIn !== undefined && spending.budget.whenSpent === 'hold';
+    return isOut || settings.state === 'paused' || (parent?.isHeld ?? false);
   }
 
   get trustsUsers(): boolean {

@@ -206,10 +206,13 @@ export class TurnOrder {
       branch.lanes.size > 0 ? branch.lanes.values() : [...branch.children].map((each) => this.#standing(each));
     const isByLength = branch.account.queue.policy === 'shortest';
     turn.length = Infinity;
-    for (const { since, seq, size, length } of below) {
+    let hasOthers = false;
+    for (const { since, seq, size, length, isLast } of below) {
+      hasOthers ||= !isLast;
       if (((isByLength ? length - turn.length : 0) || since - turn.since || seq - turn.seq) < 0)
         [turn.since, turn.seq, turn.size, turn.length] = [since, seq, size, length];
     }
+    turn.isLast = !hasOthers || branch.account.queue.isSpent;
     turn.rank = this.rankOf(branch.account, turn.size, turn.length);
     turn.priority = branch.account.queue.settings.priority ?? 0;
     return turn;
@@ -251,6 +254,7 @@ export class TurnOrder {
         branch.parent.awake.remove(branch);
         continue;
       }
+      branch.isLast = head.isLast || branch.account.queue.spending?.spentIn !== undefined;
       branch.size = head.size;
       branch.length = head.length;
       branch.rank = this.rankOf(branch.account, head.size, head.length);
@@ -322,5 +326,7 @@ function laneKeyOf(ask: PendingAsk): string {
   const role = ask.appMinimum ? keyOf(ask.appMinimum) : (ask.role ?? '');
   const { gangSize, topologyRequired, topologyPreferred } = ask.head.spec;
   const gang = ask.isGang ? [gangSize, ask.span, topologyRequired, topologyPreferred].join() : '';
-  return `${ask.shape.id}|${flags}|${role}|${gang}|${ask.user}`;
+  // A short time limit may fit what is left of a budget, where a longer one does not.
+  const limit = ask.span < Infinity && app.queue.hasHardBudget ? ask.span : '';
+  return `${ask.shape.id}|${flags}|${role}|${gang}|${limit}|${ask.user}`;
 }

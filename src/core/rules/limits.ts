@@ -7,26 +7,29 @@ import { chargedElsewhere, limitIn, placeholdersOf, sizeCharged } from './charge
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { type Holder, yieldsTo } from './precedence.js';
 import { type Basis, basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone, overTotalMax } from './quota.js';
+import { holdRefusal, type HoldRefusal } from './spending.js';
 import type { Request } from './standing.js';
 
 /** Shares are quotients, so equal ones may differ in their last digits. */
 const EPSILON = 1e-9;
 
-export type LimitRefusal = Extract<
-  Refusal,
-  {
-    kind:
-      | 'queue-max'
-      | 'opportunistic-max'
-      | 'headroom-held'
-      | 'user-limit'
-      | 'app-max'
-      | 'driver-share'
-      | 'app-minimum'
-      | 'driver-waits'
-      | 'max-running-apps';
-  }
->;
+export type LimitRefusal =
+  | HoldRefusal
+  | Extract<
+      Refusal,
+      {
+        kind:
+          | 'queue-max'
+          | 'opportunistic-max'
+          | 'headroom-held'
+          | 'user-limit'
+          | 'app-max'
+          | 'driver-share'
+          | 'app-minimum'
+          | 'driver-waits'
+          | 'max-running-apps';
+      }
+    >;
 
 /** The first limit that refuses the request. `drops` are the pods whose charges the same proposal releases. */
 export function limitRefusal(request: Request, drops: readonly Pod[] = []): LimitRefusal | undefined {
@@ -79,10 +82,12 @@ export function deviceRefusal(request: Request, drops: readonly Pod[] = []): Lim
 }
 
 /**
- * The limits on applications, users and drivers. Evicting other queues' pods eases none of them. `ahead` counts as held
- * by the requesting user, and each of its pods as a running application.
+ * Pauses, budgets, and the limits on applications, users and drivers. Evicting other queues' pods eases none of them.
+ * `ahead` counts as held by the requesting user, and each of its pods as a running application.
  */
 export function leafRefusal(request: Request, drops: readonly Pod[] = [], ahead = NOTHING): LimitRefusal | undefined {
+  const held = holdRefusal(request, drops);
+  if (held) return held;
   const { app } = request.asker;
   const { path, runningApps, settings } = app.queue;
   const running = runningApps + (ahead.pods ?? 0);

@@ -1,5 +1,6 @@
 import type { PendingAsk, Pod } from '../model/read-only.js';
 import { fits } from '../values/resources.js';
+import { goesLast } from './spending.js';
 import { type Request, isAhead, owedAgainst } from './standing.js';
 
 /** An ask that has reserved, with the request that it has reserved for. */
@@ -20,7 +21,7 @@ export function yieldsTo(
 ): Yielding | undefined {
   const { asker: owner } = holder;
   const { asker, account } = challenger;
-  if (owner === asker) return undefined;
+  if (owner === asker || goesLast(asker)) return undefined;
   if (hasFirstRight(owner, challenger)) return undefined;
   if (outranks(challenger, holder)) return 'always';
   // A promise may count on a placeholder's room, in case that whole gang ends. The replacement member takes it back.

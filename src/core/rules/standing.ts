@@ -117,6 +117,7 @@ export function byTurnOfLeaves(x: Contender, y: Contender): number {
   const a = x.account.lineage.findLast((each) => !each.covers(y.account));
   const b = y.account.lineage.findLast((each) => !each.covers(x.account));
   if (!a || !b) return 0;
+  if (x.account.queue.isSpent !== y.account.queue.isSpent) return x.account.queue.isSpent ? 1 : -1;
   const turns = a.partition.turns.guaranteed;
   return (
     turns.rankOf(a, x.size, x.length) - turns.rankOf(b, y.size, y.length) ||
@@ -134,8 +135,10 @@ export function isFutile(
   { asker, account: leaf, size }: Request & { asker: PendingAsk },
 ): boolean {
   const yields = asker.reservation?.yields ?? 0;
-  const isAsking = ({ pending, askedAt }: Account): boolean =>
-    pending.pods > 0 || (yields > 0 && now < askedAt + doubled(settings.gangs.timeout, yields));
+  const isAsking = ({ pending, askedAt, queue }: Account): boolean =>
+    (pending.pods > 0 || (yields > 0 && now < askedAt + doubled(settings.gangs.timeout, yields))) &&
+    !queue.isSpent &&
+    !queue.isPaused;
   const owedAt = leaf.lineage.findIndex((each) => owedOf(each, size).length > 0);
   const rivals = leaf.lineage
     .slice(0, owedAt < 0 ? undefined : owedAt)

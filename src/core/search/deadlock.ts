@@ -123,6 +123,8 @@ function amongDrivers(state: State, idle: readonly Pod[]): Deadlock | undefined 
       .sort((a, b) => b.spec.priority - a.spec.priority || byAge(a, b));
     const stops = new Map(viable.map((driver) => [driver.app as Application, stopOf(driver) ?? '']));
     const mayGo = ({ app }: Pod): boolean =>
+      !app?.queue.isPaused &&
+      !app?.queue.isSpent &&
       [...(app?.asks?.values() ?? [])].some((ask) => ask.role === 'worker' && mayBreakDeadlock(state, ask.head));
     return { pods: new Set(drivers), stops, first: viable.find(mayGo)?.app };
   }

@@ -4,6 +4,7 @@ import { suits } from '../rules/eligibility.js';
 import { leafRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
 import { splitsGang } from '../rules/partition-choice.js';
 import { type Scope, shieldOf } from '../rules/shields.js';
+import { goesLast } from '../rules/spending.js';
 import { debtIn, isSingle, mayBreakDeadlock, mayEvict, onTrial, type Powers, type Unit } from '../rules/victims.js';
 import type { Shield } from '../values/refusal.js';
 import { NOTHING } from '../values/resources.js';
@@ -156,6 +157,7 @@ export function isPastALimit(request: AskRequest, reclaims: boolean): boolean {
 
 /** Whether pods may be evicted for the request. */
 export function mayReclaim(state: State, request: AskRequest): boolean {
+  if (goesLast(request.asker)) return false;
   const { driver } = request.asker.app;
   // A worker whose driver is leaving is of no use: its application will end, or wait for a new driver.
   if (request.asker.role === 'worker' && (driver?.charge?.isLeaving || driver?.isLingering)) return false;

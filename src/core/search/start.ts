@@ -9,6 +9,7 @@ import { reachOf } from '../rules/locality.js';
 import { mayJoin, splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { yieldsTo } from '../rules/precedence.js';
+import { holdRefusal } from '../rules/spending.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
 import { equal, fits } from '../values/resources.js';
@@ -23,7 +24,7 @@ export function proposeStart(state: State, ask: PendingAsk, account: Account): P
   const request = requestFor(ask, account);
   if (splitsGang(request)) return (ask.isWhole ? undefined : startUnlike(state, request)) ?? NO_ROOM;
   const early = earlyRefusal(state, request);
-  if (early) return early;
+  if (early) return (early.kind === 'budget-short' && ask.gang && !ask.isWhole && startUnlike(state, request)) || early;
   if (ask.isWhole) {
     const whole = proposeGang(state, request);
     return isProposal(whole) ? passingOn(request, whole) : whole;
@@ -37,11 +38,13 @@ export function proposeStart(state: State, ask: PendingAsk, account: Account): P
 }
 
 /**
- * A `max` that keeps a guaranteed request from starting now, even if it has reserved. Opportunistic pods may hold its
- * devices. A reservation with a start time may have been made before its headroom was free, or have lent it to
+ * A pause, budget or `max` that keeps a request from starting now, even if it has reserved. Opportunistic pods may hold
+ * the devices under a `max`. A reservation with a start time may have been made before its headroom was free, or have lent it to
  * backfill.
  */
 export function earlyRefusal(state: State, request: AskRequest): LimitRefusal | undefined {
+  const held = holdRefusal(request, request.own);
+  if (held) return held;
   if (request.asker.promise) return maxInTimeRefusal(state, request, request.own, stayIfStarted(state, request.pods));
   return request.asker.class === 'guaranteed' ? deviceRefusal(request, request.own) : undefined;
 }

@@ -30,12 +30,15 @@ const FEW = 32;
 /** How many of a leaf's oldest lanes are compared to choose the one that passes a reservation. */
 const MOST_PASSERS = 256;
 
+/** A queue whose budget is spent goes after the others' pods of both classes, in every partition. */
+const PASSES = [false, true].flatMap((takesLast) => POD_CLASSES.map((podClass) => ({ podClass, takesLast })));
+
 /** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
 export function allocate(state: State, budget: number): boolean {
   refreshShares(state);
   state.interPodIndex.wakeAfterNodeChanges();
   let left = budget;
-  for (const podClass of POD_CLASSES) {
+  for (const { podClass, takesLast } of state.history.budgeted.size > 0 ? PASSES : PASSES.slice(-2)) {
     // The partitions take turns, so that a busy one does not use up `grants.maxOutstanding` alone.
     for (let isBusy = true; isBusy;) {
       isBusy = false;
@@ -44,7 +47,7 @@ export function allocate(state: State, budget: number): boolean {
         followShrunk(state);
         noteGains(state, partition);
         const lane = partition.turns[podClass].next();
-        if (!lane) continue;
+        if (!lane || (!takesLast && lane.branch.account.queue.isSpent)) continue;
         if (left-- === 0) return true;
         serve(state, lane);
         isBusy = true;

@@ -9,7 +9,7 @@ import { fits, larger, mapAmounts, plus, type Resources } from '../values/resour
 
 /** Whether the limit could let the request through, if it grew in step with the nodes bought. Cheap, and errs to yes. */
 export function mayOutgrow(refusal: LimitRefusal, { partition, lineage, queue }: Account): boolean {
-  if (!('resource' in refusal) || refusal.kind === 'headroom-held') return false;
+  if (!('partition' in refusal) || refusal.kind === 'headroom-held') return false;
   const { resource, asked, used, limit } = refusal;
   const size = partition.size[resource] ?? 0;
   const grown = (lineage.at(-1) as Account).allocated.of(resource) + queue.shown.of(resource) + asked;

@@ -23,7 +23,8 @@ export function resumeJobs(state: State): void {
   }
   for (const { turns } of state.partitions.values())
     for (const podClass of POD_CLASSES)
-      for (const leaf of turns[podClass].leaves()) if (leaf.account.queue.placeholders > 0) resumeFront(state, leaf);
+      for (const leaf of turns[podClass].leaves())
+        if (leaf.account.queue.placeholders > 0 && !leaf.account.queue.isHeld) resumeFront(state, leaf);
 }
 
 /** The first `podsAhead` pods of a leaf exist, so that room which frees never waits for the Job controller. */

@@ -1,16 +1,18 @@
 import { plannedSizeOf } from '../ledger/entitlements.js';
 import { sendRelease } from '../lifecycle/releases.js';
 import type { Account } from '../model/account.js';
-import type { PendingAsk } from '../model/ask.js';
+import { type PendingAsk, sizeOf } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
+import type { Queue } from '../model/queue.js';
 import type { Shape } from '../model/shape.js';
 import { NODE_WAIT } from '../model/showing.js';
 import type { State } from '../model/state.js';
 import { everFits } from '../rules/eligibility.js';
 import { appRefusal, leafRefusal, limitRefusal } from '../rules/limits.js';
 import { hasCeiling, overMax } from '../rules/quota.js';
+import { budgetedTimeOf, goesLast, holdRefusal } from '../rules/spending.js';
 import { type AskRequest, requestFor } from '../search/proposal.js';
 import { tooLarge } from '../search/too-large.js';
 import { fits, isDevice, mapAmounts, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
@@ -76,6 +78,7 @@ function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[]
     return 'later';
   }
   const request = requestFor(ask, leaf, gated);
+  if (goesLast(ask) || holdRefusal(request, request.own, (each) => costOfShown(state, each as Queue))) return 'held';
   const isAllowed = (): boolean =>
     !limitRefusal(requestFor(ask, leaf), [...ask.reserved]) && fitsBesideShown(state, request);
   if (!holdsOnceGrown(state, leaf, growthFor(state, request), isAllowed)) return 'held';
@@ -97,6 +100,16 @@ function growthFor(state: State, { asker, account, size }: AskRequest): Resource
   return minus(plus(queue.shown.amounts, size), plus(elsewhere, givenUp));
 }
 
+/** What the queue's shown pods may use of a budget. Those that have reserved are counted in it already. */
+function costOfShown({ tree }: State, queue: Queue): Resources {
+  let cost = NOTHING;
+  for (const { shown, reserved, head } of tree.shown.in(queue)) {
+    const size = minus(shown?.amounts ?? NOTHING, sizeOf([...reserved].filter(({ gate }) => gate !== 'on')));
+    cost = plus(cost, size, budgetedTimeOf(head.spec));
+  }
+  return cost;
+}
+
 /** Whether the request is within every limit, if all the shown pods run too. */
 function fitsBesideShown(state: State, request: AskRequest): boolean {
   const { size } = request;
@@ -108,13 +121,13 @@ function fitsBesideShown(state: State, request: AskRequest): boolean {
   if (leaf.lineage.some((account) => hasCeiling(account) && isOver(account))) return false;
 
   const others = [...state.tree.shown.in(leaf.queue)].filter((other) => !isGivenUp(state, other, ask));
-  const sizeOf = (asks: PendingAsk[]): Resources => sum(asks.map(({ shown }) => shown?.amounts ?? NOTHING));
+  const shownBy = (asks: PendingAsk[]): Resources => sum(asks.map(({ shown }) => shown?.amounts ?? NOTHING));
   // A shown pod that has reserved is counted as shown.
   const reserved = others.flatMap((other) => [...other.reserved].filter(({ gate }) => gate !== 'on'));
   const drops = [...new Set([...reserved, ...ask.reserved])];
   const apps = new Set(others.map(({ app }) => app).filter((app) => app !== ask.app && !app.isRunning));
-  const ahead = { ...sizeOf(others.filter(({ user }) => user === ask.user)), pods: apps.size };
-  const ofApp = plus(size, sizeOf(others.filter(({ app }) => app === ask.app)));
+  const ahead = { ...shownBy(others.filter(({ user }) => user === ask.user)), pods: apps.size };
+  const ofApp = plus(size, shownBy(others.filter(({ app }) => app === ask.app)));
   return !leafRefusal(request, drops, ahead) && !appRefusal({ ...request, size: ofApp }, drops);
 }
 

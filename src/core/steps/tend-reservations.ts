@@ -13,6 +13,7 @@ import { leafRefusal } from '../rules/limits.js';
 import { splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { hasCeiling, overMax, overMaxAlone } from '../rules/quota.js';
+import { goesLast, holdRefusal } from '../rules/spending.js';
 import { isInOneDomain } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { requestFor } from '../search/proposal.js';
@@ -29,6 +30,8 @@ export function tendReservations(state: State): void {
   for (const ask of state.reserving) if (ask.promise) retime(state, ask);
   // Newest first, so that the older is kept where two preemptions count on room that is enough for only one.
   for (const ask of [...state.reserving].reverse()) {
+    if (goesLast(ask) || holdRefusal({ asker: ask }, ask.isWhole ? [...ask.reserved] : [ask.head]))
+      giveUpReservation(state, ask, 'dropped');
     // Reserved room never frees up in a deadlock.
     const { kind, account } = ask.head.charge ?? {};
     if (account && kind !== 'preemption' && ask.app.driver && deadlockOf(state, requestFor(ask, account)))
@@ -54,7 +57,8 @@ export function mayReserve({ settings, setAside }: State, ask: PendingAsk): bool
     !setAside.has(ask) &&
     settings.reservations.enabled &&
     ask.class === 'guaranteed' &&
-    ask.app.queue.has('reservations')
+    ask.app.queue.has('reservations') &&
+    !goesLast(ask)
   );
 }
 

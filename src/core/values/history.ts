@@ -1,6 +1,7 @@
 import type { PodClass } from './pod-spec.js';
 import { dominantShare, NOTHING, plus, type Resources, sum } from './resources.js';
 
+export const HOUR = 3_600_000;
 export const DAY = 86_400_000;
 
 export const HISTORY_LIMITS = {

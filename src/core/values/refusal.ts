@@ -1,5 +1,7 @@
 import type { StartError } from './start-error.js';
+import type { Period } from './period.js';
 import type { InterPodRule } from './relations.js';
+import type { QueueBudget } from './settings.js';
 
 /** One resource that is short: `used + asked` would pass `limit`. Amounts are in the core's units. */
 export interface Shortfall {
@@ -57,6 +59,15 @@ interface Limit extends Shortfall {
   readonly partition: string;
   /** The request is a whole gang's. */
   readonly isGang?: true;
+}
+
+/** One resource of a queue's budget. Amounts are times hours. */
+interface BudgetTerms {
+  readonly queue: string;
+  readonly resource: string;
+  readonly limit: number;
+  readonly period: Period;
+  readonly renewsAt: number;
 }
 
 /** The domain that comes closest to holding a gang. Without a name, no node that the gang could use has the label. */
@@ -153,6 +164,12 @@ export type Refusal =
       readonly reclaims: boolean;
     }
   | { readonly kind: 'max-running-apps'; readonly queue: string; readonly running: number; readonly limit: number }
+  | { readonly kind: 'paused-queue'; readonly queue: string }
+  | (BudgetTerms & { readonly kind: 'budget-spent'; readonly whenSpent: QueueBudget['whenSpent'] })
+  /** The request's time limit does not fit. `used` includes what other pods' time limits still allow. */
+  | (BudgetTerms & { readonly kind: 'budget-short'; readonly asked: number; readonly used: number })
+  /** The saved history is yet to be read. */
+  | { readonly kind: 'budget-unknown'; readonly queue: string }
   // The pod's gang cannot start.
   | { readonly kind: 'gang-incomplete'; readonly size: number; readonly present: number; readonly controller?: string }
   | {

@@ -1,4 +1,5 @@
 import type { WrittenToleration } from './constraints.js';
+import type { Period } from './period.js';
 import type { Resources } from './resources.js';
 
 export const QUEUE_POLICIES = ['capacity', 'fair', 'fifo', 'shortest'] as const;
@@ -34,6 +35,15 @@ export interface Quota {
   readonly lendingLimit?: Portion;
 }
 
+export const WHEN_SPENT = ['last', 'hold'] as const;
+
+export interface QueueBudget {
+  /** Amounts times hours, for each period, over all partitions and both classes. */
+  readonly hours: Resources;
+  readonly period: Period;
+  readonly whenSpent: (typeof WHEN_SPENT)[number];
+}
+
 /** A queue as configured. Its own quota holds in each partition that `partitions` does not override, key by key. */
 export interface QueueSettings extends Quota {
   readonly name: string;
@@ -48,8 +58,9 @@ export interface QueueSettings extends Quota {
   readonly partitions?: Readonly<Record<string, Quota>>;
   /** A ceiling on its use in all partitions together. */
   readonly totalMax?: Resources;
-  /** A stopped queue, and all below it, starts no new application; running ones may finish. */
-  readonly state?: 'running' | 'stopped';
+  readonly budget?: QueueBudget;
+  /** A stopped queue, and all below it, takes no new application. A paused one takes work, and starts none. */
+  readonly state?: 'running' | 'stopped' | 'paused';
   /** Namespace globs (`*` only). A pod must match the list of its leaf and of every ancestor that has one. */
   readonly namespaces?: readonly string[];
 

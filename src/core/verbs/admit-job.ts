@@ -6,12 +6,16 @@ import type { PodSpec } from '../values/pod-spec.js';
 import { NOTHING, plus } from '../values/resources.js';
 import { startsAtOnce } from './admit.js';
 
-/** Whether a new Job of `count` such pods should be held: it cannot start, and `podsAhead` pods would go before it. */
+/**
+ * Whether a new Job of `count` such pods should be held: its queue starts nothing; or it cannot start, and `podsAhead`
+ * pods would go before it.
+ */
 export function holdsJob(state: State, spec: PodSpec, count: number): boolean {
   const { hold, podsAhead } = state.settings.jobs;
   const path = hold && !spec.flaw && !spec.foreignGate ? pathOf(state, { ...spec, createdAt: Infinity }) : undefined;
   if (path === undefined) return false;
   const leaf = state.tree.get(path);
+  if (leaf?.isHeld) return true;
   const unlisted = [...(state.templates.unlisted.get(path) ?? [])];
   const coming = unlisted.reduce((total, each) => total + (each.spec.priority < spec.priority ? 0 : each.missing), 0);
   if (coming + (leaf ? waitingAhead(state, leaf, spec, podsAhead) : 0) < podsAhead) return false;

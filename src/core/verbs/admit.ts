@@ -82,6 +82,8 @@ function writesOpportunisticMax(home: Home): boolean {
 export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before = NOTHING): boolean {
   const isPlain = spec.class === 'guaranteed' && spec.role !== 'driver' && !spec.gangSize && !spec.preferNodes;
   if (!isPlain || spec.relations || spec.foreignGate) return false;
+  // Only the leader knows what a budget has left, and any replica may be asked.
+  if (queue.lineage.some(({ settings }) => settings.budget)) return false;
   if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return false;
   refreshShares(state);
   state.passes.expire(state.now);

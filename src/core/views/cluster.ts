@@ -5,6 +5,7 @@ import { admits } from '../rules/placement.js';
 import { headroomOf, unlentRoomOf } from '../rules/quota.js';
 import { labelOf } from '../values/relations.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { budgetView } from './budgets.js';
 import type { IdleRoom, NodeView, QueueView, Summary } from './view.js';
 
 export function queueViews(state: State): QueueView[] {
@@ -44,7 +45,7 @@ function queueView(account: Account, resting: ReadonlyMap<Account, Resources>): 
     partition: partition.name,
     leaf: queue.isLeaf,
     policy: queue.policy,
-    state: queue.isDraining ? 'draining' : queue.isStopped ? 'stopped' : 'running',
+    state: queue.isDraining ? 'draining' : queue.isStopped ? 'stopped' : queue.isPaused ? 'paused' : 'running',
     guaranteed: USABLE(account),
     max: entitlement.reach.amounts,
     allocated: account.allocated.copy(),
@@ -53,6 +54,7 @@ function queueView(account: Account, resting: ReadonlyMap<Account, Resources>): 
     pending: plus(account.pending.amounts, resting.get(account) ?? NOTHING),
     headroom: headroomOf(account),
     runningApps: queue.runningApps,
+    budget: queue.spending && budgetView(queue.spending),
   };
 }
 

@@ -47,7 +47,7 @@ function find(state: State, request: AskRequest): Refusal {
     (refused?.kind === 'queue-max' && !ask.promise
       ? (promisedAway(state, request) ?? maxInTimeRefusal(state, request, request.own))
       : undefined) ?? refused;
-  if (limit && 'resource' in limit) {
+  if (limit && 'partition' in limit) {
     const part = request.parts?.find((each) => each.account.partition.name === limit.partition) ?? request;
     return {
       ...limit,

@@ -3,6 +3,7 @@ import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
 import { deviceRefusal, limitRefusal } from '../rules/limits.js';
 import { byChoiceOf, couldHold, mayJoin } from '../rules/partition-choice.js';
+import { goesLast, holdRefusal, spentRefusal } from '../rules/spending.js';
 import { requiredOf } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
 import { requestFor } from '../search/proposal.js';
@@ -18,9 +19,14 @@ import { surveyOf } from './survey.js';
 
 type Surveyor = typeof surveyOf;
 
+/** Under `whenSpent: last` the budget is the cause of these, since the pod may neither reserve nor reclaim. */
+const BEHIND_OTHERS: ReadonlySet<Refusal['kind']> = new Set(['no-room', 'gang-no-room', 'turn']);
+
 /** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
   const refusal = undatedRefusal(state, pod, survey);
+  if (pod.ask && goesLast(pod.ask) && BEHIND_OTHERS.has(refusal.kind))
+    return spentRefusal(pod.ask.app.queue) ?? refusal;
   if (refusal.kind === 'headroom-held' && !refusal.holder?.startsWith(`${pod.spec.namespace}/`))
     return { ...refusal, holder: undefined, foreignHolder: refusal.holder };
   if ('until' in refusal) return { ...refusal, until: state.time.toDate(refusal.until) };
@@ -31,6 +37,8 @@ export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): 
 function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
   const { ask, refusal } = pod;
   if (refusal || !ask) return refusal ?? { kind: 'gone' };
+  const held = holdRefusal({ asker: ask, pods: [pod] }, ask.isWhole ? [...ask.reserved] : [pod]);
+  if (held) return held;
   if (pod.charge && pod.charge.kind !== 'gang') return reservedRefusal(state, ask, pod.charge, survey);
   if (ask.count < ask.quorum && ask.count + ask.copies >= ask.quorum) {
     // Only the first held gang of a lane has a placeholder for each member, and the others would get its answer.

@@ -1,4 +1,5 @@
 import type { PendingAsk, State } from '../model/read-only.js';
+import { goesLast, holdRefusal } from '../rules/spending.js';
 import { groupBy } from '../values/group-by.js';
 import type { PodRef } from '../values/pod-spec.js';
 
@@ -25,6 +26,8 @@ export function shownGangOf({ pods }: State, uid: string): string | undefined {
   return ask && idOf(ask);
 }
 
-function idOf({ app, gang, isWhole, count, quorum }: PendingAsk): string | undefined {
+function idOf(ask: PendingAsk): string | undefined {
+  const { app, gang, isWhole, count, quorum } = ask;
+  if (goesLast(ask) || holdRefusal({ asker: ask }, [...ask.reserved])) return undefined;
   return gang && !gang.hasStarted && isWhole && count >= quorum ? `${app.id}|${gang.name}` : undefined;
 }

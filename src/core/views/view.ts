@@ -1,8 +1,22 @@
 import type { Owner, PodClass, PodRef, SourcedField } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
 import type { Resources } from '../values/resources.js';
-import type { QueuePolicy } from '../values/settings.js';
+import type { QueueBudget, QueuePolicy } from '../values/settings.js';
 import type { StartError } from '../values/start-error.js';
+
+/** A queue's budget in this period, over all partitions. Amounts are times hours, in each resource of `hours`. */
+export interface BudgetView extends QueueBudget {
+  /** `unknown`: the saved history is yet to be read, so `used` may be too low. */
+  readonly state: 'open' | 'spent' | 'unknown';
+  /** It may pass `hours`, since running work is never stopped. */
+  readonly used: Resources;
+  readonly left: Resources;
+  /** Under `hold`: what the time limits of running and reserved pods still allow. A new limit must fit beside it. */
+  readonly committed: Resources;
+  /** The dates at which the period begins and ends. */
+  readonly since: number;
+  readonly renewsAt: number;
+}
 
 /** One queue in one partition. Amounts are in the core's units, and a parent's include its children's. */
 export interface QueueView {
@@ -11,7 +25,7 @@ export interface QueueView {
   readonly leaf: boolean;
   readonly policy: QueuePolicy;
   /** `draining`: no longer configured, but its pods still run. */
-  readonly state: 'running' | 'stopped' | 'draining';
+  readonly state: 'running' | 'stopped' | 'paused' | 'draining';
   readonly guaranteed: Resources;
   /** Only the resources that have a ceiling, its own or an ancestor's. */
   readonly max: Resources;
@@ -23,6 +37,8 @@ export interface QueueView {
   /** What it could still be given: the least that any ancestor's max, or the partition, leaves. */
   readonly headroom: Resources;
   readonly runningApps: number;
+  /** Its own budget, which is the same in each partition. Those of its ancestors bind it too. */
+  readonly budget?: BudgetView;
 }
 
 export interface NodeView {

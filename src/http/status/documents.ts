@@ -1,11 +1,12 @@
 import type { Refusal } from '../../core/values/refusal.js';
 import { inBaseUnits, mapAmounts, type Resources } from '../../core/values/resources.js';
-import type { Explanation, NodeView, PodView, QueueView } from '../../core/views/view.js';
+import type { BudgetView, Explanation, NodeView, PodView, QueueView } from '../../core/views/view.js';
 import { byTime, outlookOf } from '../../telemetry/outlook.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { remedyFor } from '../../telemetry/remedy-text.js';
 import type {
   Ahead,
+  BudgetStatus,
   ExplanationStatus,
   NodeStatus,
   PodStatus,
@@ -28,7 +29,7 @@ export function namedNodes(nodes: ReadonlySet<string>): { nodes: string[]; nodeC
 }
 
 const AMOUNT_FIELDS = new Set(['asked', 'used', 'limit', 'held', 'grace']);
-const TIME_FIELDS = new Set(['until', 'deadline']);
+const TIME_FIELDS = new Set(['until', 'deadline', 'renewsAt']);
 
 /** A refusal's fields as the API gives all others: amounts in base units, limits in seconds, times in RFC 3339. */
 function details(fields: object, isTimeLimit = false): Record<string, unknown> {
@@ -62,6 +63,19 @@ export function amounts(resources: Resources): Resources {
   return inBaseUnits(Object.fromEntries(Object.entries(resources).filter(([, amount]) => amount !== 0)));
 }
 
+function toBudgetStatus(budget: BudgetView): BudgetStatus {
+  const rounded = (hours: Resources): Resources => mapAmounts(inBaseUnits(hours), (each) => Number(each.toFixed(5)));
+  return {
+    ...budget,
+    hours: rounded(budget.hours),
+    used: rounded(budget.used),
+    left: rounded(budget.left),
+    committed: rounded(budget.committed),
+    since: timestamp(budget.since),
+    renewsAt: timestamp(budget.renewsAt),
+  };
+}
+
 export function toQueueStatus(queue: QueueView): QueueStatus {
   return {
     ...queue,
@@ -72,6 +86,7 @@ export function toQueueStatus(queue: QueueView): QueueStatus {
     reserved: amounts(queue.reserved),
     pending: amounts(queue.pending),
     headroom: amounts(mapAmounts(queue.headroom, (amount) => Math.max(0, amount))),
+    budget: queue.budget && toBudgetStatus(queue.budget),
   };
 }
 

@@ -13,7 +13,15 @@ export class HistoryKeeper extends ConfigMapKeeper<SavedHistory> {
       core.restoreHistory(saved);
       changed();
     };
+    const setUnread = (isUnread: boolean): void => {
+      core.setHistoryUnread(isUnread);
+      changed();
+    };
     const format = { encode: encodeHistory, decode: decodeHistory };
-    super(name, { subject: 'history', reads, saves, ...format, current: () => core.history(), restore }, surroundings);
+    super(
+      name,
+      { subject: 'history', reads, saves, ...format, current: () => core.history(), restore, setUnread },
+      surroundings,
+    );
   }
 }
