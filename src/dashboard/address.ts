@@ -13,11 +13,12 @@ const LIST = [
   'state',
   'reason',
   'outcome',
+  'period',
   'by',
   'sort',
   'reverse',
 ] as const;
-const MAP = ['findNode', 'measure', 'order', 'level', 'selected'] as const;
+const MAP = ['findNode', 'measure', 'order', 'level', 'selected', 'reservedFor'] as const;
 const KEYS = ['tab', ...LASTING, ...LIST, 'page', 'findQueue', ...MAP, 'pod'] as const;
 
 export type Key = (typeof KEYS)[number];

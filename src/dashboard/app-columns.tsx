@@ -6,6 +6,8 @@ import type { AppStatus, Holding, UserStatus } from '../telemetry/status-documen
 import type { View } from './address.js';
 import { Count, Link } from './links.js';
 import { localText, spanText } from './local-time.js';
+import { theRest } from './mentions.js';
+import { Sentence } from './sentence.js';
 import type { Column } from './table.js';
 
 export type AppColumn<Row> = Column<Row> & { readonly key?: AppSort };
@@ -107,7 +109,12 @@ export function userColumns(asOf: string, { queue, namespace }: View): AppColumn
     {
       title: 'Queues',
       class: 'text line',
-      cell: ({ queues }) => firstOf(queues.slice(0, NAMED_QUEUES), queues.length),
+      cell: ({ queues, user }) => (
+        <Sentence
+          text={firstOf(queues.slice(0, NAMED_QUEUES), queues.length)}
+          mentions={[theRest({ by: undefined, user })]}
+        />
+      ),
     },
     {
       title: 'Applications',

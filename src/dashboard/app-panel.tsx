@@ -29,8 +29,14 @@ function ofApps(items: readonly (AppStatus | UserStatus)[]): AppStatus[] {
   return items.filter((item) => 'name' in item);
 }
 
+interface Props {
+  readonly queues: readonly QueueStatus[];
+  readonly partition: string | undefined;
+  readonly resource: string;
+}
+
 /** Who holds the room and who waits for it, by application or by user. */
-export function AppPanel({ queues, resource }: { queues: readonly QueueStatus[]; resource: string }): JSX.Element {
+export function AppPanel({ queues, partition, resource }: Props): JSX.Element {
   const view = useView();
   const { search, queue, namespace, user } = view;
   const isByUser = view.by === 'user';
@@ -38,12 +44,12 @@ export function AppPanel({ queues, resource }: { queues: readonly QueueStatus[];
   const sort = oneOf(sorts, view.sort) ?? 'allocated';
   const isReversed = view.reverse === 'true';
   const state = oneOf(STATES, view.state) ?? 'all';
-  const filters = { search, queue, namespace, user, state };
+  const filters = { search, queue, namespace, user, state, partition };
   const query = queryOf({ ...filters, sort, resource, reverse: String(isReversed), ...windowOf(view) });
   // Until the answer to a change of grouping comes, the items are of the other kind.
   const list = usePolled<Page<AppStatus | UserStatus>>(`${isByUser ? 'users' : 'apps'}?${query}`);
   const { items = [], asOf = '', total } = list.data ?? {};
-  const isFiltered = search || queue || namespace || user || state !== 'all';
+  const isFiltered = search || queue || namespace || user || state !== 'all' || partition !== undefined;
 
   return (
     <Panel

@@ -34,6 +34,10 @@ export function StateMenu({ state }: { state: (typeof STATES)[number] }): JSX.El
   );
 }
 
+function wordsOf(key: Key): string {
+  return key.replace(/[A-Z]/g, ' $&').toLowerCase();
+}
+
 /** The filters that a link has set and no menu shows. Each can be taken off. */
 export function Chips({ keys }: { keys: readonly Key[] }): JSX.Element {
   const view = useView();
@@ -43,8 +47,8 @@ export function Chips({ keys }: { keys: readonly Key[] }): JSX.Element {
         .filter((key) => view[key])
         .map((key) => (
           <span key={key} class="chip">
-            {key}: {view[key]}
-            <Link to={{ [key]: undefined }} aria-label={`Remove the ${key} filter`}>
+            {wordsOf(key)}: {view[key]}
+            <Link to={{ [key]: undefined }} aria-label={`Remove the ${wordsOf(key)} filter`}>
               ×
             </Link>
           </span>

@@ -1,7 +1,10 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { hrefOf, useView, type View } from './address.js';
 
-interface Props extends Pick<JSX.HTMLAttributes<HTMLAnchorElement>, 'title' | 'aria-current' | 'aria-label'> {
+interface Props extends Pick<
+  JSX.HTMLAttributes<HTMLAnchorElement>,
+  'title' | 'aria-current' | 'aria-label' | 'onClick'
+> {
   readonly to: View;
   readonly children: ComponentChildren;
 }

@@ -5,7 +5,7 @@ import { amountText, counted, inReadingOrder } from '../telemetry/amount-text.js
 import type { NodeStatus } from '../telemetry/status-documents.js';
 import { Link, PodLink } from './links.js';
 import { MEASURES, titled } from './node-drawing.js';
-import { levelName } from './node-groups.js';
+import { domainText } from './node-groups.js';
 import { Table } from './table.js';
 
 const COLUMNS = ['allocatable', ...MEASURES] as const;
@@ -32,7 +32,12 @@ export function NodeDetail({ nodes, node }: { nodes: readonly NodeStatus[]; node
         {node?.name ?? counted(nodes.length, 'node')}
         {!node && nodes.length > 0 && <span class="hint quiet">Point at one, click it, or use the arrow keys.</span>}
         {node?.domains?.map(
-          ({ label, name }) => name && <span key={label} class="tag">{`${levelName(label)} ${name}`}</span>,
+          ({ label, name }) =>
+            name && (
+              <span key={label} class="tag" title={`${label}=${name}`}>
+                {domainText(label, name)}
+              </span>
+            ),
         )}
         {node?.closed && <span class="tag bad">closed</span>}
         {node && !node.measured && <span class="tag">no fresh sample</span>}

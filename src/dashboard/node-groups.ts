@@ -20,14 +20,22 @@ export function levelName(label: string): string {
   return label.slice(label.indexOf('/') + 1);
 }
 
-/** By name, and those that lack the label last. A title has the wider levels too, since racks' names may repeat. */
-export function groupsOf(nodes: readonly NodeStatus[], level: string | undefined): NodeGroup[] {
+/** `rack r10`, but `rack-3` alone, which says what it is. */
+export function domainText(label: string, name: string): string {
+  return name.toLowerCase().includes(levelName(label).toLowerCase()) ? name : `${levelName(label)} ${name}`;
+}
+
+/**
+ * By name, and those that lack the label last; or with `keepsOrder`, in the order of their first nodes. A title has the
+ * wider levels too, since racks' names may repeat.
+ */
+export function groupsOf(nodes: readonly NodeStatus[], level: string | undefined, keepsOrder: boolean): NodeGroup[] {
   if (level === undefined) return [{ nodes }];
   const groups = groupBy(nodes, ({ domains = [] }) => {
     const path = domains.slice(0, domains.findIndex(({ label }) => label === level) + 1).map(({ name }) => name);
     return path.at(-1) === undefined ? '' : path.filter((name) => name !== undefined).join('/');
   });
   return [...groups]
-    .sort(([a], [b]) => Number(a === '') - Number(b === '') || byName(a, b))
+    .sort(([a], [b]) => (keepsOrder ? 0 : Number(a === '') - Number(b === '') || byName(a, b)))
     .map(([title, own]) => ({ title: title || `no ${levelName(level)}`, nodes: own }));
 }

@@ -1,19 +1,21 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { type Drawing, drawNodes } from './node-drawing.js';
+import { type Drawing, drawNodes, type Measure } from './node-drawing.js';
 import type { NodeGroup } from './node-groups.js';
 import { NodeLabels, placed } from './node-labels.js';
 import { cellAt, cellBeyond, layoutOf } from './node-layout.js';
 
 interface Props extends Omit<Drawing, 'nodes'> {
   readonly groups: readonly NodeGroup[];
+  /** The measure whose share stands beside each group's title. */
+  readonly groupMeasure: Measure;
   /** The name of the node that is outlined. */
   readonly current: string | undefined;
   readonly onHover: (name: string | undefined) => void;
   readonly onSelect: (name: string | undefined) => void;
 }
 
-export function NodeMap({ groups, resource, measure, current, onHover, onSelect }: Props): JSX.Element {
+export function NodeMap({ groups, resource, measure, groupMeasure, current, onHover, onSelect }: Props): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [width, setWidth] = useState(300);
   const [dark, setDark] = useState<boolean>();
@@ -23,8 +25,8 @@ export function NodeMap({ groups, resource, measure, current, onHover, onSelect 
     return layoutOf(counts, width, groups[0]?.title !== undefined);
   }, [groups, width]);
   const labels = useMemo(
-    () => <NodeLabels groups={groups} layout={layout} resource={resource} measure={measure ?? 'requested'} />,
-    [layout, resource, measure],
+    () => <NodeLabels groups={groups} layout={layout} resource={resource} measure={groupMeasure} />,
+    [layout, resource, groupMeasure],
   );
 
   useLayoutEffect(() => {

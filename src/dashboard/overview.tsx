@@ -1,36 +1,41 @@
 import type { JSX } from 'preact';
 import { useMemo } from 'preact/hooks';
-import type { List, NodeStatus, QueueStatus } from '../telemetry/status-documents.js';
+import { isInPartition } from '../telemetry/queue-usage.js';
+import type { OverviewStatus, QueueStatus } from '../telemetry/status-documents.js';
 import { MANY_NODES } from './node-drawing.js';
 import { NodePanel } from './node-panel.js';
 import { usePods } from './pod-list.js';
 import { PodPanel } from './pod-panel.js';
-import { type Polled, usePolled } from './polling.js';
+import { usePolled } from './polling.js';
 import { QueuePanel } from './queue-panel.js';
 import { Tiles } from './tiles.js';
 
 interface Props {
-  readonly queues: Polled<List<QueueStatus>>;
-  readonly partition: string;
+  readonly queues: readonly QueueStatus[];
+  /** Undefined if there is only one. */
+  readonly partition: string | undefined;
   readonly resource: string;
 }
 
+/** The tiles, the queues and the nodes are drawn from one reading, so that their totals agree. */
 export function Overview({ queues, partition, resource }: Props): JSX.Element {
   const pods = usePods(partition);
-  const nodeList = usePolled<List<NodeStatus>>('nodes');
-  const all = nodeList.data?.items;
-  const nodes = useMemo(() => all?.filter((node) => node.partition === partition) ?? [], [all, partition]);
+  const reading = usePolled<OverviewStatus>('nodes?queues=true');
+  const { data } = reading;
+  const nodes = useMemo(() => data?.items.filter((node) => isInPartition(partition, node)) ?? [], [data, partition]);
+  const root = data?.queues.find((queue) => queue.path === 'root' && isInPartition(partition, queue));
   return (
     <div class={nodes.length > MANY_NODES ? 'overview stacked' : 'overview'}>
       <Tiles
         waits={pods.waits}
-        nodes={all && nodes}
+        nodes={data && nodes}
+        root={root}
         resource={resource}
-        isOwn={nodeList.data?.namespace !== undefined}
+        isOwn={data?.namespace !== undefined}
       />
-      <QueuePanel source={queues} partition={partition} resource={resource} waits={pods.waits} />
-      <NodePanel source={nodeList} nodes={nodes} resource={resource} />
-      <PodPanel queues={queues.data?.items ?? []} pods={pods} />
+      <QueuePanel source={reading} partition={partition} resource={resource} waits={pods.waits} />
+      <NodePanel source={reading} nodes={nodes} resource={resource} />
+      <PodPanel queues={queues} pods={pods} />
     </div>
   );
 }

@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
-import { partitionsOf, resourcesInUse } from '../telemetry/queue-usage.js';
+import { partitionsOf } from '../telemetry/queue-usage.js';
 import type { List, QueueStatus } from '../telemetry/status-documents.js';
-import { Address, go, oneOf, useAddressBar } from './address.js';
+import { Address, oneOf, useAddressBar } from './address.js';
 import { AppPanel } from './app-panel.js';
-import { Menu, Segments } from './controls.js';
-import { Link } from './links.js';
 import { localText } from './local-time.js';
+import { NodeTab } from './node-tab.js';
 import { Overview } from './overview.js';
 import { PodDialog } from './pod-dialog.js';
 import { usePods } from './pod-list.js';
@@ -13,16 +12,8 @@ import { PodPanel } from './pod-panel.js';
 import { type Polled, usePolled } from './polling.js';
 import { RecordPanel } from './record-panel.js';
 import { ReservationPanel } from './reservation-panel.js';
-
-const TABS = [
-  ['', 'Overview'],
-  ['apps', 'Applications'],
-  ['pods', 'Pods'],
-  ['reservations', 'Reservations'],
-  ['finished', 'Finished'],
-] as const;
-
-const STATES = { loading: 'Loading…', live: 'Live', stale: 'Stale', failed: 'Offline' };
+import { TABS, TopBar } from './top-bar.js';
+import { UsagePanel } from './usage-panel.js';
 
 function Outage({ of: { state, failure, readAt } }: { of: Polled<unknown> }): JSX.Element | null {
   if (!failure && state !== 'stale') return null;
@@ -34,68 +25,43 @@ function Outage({ of: { state, failure, readAt } }: { of: Polled<unknown> }): JS
   );
 }
 
-function PodsAlone({ queues, partition }: { queues: readonly QueueStatus[]; partition: string }): JSX.Element {
+function PodTab({ queues, partition }: { queues: readonly QueueStatus[]; partition: string | undefined }): JSX.Element {
   return <PodPanel queues={queues} pods={usePods(partition)} />;
+}
+
+/** Undefined stands for all partitions, and so for the only one. */
+function partitionShown(
+  queues: readonly QueueStatus[],
+  asked: string | undefined,
+  needsOne: boolean,
+): string | undefined {
+  const partitions = partitionsOf(queues);
+  if (partitions.length < 2) return undefined;
+  const withNodes = partitionsOf(queues.filter(({ path, guaranteed }) => path === 'root' && guaranteed.cpu));
+  return oneOf(partitions, asked) ?? (needsOne ? (withNodes[0] ?? partitions[0]) : undefined);
 }
 
 export function Page(): JSX.Element {
   const view = useAddressBar();
   const polled = usePolled<List<QueueStatus>>('queues');
   const queues = polled.data?.items ?? [];
-  const namespace = polled.data?.namespace;
-  const tab = TABS.find(([name]) => name === view.tab)?.[0] ?? '';
+  const tab = TABS.find(({ name }) => name === view.tab) ?? TABS[0];
   const resource = view.resource || 'cpu';
-  const partitions = partitionsOf(queues);
-  const withNodes = partitionsOf(queues.filter(({ path, guaranteed }) => path === 'root' && guaranteed.cpu));
-  const partition = oneOf(partitions, view.partition) ?? withNodes[0] ?? partitions[0] ?? '';
+  const partition = partitionShown(queues, view.partition, tab.partitions === 'one');
 
   return (
     <Address.Provider value={view}>
-      <header class="top">
-        <h1>
-          <img src="icon.svg" alt="" width="26" height="26" />
-          Bobbin
-        </h1>
-        <span class={`state ${polled.state}`} role="status">
-          {STATES[polled.state]}
-        </span>
-        {namespace !== undefined && (
-          <span class="tag" title="Pods and applications are this namespace's. Queues and nodes count everyone's use.">
-            Namespace {namespace}
-          </span>
-        )}
-        <nav class="tabs" aria-label="Views">
-          {TABS.map(([name, title]) => (
-            <Link key={name} to={{ tab: name }} aria-current={name === tab ? 'page' : undefined}>
-              {title}
-            </Link>
-          ))}
-        </nav>
-        {partitions.length > 1 && (tab === '' || tab === 'pods') && (
-          <Menu
-            label="Partition"
-            options={partitions.map((each) => [each, each === '' ? 'Default partition' : `Partition ${each}`])}
-            value={partition}
-            onChange={(chosen) => go({ partition: chosen })}
-          />
-        )}
-        {(tab === '' || tab === 'apps') && (
-          <Segments
-            label="Resource"
-            options={[...new Set([...resourcesInUse(queues), resource])].map((each) => [each, each])}
-            value={resource}
-            onChange={(chosen) => go({ resource: chosen })}
-          />
-        )}
-      </header>
+      <TopBar queues={polled} tab={tab} partition={partition} resource={resource} />
       <Outage of={polled} />
       {polled.data && (
         <main class={polled.state}>
-          {tab === '' && <Overview queues={polled} partition={partition} resource={resource} />}
-          {tab === 'apps' && <AppPanel queues={queues} resource={resource} />}
-          {tab === 'pods' && <PodsAlone queues={queues} partition={partition} />}
-          {tab === 'reservations' && <ReservationPanel />}
-          {tab === 'finished' && <RecordPanel queues={queues} />}
+          {tab.name === '' && <Overview queues={queues} partition={partition} resource={resource} />}
+          {tab.name === 'apps' && <AppPanel queues={queues} partition={partition} resource={resource} />}
+          {tab.name === 'pods' && <PodTab queues={queues} partition={partition} />}
+          {tab.name === 'nodes' && <NodeTab partition={partition} resource={resource} />}
+          {tab.name === 'reservations' && <ReservationPanel />}
+          {tab.name === 'usage' && <UsagePanel queues={polled.data} partition={partition} />}
+          {tab.name === 'finished' && <RecordPanel queues={queues} />}
         </main>
       )}
       {view.pod && <PodDialog pod={view.pod} />}

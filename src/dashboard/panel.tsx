@@ -18,11 +18,11 @@ export function Panel({ id, title, note, controls, source, children }: Props): J
   // An outage is the whole page's to report, but what a panel asked for may be refused.
   const isRefused = failure?.status === 400;
   return (
-    <section class={`${id} ${state}`} aria-labelledby={id} aria-busy={state === 'loading'}>
+    <section class={`${id} ${state}`} tabIndex={-1} aria-labelledby={id} aria-busy={state === 'loading'}>
       <header>
         <h2>
           <span id={id}>{title}</span>
-          {note && !isRefused && <small>{note}</small>}
+          {note && !isRefused && state !== 'loading' && <small>{note}</small>}
           {TAGS[state] && <span class="tag">{TAGS[state]}</span>}
         </h2>
         {controls}

@@ -8,10 +8,12 @@ import { Menu, Search } from './controls.js';
 import { Chips, QueueMenu, StateMenu } from './filters.js';
 import { PodLink } from './links.js';
 import { localText, spanText, withLocalTimes } from './local-time.js';
+import { blockerMentions, nodeMention, reasonMentions } from './mentions.js';
 import { Pager } from './paging.js';
 import { Panel } from './panel.js';
 import type { Pods } from './pod-list.js';
 import { Remedy } from './remedy.js';
+import { Sentence } from './sentence.js';
 import { type Column, Table } from './table.js';
 
 const TITLES = { waiting: 'Waiting pods', running: 'Running pods', all: 'Pods' };
@@ -20,7 +22,7 @@ function Account({ pod }: { pod: PodStatus }): JSX.Element {
   if (!pod.reason) {
     return (
       <>
-        On {pod.node}
+        <Sentence text={`On ${pod.node}`} mentions={pod.node ? [nodeMention('On ', pod.node)] : []} />
         {pod.endsBy && <p class="quiet">{`${pod.isOverdue ? 'Overdue since' : 'Ends by'} ${localText(pod.endsBy)}`}</p>}
         {pod.evictAt && <p class="quiet">Eviction due {localText(pod.evictAt)}</p>}
       </>
@@ -29,9 +31,11 @@ function Account({ pod }: { pod: PodStatus }): JSX.Element {
   const outlook = outlookText(pod, localText);
   return (
     <>
-      {outlook && <p>{pod.startsBy ? <strong>{outlook}</strong> : outlook}</p>}
+      {outlook && (
+        <p>{pod.startsBy ? <strong>{outlook}</strong> : <Sentence text={outlook} mentions={blockerMentions(pod)} />}</p>
+      )}
       {pod.expectedStart && <p>{expectedStartText(pod, localText)}</p>}
-      {withLocalTimes(pod.reason.message)}
+      <Sentence text={withLocalTimes(pod.reason.message)} mentions={reasonMentions(pod)} />
       <p class="quiet">
         <Remedy pod={pod} most={2} />
       </p>
@@ -78,10 +82,10 @@ function columnsOf(asOf: string): Column<PodStatus>[] {
 
 export function PodPanel({ queues, pods }: { queues: readonly QueueStatus[]; pods: Pods }): JSX.Element {
   const view = useView();
-  const { list, state, isSought } = pods;
+  const { list, state, isSought, isWidened } = pods;
   const { data } = list;
   const reason = oneOf(REFUSAL_KINDS, view.reason) ?? '';
-  const reasons = [...new Set(['', reason, ...(data?.waiting ?? []).map((wait) => wait.reason)])].sort();
+  const reasons = [...new Set(['', reason, ...(list.latest?.waiting ?? []).map((wait) => wait.reason)])].sort();
   const isFiltered = isSought || view.queue || reason;
   const none = state === 'all' ? 'No pod is running or waiting.' : `No pod is ${state}.`;
 
@@ -89,7 +93,7 @@ export function PodPanel({ queues, pods }: { queues: readonly QueueStatus[]; pod
     <Panel
       id="pods"
       title={TITLES[state]}
-      note={data?.total.toLocaleString('en')}
+      note={data?.total.toLocaleString('en').concat(isWidened ? ' in all partitions' : '')}
       source={list}
       controls={
         <>

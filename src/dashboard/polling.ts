@@ -12,10 +12,12 @@ export interface Failure {
 }
 
 export interface Polled<Document> {
-  /** The last good answer, which is kept through failures and changes of path. */
+  /** The last good answer to this path, which is kept through failures. */
   readonly data?: Document;
   /** When that came, by the browser's clock. */
   readonly readAt?: number;
+  /** The last good answer to any path, for the parts of it that no filter changes. */
+  readonly latest?: Document;
   readonly failure?: Failure;
   /** `loading`: this path has had no answer yet. `stale`: its next answer is late. */
   readonly state: 'loading' | 'live' | 'stale' | 'failed';
@@ -28,7 +30,10 @@ async function read<Document>(path: string, signal: AbortSignal): Promise<Polled
     const response = await fetch(`api/v1/${path}`, {
       signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
     });
-    if (response.ok) return { state: 'live', data: (await response.json()) as Document, readAt: Date.now() };
+    if (response.ok) {
+      const data = (await response.json()) as Document;
+      return { state: 'live', data, latest: data, readAt: Date.now() };
+    }
     const body = (await response.json().catch(() => ({}))) as Partial<ErrorStatus & { message: string }>;
     if (body.error) return failed({ message: body.error, status: response.status });
     return failed({ message: body.message ?? `HTTP ${response.status}` });
@@ -40,9 +45,19 @@ async function read<Document>(path: string, signal: AbortSignal): Promise<Polled
 /** Lets typing settle before a changed path is read. */
 const SETTLE_MS = 150;
 
+/** For this long the last path's answer stands in for the next, so that a list does not blink at each keystroke. */
+const STAND_IN_MS = 600;
+
+type Reading<Document> = Polled<Document> & { readonly path?: string };
+
+/** What is known of a path. An answer to another must not pass for it, since titles and filters have moved on. */
+function readingOf<Document>(path: string, last: Reading<Document>): Reading<Document> {
+  return last.path === path ? last : { path, state: 'loading', latest: last.latest };
+}
+
 /** Reads a document again and again while the tab is visible. */
-export function usePolled<Document>(path: string): Polled<Document> {
-  const [polled, setPolled] = useState<Polled<Document> & { path?: string }>({ state: 'loading' });
+export function usePolled<Document>(path: string, interval = INTERVAL_MS): Polled<Document> {
+  const [polled, setPolled] = useState<Reading<Document>>({ state: 'loading' });
   useEffect(() => {
     const stop = new AbortController();
     const markLate = (): void => setPolled((last) => (last.state === 'live' ? { ...last, state: 'stale' } : last));
@@ -51,14 +66,17 @@ export function usePolled<Document>(path: string): Polled<Document> {
       const answer = first || !document.hidden ? await read<Document>(path, stop.signal) : undefined;
       if (stop.signal.aborted) return;
       clearTimeout(timer);
-      if (answer) setPolled(({ data, readAt }) => ({ data, readAt, ...answer, path }));
-      timer = setTimeout(() => void poll(false), answer ? INTERVAL_MS : 250);
+      if (answer) setPolled((last) => ({ ...readingOf(path, last), failure: undefined, ...answer }));
+      timer = setTimeout(() => void poll(false), answer ? (answer.failure ? INTERVAL_MS : interval) : 250);
     }
     let timer = setTimeout(() => void poll(true), polled.path === undefined ? 0 : SETTLE_MS);
+    const standIn = setTimeout(() => setPolled((last) => readingOf(path, last)), STAND_IN_MS);
     return () => {
       stop.abort();
       clearTimeout(timer);
+      clearTimeout(standIn);
     };
   }, [path]);
-  return polled.path === path ? polled : { data: polled.data, readAt: polled.readAt, state: 'loading' };
+  if (polled.path === path) return polled;
+  return { ...readingOf(path, polled), data: polled.state === 'live' ? polled.data : undefined };
 }

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { amountText } from '../telemetry/amount-text.js';
 import { type QueueRow, queueTree, type QueueUsage, usageOf } from '../telemetry/queue-usage.js';
-import type { List, QueueStatus, WaitStatus } from '../telemetry/status-documents.js';
+import type { OverviewStatus, WaitStatus } from '../telemetry/status-documents.js';
 import { useView } from './address.js';
 import { Legend, Search } from './controls.js';
 import { Count, inQueue, Link } from './links.js';
@@ -13,6 +13,14 @@ import { type Column, Table } from './table.js';
 
 /** A tree larger than this opens folded. */
 const MANY_QUEUES = 60;
+
+interface Props {
+  readonly source: Polled<OverviewStatus>;
+  /** Undefined if there is only one. */
+  readonly partition: string | undefined;
+  readonly resource: string;
+  readonly waits: readonly WaitStatus[] | undefined;
+}
 
 type Row = QueueRow & { readonly usage: QueueUsage };
 
@@ -27,7 +35,7 @@ function waitingByQueue(waits: readonly WaitStatus[]): Map<string, number> {
   return counts;
 }
 
-function figureColumns(resource: string, waits: readonly WaitStatus[] | undefined, namespace?: string): Column<Row>[] {
+function figureColumns({ source, partition, resource, waits }: Props): Column<Row>[] {
   const waiting = waitingByQueue(waits ?? []);
   const text = (amount: number | undefined): string => (amount === undefined ? '–' : amountText(resource, amount));
   return [
@@ -36,7 +44,10 @@ function figureColumns(resource: string, waits: readonly WaitStatus[] | undefine
       title: 'Allocated',
       class: 'number',
       cell: ({ queue: { path }, usage }) => (
-        <Link to={{ tab: 'apps', ...inQueue(path) }} title={`Show the applications of ${path}`}>
+        <Link
+          to={{ tab: 'apps', partition, ...inQueue(path), state: 'running' }}
+          title={`Show the running applications of ${path}`}
+        >
           {text(usage.allocated)}
         </Link>
       ),
@@ -49,13 +60,13 @@ function figureColumns(resource: string, waits: readonly WaitStatus[] | undefine
     { title: 'Guarantee', class: 'number quiet', cell: ({ usage }) => text(usage.guaranteed) },
     { title: 'Max', class: 'number quiet', cell: ({ usage }) => text(usage.max) },
     {
-      title: namespace === undefined ? 'Waiting' : 'Yours waiting',
+      title: source.data?.namespace === undefined ? 'Waiting' : 'Yours waiting',
       class: 'number',
       cell: ({ queue: { path } }) =>
         waits && (
           <Count
             count={waiting.get(path) ?? 0}
-            to={{ tab: 'pods', ...inQueue(path) }}
+            to={{ tab: 'pods', partition, ...inQueue(path) }}
             title={`Show the waiting pods of ${path}`}
           />
         ),
@@ -63,17 +74,12 @@ function figureColumns(resource: string, waits: readonly WaitStatus[] | undefine
   ];
 }
 
-interface Props {
-  readonly source: Polled<List<QueueStatus>>;
-  readonly partition: string;
-  readonly resource: string;
-  readonly waits: readonly WaitStatus[] | undefined;
-}
-
-export function QueuePanel({ source, partition, resource, waits }: Props): JSX.Element {
+export function QueuePanel(props: Props): JSX.Element {
+  const { source, partition, resource, waits } = props;
   const wanted = useView().findQueue?.trim().toLowerCase();
   const [opened, setOpened] = useState<ReadonlyMap<string, boolean>>(new Map());
-  const tree = queueTree(source.data?.items ?? [], partition);
+  const queues = source.data?.queues ?? [];
+  const tree = queueTree(queues, partition ?? queues[0]?.partition ?? '');
   const starved = new Set(waits?.filter((wait) => wait.starved).map((wait) => wait.queue));
   const isOpen = (path: string): boolean => opened.get(path) ?? (path === 'root' || tree.length <= MANY_QUEUES);
 
@@ -106,14 +112,11 @@ export function QueuePanel({ source, partition, resource, waits }: Props): JSX.E
     <Panel id="queues" title="Queues" source={source} controls={<Search label="Find a queue" name="findQueue" />}>
       <div class="scroll">
         <Table
-          columns={[
-            { title: 'Queue', class: 'text', cell: nameCell },
-            ...figureColumns(resource, waits, source.data?.namespace),
-          ]}
+          columns={[{ title: 'Queue', class: 'text', cell: nameCell }, ...figureColumns(props)]}
           rows={rows.map((row) => ({ ...row, usage: usageOf(row.queue, resource) }))}
           keyOf={({ queue }) => queue.path}
         />
-        {rows.length === 0 && <p class="empty">No queue matches.</p>}
+        {source.data && rows.length === 0 && <p class="empty">No queue matches.</p>}
       </div>
       <Legend entries={BAR_LEGEND} />
     </Panel>

@@ -8,20 +8,25 @@ import { Menu, Search } from './controls.js';
 import { Chips, QueueMenu } from './filters.js';
 import { Link } from './links.js';
 import { localText, spanText } from './local-time.js';
+import { endMentions } from './mentions.js';
 import { Pager, windowOf } from './paging.js';
 import { Panel } from './panel.js';
 import { usePolled } from './polling.js';
+import { Sentence } from './sentence.js';
 import { type Column, Table } from './table.js';
 
 function Account({ record }: { record: RecordStatus }): JSX.Element {
-  const { cause, lastFailure, evictions } = record;
+  const { namespace, cause, lastFailure, evictions } = record;
   return (
     <>
       <p>{podCountsText(record)}</p>
       {cause && <p class="quiet">{cause}</p>}
       {[...(lastFailure ? [lastFailure] : []), ...evictions.slice(-1)].map((ended) => (
         <p key={ended.outcome} class="quiet">
-          {endedPodsText(ended, localText)}
+          <Sentence
+            text={endedPodsText(ended, localText)}
+            mentions={[{ after: '', name: ended.pod, to: { pod: `${namespace}/${ended.pod}` } }, ...endMentions(ended)]}
+          />
         </p>
       ))}
     </>

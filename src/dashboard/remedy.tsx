@@ -1,7 +1,8 @@
-import { Fragment, type JSX } from 'preact';
-import { counted } from '../telemetry/amount-text.js';
+import type { JSX } from 'preact';
+import { counted, firstOf } from '../telemetry/amount-text.js';
 import type { Ahead, PodStatus, Reason } from '../telemetry/status-documents.js';
-import { Link, PodLink } from './links.js';
+import { aheadMentions } from './mentions.js';
+import { Sentence } from './sentence.js';
 
 type Waiter = Omit<PodStatus, 'state'>;
 
@@ -28,24 +29,12 @@ export function Remedy({ pod, most }: { pod: Waiter; most?: number }): JSX.Eleme
   if (!isBehindOthers(pod)) return <>{pod.reason?.remedy}</>;
   const { count, first } = pod.ahead;
   const named = first.slice(0, most);
+  const who = named.length > 0 ? ` (${firstOf(named, count)})` : '';
   return (
     <>
-      {counted(count, 'pod')} in its queue {count === 1 ? 'goes' : 'go'} first{named.length > 0 && ' ('}
-      {named.map((name, index) => (
-        <Fragment key={name}>
-          {index > 0 && ', '}
-          <PodLink pod={name} />
-        </Fragment>
-      ))}
-      {named.length > 0 && count > named.length && (
-        <>
-          {' and '}
-          <Link to={{ tab: 'pods', queue: pod.queue, partition: pod.partition }} title="Show the queue's waiting pods">
-            {count - named.length} more
-          </Link>
-        </>
-      )}
-      {named.length > 0 && ')'}; {pod.reason?.remedy.replace(/^wait for/, 'then wait for').replace(/^wait; /, '')}
+      {counted(count, 'pod')} in its queue {count === 1 ? 'goes' : 'go'} first
+      <Sentence text={who} mentions={aheadMentions(pod, { count, first: named })} />;{' '}
+      {pod.reason?.remedy.replace(/^wait for/, 'then wait for').replace(/^wait; /, '')}
     </>
   );
 }

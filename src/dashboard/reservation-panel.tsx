@@ -5,9 +5,11 @@ import type { Page, ReservationStatus } from '../telemetry/status-documents.js';
 import { queryOf, useView } from './address.js';
 import { PodLink } from './links.js';
 import { localText, spanText, withLocalTimes } from './local-time.js';
+import { blockerMentions, reasonMentions, reservedMentions } from './mentions.js';
 import { Pager, windowOf } from './paging.js';
 import { Panel } from './panel.js';
 import { usePolled } from './polling.js';
+import { Sentence } from './sentence.js';
 import { type TimeAxis, timeAxis } from './time-axis.js';
 
 function percent(share: number): string {
@@ -23,7 +25,12 @@ function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf:
       <div>
         <PodLink pod={`${namespace}/${name}`} />
         {pods > 1 && ` and ${counted(pods - 1, 'more pod')}`}
-        <p class="quiet">{`${oldest.queue}: ${resourcesText(size)} on ${firstOf(nodes, nodeCount)}`}</p>
+        <p class="quiet">
+          <Sentence
+            text={`${oldest.queue}: ${resourcesText(size)} on ${firstOf(nodes, nodeCount)}`}
+            mentions={reservedMentions(oldest, ' on ', nodes)}
+          />
+        </p>
       </div>
       <div>
         <div class="lane">
@@ -40,7 +47,14 @@ function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf:
             <strong>{outlook}</strong>, in {spanText(asOf, startsBy)}
           </p>
         ) : (
-          <p>No promised start: {outlook.replace(/^B/, 'b') || withLocalTimes(reason?.message ?? '')}</p>
+          <p>
+            No promised start:{' '}
+            {outlook ? (
+              <Sentence text={outlook.replace(/^B/, 'b')} mentions={blockerMentions(oldest)} />
+            ) : (
+              <Sentence text={withLocalTimes(reason?.message ?? '')} mentions={reasonMentions(oldest)} />
+            )}
+          </p>
         )}
         {oldest.expectedStart && <p class="quiet">{expectedStartText(oldest, localText)}</p>}
       </div>

@@ -1,4 +1,4 @@
-import type { Locator, Page } from 'playwright-core';
+import type { Locator } from 'playwright-core';
 import { describe, expect, it } from 'vitest';
 import {
   boundPod,
@@ -11,19 +11,9 @@ import {
   settle,
 } from '../http/status/fixture.js';
 import { dashboards } from './harness/dashboard.js';
-
-const PATIENCE = { timeout: 30_000 };
+import { cellOf, link, menu, namesIn, PATIENCE, rowOf, textOf, textsOf, tile } from './harness/locators.js';
 
 const open = dashboards();
-
-const textOf = (locator: Locator) => expect.poll(() => locator.innerText(), PATIENCE);
-const textsOf = (locator: Locator) => expect.poll(() => locator.allInnerTexts(), PATIENCE);
-const namesIn = (list: Locator) => textsOf(list.locator('tbody th a'));
-const link = (within: Locator | Page, name: string) => within.getByRole('link', { name, exact: true });
-const menu = (within: Locator | Page, name: string) => within.getByRole('combobox', { name });
-const rowOf = (list: Locator, name: string) => list.getByRole('row', { name: new RegExp(`^${name}\\b`) });
-const cellOf = (row: Locator, title: string) => row.locator(`[data-title="${title}"]`);
-const tile = (page: Page, label: string) => page.locator('.tiles > div', { hasText: label });
 
 /** How many pixels of the map have the colour of that measure. */
 function pixels(nodes: Locator, measure: string): Promise<number> {
@@ -304,7 +294,7 @@ describe('a slow or absent service', () => {
     await textOf(dialog).toMatch(/unreachable. Trying again. This is how it was at[^]*is at its max/);
     scheduler.removePod('uid-train-2');
     service.reachable = true;
-    await textOf(dialog).toMatch(/This pod has finished or been deleted[^]*is at its max/);
+    await textOf(dialog).toMatch(/This pod is gone, and Bobbin has no record[^]*is at its max/);
     expect(await dialog.locator('.alert').count()).toBe(0);
     await textOf(dialog.locator(':focus')).toBe('team/train-1');
   });
@@ -395,7 +385,9 @@ it.each([390, 1280])('hides and cuts no figure at %i px, with a queue of a long 
   for (const [tab, text] of [
     ['Overview', 'Borrowed'],
     ['Applications', 'endless'],
+    ['Nodes', '3 nodes'],
     ['Reservations', 'team/soon'],
+    ['Usage', 'Last 7 days'],
     ['Pods', 'Starts by'],
   ]) {
     await link(page, tab!).click();

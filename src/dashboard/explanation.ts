@@ -1,0 +1,9 @@
+import type { ExplanationStatus } from '../telemetry/status-documents.js';
+import { type Polled, usePolled } from './polling.js';
+
+/** Follows the pod `namespace/name`. */
+export function useExplanation(pod: string): Polled<ExplanationStatus> {
+  const slash = pod.indexOf('/');
+  const parts = [pod.slice(0, Math.max(0, slash)), pod.slice(slash + 1)];
+  return usePolled(`pods/${parts.map(encodeURIComponent).join('/')}`);
+}
