@@ -70,8 +70,8 @@ export function Tiles({ waits, nodes, root, resource, isOwn }: Props): JSX.Eleme
             {label}
           </dt>
           <dd class="figure">{figure}</dd>
-          {notes.map((note) => (
-            <dd key={note}>{note}</dd>
+          {notes.map((note, at) => (
+            <dd key={at}>{note}</dd>
           ))}
         </div>
       ))}
