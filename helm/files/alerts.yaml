@@ -18,6 +18,16 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Queue {{ $labels.queue }} is under its guarantee, with {{ $value }} waiting.
+      - alert: BobbinBudgetLow
+        expr: max by (queue, resource) (bobbin_queue_budget_used_hours / bobbin_queue_budget_hours) >= 0.8 < 1
+        labels: { severity: info }
+        annotations:
+          summary: Queue {{ $labels.queue }} has used {{ $value | humanizePercentage }} of its budget of {{ $labels.resource }} hours.
+      - alert: BobbinBudgetSpent
+        expr: max by (queue, resource) (bobbin_queue_budget_used_hours / (bobbin_queue_budget_hours > 0)) >= 1
+        labels: { severity: warning }
+        annotations:
+          summary: Queue {{ $labels.queue }} has spent its budget of {{ $labels.resource }} hours. bobbin queues shows when it renews.
       - alert: BobbinPodsCannotStart
         expr: sum(bobbin_pods_failing_to_start) > 0
         for: 15m

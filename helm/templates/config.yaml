@@ -1,3 +1,6 @@
+{{- if and (not (include "bobbin.history" .)) (include "bobbin.config" . | fromYaml | toJson | contains "\"budget\":{\"hours\":") }}
+{{- fail "a queue has a budget, which needs history.enabled: true, or each restart would renew it" }}
+{{- end -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:

@@ -69,7 +69,9 @@ export async function startService(options: ServiceOptions): Promise<Service> {
     const address = formatAddress(options.extender);
     throw new Error(`the extender must listen on loopback, not ${address}: whoever reaches it can bind pods`);
   }
-  const config = 'configFile' in options ? loadConfig(options.configFile) : { ...options, warnings: [], digest: '' };
+  const config: LoadedConfig =
+    'configFile' in options ? loadConfig(options.configFile) : { ...options, warnings: [], digest: '' };
+  if (config.needsHistory && !options.history) throw new Error(config.needsHistory);
   const load = (): KubeConfig => (typeof kubeconfig === 'object' ? kubeconfig : loadKubeConfig(kubeconfig));
   const cluster = options.cluster ?? new KubeCluster(load, { instance: hostname() });
   const metrics = new Metrics();
@@ -138,7 +140,8 @@ function serverOf(app: Express): Server {
 }
 
 function keepReloading(file: string, current: LoadedConfig, runtime: Runtime, metrics: Metrics, log: Log): () => void {
-  const onLoad = ({ settings, warnings }: LoadedConfig): void => {
+  const onLoad = ({ settings, warnings, needsHistory }: LoadedConfig): void => {
+    if (needsHistory && runtime.historyStorage === 'off') throw new Error(needsHistory);
     runtime.configure(settings);
     metrics.reloads.inc({ result: 'success' });
     metrics.reloadOk.set(1);

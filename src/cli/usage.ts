@@ -3,6 +3,7 @@ import { timeText } from '../telemetry/refusal-phrases.js';
 import { parseUsageKeys, USAGE_KEYS, type UsageReport } from '../telemetry/usage-documents.js';
 import { DAY_FORMS, parseDay } from '../telemetry/usage-period.js';
 import { periodText, usageNotes } from '../telemetry/usage-text.js';
+import { budgetTable } from './status/budget-table.js';
 import { queryText, reportingFailure, show } from './status/command.js';
 import { namespacedCommand, type NamespacedOptions, namespaceOf, pathIn } from './status/namespaced.js';
 import { printable } from './status/terminal.js';
@@ -34,7 +35,8 @@ function usageText(report: UsageReport, namespace: string | undefined, { output 
   const isEmpty = report.items.length === 0;
   // On stderr, so that they are still seen when the report goes to a file.
   for (const note of usageNotes(report)) console.error(note);
-  if (output !== 'csv') return isEmpty ? none : `Use ${scope} ${period}\n\n${usageTable(report)}`;
+  const table = isEmpty ? none : `Use ${scope} ${period}\n\n${usageTable(report)}`;
+  if (output !== 'csv') return table + budgetTable(report.budgets);
   if (isEmpty) console.error(none);
   return usageCsv(report);
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Resources } from '../core/values/resources.js';
 import { DEFAULT_SETTINGS, type Settings } from '../core/values/settings.js';
 import { checkAdopt } from './checks/adopt.js';
+import { refuseBudgets } from './checks/budgets.js';
 import { checkDevices } from './checks/devices.js';
 import { checkHistory } from './checks/history.js';
 import { checkPlacement } from './checks/placement.js';
@@ -26,6 +27,8 @@ export interface LoadedConfig {
   readonly settings: Settings;
   /** Each is `file:line:col: warning: cause`. */
   readonly warnings: readonly string[];
+  /** Set if it has a budget: why a Bobbin that saves no history must refuse it. */
+  readonly needsHistory?: string;
   /** Equal for equal texts. */
   readonly digest: string;
 }
@@ -50,7 +53,13 @@ export function parseConfig(text: string, fileName: string): LoadedConfig {
   const problems: Problem[] = [...read.problems, ...(whole?.problems ?? [])];
   const errors = [...values.errors, ...problems.filter(({ warning }) => !warning).map(locate)];
   if (!whole || errors.length > 0) throw new ConfigError(fileName, errors);
-  return { settings: whole.settings, warnings: formatProblems(fileName, problems.map(locate)), digest: digestOf(text) };
+  const needsHistory = formatProblems(fileName, whole.withoutHistory.map(locate)).join('\n') || undefined;
+  return {
+    settings: whole.settings,
+    warnings: formatProblems(fileName, problems.map(locate)),
+    needsHistory,
+    digest: digestOf(text),
+  };
 }
 
 export function digestOf(text: string): string {
@@ -69,7 +78,7 @@ function checkKind(root: unknown): Problem | undefined {
   return undefined;
 }
 
-function assemble(file: ConfigFile): { settings: Settings; problems: Problem[] } {
+function assemble(file: ConfigFile): { settings: Settings; problems: Problem[]; withoutHistory: Problem[] } {
   const tree = new QueueTree(file);
   const settings = toSettings(file, tree);
   const sites = quotaSites(tree, settings);
@@ -86,7 +95,7 @@ function assemble(file: ConfigFile): { settings: Settings; problems: Problem[] }
     ...checkTuning(settings),
     ...checkDevices(settings.devices ?? []),
   ];
-  return { settings, problems };
+  return { settings, problems, withoutHistory: [...refuseBudgets(sites)] };
 }
 
 function toSettings(file: ConfigFile, tree: QueueTree): Settings {

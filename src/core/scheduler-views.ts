@@ -101,7 +101,7 @@ export class SchedulerViews {
 
   /** By the path of the queue. */
   budgets(): Map<string, BudgetView> {
-    return budgetViews(this.#current());
+    return budgetViews(this.#now());
   }
 
   /** The paths of the leaves whose `namespaces` allow that one. */

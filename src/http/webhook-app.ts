@@ -32,6 +32,7 @@ export function webhookApp(runtime: Runtime, metrics: Metrics, log: Log): Expres
     resourceQuotas: (namespace) => runtime.resourceQuotas(namespace),
     translate: (pod) => runtime.translate(pod),
     holdsJob: (job) => runtime.holdsJob(job),
+    hasHistory: runtime.historyStorage !== 'off',
     onResult: (result) => metrics.admissions.inc({ result }),
   });
   return createApp(log, 'the webhook serves POST /mutate and /warn', (app) => app.use(router));

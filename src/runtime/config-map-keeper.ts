@@ -41,7 +41,7 @@ interface Spell {
  * writes over what it has not read, and no failure reaches the scheduling.
  */
 export class ConfigMapKeeper<Saved extends { readonly at: number }> {
-  readonly #name: ObjectName;
+  readonly name: ObjectName;
   readonly #contents: Contents<Saved>;
   readonly #surroundings: Surroundings;
   #spell?: Spell;
@@ -50,7 +50,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
   #fault?: string;
 
   constructor(name: ObjectName, contents: Contents<Saved>, surroundings: Surroundings) {
-    this.#name = name;
+    this.name = name;
     this.#contents = contents;
     this.#surroundings = surroundings;
   }
@@ -89,7 +89,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
     const [{ cluster, log }, contents] = [this.#surroundings, this.#contents];
     const { subject } = contents;
     try {
-      const decoded = await contents.decode(await cluster.binaryData(this.#name).catch(noneIfMissing));
+      const decoded = await contents.decode(await cluster.binaryData(this.name).catch(noneIfMissing));
       if (!spell.held()) return;
       if (decoded.kind === 'newer') throw new Error(`${decoded.cause}; delete the ConfigMap to begin anew`);
       if (decoded.kind === 'restored' && decoded.saved.at !== this.#known) {
@@ -125,7 +125,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
       const data = await contents.encode(saved);
       if (!spell.held()) return 0;
       for (const value of Object.values(data)) bytes += Buffer.byteLength(value, 'base64');
-      await cluster.applyBinaryData(this.#name, data);
+      await cluster.applyBinaryData(this.name, data);
       this.#known = saved.at;
       spell.savedChanges = changes;
       contents.saves.inc({ result: 'success' });
@@ -146,7 +146,7 @@ export class ConfigMapKeeper<Saved extends { readonly at: number }> {
   }
 
   #fields(): object {
-    return { configMap: `${this.#name.namespace}/${this.#name.name}` };
+    return { configMap: `${this.name.namespace}/${this.name.name}` };
   }
 }
 

@@ -1,6 +1,7 @@
 import type { Effect } from '../core/values/effect.js';
 import type { PodRef } from '../core/values/pod-spec.js';
 import type { Scheduler } from '../core/scheduler.js';
+import type { ObjectName } from '../kube/api/cluster.js';
 import type { PodWrites } from '../kube/api/pod-writes.js';
 import type { WriteQueue } from '../kube/api/write-queue.js';
 import type { NodeProtection } from '../kube/objects/node-protection.js';
@@ -9,6 +10,7 @@ import { BindCalls } from './bind-calls.js';
 import { ClaimSweep } from './claim-sweep.js';
 import { StoppableClock } from './clock.js';
 import { CycleDriver } from './cycle-driver.js';
+import { reportBudgets } from './events/budget-events.js';
 import { nameOf } from './events/notices.js';
 import { Recorder } from './events/recorder.js';
 import { WaitEvents } from './events/wait-events.js';
@@ -34,6 +36,8 @@ export interface TermParts {
   readonly jobs: JobStore;
   readonly protections: ReadonlyMap<string, NodeProtection>;
   readonly records: Records;
+  /** The ConfigMap that keeps the history. */
+  readonly history: ObjectName | undefined;
   readonly queue: WriteQueue;
   readonly held: () => boolean;
 }
@@ -56,7 +60,7 @@ export class Leadership {
   readonly #workQueues: readonly WorkQueue[];
   #ended = false;
 
-  constructor({ core, pods, jobs, protections, records, queue, held }: TermParts, outer: Surroundings) {
+  constructor({ core, pods, jobs, protections, records, history, queue, held }: TermParts, outer: Surroundings) {
     const clock = (this.#clock = new StoppableClock(outer.clock));
     const surroundings = (this.#surroundings = { ...outer, clock });
     this.#core = core;
@@ -83,6 +87,7 @@ export class Leadership {
     this.#driver.request();
     const waitEvents = new WaitEvents(core, recorder, clock);
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
+    void supervise('reporting budgets', () => reportBudgets(core, recorder, history, surroundings), surroundings);
     void records.lead(context);
     this.claims = new ClaimSweep(core, pods.devices, context);
     this.#workQueues = [

@@ -216,7 +216,7 @@ export class Runtime {
     this.core.resetUsedSeconds();
     const { pods, jobs, protections } = this.#feeds;
     const parts = { core: this.core, pods, jobs, protections, records: this.records, queue: this.#queue, held };
-    this.#term = new Leadership(parts, this.#surroundings);
+    this.#term = new Leadership({ ...parts, history: this.#history?.name }, this.#surroundings);
     this.#surroundings.log.info({}, 'leading');
   }
 

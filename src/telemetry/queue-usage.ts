@@ -1,5 +1,5 @@
 import { inReadingOrder } from './amount-text.js';
-import type { QueueStatus } from './status-documents.js';
+import type { QueueBudgetStatus, QueueStatus } from './status-documents.js';
 
 /** One resource of one queue, as the CLI and the dashboard draw it. */
 export interface QueueUsage {
@@ -82,4 +82,10 @@ export function partitionsOf(items: readonly { partition: string }[]): string[] 
 /** The default partition is ''. Waiting pods that have no partition yet count in each. */
 export function isInPartition(wanted: string | undefined, { partition }: { readonly partition?: string }): boolean {
   return wanted === undefined || partition === undefined || partition === wanted;
+}
+
+/** Each budget once, though its queue is listed in every partition. */
+export function budgetsOf(queues: readonly QueueStatus[]): QueueBudgetStatus[] {
+  const byPath = new Map(queues.map(({ path, budget }) => [path, budget]));
+  return [...byPath].flatMap(([queue, budget]) => (budget ? { queue, ...budget } : []));
 }

@@ -2,7 +2,7 @@ import { Gauge, type Metric } from 'prom-client';
 import type { PodClass } from '../core/values/pod-spec.js';
 import { inBaseUnits, type Resources } from '../core/values/resources.js';
 import type { SchedulerViews } from '../core/scheduler-views.js';
-import type { IdleRoom, QueueView, WaitCount } from '../core/views/view.js';
+import type { BudgetView, IdleRoom, QueueView, WaitCount } from '../core/views/view.js';
 import { Exposition } from './exposition.js';
 import type { Metrics } from './metrics.js';
 import { ALWAYS, labelledResources } from './resource-labels.js';
@@ -17,6 +17,7 @@ export interface GaugeSource {
 }
 
 const BY_RESOURCE = ['queue', 'resource', 'partition'];
+const BY_BUDGET = ['queue', 'resource'];
 
 /** How many queues are written at a time. */
 const BATCH = 20;
@@ -42,6 +43,8 @@ export class StateGauges {
       max: gauge('queue_max', "A queue's ceiling, for the resources that have one.", BY_RESOURCE),
       pending: gauge('queue_pending', 'Asked for by the waiting pods of a queue.', BY_RESOURCE),
       headroom: gauge('queue_headroom', 'What a queue could still be given.', BY_RESOURCE),
+      budget: gauge('queue_budget_hours', "A queue's budget for each period, in resource-hours.", BY_BUDGET),
+      spent: gauge('queue_budget_used_hours', 'What it has used of that in this period.', BY_BUDGET),
       waiting: gauge('waiting_pods', 'Waiting pods, by why they wait.', ['queue', 'reason']),
       starved: gauge('queue_starved_pods', 'Pods that wait under their guarantee while others borrow.', ['queue']),
       held: gauge('held_jobs', 'Jobs that are kept suspended until their turn is near.', ['queue']),
@@ -102,6 +105,8 @@ export class StateGauges {
     await write(queues, [allocated, reserved, guaranteed, max, pending, headroom], (queue) =>
       this.#setQueue(queue, resources),
     );
+    const budgets = new Map(queues.flatMap(({ path, budget }) => (budget ? [[path, budget]] : [])));
+    await write([...budgets], [this.#gauges.budget, this.#gauges.spent], (entry) => this.#setBudget(...entry));
     await visitInSlices(batchesOf(core.usedSeconds()), (batch) => text.add([this.#used.set(batch)]));
 
     const counts = new Map(queues.filter(({ leaf }) => leaf).map(({ path }): [string, WaitCount[]] => [path, []]));
@@ -136,6 +141,13 @@ export class StateGauges {
     set(gauges.guaranteed, { cpu: 0, memory: 0, ...view.guaranteed });
     set(gauges.max, view.max);
     set(gauges.headroom, { cpu: 0, memory: 0, ...view.headroom });
+  }
+
+  #setBudget(queue: string, { hours, used, state }: BudgetView): void {
+    for (const [resource, amount] of Object.entries(inBaseUnits(hours)))
+      this.#gauges.budget.set({ queue, resource }, amount);
+    for (const [resource, amount] of Object.entries(state === 'unknown' ? {} : inBaseUnits(used)))
+      this.#gauges.spent.set({ queue, resource }, amount);
   }
 
   #setIdle({ partition, promised, open }: IdleRoom): void {

@@ -28,6 +28,10 @@ export interface BudgetStatus extends Omit<BudgetView, 'since' | 'renewsAt'> {
   readonly renewsAt: string;
 }
 
+export interface QueueBudgetStatus extends BudgetStatus {
+  readonly queue: string;
+}
+
 export interface QueueStatus extends Omit<QueueView, 'budget'> {
   readonly budget?: BudgetStatus;
 }

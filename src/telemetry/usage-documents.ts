@@ -1,5 +1,6 @@
 // What /api/v1/usage serves.
 import type { Resources } from '../core/values/resources.js';
+import type { QueueBudgetStatus } from './status-documents.js';
 
 /** What a line of the report can stand for, in the order of its columns. */
 export const USAGE_KEYS = ['day', 'namespace', 'queue', 'user', 'class', 'partition'] as const;
@@ -33,6 +34,8 @@ export interface UsageReport {
   readonly isPartial: boolean;
   readonly items: readonly UsageStatus[];
   readonly total: Hours;
+  /** As they stand now, whatever period was asked for. With a `queue`, only those above and below it. */
+  readonly budgets: readonly QueueBudgetStatus[];
 }
 
 /** A whole GPU, as `nvidia.com/gpu` and `amd.com/gpu` are. */

@@ -1,5 +1,6 @@
 import { amountText } from '../../telemetry/amount-text.js';
 import {
+  budgetsOf,
   partitionsOf,
   type QueueRow,
   queueTree,
@@ -8,6 +9,7 @@ import {
   usageOf,
 } from '../../telemetry/queue-usage.js';
 import type { QueueStatus } from '../../telemetry/status-documents.js';
+import { budgetTable } from './budget-table.js';
 import { type Paint, printable, tableText } from './terminal.js';
 
 const WIDTH = 20;
@@ -71,5 +73,5 @@ export function queueTable(queues: readonly QueueStatus[], paint: Paint, only?: 
     return title + tableText([HEADER, ...tree.flatMap((row) => rowsOf(row, resources, paint))]);
   });
   const legend = `${paint('blue', '█')} within guarantee  ${paint('yellow', '▓')} borrowed  ${paint('magenta', '▒')} reserved  ${paint('dim', '░')} unused guarantee`;
-  return tables.length === 0 ? 'No queues.' : [...tables, legend].join('\n\n');
+  return tables.length === 0 ? 'No queues.' : [...tables, legend].join('\n\n') + budgetTable(budgetsOf(queues));
 }

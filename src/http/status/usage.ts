@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { DAY, dayOf, HISTORY_LIMITS, type SavedHistory } from '../../core/values/history.js';
 import { NOTHING, plus, type Resources } from '../../core/values/resources.js';
 import { hoursOf } from '../../telemetry/hours.js';
+import { budgetsOf } from '../../telemetry/queue-usage.js';
 import { quoted } from '../../telemetry/refusal-phrases.js';
 import {
   parseUsageKeys,
@@ -11,7 +12,7 @@ import {
   type UsageStatus,
 } from '../../telemetry/usage-documents.js';
 import { DAY_FORMS, dayText, parseDay } from '../../telemetry/usage-period.js';
-import { timestamp } from './documents.js';
+import { timestamp, toQueueStatus } from './documents.js';
 import { isAnyOr, isWithin } from './filters.js';
 import { BadQuery, parameters, text } from './parameters.js';
 import type { StatusSource } from './readings.js';
@@ -35,7 +36,7 @@ const byName = new Intl.Collator('en', { numeric: true });
 export async function usageReport(
   history: SavedHistory,
   query: UsageQuery,
-  source: Pick<StatusSource, 'queuePath'>,
+  source: Pick<StatusSource, 'queuePath' | 'queues'>,
 ): Promise<Omit<UsageReport, 'storage'>> {
   const by = parseUsageKeys(query.by || 'queue,user');
   if (!by) throw new BadQuery(`by must be one or more of ${USAGE_KEYS.join(', ')}, with commas between`);
@@ -58,6 +59,9 @@ export async function usageReport(
     }
   });
 
+  const budgeted = (await source.queues()).filter(
+    ({ path, budget }) => budget && (isWithin(queue, path) || isWithin(path, queue || 'root')),
+  );
   const keptSince = Math.max(history.since, dayOf(history.at) - (HISTORY_LIMITS.days - 1) * DAY);
   const within = (date: number): string => timestamp(Math.min(Math.max(date, keptSince), history.at));
   const items = Array.from(lines.values(), ({ keys, used }) => ({
@@ -73,6 +77,7 @@ export async function usageReport(
     isPartial,
     items: items.sort(inOrderOf(by)),
     total: hoursOf(total),
+    budgets: budgetsOf(budgeted.map(toQueueStatus)),
   };
 }
 

@@ -21,6 +21,8 @@ const MAX_REFUSAL_LENGTH = 8192;
 export type AdmissionResult = Decision['result'] | 'malformed';
 
 export interface WebhookDeps extends Admitter {
+  /** Whether the history is saved, which a budget needs. Default: it is. */
+  readonly hasHistory?: boolean;
   /** Told of every request, for metrics. */
   onResult?(result: AdmissionResult): void;
 }
@@ -51,7 +53,7 @@ export function webhookRouter(deps: WebhookDeps): Router {
   });
   router.post('/config', ...body, (request, response) => {
     const { uid, object } = readRequest(request.body);
-    const { fault, warnings } = checkConfigMap(object);
+    const { fault, warnings } = checkConfigMap(object, deps.hasHistory ?? true);
     response.json(answer(uid, fault === undefined ? { allowed: true, warnings } : denial(fault)));
   });
   router.use(['/mutate', '/warn', '/hold', '/config'], refuseMalformed(deps));

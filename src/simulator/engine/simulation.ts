@@ -1,4 +1,5 @@
 import type { Effect } from '../../core/values/effect.js';
+import { DAY } from '../../core/values/history.js';
 import { Scheduler } from '../../core/scheduler.js';
 import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import type { Workload } from '../workload.js';
@@ -57,7 +58,7 @@ export function simulate(settings: Settings, workload: Workload, options: Simula
     // With no pod to place, shed or promote, the core's timers can wait for the next event.
     const idle = lifecycle.waitingPods + lifecycle.opportunisticPods === 0;
     const next = Math.min(agenda.next, idle ? Infinity : wake, metrics.next(lifecycle.opportunisticPods));
-    if (agenda.next === Infinity && next > history.end + patience) break;
+    if (agenda.next === Infinity && next > history.end + patience && !awaitsRenewal(core, next - history.end)) break;
     if (next > ORIGIN + until) {
       history.stoppedAt = ORIGIN + until;
       break;
@@ -141,6 +142,11 @@ function carryOut(effect: Effect, world: World, lifecycle: Lifecycle): void {
     case 'rejected':
     case 'gang-short':
   }
+}
+
+/** Whether a pod waits for a budget that has yet to renew, that long after the last start or end. */
+function awaitsRenewal(core: Scheduler, quietFor: number): boolean {
+  return quietFor <= 31 * DAY && [...core.waitGroups()].some(({ reason }) => reason.startsWith('budget-'));
 }
 
 /** With no pod left to arrive or end, how long the core's own timers may go on changing nothing before the run ends. */
