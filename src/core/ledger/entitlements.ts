@@ -1,9 +1,8 @@
-import type { Entitlement } from '../model/entitlement.js';
+import type { Shares } from '../model/entitlement.js';
 import type { Partition } from '../model/partition.js';
-import type { Queue } from '../model/queue.js';
-import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { computeShares } from '../rules/shares.js';
+import { childrenIn, computeShares, type ShareInputs } from '../rules/shares.js';
+import { memoize } from '../values/memoize.js';
 import { equal, larger, NOTHING, type Resources } from '../values/resources.js';
 import { refreshRanks } from './history-ranks.js';
 import { followBudgets } from './spending.js';
@@ -17,19 +16,18 @@ export function refreshShares(state: State): void {
     if (partition.sharesFor === tree.version) continue;
     partition.sharesFor = tree.version;
     partition.size = larger(partition.whole.amounts, plannedSizeOf(state, partition) ?? NOTHING);
-    const computed = sharesOf(state, partition);
-    const shares = writable<ReadonlyMap<Queue, Entitlement>>(computed);
-    for (const [queue, entitlement] of shares) queue.accountIn(partition).entitlement = entitlement;
+    partition.shares = sharesOf(state, partition);
     divideUsableRoom(state, partition, partition.tainted.unusable(partition.whole.amounts));
-    for (const queue of shares.keys()) {
-      queue.accountIn(partition).freed.fire();
-      queue.eased.fire();
+    for (const turns of Object.values(partition.turns)) turns.easeLimits();
+    if (partition.lendersFor !== tree.version) {
+      partition.lendersFor = tree.version;
+      const lenders = tree.all().filter((queue) => queue.lender === queue);
+      followLendingLimits(
+        state,
+        partition,
+        lenders.map((queue) => queue.accountIn(partition)),
+      );
     }
-    followLendingLimits(
-      state,
-      partition,
-      Array.from(shares.keys(), (queue) => queue.accountIn(partition)),
-    );
     state.history.learn(partition.total.amounts);
     state.history.ranksAt = -Infinity;
     partition.version += 1;
@@ -48,11 +46,8 @@ export function refreshUsableShares(state: State): void {
 }
 
 function divideUsableRoom(state: State, partition: Partition, unusable: Resources): void {
-  const shares = equal(unusable, NOTHING) ? [] : [...sharesOf(state, partition, unusable)];
   partition.unusable = unusable;
-  partition.usableShares = new Map(
-    shares.map(([queue, { guarantee }]) => [writable<Queue>(queue).accountIn(partition), guarantee]),
-  );
+  partition.usableShares = equal(unusable, NOTHING) ? undefined : sharesOf(state, partition, unusable);
   for (const turns of Object.values(partition.turns)) turns.rerankAll(partition.size);
 }
 
@@ -60,17 +55,26 @@ export function plannedSizeOf({ settings: { clusterSize } }: State, { name }: Pa
   return Object.hasOwn(clusterSize, name) ? clusterSize[name] : undefined;
 }
 
-export function sharesOf(state: State, partition: Partition, unusable?: Resources): ReturnType<typeof computeShares> {
+export function sharesOf(state: State, partition: Partition, unusable = NOTHING): Shares {
   const { enabled, observeOnly } = state.settings.reclaim;
   const planned = plannedSizeOf(state, partition);
   // A partition with a `clusterSize` may grow, so a resource that it has none of yet is not capped at zero.
   const amounts = Object.fromEntries(Object.entries(partition.size).filter(([, amount]) => !planned || amount > 0));
-  return computeShares(
-    state.tree.root,
-    partition.name,
-    { amounts, rest: planned ? Infinity : 0 },
-    (queue) => queue.accountIn(partition).isActive,
-    enabled || observeOnly,
+  return computeShares({
+    childrenOf: quotasOf(state, partition),
+    size: { amounts, rest: planned ? Infinity : 0 },
+    isActive: (queue) => queue.accountIn(partition).isActive,
+    reclaims: enabled || observeOnly,
     unusable,
-  );
+  });
+}
+
+const quotas = new WeakMap<Partition, { readonly version: number; readonly childrenOf: ShareInputs['childrenOf'] }>();
+
+/** The queues' quotas change only with the tree, which is far less often than their shares. */
+function quotasOf({ tree: { version } }: State, partition: Partition): ShareInputs['childrenOf'] {
+  let known = quotas.get(partition);
+  if (known?.version !== version)
+    quotas.set(partition, (known = { version, childrenOf: memoize((parent) => childrenIn(partition.name, parent)) }));
+  return known.childrenOf;
 }

@@ -4,7 +4,7 @@ import type { Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { PendingAsk } from './ask.js';
 import { byVictimOrder, type Charge } from './charge.js';
-import { type Entitlement, NO_ENTITLEMENT } from './entitlement.js';
+import { type Entitlement, NO_ENTITLEMENT, type Shares } from './entitlement.js';
 import type { Partition } from './partition.js';
 import type { Pod } from './pod.js';
 import type { Queue } from './queue.js';
@@ -19,7 +19,8 @@ export class Account {
   readonly parent: Account | undefined;
   /** This account, then its ancestors'. */
   readonly lineage: readonly Account[];
-  entitlement: Entitlement = NO_ENTITLEMENT;
+  #entitlement: Entitlement = NO_ENTITLEMENT;
+  #entitledBy: Shares | undefined;
 
   readonly allocated = new Tally();
   readonly reserved = new Tally();
@@ -67,6 +68,12 @@ export class Account {
     this.partition = partition;
     this.parent = parent;
     this.lineage = [this, ...(parent?.lineage ?? [])];
+  }
+
+  get entitlement(): Entitlement {
+    const { shares } = this.partition;
+    if (shares !== this.#entitledBy) [this.#entitledBy, this.#entitlement] = [shares, shares(this.queue)];
+    return this.#entitlement;
   }
 
   /** Fires when headroom may have grown. Under a `totalMax` or a budget, an end in any partition does that. */

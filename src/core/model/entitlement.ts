@@ -1,5 +1,6 @@
 import { type Ceiling, NO_CEILING } from '../values/ceiling.js';
 import type { Resources } from '../values/resources.js';
+import type { Queue } from './read-only.js';
 
 /** What a queue is owed and allowed in one partition. */
 export interface Entitlement {
@@ -10,14 +11,14 @@ export interface Entitlement {
   /** The amounts in a written `capacity`. */
   readonly amounts: Resources;
   /** The part of `nominal` that is beyond its `lendingLimit`. */
-  readonly unlent?: Resources;
+  readonly unlent?: Resources | undefined;
   /** The guarantee, with a zero for each resource that only a sibling is guaranteed. */
   readonly yardstick: Resources;
   /**
    * The configured `capacity`, set where history orders the queue and reclaim is off. Only use within it goes ahead of
    * other queues, since shares by weight add up to everything and would leave history nothing to order.
    */
-  readonly floor?: Resources;
+  readonly floor?: Resources | undefined;
   /** The queue's own ceilings. Those of its ancestors bind too, at the ancestors. */
   readonly max?: Ceiling;
   readonly opportunisticMax?: Ceiling;
@@ -28,6 +29,9 @@ export interface Entitlement {
   /** What percentages of this queue's ceiling divide: `reach`, or the partition where that is unbounded. */
   readonly whole: Ceiling;
 }
+
+/** The entitlements in one partition at one time. */
+export type Shares = (queue: Queue) => Entitlement;
 
 export const NO_ENTITLEMENT: Entitlement = {
   guarantee: {},

@@ -5,6 +5,7 @@ import type { CountsAs } from '../values/settings.js';
 import { Tally } from '../values/tally.js';
 import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
+import { NO_ENTITLEMENT, type Shares } from './entitlement.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import type { UnlentReservation } from './reservation.js';
@@ -25,13 +26,16 @@ export class Partition {
   /** What percentages divide: the total, or the configured cluster size where that is larger. */
   size: Resources = NOTHING;
   readonly tainted = new TaintedRoom();
-  /** The part of `size` that taints keep from pods, and each queue's guarantee without it. Empty if there is none. */
+  /** The part of `size` that taints keep from pods, and the shares without it, if there is any. */
   unusable: Resources = NOTHING;
-  usableShares: ReadonlyMap<Account, Resources> = new Map();
+  usableShares: Shares | undefined;
+  shares: Shares = () => NO_ENTITLEMENT;
   turns: Readonly<Record<PodClass, TurnOrder>> = this.#newTurns(false);
 
   /** The version of the queue tree that its shares were computed for; -1 once they are out of date. */
   sharesFor = -1;
+  /** The same for the keys of `unlent`. */
+  lendersFor = -1;
   /** Grows with every charge and release. */
   version = 0;
   /** Grows whenever what a node could ever hold changes. */

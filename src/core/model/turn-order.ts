@@ -5,7 +5,7 @@ import type { Application } from './application.js';
 import type { PendingAsk } from './ask.js';
 import { signalsOfRules } from './topology-counts.js';
 import { Branch, byTurnInLeaf, byTurnOfQueues, Fit, Lane, type Ticket, Turn } from './lane.js';
-import { BORROWING, fairOverTime, lengthOf, POLICIES, rankUnderUser, wouldBorrow } from './policies.js';
+import { BORROWING, fairOverTime, lengthOf, POLICIES, ranksByUse, rankUnderUser, wouldBorrow } from './policies.js';
 import type { Shape } from './shape.js';
 import type { Signal } from './signal.js';
 
@@ -26,6 +26,8 @@ export class TurnOrder {
   #root: Branch | undefined;
   /** How many awake lanes may fit on some node. */
   #viable = 0;
+  /** Shares have changed since the queues were ranked. That matters only once two lanes compete. */
+  #isStale = false;
   /**
    * The total that applications' shares are measured against. It follows the partition's size only loosely, since each
    * change re-ranks every application.
@@ -47,6 +49,11 @@ export class TurnOrder {
 
   /** The awake lane whose turn it is, while any may find room. */
   next(): Lane | undefined {
+    if (this.#isStale && this.#viable > 1) {
+      this.#isStale = false;
+      // Children come after their parents in the map, and a parent stands for its first child.
+      for (const branch of [...this.#branches.values()].reverse()) if (branch.slot >= 0) this.#place(branch);
+    }
     let turn: Turn | undefined = this.#viable > 0 ? this.#root : undefined;
     while (turn instanceof Branch) turn = turn.awake.peek();
     return turn as Lane | undefined;
@@ -157,12 +164,20 @@ export class TurnOrder {
     const hasDrifted = Object.keys({ ...size, ...this.#scale }).some(
       (name) => Math.abs((size[name] ?? 0) - (this.#scale[name] ?? 0)) > 0.02 * (size[name] ?? 0),
     );
-    if (hasDrifted) this.#scale = Object.fromEntries(Object.entries(size).filter(([name]) => name !== 'pods'));
-    for (const branch of [...this.#branches.values()]) {
-      if (hasDrifted && branch.account.queue.policy !== 'fifo') {
-        for (const ticket of [...branch.lanes.values()].flatMap((lane) => lane.tickets.items)) this.put(ticket);
-      }
-      this.#liftBranch(branch);
+    this.#isStale = true;
+    if (!hasDrifted) return;
+    this.#scale = Object.fromEntries(Object.entries(size).filter(([name]) => name !== 'pods'));
+    for (const { account, lanes } of [...this.#branches.values()]) {
+      if (!ranksByUse(account.queue.policy)) continue;
+      for (const ticket of [...lanes.values()].flatMap((lane) => lane.tickets.items)) this.put(ticket);
+    }
+  }
+
+  /** Wakes the lanes that wait for a limit, in every queue that has asks. */
+  easeLimits(): void {
+    for (const { freed, queue } of this.#branches.keys()) {
+      freed.fire();
+      queue.eased.fire();
     }
   }
 
@@ -193,7 +208,7 @@ export class TurnOrder {
     const rank = queue.parent?.historyHalfLife
       ? fairOverTime(standing, past[this.#class] ?? NOTHING, size, partition.size)
       : POLICIES[queue.parent?.policy ?? 'fifo'](member, partition.size);
-    const usable = this.#reclaims ? partition.usableShares.get(account) : undefined;
+    const usable = this.#reclaims ? partition.usableShares?.(queue).guarantee : undefined;
     const passesUsable = usable !== undefined && (borrows || wouldBorrow({ ...standing, guarantee: usable }, size));
     return rank + BORROWING * (Number(borrows) + Number(passesUsable));
   }
@@ -248,21 +263,20 @@ export class TurnOrder {
   }
 
   #liftBranch(from: Branch): void {
-    for (let branch = from; branch.parent; branch = branch.parent) {
-      const head = branch.awake.peek();
-      if (!head) {
-        branch.parent.awake.remove(branch);
-        continue;
-      }
-      branch.isLast = head.isLast || branch.account.queue.spending?.spentIn !== undefined;
-      branch.size = head.size;
-      branch.length = head.length;
-      branch.rank = this.rankOf(branch.account, head.size, head.length);
-      branch.priority = branch.account.queue.settings.priority ?? 0;
-      branch.since = head.since;
-      branch.seq = head.seq;
-      branch.parent.awake.put(branch);
-    }
+    for (let branch = from; branch.parent; branch = branch.parent) this.#place(branch);
+  }
+
+  #place(branch: Branch): void {
+    const head = branch.awake.peek();
+    if (!head) return branch.parent?.awake.remove(branch);
+    branch.isLast = head.isLast || branch.account.queue.spending?.spentIn !== undefined;
+    branch.size = head.size;
+    branch.length = head.length;
+    branch.rank = this.rankOf(branch.account, head.size, head.length);
+    branch.priority = branch.account.queue.settings.priority ?? 0;
+    branch.since = head.since;
+    branch.seq = head.seq;
+    branch.parent?.awake.put(branch);
   }
 
   #lane(key: string, { ask, account }: Ticket): Lane {

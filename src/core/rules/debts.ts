@@ -45,7 +45,7 @@ export function debtOf(creditor: Creditor, debtor: Debtor, tolerance: number): D
   // Two queues, each over in one resource and under in another, would otherwise evict each other for ever.
   if (won.length > 0 && payers.some((each) => won.every((name) => excessOf(each, name) <= 0))) return undefined;
   // Both parties are measured by the same share, or each could be owed the other's room.
-  for (const share of account.partition.usableShares.size > 0 ? [FULL, USABLE] : [FULL]) {
+  for (const share of account.partition.usableShares ? [FULL, USABLE] : [FULL]) {
     const parties = { request, lacks, takenFrom, debtor, payers, share, tolerance };
     const debt =
       inGuarantee(parties) ?? besideGuarantee(parties) ?? (share === FULL ? inFairShare(parties) : undefined);

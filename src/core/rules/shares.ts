@@ -1,56 +1,37 @@
-import type { Entitlement } from '../model/entitlement.js';
+import { type Entitlement, NO_ENTITLEMENT, type Shares } from '../model/entitlement.js';
 import type { Queue } from '../model/read-only.js';
 import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
+import { memoize } from '../values/memoize.js';
 import { mapAmounts, minus, NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';
 import { fairShares } from './fair-share.js';
 
+/** What the shares of one partition follow from. Guarantees leave `unusable` out, and limits do not. */
+export interface ShareInputs {
+  readonly childrenOf: (parent: Queue) => Children;
+  readonly size: Ceiling;
+  readonly isActive: (queue: Queue) => boolean;
+  readonly reclaims: boolean;
+  readonly unusable: Resources;
+}
+
 /**
- * Every share and limit in one partition, from the configuration, the partition's size and which queues are active.
- * It changes nothing, and equal inputs give equal results. Guarantees leave `unusable` out, and limits do not.
+ * Every share and limit in one partition. Any unmanaged pod changes them all, so each is worked out only when it is
+ * first read, from its parent's.
  */
-export function computeShares(
-  root: Queue,
-  partition: string,
-  size: Ceiling,
-  isActive: (queue: Queue) => boolean,
-  reclaims = false,
-  unusable = NOTHING,
-): Map<Queue, Entitlement> {
-  const shares = new Map<Queue, Entitlement>();
-  const visit = (parent: Queue, own: Entitlement): void => {
-    shares.set(parent, own);
-    const children = parent.children.map((queue) => describe(queue, partition, own));
-    if (children.some(mayNotBorrow)) {
-      const least = guaranteesOf(parent, own.guarantee, children, () => true);
-      for (const [child, amounts] of least) if (mayNotBorrow(child)) child.max = { amounts, rest: Infinity };
-    }
-    const guarantees = guaranteesOf(parent, own.guarantee, children, isActive);
-    const isNominal = parent.policy !== 'fair' && own.nominal === own.guarantee;
-    const nominals = isNominal ? guarantees : guaranteesOf(undefined, own.nominal, children, isActive);
-    const contested: Record<string, number> = {};
-    for (const guarantee of guarantees.values()) for (const name in guarantee) contested[name] = 0;
-    const floors = parent.historyHalfLife && !reclaims ? floorsOf(own.guarantee, children) : [];
-    for (const [index, [child, guarantee]] of [...guarantees].entries()) {
-      const nominal = nominals.get(child) as Resources;
-      const unlent = child.quota.lendingLimit && { unlent: unlentOf(nominal, child.quota.lendingLimit) };
-      const [entitlement, floor] = [
-        { ...entitle(child, guarantee, contested, own, size), nominal, ...unlent },
-        floors[index],
-      ];
-      visit(child.queue, floor ? { ...entitlement, floor } : entitlement);
-    }
-  };
-  const everything = { ...minus(size.amounts, unusable) };
+export function computeShares(inputs: ShareInputs): Shares {
+  const everything = { ...minus(inputs.size.amounts, inputs.unusable) };
   delete everything.pods;
-  visit(root, {
+  const root: Entitlement = {
     guarantee: everything,
     amounts: NOTHING,
     nominal: everything,
     yardstick: everything,
     reach: NO_CEILING,
-    whole: size,
-  });
+    whole: inputs.size,
+  };
+  const below = memoize((parent: Queue): Shares => sharesBelow(parent, shares(parent), inputs));
+  const shares: Shares = memoize((queue: Queue) => (queue.parent ? below(queue.parent)(queue) : root));
   return shares;
 }
 
@@ -58,8 +39,75 @@ interface Child {
   readonly queue: Queue;
   readonly quota: Quota;
   readonly weight: number;
-  max: Ceiling | undefined;
 }
+
+/** What the config says of a parent's children in one partition, with the totals of their capacities. */
+export interface Children {
+  readonly byQueue: ReadonlyMap<Queue, Child>;
+  readonly amounts: Resources;
+  readonly percents: number;
+  /** Of those with no `capacity`. */
+  readonly weights: number;
+  /** Whether every child's `capacity` is in amounts, so that none has a part of the resources that those leave out. */
+  readonly areAllAmounts: boolean;
+}
+
+export function childrenIn(partition: string, parent: Queue): Children {
+  const children = parent.children.map((queue) => describe(queue, partition));
+  const amounts: Record<string, number> = {};
+  let [percents, weights] = [0, 0];
+  for (const { quota, weight } of children) {
+    if (!quota.capacity) weights += weight;
+    else if ('percent' in quota.capacity) percents += quota.capacity.percent;
+    else
+      for (const [name, amount] of Object.entries(quota.capacity.amounts))
+        amounts[name] = (amounts[name] ?? 0) + amount;
+  }
+  const areAllAmounts = children.every(({ quota: { capacity } }) => capacity && 'amounts' in capacity);
+  return { byQueue: new Map(children.map((child) => [child.queue, child])), amounts, percents, weights, areAllAmounts };
+}
+
+function sharesBelow(parent: Queue, own: Entitlement, { childrenOf, size, isActive, reclaims }: ShareInputs): Shares {
+  const children = childrenOf(parent);
+  const isFair = parent.policy === 'fair';
+  const divider = (counts: (queue: Queue) => boolean, maxOf: MaxOf): Divider =>
+    isFair ? fairly(own.guarantee, children, counts, maxOf) : byCapacity(own.guarantee, children, maxOf);
+  const writtenMaxOf: MaxOf = memoize(({ quota: { max } }) => max && portionOf(max, own.whole));
+  const leastOf = divider(() => true, writtenMaxOf);
+  const maxOf: MaxOf = (child) =>
+    mayNotBorrow(child) ? { amounts: leastOf(child), rest: Infinity } : writtenMaxOf(child);
+  const guaranteeOf = divider(isActive, maxOf);
+  const nominalOf = !isFair && own.nominal === own.guarantee ? undefined : byCapacity(own.nominal, children, maxOf);
+  const contested: Record<string, number> = {};
+  for (const name in own.guarantee)
+    if (isFair || !children.areAllAmounts || name in children.amounts) contested[name] = 0;
+  return (queue) => {
+    const child = children.byQueue.get(queue);
+    if (!child) return NO_ENTITLEMENT;
+    const { lendingLimit } = child.quota;
+    const guarantee = guaranteeOf(child);
+    const nominal = nominalOf?.(child) ?? guarantee;
+    const max = maxOf(child);
+    const reach = max ? lower(own.reach, max) : own.reach;
+    return {
+      guarantee,
+      nominal,
+      amounts: amountsOf(child.quota.capacity),
+      unlent: lendingLimit && unlentOf(nominal, lendingLimit),
+      yardstick: isFair ? guarantee : { ...contested, ...guarantee },
+      floor: parent.historyHalfLife && !reclaims ? floorOf(own.guarantee, children, child) : undefined,
+      max,
+      opportunisticMax: child.quota.opportunisticMax ? portionOf(child.quota.opportunisticMax, own.whole) : max,
+      countedApart: amountsOf(child.quota.opportunisticMax),
+      reach,
+      whole: max ? { amounts: { ...size.amounts, ...reach.amounts }, rest: size.rest } : own.whole,
+    };
+  };
+}
+
+type MaxOf = (child: Child) => Ceiling | undefined;
+/** Gives a child's part of its parent's guarantee. */
+type Divider = (child: Child) => Resources;
 
 /**
  * A non-preemptible queue with no `max` may not borrow, since nothing could be taken back. It is capped at what it is
@@ -69,37 +117,48 @@ function mayNotBorrow({ queue, quota }: Child): boolean {
   return !quota.max && !queue.has('preemptible');
 }
 
-/** With no parent, divides as under the policy `capacity`. */
-function guaranteesOf(
-  parent: Queue | undefined,
-  pots: Resources,
-  children: readonly Child[],
-  isActive: (queue: Queue) => boolean,
-): Map<Child, Resources> {
-  const guarantees = new Map(children.map((child): [Child, Record<string, number>] => [child, {}]));
-  for (const name in pots) {
-    const pot = pots[name] ?? 0;
-    const parts = parent?.policy === 'fair' ? divideFairly(pot, name, children, isActive) : divide(pot, name, children);
-    let index = 0;
-    for (const [{ max = NO_CEILING }, guarantee] of guarantees) {
-      const part = parts[index++];
+function byCapacity(pots: Resources, children: Children, maxOf: MaxOf): Divider {
+  return (child) => {
+    const max = maxOf(child) ?? NO_CEILING;
+    const guarantee: Record<string, number> = {};
+    for (const name in pots) {
+      const part = partOf(pots[name] ?? 0, name, children, child);
       if (part !== undefined) guarantee[name] = Math.min(part, limitOf(max, name));
     }
-  }
-  return guarantees;
+    return guarantee;
+  };
 }
 
-/** What each child's written `capacity` comes to. */
-function floorsOf(pots: Resources, children: readonly Child[]): Resources[] {
-  const parts = Object.entries(pots).map(([name, pot]) => [name, divide(pot, name, children)] as const);
-  return children.map(({ quota }, index) =>
-    Object.fromEntries(
-      parts.flatMap(([name, amounts]) => (quota.capacity && amounts[index] ? [[name, amounts[index]]] : [])),
-    ),
-  );
+/** The active children share each pot by weight, and each gets at least its `capacity`. */
+function fairly(pots: Resources, children: Children, isActive: (queue: Queue) => boolean, maxOf: MaxOf): Divider {
+  let known: { places: ReadonlyMap<Child, number>; parts: ReadonlyMap<string, number[]> } | undefined;
+  const divide = (): NonNullable<typeof known> => {
+    const active = [...children.byQueue.values()].filter(({ queue }) => isActive(queue));
+    const maxes = active.map((child) => maxOf(child) ?? NO_CEILING);
+    const parts = Object.entries(pots).map(([name, pot]): [string, number[]] => {
+      const sharers = active.map((child, place) => ({
+        min: child.quota.capacity ? (partOf(pot, name, children, child) ?? 0) : 0,
+        max: limitOf(maxes[place] as Ceiling, name),
+        weight: child.weight,
+      }));
+      return [name, fairShares(pot, sharers)];
+    });
+    return { places: new Map(active.map((child, place) => [child, place])), parts: new Map(parts) };
+  };
+  return (child) => {
+    const { places, parts } = (known ??= divide());
+    const place = places.get(child);
+    return mapAmounts(pots, (_, name) => (place === undefined ? 0 : (parts.get(name)?.[place] ?? 0)));
+  };
 }
 
-function describe(queue: Queue, partition: string, parent: Entitlement): Child {
+/** What the child's written `capacity` comes to. */
+function floorOf(pots: Resources, children: Children, child: Child): Resources {
+  const parts = child.quota.capacity ? byCapacity(pots, children, () => undefined)(child) : NOTHING;
+  return Object.fromEntries(Object.entries(parts).filter(([, amount]) => amount > 0));
+}
+
+function describe(queue: Queue, partition: string): Child {
   const { partitions, weight = 1 } = queue.settings;
   const override = partitions && Object.hasOwn(partitions, partition) ? partitions[partition] : undefined;
   const {
@@ -111,27 +170,7 @@ function describe(queue: Queue, partition: string, parent: Entitlement): Child {
   // A guarantee that the queue may not use would only shrink its siblings'.
   const isOpen = queue.mayUse(partition);
   const quota = { capacity: isOpen ? capacity : { percent: 0 }, max, opportunisticMax, lendingLimit };
-  return { queue, quota, weight: isOpen ? weight : 0, max: max && portionOf(max, parent.whole) };
-}
-
-function entitle(
-  { quota, max }: Child,
-  guarantee: Resources,
-  contested: Resources,
-  parent: Entitlement,
-  size: Ceiling,
-): Omit<Entitlement, 'nominal'> {
-  const reach = max ? lower(parent.reach, max) : parent.reach;
-  return {
-    guarantee,
-    amounts: amountsOf(quota.capacity),
-    yardstick: { ...contested, ...guarantee },
-    max,
-    opportunisticMax: quota.opportunisticMax ? portionOf(quota.opportunisticMax, parent.whole) : max,
-    countedApart: amountsOf(quota.opportunisticMax),
-    reach,
-    whole: max ? { amounts: { ...size.amounts, ...reach.amounts }, rest: size.rest } : parent.whole,
-  };
+  return { queue, quota, weight: isOpen ? weight : 0 };
 }
 
 function unlentOf(guarantee: Resources, limit: Portion): Resources {
@@ -144,36 +183,17 @@ function amountsOf(portion: Portion | undefined): Resources {
 }
 
 /** Amounts first (scaled down if the pot is too small), then percentages of what remains, then weights. */
-function divide(pot: number, name: string, children: readonly Child[]): (number | undefined)[] {
-  let [amounts, percents, weights] = [0, 0, 0];
-  for (const { quota, weight } of children) {
-    if (!quota.capacity) weights += weight;
-    else if ('percent' in quota.capacity) percents += quota.capacity.percent;
-    else amounts += quota.capacity.amounts[name] ?? 0;
-  }
-  const remainder = Math.max(0, pot - amounts);
-  return children.map(({ quota: { capacity }, weight }) => {
-    if (!capacity) return weight > 0 ? percentOf(remainder, (Math.max(0, 100 - percents) * weight) / weights) : 0;
-    if ('percent' in capacity) return percentOf(remainder, capacity.percent);
-    const amount = amountsOf(capacity)[name];
-    return amount === undefined || amounts <= pot ? amount : Math.floor((amount * pot) / amounts);
-  });
-}
-
-/** The active children share the pot by weight, and each gets at least its `capacity`. */
-function divideFairly(
+function partOf(
   pot: number,
   name: string,
-  children: readonly Child[],
-  isActive: (queue: Queue) => boolean,
-): number[] {
-  const floors = divide(pot, name, children);
-  return fairShares(
-    pot,
-    children.map(({ queue, quota, weight, max = NO_CEILING }, index) => ({
-      min: quota.capacity ? (floors[index] ?? 0) : 0,
-      max: isActive(queue) ? limitOf(max, name) : 0,
-      weight,
-    })),
-  );
+  children: Children,
+  { quota: { capacity }, weight }: Child,
+): number | undefined {
+  const { amounts, percents, weights } = children;
+  const written = amounts[name] ?? 0;
+  const remainder = Math.max(0, pot - written);
+  if (!capacity) return weight > 0 ? percentOf(remainder, (Math.max(0, 100 - percents) * weight) / weights) : 0;
+  if ('percent' in capacity) return percentOf(remainder, capacity.percent);
+  const amount = capacity.amounts[name];
+  return amount === undefined || written <= pot ? amount : Math.floor((amount * pot) / written);
 }

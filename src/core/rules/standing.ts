@@ -51,7 +51,7 @@ export type Share = (account: Account) => Resources;
 
 /** The guarantee of all the partition's room, and of that which taints do not keep from pods. */
 export const FULL: Share = ({ entitlement }) => entitlement.guarantee;
-export const USABLE: Share = (account) => account.partition.usableShares.get(account) ?? FULL(account);
+export const USABLE: Share = (account) => account.partition.usableShares?.(account.queue).guarantee ?? FULL(account);
 
 /** The resources among `names` that the account is guaranteed, if it would stay within every one of them. */
 export function owedOf(account: Account, size: Resources, names = Object.keys(size), share = FULL): string[] {

@@ -2,7 +2,6 @@
 // once those nodes are there.
 import { plannedSizeOf, sharesOf } from '../ledger/entitlements.js';
 import type { Account } from '../model/account.js';
-import type { Entitlement } from '../model/entitlement.js';
 import type { State } from '../model/state.js';
 import type { LimitRefusal } from '../rules/limits.js';
 import { fits, larger, mapAmounts, plus, type Resources } from '../values/resources.js';
@@ -30,14 +29,14 @@ export function holdsOnceGrown(state: State, leaf: Account, added: Resources, ho
     name === 'pods' || (isPlanned && !partition.size[name]) ? 0 : amount,
   );
   if (fits(needed, partition.size)) return holds();
-  const [size, entitlements] = [partition.size, lineage.map(({ entitlement }) => entitlement)];
+  const { size, shares } = partition;
   partition.size = larger(size, needed);
-  const shares = sharesOf(state, partition);
-  for (const account of lineage) account.entitlement = shares.get(account.queue) ?? account.entitlement;
+  const grown = sharesOf(state, partition);
+  partition.shares = (queue) => (lineage.some((each) => each.queue === queue) ? grown : shares)(queue);
   try {
     return holds();
   } finally {
     partition.size = size;
-    lineage.forEach((account, index) => (account.entitlement = entitlements[index] as Entitlement));
+    partition.shares = shares;
   }
 }
