@@ -14,7 +14,7 @@ export function localText(time: string | number): string {
 
 /** A reason's message, with its times made local. */
 export function withLocalTimes(message: string): string {
-  return message.replace(/(?<=\b(?:until|from) )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) =>
+  return message.replace(/(?<=\b(?:until|from|to|at|by) )\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ/g, (time) =>
     Number.isNaN(Date.parse(time)) ? time : localText(time),
   );
 }

@@ -3,6 +3,7 @@ import { partitionsOf } from '../telemetry/queue-usage.js';
 import type { List, QueueStatus } from '../telemetry/status-documents.js';
 import { Address, oneOf, useAddressBar } from './address.js';
 import { AppPanel } from './app-panel.js';
+import { BudgetPanel } from './budget-panel.js';
 import { localText } from './local-time.js';
 import { NodeTab } from './node-tab.js';
 import { Overview } from './overview.js';
@@ -60,6 +61,7 @@ export function Page(): JSX.Element {
           {tab.name === 'pods' && <PodTab queues={queues} partition={partition} />}
           {tab.name === 'nodes' && <NodeTab partition={partition} resource={resource} />}
           {tab.name === 'reservations' && <ReservationPanel />}
+          {tab.name === 'usage' && <BudgetPanel queues={polled} />}
           {tab.name === 'usage' && <UsagePanel queues={polled.data} partition={partition} />}
           {tab.name === 'finished' && <RecordPanel queues={queues} />}
         </main>

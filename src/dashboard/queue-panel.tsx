@@ -4,6 +4,7 @@ import { amountText } from '../telemetry/amount-text.js';
 import { type QueueRow, queueTree, type QueueUsage, usageOf } from '../telemetry/queue-usage.js';
 import type { OverviewStatus, WaitStatus } from '../telemetry/status-documents.js';
 import { useView } from './address.js';
+import { BudgetTag } from './budget-tag.js';
 import { Legend, Search } from './controls.js';
 import { Count, inQueue, Link } from './links.js';
 import { Panel } from './panel.js';
@@ -91,7 +92,7 @@ export function QueuePanel(props: Props): JSX.Element {
     return true;
   });
 
-  function nameCell({ queue: { path, policy, leaf, state }, name, lasts }: Row): JSX.Element {
+  function nameCell({ queue: { path, policy, leaf, state, budget }, name, lasts }: Row): JSX.Element {
     const toggle = (): void => setOpened(new Map(opened).set(path, !isOpen(path)));
     return (
       <div class="branch" title={`${path} (${policy})`} style={{ '--depth': wanted ? 0 : lasts.length }}>
@@ -103,6 +104,11 @@ export function QueuePanel(props: Props): JSX.Element {
           </button>
         )}
         {state !== 'running' && <span class="tag">{state}</span>}
+        {budget && (
+          <Link to={{ tab: 'usage', ...inQueue(path) }}>
+            <BudgetTag budget={budget} />
+          </Link>
+        )}
         {starved.has(path) && <span class="tag bad">starved</span>}
       </div>
     );

@@ -30,7 +30,7 @@ export function UsagePanel({ queues, partition }: Props): JSX.Element {
   const keys = KEYS.filter((key) => key !== 'namespace' || queues.namespace === undefined);
   const by = oneOf(keys, view.by) ?? 'queue';
   const [period] = PERIODS.find(([name]) => name === view.period) ?? PERIODS[0];
-  const query = queryOf({ by, queue, namespace, user, partition, ...daysOf(period, queues.asOf) });
+  const query = queryOf({ by, queue, namespace, user, partition, ...daysOf(period, Date.parse(queues.asOf)) });
   const report = usePolled<UsageReport>(`usage?${query}`, INTERVAL_MS);
   const { data } = report;
   const covered = data ? periodText(data, localText) : '';

@@ -1,20 +1,20 @@
+import { DAY } from '../core/values/history.js';
+import { periodOf } from '../core/values/period.js';
 import { dayText } from '../telemetry/usage-period.js';
 
 export const PERIODS = [
   ['7d', 'Last 7 days'],
-  ['today', 'Today'],
   ['30d', 'Last 30 days'],
+  ['today', 'Today'],
+  ['week', 'This week'],
   ['month', 'This month'],
   ['last-month', 'Last month'],
 ] as const;
 
-export type Period = (typeof PERIODS)[number][0];
-
-/** The period's first and last day, as the API takes them. Days and months are those of UTC. */
-export function daysOf(period: Period, now: string): { since: string; until?: string } {
-  const [year, month] = [new Date(now).getUTCFullYear(), new Date(now).getUTCMonth()];
-  if (period === 'month') return { since: dayText(Date.UTC(year, month)) };
-  if (period === 'last-month')
-    return { since: dayText(Date.UTC(year, month - 1)), until: dayText(Date.UTC(year, month, 0)) };
-  return { since: period === 'today' ? dayText(Date.parse(now)) : period };
+/** The period's first and last day, as the API takes them. Weeks and months are those of budgets. */
+export function daysOf(period: (typeof PERIODS)[number][0], now: number): { since: string; until?: string } {
+  if (period === 'week' || period === 'month') return { since: dayText(periodOf(period, now).from) };
+  if (period !== 'last-month') return { since: period === 'today' ? dayText(now) : period };
+  const last = periodOf('month', now).from - DAY;
+  return { since: dayText(periodOf('month', last).from), until: dayText(last) };
 }

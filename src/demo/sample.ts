@@ -1,10 +1,10 @@
-import { CLASS, GANG_SIZE } from '../kube/names.js';
+import { CLASS, GANG_SIZE, TOPOLOGY_REQUIRED } from '../kube/names.js';
 import { nodeManifest } from './cluster/manifests.js';
 import type { Node, Strings } from './cluster/objects.js';
 
 /**
  * The demo's config file. Its delays are far shorter than the defaults, so that there is something to see at once.
- * Eight nodes allow one reservation, which the queues of small pods leave to the rollup.
+ * Eight nodes allow one reservation, which the queues of small pods leave to the rollup. The budget lasts some minutes.
  */
 export const SAMPLE_CONFIG = `
 apiVersion: bobbin.io/v1
@@ -24,7 +24,7 @@ queues:
     queues:
       - { name: training, capacity: 62.5% }
       - { name: reports, capacity: 12.5% }
-      - { name: adhoc, capacity: 25%, max: { cpu: 16 }, reservations: false }
+      - { name: adhoc, capacity: 25%, max: { cpu: 16 }, reservations: false, budget: { hours: { cpu: 1 } } }
 `;
 
 export const SAMPLE_NODES: readonly Node[] = Array.from({ length: 8 }, (_, index) =>
@@ -56,7 +56,7 @@ export const SAMPLE_JOBS: readonly SampleJob[] = [
   {
     name: 'notebook',
     queue: 'adhoc',
-    shows: 'a limit',
+    shows: 'a limit, a budget',
     first: 0,
     every: 31,
     pods: 20,
@@ -105,14 +105,14 @@ export const SAMPLE_JOBS: readonly SampleJob[] = [
   {
     name: 'train',
     queue: 'training',
-    shows: 'a gang',
+    shows: 'a gang in one rack',
     first: 3.5,
     every: 29,
     pods: 4,
     cpu: 4,
     runs: [12, 12],
     busy: 0.6,
-    annotations: { [GANG_SIZE]: '4' },
+    annotations: { [GANG_SIZE]: '4', [TOPOLOGY_REQUIRED]: 'example.com/rack' },
   },
   { name: 'frontend', queue: 'web', shows: 'reclaim', first: 6, every: 26, pods: 5, cpu: 2, runs: [12, 20], busy: 0.3 },
 ];

@@ -42,8 +42,9 @@ describe("the demo's sample", () => {
   it('shows every feature within ten seconds', async () => {
     const { clock, store, workload, core, errors } = await startSample();
     const seen = new Set<string>();
-    const running = (job) =>
-      store.pods.all().filter((pod) => pod.metadata.labels?.job === job && holdsRoom(pod)).length;
+    const running = (job) => store.pods.all().filter((pod) => pod.metadata.labels?.job === job && holdsRoom(pod));
+    const rackOf = ({ spec }) =>
+      SAMPLE_NODES.find(({ metadata }) => metadata.name === spec.nodeName)!.metadata.labels!['example.com/rack'];
     for (let step = 0; step < 20; step++) {
       await clock.advance(500);
       const queue = (name) => core.queues().find(({ path }) => path.endsWith(name))!;
@@ -54,13 +55,15 @@ describe("the demo's sample", () => {
         reservation: queue('reports').reserved.cpu === 8000,
         promise: [...core.waiting()].some(({ uid }) => core.brief(uid)?.startsBy !== undefined),
         opportunistic: queue('root').opportunistic.cpu > 0,
-        gang: running('train') === 4,
-        reclaim: running('frontend') > 0 && SAMPLE_JOBS.some((job) => workload.evictionsOf(job) > 0),
+        gang: running('train').length === 4 && new Set(running('train').map(rackOf)).size === 1,
+        budget: queue('adhoc').budget!.used.cpu > 0,
+        reclaim: running('frontend').length > 0 && SAMPLE_JOBS.some((job) => workload.evictionsOf(job) > 0),
       };
       for (const [sign, shown] of Object.entries(signs)) if (shown) seen.add(sign);
     }
     expect([...seen].sort()).toEqual([
       'borrowing',
+      'budget',
       'full',
       'gang',
       'limit',
@@ -85,6 +88,7 @@ describe("the demo's sample", () => {
       await clock.advance(180_000);
       expect([...started].sort()).toEqual(SAMPLE_JOBS.map(({ name }) => name).sort());
     }
+    expect(core.queues().find(({ budget }) => budget)!.budget!.state).toBe('spent');
     expect(mostPods).toBeLessThan(200);
     expect(store.events.size).toBeLessThanOrEqual(500);
     expect([...errors, ...core.audit()]).toEqual([]);
