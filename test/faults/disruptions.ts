@@ -23,7 +23,7 @@ function victim({ replicas, dice }: Targets): Replica {
 
 const downtime = ({ dice }: Targets) => dice.pick([500, 2000, 12_000]);
 
-function reload({ world, replicas, limits }: Targets, settings: Settings): void {
+export function reload({ world, replicas, limits }: Targets, settings: Settings): void {
   const cores = replicas.map(({ bobbin }) => bobbin.runtime.core);
   const old = world.settings;
   world.settings = settings;

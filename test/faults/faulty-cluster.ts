@@ -36,7 +36,7 @@ export class FaultyCluster implements Cluster {
 
   list(resource: Resource, { next, only }: ListQuery): Promise<any> {
     if (!(resource in this.#store)) return Promise.reject(new ApiError(404, '404 page not found'));
-    return this.#call(`list ${resource}`, () => {
+    return this.call(`list ${resource}`, () => {
       const { items, metadata } = this.#store[resource].list(only ? Infinity : this.#env.dice.pick([3, 10, 500]), next);
       const asked = items.filter((item) => !only || keyOf(item.metadata) === keyOf(only));
       return { items: asked, version: metadata.resourceVersion, next: metadata.continue };
@@ -48,16 +48,16 @@ export class FaultyCluster implements Cluster {
   }
 
   getPod(pod: ObjectName): Promise<any> {
-    return this.#call(`get ${pod.name}`, () => this.#store.pods.get(keyOf(pod)));
+    return this.call(`get ${pod.name}`, () => this.#store.pods.get(keyOf(pod)));
   }
 
   getJob(job: ObjectName): Promise<any> {
-    return this.#call(`get job ${job.name}`, () => (this.#store as StoreWithJobs).jobs.get(keyOf(job)));
+    return this.call(`get job ${job.name}`, () => (this.#store as StoreWithJobs).jobs.get(keyOf(job)));
   }
 
   patchJob(job: PodRef, version: string | undefined, patch: JobPatch) {
     const apply = () => (this.#store as StoreWithJobs).patchJob(keyOf(job), job.uid, version, patch);
-    return this.#call(`patch job ${job.name} ${JSON.stringify(patch)}`, apply);
+    return this.call(`patch job ${job.name} ${JSON.stringify(patch)}`, apply);
   }
 
   serverVersion(): Promise<string> {
@@ -65,33 +65,33 @@ export class FaultyCluster implements Cluster {
   }
 
   nodeMetrics(): Promise<any> {
-    return this.#call('list metrics', () => this.#store.nodeMetrics.all());
+    return this.call('list metrics', () => this.#store.nodeMetrics.all());
   }
 
   removeGate(pod: PodRef) {
     const patch = { metadata: { uid: pod.uid }, spec: { schedulingGates: [{ $patch: 'delete', name: GATE }] } };
-    return this.#call(`ungate ${pod.name}`, () => void this.#store.patchPod(keyOf(pod), patch));
+    return this.call(`ungate ${pod.name}`, () => void this.#store.patchPod(keyOf(pod), patch));
   }
 
   annotate(pod: PodRef, annotations: object) {
     const patch = { metadata: { uid: pod.uid, annotations } };
     const what = `annotate ${pod.name} ${JSON.stringify(annotations)}`;
-    return this.#call(what, () => void this.#store.patchPod(keyOf(pod), patch));
+    return this.call(what, () => void this.#store.patchPod(keyOf(pod), patch));
   }
 
   limit(pod: PodRef, resourceVersion: string, activeDeadlineSeconds: number, annotations: object) {
     const patch = { metadata: { uid: pod.uid, resourceVersion, annotations }, spec: { activeDeadlineSeconds } };
-    return this.#call(`limit ${pod.name}`, () => void this.#store.patchPod(keyOf(pod), patch));
+    return this.call(`limit ${pod.name}`, () => void this.#store.patchPod(keyOf(pod), patch));
   }
 
   bind(pod: PodRef, node: string, annotations: Record<string, string>) {
     const binding = { metadata: { uid: pod.uid, annotations }, target: { name: node } };
-    return this.#call(`bind ${pod.name} to ${node}`, () => this.#store.bind(keyOf(pod), binding));
+    return this.call(`bind ${pod.name} to ${node}`, () => this.#store.bind(keyOf(pod), binding));
   }
 
   evict(pod: PodRef, dryRun: boolean, _version?: string, graceSeconds?: number) {
     const deleteOptions = { preconditions: { uid: pod.uid }, dryRun: dryRun ? ['All'] : [] };
-    return this.#call(`${dryRun ? 'check' : 'evict'} ${pod.name}`, () => {
+    return this.call(`${dryRun ? 'check' : 'evict'} ${pod.name}`, () => {
       this.#store.evict(keyOf(pod), { deleteOptions });
       if (dryRun) return;
       this.#env.count('eviction');
@@ -109,11 +109,11 @@ export class FaultyCluster implements Cluster {
 
   resize(pod: PodRef, patch: object) {
     const guarded = { ...patch, metadata: { uid: pod.uid } };
-    return this.#call(`resize ${pod.name}`, () => void this.#store.resize(keyOf(pod), guarded));
+    return this.call(`resize ${pod.name}`, () => void this.#store.resize(keyOf(pod), guarded));
   }
 
   deallocate(claim: ObjectName & { version: string }) {
-    return this.#call(`deallocate ${claim.name}`, () => {
+    return this.call(`deallocate ${claim.name}`, () => {
       (this.#store as StoreWithClaims).deallocate(claim);
       this.#env.count('cleared claim');
     });
@@ -122,7 +122,7 @@ export class FaultyCluster implements Cluster {
   createEvent({ name, note, ...about }: PodEvent) {
     const pod = (about.pod ?? about.owner)!;
     const event = { metadata: { name, namespace: pod.namespace } };
-    return this.#call(`event ${pod.name}: ${note}`, () => void this.#store.createEvent(event));
+    return this.call(`event ${pod.name}: ${note}`, () => void this.#store.createEvent(event));
   }
 
   create(resource: string): never {
@@ -138,7 +138,7 @@ export class FaultyCluster implements Cluster {
   }
 
   /** Whatever the fault, the call is applied within the write deadline or never, as `Cluster` promises. */
-  #call<T>(what: string, apply: () => T): Promise<T> {
+  call<T>(what: string, apply: () => T): Promise<T> {
     const { clock, dice } = this.#env;
     const fault = this.#env.inject(CALL_FAULTS);
     const late = fault === 'slow' || fault === 'applied after its error';

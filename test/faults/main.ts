@@ -5,6 +5,7 @@ import { availableParallelism } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
+import { runBudgetSeed } from './budget-run.js';
 import { runJobSeed } from './job-run.js';
 import { describeFailure, planOf, runSeed, type Verdict } from './run.js';
 
@@ -15,13 +16,16 @@ const whole = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
 };
 
-const { count, first, jobs, only, heldJobs, autoscaled, replay, stride } = new Command('npm run test:faults --')
+const { count, first, jobs, only, heldJobs, budgets, autoscaled, replay, stride } = new Command(
+  'npm run test:faults --',
+)
   .description('Run the runtime and the core through seeded faults')
   .option('--count <seeds>', 'how many seeds to run', whole(1), 100_000)
   .option('--first <seed>', 'the first seed', whole(0), 1)
   .option('--jobs <processes>', 'how many to run at once', whole(1), availableParallelism())
   .option('--only <variant>', 'skip the seeds that lack that variant, such as deadNode')
   .option('--held-jobs', 'run Jobs behind a backlog, in place of bare pods')
+  .option('--budgets', 'run under budgets and a pause, with a saved history')
   .option('--autoscaled', 'start with no GPU node, under an autoscaler')
   .option('--replay <seed>', 'run one seed and print all that happens', whole(0))
   .addOption(new Option('--stride <seeds>').argParser(whole(1)).hideHelp())
@@ -32,6 +36,7 @@ const { count, first, jobs, only, heldJobs, autoscaled, replay, stride } = new C
     jobs: number;
     only?: string;
     heldJobs?: true;
+    budgets?: true;
     autoscaled?: true;
     replay?: number;
     stride?: number;
@@ -40,9 +45,11 @@ const { count, first, jobs, only, heldJobs, autoscaled, replay, stride } = new C
 const runAutoscaled: typeof runSeed = (seed, options) => runSeed(seed, { ...options, isAutoscaled: true });
 const [run, flags] = heldJobs
   ? [runJobSeed, '--held-jobs ']
-  : autoscaled
-    ? [runAutoscaled, '--autoscaled ']
-    : [runSeed, ''];
+  : budgets
+    ? [runBudgetSeed, '--budgets ']
+    : autoscaled
+      ? [runAutoscaled, '--autoscaled ']
+      : [runSeed, ''];
 
 if (replay !== undefined) await replayOne(replay);
 else if (stride !== undefined) await work(stride);
