@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { amountText, inReadingOrder } from '../telemetry/amount-text.js';
-import type { BudgetStatus, List, QueueStatus } from '../telemetry/status-documents.js';
+import { budgetsOf } from '../telemetry/queue-usage.js';
+import type { BudgetStatus, List, QueueBudgetStatus, QueueStatus } from '../telemetry/status-documents.js';
 import { useView } from './address.js';
 import { wrapping } from './app-columns.js';
 import { BudgetTag, mostUsedShareOf, usedShareOf } from './budget-tag.js';
@@ -22,11 +23,6 @@ const LEGEND = [
   ['guarantee', 'How far the period has run'],
 ] as const;
 
-interface Row {
-  readonly path: string;
-  readonly budget: BudgetStatus;
-}
-
 function percent(share: number): string {
   return `${Math.min(1, Math.max(0, share)) * 100}%`;
 }
@@ -39,7 +35,7 @@ function Meter({ budget, resource, asOf }: { budget: BudgetStatus; resource: str
   return (
     <>
       <p>
-        <strong>{text('left')}</strong> left of {resource} {text('hours')} hours
+        {resource} hours: <strong>{text('left')}</strong> left of {text('hours')}
         <span class="quiet">
           ; {text('used')} used{hours('committed') > 0 && `, ${text('committed')} committed`}
         </span>
@@ -55,33 +51,33 @@ function Meter({ budget, resource, asOf }: { budget: BudgetStatus; resource: str
   );
 }
 
-function columnsAt(asOf: string): Column<Row>[] {
+function columnsAt(asOf: string): Column<QueueBudgetStatus>[] {
   return [
     {
       title: 'Queue',
       class: 'text',
-      cell: ({ path, budget: { period } }) => (
+      cell: ({ queue, period }) => (
         <Link
-          to={{ ...inQueue(path), partition: undefined, by: 'user', period }}
+          to={{ ...inQueue(queue), partition: undefined, by: 'user', period }}
           title={`Show who has used it this ${period}`}
         >
-          {wrapping(path)}
+          {wrapping(queue)}
         </Link>
       ),
     },
     {
-      title: 'Hours, in all partitions',
+      title: 'Use, in all partitions',
       class: 'use line',
-      cell: ({ budget }) =>
+      cell: (budget) =>
         inReadingOrder(Object.keys(budget.hours)).map((resource) => (
           <Meter key={resource} budget={budget} resource={resource} asOf={asOf} />
         )),
     },
-    { title: 'State', cell: ({ budget }) => <BudgetTag budget={budget} /> },
-    { title: 'Once spent', cell: ({ budget }) => ONCE_SPENT[budget.whenSpent] },
+    { title: 'State', cell: (budget) => <BudgetTag budget={budget} /> },
+    { title: 'Once spent', cell: (budget) => ONCE_SPENT[budget.whenSpent] },
     {
       title: 'Renews',
-      cell: ({ budget: { period, renewsAt } }) => (
+      cell: ({ period, renewsAt }) => (
         <>
           {localText(renewsAt)}
           <p class="quiet">{`in ${spanText(asOf, renewsAt)}, and each ${period}`}</p>
@@ -96,15 +92,13 @@ export function BudgetPanel({ queues }: { queues: Polled<List<QueueStatus>> }): 
   const { queue: chosen = 'root' } = useView();
   const { items = [], asOf = '' } = queues.data ?? {};
   const isRelated = (path: string): boolean => `${chosen}.`.startsWith(`${path}.`) || path.startsWith(`${chosen}.`);
-  const rows = items
-    .flatMap(({ path, partition, budget }) =>
-      budget && partition === items[0]?.partition && isRelated(path) ? { path, budget } : [],
-    )
-    .sort((a, b) => mostUsedShareOf(b.budget) - mostUsedShareOf(a.budget));
+  const rows = budgetsOf(items)
+    .filter(({ queue }) => isRelated(queue))
+    .sort((a, b) => mostUsedShareOf(b) - mostUsedShareOf(a));
   if (rows.length === 0) return null;
   return (
     <Panel id="budgets" title="Budgets" note={rows.length.toLocaleString('en')} source={queues}>
-      <Table columns={columnsAt(asOf)} rows={rows.slice(0, MOST_ROWS)} keyOf={({ path }) => path} />
+      <Table columns={columnsAt(asOf)} rows={rows.slice(0, MOST_ROWS)} keyOf={({ queue }) => queue} />
       {rows.length > MOST_ROWS && (
         <p class="quiet">These are the {MOST_ROWS} most used. Choose a queue below for another.</p>
       )}

@@ -10,6 +10,7 @@ import { titled } from './node-drawing.js';
 import { Pager } from './paging.js';
 import { Panel } from './panel.js';
 import { usePolled } from './polling.js';
+import { measuresOf, measureTitle } from './usage-measures.js';
 import { daysOf, PERIODS } from './usage-periods.js';
 import { UsageTable } from './usage-table.js';
 
@@ -33,6 +34,7 @@ export function UsagePanel({ queues, partition }: Props): JSX.Element {
   const query = queryOf({ by, queue, namespace, user, partition, ...daysOf(period, Date.parse(queues.asOf)) });
   const report = usePolled<UsageReport>(`usage?${query}`, INTERVAL_MS);
   const { data } = report;
+  const measures = data && measuresOf(data, view.sort);
   const covered = data ? periodText(data, localText) : '';
 
   return (
@@ -45,6 +47,14 @@ export function UsagePanel({ queues, partition }: Props): JSX.Element {
           <Chips keys={['namespace', 'user']} />
           <QueueMenu queues={queues.items} />
           <Menu label="Period" options={PERIODS} value={period} onChange={(chosen) => go({ period: chosen })} />
+          {measures && (
+            <Menu
+              label="Measure"
+              options={measures.all.map(([name]) => [name, measureTitle(name)])}
+              value={measures.chosen[0]}
+              onChange={(sort) => go({ sort })}
+            />
+          )}
           <Segments
             label="Grouping"
             options={keys.map((key) => [key, titled(key)])}
@@ -54,7 +64,7 @@ export function UsagePanel({ queues, partition }: Props): JSX.Element {
         </>
       }
     >
-      {data && <UsageTable report={data} />}
+      {measures && <UsageTable report={data} measures={measures} />}
       <Pager list={data && { total: data.items.length }} none={`No use ${covered}.`} />
       {data && (
         <p class="quiet">

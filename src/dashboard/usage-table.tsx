@@ -1,22 +1,13 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { UsageKey, UsageReport, UsageStatus } from '../telemetry/usage-documents.js';
-import { hourColumnsOf, hoursFigure, usageName } from '../telemetry/usage-text.js';
+import { hoursFigure, usageName } from '../telemetry/usage-text.js';
 import { useView, type View } from './address.js';
 import { wrapping } from './app-columns.js';
 import { inQueue, Link } from './links.js';
 import { titled } from './node-drawing.js';
 import { pageIn } from './paging.js';
 import { type Column, Table } from './table.js';
-
-const TITLES = new Map([
-  ['cpu', 'CPU-hours'],
-  ['gpu', 'GPU-hours'],
-  ['memory-gib', 'Memory GiB-hours'],
-]);
-
-function titleOf(measure: string): string {
-  return TITLES.get(measure) ?? `${measure} hours`;
-}
+import { type Measures, measureTitle } from './usage-measures.js';
 
 /** The view that breaks a line down. Use that has been folded has no name to filter by. */
 function breakdownOf(key: UsageKey, name: string): View | undefined {
@@ -26,14 +17,11 @@ function breakdownOf(key: UsageKey, name: string): View | undefined {
 }
 
 /** One page of a report's lines: the largest first, by the column that is chosen, or else the latest day. */
-export function UsageTable({ report }: { report: UsageReport }): JSX.Element | null {
+export function UsageTable({ report, measures }: { report: UsageReport; measures: Measures }): JSX.Element | null {
   const view = useView();
   const { by, items, total } = report;
   const [key = 'queue'] = by;
-  const measures = hourColumnsOf(report).filter(([name, amount]) => name !== 'gpu' || amount(total) > 0);
-  const measureNamed = (wanted?: string): (typeof measures)[number] | undefined =>
-    measures.find(([name]) => name === wanted);
-  const [chosen = '', amountOf = () => 0] = measureNamed(view.sort) ?? measureNamed('gpu') ?? measures[0] ?? [];
+  const [chosen, amountOf] = measures.chosen;
   const lines = key === 'day' ? items.toReversed() : items.toSorted((a, b) => amountOf(b) - amountOf(a));
   const largest = lines.reduce((most, line) => Math.max(most, amountOf(line)), 0);
 
@@ -57,9 +45,9 @@ export function UsageTable({ report }: { report: UsageReport }): JSX.Element | n
 
   const columns: Column<UsageStatus>[] = [
     { title: titled(key), class: 'text', cell: nameCell },
-    { title: `Share of ${titleOf(chosen)}`, class: 'use line', cell: shareCell },
-    ...measures.map(([name, amount]): Column<UsageStatus> => ({
-      title: titleOf(name),
+    { title: `Share of ${measureTitle(chosen)}`, class: 'use line', cell: shareCell },
+    ...measures.all.map(([name, amount]): Column<UsageStatus> => ({
+      title: measureTitle(name),
       class: 'number',
       cell: (line) => hoursFigure(amount(line)).replace(/\B(?=(\d{3})+\.)/g, ','),
       sort: { to: { sort: name }, order: name === chosen && key !== 'day' ? 'descending' : undefined },

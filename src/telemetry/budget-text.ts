@@ -1,6 +1,9 @@
 import type { HoldRefusal } from '../core/rules/spending.js';
 import { quantity, timeText } from './refusal-phrases.js';
 
+/** The part of a budget from which it is low. The chart's alert has the same. */
+export const LOW_BUDGET = 0.8;
+
 /** From the core's units, as in `nvidia.com/gpu 12.5 hours`. */
 export function resourceHours(resource: string, hours: number): string {
   return `${resource} ${quantity(resource, hours)} hours`;

@@ -2,14 +2,12 @@ import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { BudgetView } from '../../core/views/view.js';
 import { sleep } from '../../kube/api/clock.js';
 import type { ObjectName } from '../../kube/api/cluster.js';
-import { resourceHours } from '../../telemetry/budget-text.js';
+import { LOW_BUDGET, resourceHours } from '../../telemetry/budget-text.js';
 import { quantity, timeText } from '../../telemetry/refusal-phrases.js';
 import type { Surroundings } from '../surroundings.js';
 import type { Recorder } from './recorder.js';
 
 const LOOK_EVERY = 5000;
-/** The part of a budget from which it is low. The chart's alert has the same. */
-const LOW = 0.8;
 
 interface Warning {
   readonly reason: 'BudgetLow' | 'BudgetSpent';
@@ -43,7 +41,7 @@ export async function reportBudgets(
 
 function warningOf(queue: string, budget: BudgetView): Warning | undefined {
   const { hours, used, state, period, whenSpent, renewsAt } = budget;
-  const part = state === 'spent' ? 1 - Number.EPSILON : LOW;
+  const part = state === 'spent' ? 1 - Number.EPSILON : LOW_BUDGET;
   const [name, limit = 0] = Object.entries(hours).find(([each, most]) => (used[each] ?? 0) >= most * part) ?? [];
   if (name === undefined || state === 'unknown') return undefined;
   const use = `Queue ${queue} has used ${quantity(name, used[name] ?? 0)} of its budget of ${resourceHours(name, limit)} a ${period}`;

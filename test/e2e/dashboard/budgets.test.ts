@@ -35,14 +35,14 @@ it('marks the queues with budgets, and shows what is left, when it renews and wh
   const [budgets, usage] = ['Budgets', 'Usage'].map((name) => page.getByRole('region', { name }));
   await namesIn(budgets!).toEqual(['root.ml']);
   await textOf(budgets!).toMatch(
-    /15 left of cpu 100 hours; 85 used[^]*goes last\s+Mar 2, 5:30[^]*in 12h, and each week/,
+    /cpu hours: 15 left of 100; 85 used[^]*goes last\s+Mar 2, 5:30[^]*in 12h, and each week/,
   );
   await link(budgets!, 'root.ml').click();
   await textsOf(usage!.locator('tbody th')).toEqual(['data/spark', 'team/ann', 'Total']);
   await textOf(rowOf(usage!, 'Total')).toContain('85.00');
   await menu(usage!, 'Queue').selectOption('');
   await namesIn(budgets!).toEqual(['root.private', 'root.ml']);
-  await textOf(budgets!).toContain('0 left of cpu 10 hours; 12 used');
+  await textOf(budgets!).toContain('cpu hours: 0 left of 10; 12 used');
   expect(problems).toEqual([]);
 });
 

@@ -73,6 +73,8 @@ it("gives a tenant only its own namespace's usage", async () => {
   await names().toEqual(['root.eng.ml', 'Total']);
   await usage.getByRole('radio', { name: 'User' }).check();
   await names().toEqual(['team/ann', 'team/bo', 'Total']);
+  await menu(usage, 'Measure').selectOption('CPU-hours');
+  await names().toEqual(['team/bo', 'team/ann', 'Total']);
 });
 
 it.each([
