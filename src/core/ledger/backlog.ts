@@ -78,6 +78,7 @@ export function reshape(state: State, pod: Pod): void {
   countShown(pod, -1);
   pod.shape = state.shapes.acquire(pod);
   state.shapes.forget(shape);
+  ask.forgetNeeds();
   countShown(pod, 1);
   updateAsk(ask);
   state.changed();

@@ -204,8 +204,14 @@ export class PendingAsk {
     yield* this.pods.ordered();
   }
 
+  /** Call `updateAsk` after it. */
+  forgetNeeds(): void {
+    for (const ticket of this.tickets) ticket.need = undefined;
+  }
+
   /** Updates a gang's `priority` and `span` when a member comes or goes. */
   countMember({ spec }: Pod, sign: 1 | -1): void {
+    this.forgetNeeds();
     const before = (this.#waiting ??= new Tally()).pods;
     this.#waiting.add(spec.size, sign);
     // Most gangs' members are alike, and need no counts.

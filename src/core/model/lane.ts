@@ -45,6 +45,8 @@ export class Ticket extends Turn {
   readonly ask: PendingAsk;
   readonly account: Account;
   lane: Lane | undefined;
+  /** Set once a gang has found no room here, until its members change or it may look further afield. */
+  need: GangNeed | undefined;
   search: FailedSearch | undefined;
   /** Refusals of evictions count from this time. When no other victims are left, a new round begins at `retriesAt`. */
   refusedAfter = -Infinity;
@@ -65,9 +67,22 @@ export class Ticket extends Turn {
   }
 }
 
-/** What is known of the room for one shape in one partition. */
+/** The least that a gang of like members needs to start: room for `count` in one domain of a level, or with none anywhere. */
+export interface GangNeed {
+  /** Equal for gangs that need the same. */
+  readonly key: string;
+  readonly count: number;
+  readonly within: readonly {
+    readonly label: string;
+    readonly keys: readonly string[];
+    readonly needs: readonly string[];
+  }[];
+}
+
+/** What is known of the room in one partition for one shape, or for the gangs that have one need. */
 export class Fit implements Sleeper {
   readonly shape: Shape;
+  readonly gang: GangNeed | undefined;
   /** False after a search found no room, until a suitable node gains room or an inter-pod constraint eases. */
   isOpen = true;
   readonly gained = new Signal();
@@ -77,9 +92,14 @@ export class Fit implements Sleeper {
 
   readonly #onWake: (fit: Fit) => void;
 
-  constructor(shape: Shape, onWake: (fit: Fit) => void) {
+  constructor(shape: Shape, gang: GangNeed | undefined, onWake: (fit: Fit) => void) {
     this.shape = shape;
+    this.gang = gang;
     this.#onWake = onWake;
+  }
+
+  get key(): Shape | string {
+    return this.gang?.key ?? this.shape;
   }
 
   wake(): void {
@@ -125,18 +145,17 @@ export class Branch extends Turn {
 export class Lane extends Turn implements Sleeper {
   readonly key: string;
   readonly branch: Branch;
-  /** Absent if the shape alone does not decide where the ask fits: see `isBeyondShape`. */
-  readonly fit: Fit | undefined;
+  /** That of its first ask. Absent if nothing that other asks share decides whether it fits: see `fitKeyOf`. */
+  fit: Fit | undefined;
   readonly tickets = new Heap<Ticket>(byTurnInLeaf);
   /** The signals that will wake the lane; absent while it is awake. */
   signals: readonly Signal[] | undefined = [];
   readonly #onWake: (lane: Lane) => void;
 
-  constructor(key: string, branch: Branch, fit: Fit | undefined, onWake: (lane: Lane) => void) {
+  constructor(key: string, branch: Branch, onWake: (lane: Lane) => void) {
     super();
     this.key = key;
     this.branch = branch;
-    this.fit = fit;
     this.#onWake = onWake;
   }
 

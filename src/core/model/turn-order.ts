@@ -21,7 +21,7 @@ export class TurnOrder {
   readonly #class: PodClass;
   readonly #reclaims: boolean;
   readonly #branches = new Map<Account, Branch>();
-  readonly #fits = new Map<Shape, Fit>();
+  readonly #fits = new Map<Shape | string, Fit>();
   readonly #open = new Set<Fit>();
   #root: Branch | undefined;
   /** How many awake lanes may fit on some node. */
@@ -103,6 +103,7 @@ export class TurnOrder {
     ticket.since = ask.since;
     ticket.seq = ask.seq;
     lane.tickets.put(ticket);
+    if (ask.isGang || lane.tickets.size === 1) this.#refit(lane);
     if (lane.signals && ticket.slot === 0) this.#wake(lane);
     else this.#lift(lane);
   }
@@ -112,14 +113,11 @@ export class TurnOrder {
     if (!lane) return;
     ticket.lane = undefined;
     lane.tickets.remove(ticket);
+    if (lane.head?.isGang) this.#refit(lane);
     if (lane.tickets.size > 0) return this.#lift(lane);
     this.sleep(lane, []);
     lane.branch.lanes.delete(lane.key);
-    if (lane.fit && --lane.fit.lanes === 0) {
-      this.#fits.delete(lane.fit.shape);
-      this.#open.delete(lane.fit);
-      for (const signal of signalsOfRules(lane.fit.shape.interPod)) signal.delete(lane.fit);
-    }
+    this.#leaveFit(lane);
     for (let branch: Branch | undefined = lane.branch; branch?.parent; branch = branch.parent) {
       if (branch.lanes.size > 0 || branch.children.size > 0) break;
       branch.parent.children.delete(branch);
@@ -279,24 +277,37 @@ export class TurnOrder {
     branch.parent?.awake.put(branch);
   }
 
-  #lane(key: string, { ask, account }: Ticket): Lane {
+  #lane(key: string, { account }: Ticket): Lane {
     const branch = this.#branch(account);
     let lane = branch.lanes.get(key);
     if (!lane) {
-      lane = new Lane(key, branch, isBeyondShape(ask) ? undefined : this.#fit(ask.shape), this.#wake);
+      lane = new Lane(key, branch, this.#wake);
       branch.lanes.set(key, lane);
     }
     return lane;
   }
 
-  #fit(shape: Shape): Fit {
-    let fit = this.#fits.get(shape);
-    if (!fit) {
-      this.#fits.set(shape, (fit = new Fit(shape, this.reopen)));
-      this.#open.add(fit);
+  /** Gives the lane the fit of its first ask. If that is a change, what the lane slept on no longer holds. */
+  #refit(lane: Lane): void {
+    const first = lane.tickets.peek() as Ticket;
+    const [{ ask, need }, key] = [first, fitKeyOf(first)];
+    if (key === lane.fit?.key) return;
+    this.sleep(lane, []);
+    this.#leaveFit(lane);
+    lane.fit = key === undefined ? undefined : this.#fits.get(key);
+    if (key && !lane.fit) {
+      this.#fits.set(key, (lane.fit = new Fit(ask.shape, key === ask.shape ? undefined : need, this.reopen)));
+      this.#open.add(lane.fit);
     }
-    fit.lanes += 1;
-    return fit;
+    if (lane.fit) lane.fit.lanes += 1;
+    this.#wake(lane);
+  }
+
+  #leaveFit({ fit }: Lane): void {
+    if (!fit || --fit.lanes > 0) return;
+    this.#fits.delete(fit.key);
+    this.#open.delete(fit);
+    for (const signal of signalsOfRules(fit.shape.interPod)) signal.delete(fit);
   }
 
   #branch(account: Account): Branch {
@@ -318,6 +329,12 @@ function isBeyondShape(ask: PendingAsk): boolean {
   if (ask.app.restart) return true;
   const [isReserved, hasRules] = [ask.reserved.size > 0, ask.shape.interPod !== undefined];
   return ask.isGang ? isReserved || hasRules || ask.gang?.members !== 0 : isReserved && hasRules;
+}
+
+/** Gangs with one need all sleep until there may be room for a whole one, and not each time that a member would fit. */
+function fitKeyOf({ ask, need }: Ticket): Shape | string | undefined {
+  if (need && !ask.app.restart && ask.reserved.size === 0 && ask.gang?.members === 0) return need.key;
+  return isBeyondShape(ask) ? undefined : ask.shape;
 }
 
 /** Equal for the asks of a leaf that any limit, and any node, would answer alike. */

@@ -84,7 +84,7 @@ export class DomainGauge {
 
   /** The level's domains; only the gang's own, if it has members there. */
   domains(level: Level, plan: Outlook): Domain[] {
-    return this.#candidates(level).map(([name, nodes]) => ({
+    return [...this.#candidates(level)].map(([name, nodes]) => ({
       level,
       name,
       nodes,
@@ -111,13 +111,17 @@ export class DomainGauge {
     );
   }
 
-  #candidates(level: Level): [string, readonly Node[]][] {
+  #candidates(level: Level): ReadonlyMap<string, readonly Node[]> {
     const [all, home] = [domainsOf(this.#state, level), homeDomainOf(this.#request.asker.gang, level)];
-    return home === undefined ? [...all] : [[home, all.get(home) ?? []]];
+    return home === undefined ? all : new Map([[home, all.get(home) ?? []]]);
   }
 
   #couldHold(level: Level): boolean {
-    return this.#candidates(level).some(([, nodes]) => this.assignmentsIn(nodes, EVER) >= this.count);
+    for (const nodes of this.#candidates(level).values()) {
+      let left = this.count;
+      if (nodes.some((node) => (left -= this.assignmentsOn(node, EVER)) <= 0)) return true;
+    }
+    return false;
   }
 }
 

@@ -9,6 +9,7 @@ import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits } from '../values/resources.js';
 import { type Area, areasToStart, inOrder, nodesIn } from './areas.js';
+import { gangNeedOf, mayHold } from './gang-room.js';
 import { type AskRequest, NO_ROOM, type Obstacle, partFor, type Proposal } from './proposal.js';
 import { lendersOf, nodesFreedBy, nodesWithRoom } from './room.js';
 import { type CandidateNodes, largestFirst, assign, assignmentsHold, assignmentsOf } from './assign.js';
@@ -21,6 +22,8 @@ export function proposeGang(state: State, request: AskRequest): Proposal | Obsta
   const { asker: ask, pods, own: drops } = request;
   const refusal = isPaidFor(request) ? workerRefusal(request.asker) : limitRefusal(request, drops);
   if (refusal) return refusal;
+  const need = gangNeedOf(state, request);
+  if (need && !mayHold(state, request.account.partition, ask.shape, need)) return NO_ROOM;
   const plan = new Plan('now', drops);
   return assignNow(state, request, plan) < pods.length
     ? NO_ROOM

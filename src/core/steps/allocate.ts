@@ -12,11 +12,12 @@ import type { Signal } from '../model/signal.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
 import { byBackfillOrder, passerOf } from '../rules/backfill-order.js';
-import { mayUse } from '../rules/eligibility.js';
+import { mayUse, withoutRules } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
 import { choicesBefore } from '../rules/partition-choice.js';
 import { isAhead } from '../rules/standing.js';
 import { DomainGauge } from '../search/domains.js';
+import { gangNeedOf, mayHold } from '../search/gang-room.js';
 import { type AskRequest, requestFor, isProposal, type Obstacle } from '../search/proposal.js';
 import { hasReservedRoomFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
@@ -71,11 +72,11 @@ function noteGains(state: State, partition: Partition): void {
     const turns = partition.turns[podClass];
     for (const fit of turns.fits) {
       if (fit.isOpen && !fit.gained.isAwaited) continue;
-      const { shape } = fit;
+      const shape = fit.gang ? withoutRules(fit.shape) : fit.shape;
       const isAny = !nodes || (isResampled && podClass === 'opportunistic');
       if (!isAny && !nodes.some((node) => mayUse(state, shape, node) || hasReservedRoomFor(state, node, shape)))
         continue;
-      turns.reopen(fit);
+      if (fit.isOpen || !fit.gang || mayServe(state, partition, fit)) turns.reopen(fit);
     }
   }
   partition.anyGain.fire();
@@ -104,7 +105,7 @@ function serve(state: State, lane: Lane, waiting: readonly Partition[] = [], isC
     if (!enact(state, answer)) turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane)]);
   } else if (answer.kind === 'room') {
     noteMiss(state, ask, branch.account);
-    const isClosed = fit !== undefined && close(state, partition, turns, fit);
+    const isClosed = lane.fit !== undefined && close(state, partition, turns, lane.fit);
     if (!isClosed) turns.sleep(lane, signalsOfRoom(ask));
   } else turns.sleep(lane, signalsOf(lane, answer));
   followScaleUp(state, ask);
@@ -160,24 +161,36 @@ function passesAnEstimate(ask: PendingAsk, account: Account): boolean {
 
 /** Closes the shape if no node could take it. Then checks the other open shapes, whose room has likely gone too. */
 function close(state: State, partition: Partition, turns: TurnOrder, fit: Fit): boolean {
-  if (mayFit(state, partition, fit.shape)) return false;
+  if (mayServe(state, partition, fit)) return false;
   turns.setOpen(fit, false);
   for (const other of turns.openFits.size <= FEW ? [...turns.openFits] : []) {
-    if (other.awake > 0 && !mayFit(state, partition, other.shape)) turns.setOpen(other, false);
+    if (other.awake > 0 && !mayServe(state, partition, other)) turns.setOpen(other, false);
   }
   return true;
 }
 
-/** Starts the ask's wait for its preferred nodes or domain, and sets a timer for when it may look further afield. */
+function mayServe(state: State, partition: Partition, { shape, gang }: Fit): boolean {
+  return gang ? mayHold(state, partition, shape, gang) : mayFit(state, partition, shape);
+}
+
+/**
+ * Notes what a gang needs. Starts the ask's wait for its preferred nodes or domain, and sets a timer for when it may look
+ * further afield.
+ */
 export function noteMiss(state: State, ask: PendingAsk, account: Account, request?: AskRequest): void {
-  const widensAt =
-    ask.gang && !ask.gang.hasStarted
-      ? DomainGauge.of(state, request ?? requestFor(ask, account))?.ladder().widensAt
-      : undefined;
-  const until = Math.min(delayOf(state, ask)?.until ?? Infinity, widensAt ?? Infinity);
+  const whole = ask.gang && !ask.gang.hasStarted ? (request ?? requestFor(ask, account)) : undefined;
+  const ladder = whole && DomainGauge.of(state, whole)?.ladder();
+  const need = whole && gangNeedOf(state, whole, ladder);
+  const ticket = ask.tickets.find((each) => each.account === account);
+  if (ticket && need?.key !== ticket.need?.key) {
+    ticket.need = need;
+    account.partition.turns[ask.class].put(ticket);
+  }
+  const until = Math.min(delayOf(state, ask)?.until ?? Infinity, ladder?.widensAt ?? Infinity);
   if (until === Infinity) return;
   ask.missedAt ??= state.now;
   state.timers.set(ask, until, () => {
+    ask.forgetNeeds();
     updateAsk(ask);
     state.changed();
     if (ask.home) noteMiss(state, ask, ask.tickets.some((ticket) => ticket.account === account) ? account : ask.home);

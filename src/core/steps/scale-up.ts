@@ -1,6 +1,7 @@
 // Nodes come one by one, and a gate cannot be put back. If other pods took the nodes or the quota that a shown ask needs,
 // its pods would stay unschedulable and make an autoscaler buy nodes that nobody may use. So from its first node on, a
 // shown ask reserves the quota of its shown pods, and a gang also reserves room for as many members as there is.
+import { updateAsk } from '../ledger/backlog.js';
 import { enact } from '../lifecycle/enact.js';
 import { addQuota, dropQuota, giveUpReservation } from '../lifecycle/reservations.js';
 import type { Account } from '../model/account.js';
@@ -66,6 +67,10 @@ function noteArrival(state: State, ask: PendingAsk, node: Node): void {
   const until = scaleUp && ask.isWhole ? scaleUp.until : state.now + NODE_WAIT;
   state.tree.shown.setScaleUp(ask, { node, until, isNew: true, seated: scaleUp?.seated ?? 0 });
   state.tree.shown.hasArrivals = true;
+  // The gang now takes room member by member.
+  if (!ask.tickets.some(({ need }) => need)) return;
+  ask.forgetNeeds();
+  updateAsk(ask);
 }
 
 /** Lets the asks that are scaling up reserve what the partition has gained, before any other ask can take it. */

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { TurnOrder } from '../../../src/core/model/turn-order.js';
-import { podOf } from '../builders.js';
+import { DomainGauge } from '../../../src/core/search/domains.js';
+import { hostOf, podOf } from '../builders.js';
 import { Rig } from '../rig.js';
 import { callsOf } from './work.js';
 
@@ -34,5 +35,39 @@ describe('the work for each gang', () => {
       return reads / members;
     };
     expect(workFor(500)).toBeLessThan(2 * workFor(50));
+  });
+});
+
+describe('gangs that lack a domain', () => {
+  /** Four racks of two full nodes. A pod ends in each rack in turn, which leaves no rack with room for three. */
+  function backlogOf(gangs: number, wish: object) {
+    const nodes = Array.from({ length: 8 }, (_, index) => hostOf(`n${index}`, 2, { rack: `r${index >> 1}` }));
+    const rig = new Rig({ reservations: { enabled: false }, autoscaler: { podsPerQueue: 0 } }, nodes);
+    for (let pod = 0; pod < 16; pod++) rig.running(`p${pod}`, 1, `n${pod >> 1}`);
+    for (let gang = 0; gang < gangs; gang++) rig.addMany(`g${gang}`, 3, 1, { gangSize: 3, ...wish });
+    return rig.remove('p0').run(1000);
+  }
+
+  it.each([{ topologyPreferred: 'rack' }, { topologyRequired: 'rack' }])(
+    'are not each tried when a pod ends: %o',
+    (wish) => {
+      const workFor = (gangs: number) => {
+        const rig = backlogOf(gangs, wish);
+        const endPods = () => ['p4', 'p8', 'p12'].forEach((name) => rig.remove(name).run());
+        const tries = callsOf(TurnOrder.prototype, 'sleep', endPods);
+        const looks = callsOf(DomainGauge.prototype, 'domains', () => rig.remove('p1').run(1000));
+        expect(rig.bound('g')).toEqual([]);
+        expect(rig.remove('p2').run().bound('g')).toEqual(['g0-0', 'g0-1', 'g0-2']);
+        return tries + looks;
+      };
+      expect(workFor(100)).toBeLessThanOrEqual(2 * workFor(10));
+    },
+  );
+
+  it('look further afield once their own wait is over, though a like gang still waits', () => {
+    const rig = backlogOf(1, { topologyPreferred: 'rack' }).remove('p4', 'p8').run(30_000);
+    rig.addMany('late', 3, 1, { gangSize: 3, topologyPreferred: 'rack', priority: 1 });
+    expect(rig.run(28_000).bound('g')).toEqual([]);
+    expect(rig.run(1000).bound('g')).toHaveLength(3);
   });
 });
