@@ -12,6 +12,7 @@ export interface Options {
   readonly waiting: number[];
   readonly loadMinutes: number;
   readonly jobs: number;
+  readonly podsAhead?: number;
   readonly hold: ('on' | 'off')[];
   readonly jobMeasure?: ('backlog' | 'throughput')[];
   readonly size: number;
