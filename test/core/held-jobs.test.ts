@@ -27,6 +27,20 @@ function turnOver(jobs: JobController) {
   return [...new Set(jobs.rig.bound().map((name) => name.split('-')[0]))].join();
 }
 
+it.each([
+  ['has room for all its pods', 4, {}, false],
+  ['has room for only some', 6, {}, true],
+  ['is a gang', 4, { gangSize: 4 }, true],
+  ['makes larger pods than it has room for', 4, { real: { size: cpus(2) } }, true],
+])('gates a new pod, or not, of a resumed Job that %s', (_, count, { real, ...rest }: any, gate) => {
+  const { rig, jobs } = setUp({ jobs: { podsAhead: 0 } });
+  sweep(jobs, 1).submit('next', count, 1, rest).submit('later', 4, 1).isStalled = true;
+  const answer = () => rig.core.admit({ ...jobs.jobs.get('next')!.template, uid: '', ...real }, false);
+  expect(answer()).toMatchObject({ gate: true });
+  turnOver(jobs);
+  expect(answer()).toMatchObject({ gate });
+});
+
 describe.each([
   ['loose pods', {}],
   ['gangs', { gangSize: 4, rank: 0 }],

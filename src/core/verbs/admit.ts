@@ -3,6 +3,7 @@ import { userIn } from '../lifecycle/applications.js';
 import type { Account } from '../model/account.js';
 import { Application } from '../model/application.js';
 import type { Partition } from '../model/partition.js';
+import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
@@ -18,7 +19,7 @@ import { allowsLabel, missingTolerations, type WrittenToleration } from '../valu
 import { countedSpec } from '../values/counts-as.js';
 import type { DueLimit, PodSpec } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
-import { mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
+import { equal, mapAmounts, MEASURED, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 
 export type AdmissionAnswer =
   | { readonly kind: 'unmanaged' }
@@ -61,8 +62,9 @@ export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionA
     return { kind: 'admitted', queue, gate: true, inherited: false, ...terms };
   }
   const [queue, inherited] = [writable<Queue>(destination.queue), destination.inherited ?? false];
-  const gate = !startsAtOnce(state, spec, queue);
-  if (!gate && !dryRun) state.passes.add(queue.path, queue, spec.size, state.now);
+  const isAwaited = hasGrantWaiting(state, spec);
+  const gate = !isAwaited && !startsAtOnce(state, spec, queue);
+  if (!gate && !isAwaited && !dryRun) state.passes.add(queue.path, queue, spec.size, state.now);
   return { kind: 'admitted', queue: queue.path, gate, inherited, ...terms };
 }
 
@@ -80,8 +82,7 @@ function writesOpportunisticMax(home: Home): boolean {
  * `before`: what must start first, beside all that waits.
  */
 export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before = NOTHING): boolean {
-  const isPlain = spec.class === 'guaranteed' && spec.role !== 'driver' && !spec.gangSize && !spec.preferNodes;
-  if (!isPlain || spec.relations || spec.foreignGate) return false;
+  if (!isPlain(spec)) return false;
   // Only the leader knows what a budget has left, and any replica may be asked.
   if (queue.lineage.some(({ settings }) => settings.budget)) return false;
   if (state.outstandingGrants >= state.settings.grants.maxOutstanding) return false;
@@ -95,6 +96,18 @@ export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before =
     !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&
     mayFit(state, partition, partition.unlent.size > 0 ? { ...spec, lender: queue.lender } : spec);
   return [...state.partitions.values()].some(takes);
+}
+
+function isPlain({ class: podClass, role, gangSize, preferNodes, relations, foreignGate }: PodSpec): boolean {
+  return podClass === 'guaranteed' && role !== 'driver' && !gangSize && !preferNodes && !relations && !foreignGate;
+}
+
+/** Whether every pod that the pod's Job is yet to make has been granted room. A gate would then only cost a write. */
+function hasGrantWaiting({ templates }: State, spec: PodSpec): boolean {
+  const placeholders = [...(templates.byUid.get(spec.controllerUid ?? '')?.placeholders ?? [])];
+  const isForIt = ({ grant, spec: awaited }: Pod): boolean =>
+    grant !== undefined && awaited.namespace === spec.namespace && equal(awaited.size, spec.size);
+  return isPlain(spec) && placeholders.length > 0 && placeholders.every(isForIt);
 }
 
 /** Whether there is room for the pod after all that waits, and all that the webhook has just let through. */
