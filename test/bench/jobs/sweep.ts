@@ -20,7 +20,10 @@ export async function onNewCluster<Result>(
 
 export function install(cluster: Cluster, run: Run, hold: boolean): Promise<Installation> {
   const queues = [{ name: 'sweep', max: { cpu: MAX } }, { name: 'other' }];
-  return cluster.install({ config: { jobs: { hold, podsAhead: run.options.podsAhead }, queues }, nodeArgs: run.nodeArgs });
+  return cluster.install({
+    config: { jobs: { hold, podsAhead: run.options.podsAhead }, queues },
+    nodeArgs: run.nodeArgs,
+  });
 }
 
 /** The pods of the default namespace, by the API server's account alone. */
