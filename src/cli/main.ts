@@ -14,6 +14,7 @@ import { serveCommand } from './serve.js';
 import { simulateCommand } from './simulate.js';
 import { usageCommand } from './usage.js';
 import { validateCommand } from './validate.js';
+import { windowsCommand } from './windows.js';
 
 const program = new Command('bobbin')
   .description('Capacity queues for the stock kube-scheduler')
@@ -23,6 +24,7 @@ const program = new Command('bobbin')
   .addCommand(appsCommand())
   .addCommand(usageCommand())
   .addCommand(nodesCommand())
+  .addCommand(windowsCommand())
   .addCommand(explainCommand())
   .addCommand(dashboardCommand())
   .addCommand(moveCommand())

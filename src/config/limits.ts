@@ -21,6 +21,9 @@ export const LIMITS = {
   /** In `countsAs`. */
   countedDevices: 64,
   topologyLevels: 8,
+  windows: 100,
+  /** Each duration of a window. */
+  window: 365 * 86_400_000,
   /** Longer ones overflow a timer. */
   duration: 24 * 86_400_000,
   /** Of a queue. The kubelet times it. */

@@ -13,6 +13,7 @@ import { checkSize } from './checks/size.js';
 import { checkStructure } from './checks/structure.js';
 import { checkTimeLimits } from './checks/time-limits.js';
 import { checkTuning } from './checks/tuning.js';
+import { checkWindows } from './checks/windows.js';
 import { LIMITS } from './limits.js';
 import { ConfigError, formatProblems, type Located, type Problem } from './problem.js';
 import { QueueTree } from './queue-tree.js';
@@ -93,6 +94,7 @@ function assemble(file: ConfigFile): { settings: Settings; problems: Problem[]; 
     ...checkTimeLimits(tree, settings),
     ...checkHistory(tree, settings),
     ...checkTuning(settings),
+    ...checkWindows(settings.windows ?? [], tree),
     ...checkDevices(settings.devices ?? []),
   ];
   return { settings, problems, withoutHistory: [...refuseBudgets(sites)] };
@@ -103,6 +105,7 @@ function toSettings(file: ConfigFile, tree: QueueTree): Settings {
     const found = tree.find(typed, wanted);
     return found instanceof Fault ? typed : found.fullName;
   };
+  const { windows } = file;
   const size = file.clusterSize ?? {};
   const flat = Object.values(size).some((value) => typeof value === 'number');
   const settings: Settings & { apiVersion?: string } = {
@@ -114,6 +117,9 @@ function toSettings(file: ConfigFile, tree: QueueTree): Settings {
       ...rule,
       queue: fullName(rule.queue, rule.perNamespace ? 'parent' : 'leaf'),
     })),
+    windows: windows?.length
+      ? windows.map((each) => (each.queue === undefined ? each : { ...each, queue: fullName(each.queue, 'parent') }))
+      : undefined,
     clusterSize: (flat ? { '': size } : size) as Record<string, Resources>,
   };
   delete settings.apiVersion;

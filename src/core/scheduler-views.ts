@@ -26,6 +26,7 @@ import type {
   Summary,
   WaitCount,
 } from './views/view.js';
+import { type WindowView, windowViews } from './views/windows.js';
 
 export type { UsedSeconds };
 
@@ -118,6 +119,10 @@ export class SchedulerViews {
 
   nodes(): NodeView[] {
     return nodeViews(this.#now());
+  }
+
+  windows(): WindowView[] {
+    return windowViews(this.#now());
   }
 
   shownGangs(): ShownGang[] {

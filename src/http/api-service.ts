@@ -18,6 +18,7 @@ const KINDS = {
   summary: 'SummaryStatus',
   usage: 'UsageStatus',
   users: 'UserStatus',
+  windows: 'WindowStatus',
 };
 
 /** The documents are not Kubernetes objects, so `list` is not advertised: backup and GitOps tools would fetch them all. */

@@ -1,5 +1,14 @@
 import type { Effect, Report } from '../core/values/effect.js';
-import { gangShort, limitWaived, nameOf, overdue, passedOver, startFailed, wouldEvict } from './events/notices.js';
+import {
+  gangShort,
+  limitWaived,
+  nameOf,
+  outstaysWindow,
+  overdue,
+  passedOver,
+  startFailed,
+  wouldEvict,
+} from './events/notices.js';
 import type { Recorder } from './events/recorder.js';
 import type { Surroundings } from './surroundings.js';
 
@@ -15,6 +24,7 @@ const REPORTS: Record<Report['kind'], true> = {
   'limit-waived': true,
   promised: true,
   overdue: true,
+  'outstays-window': true,
 };
 
 export function isReport(effect: Effect): effect is Report {
@@ -70,6 +80,12 @@ export function publish(report: Report, { log, metrics }: Surroundings, recorder
       if (recorder) metrics.outstayed.inc();
       if (report.queue !== '') recorder?.record(overdue(report.pod, report.endedBy));
       return log.warn({ pod, queue: report.queue, endedBy: new Date(report.endedBy) }, 'a pod outstays its time limit');
+    case 'outstays-window':
+      recorder?.record(outstaysWindow(report));
+      return log.warn(
+        { pod, queue: report.queue, node: report.node, window: report.window },
+        'a pod outstays a window',
+      );
     case 'passed-over':
       metrics.passedOver.inc({ cause: report.cause });
       recorder?.record(passedOver(report.pod, report.cause));

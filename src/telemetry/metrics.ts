@@ -3,7 +3,16 @@ import { REFUSAL_KINDS } from './refusal-kinds.js';
 
 const FAST = [0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30];
 const SLOW = [0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900, 1800, 3600, 14_400, 86_400];
-const EVICTION_REASONS = ['guarantee', 'priority', 'node-hot', 'in-the-way', 'broken-gang', 'start-failed', 'deadlock'];
+const EVICTION_REASONS = [
+  'guarantee',
+  'priority',
+  'node-hot',
+  'in-the-way',
+  'broken-gang',
+  'start-failed',
+  'booked',
+  'deadlock',
+];
 
 /** What the service counts and times as it happens. The gauges that are read off the core are in state-gauges.ts. */
 export class Metrics {

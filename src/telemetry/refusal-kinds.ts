@@ -40,6 +40,7 @@ const KINDS: Record<Refusal['kind'], true> = {
   'gang-broken': true,
   'no-node': true,
   'no-room': true,
+  window: true,
   locality: true,
   reserved: true,
   reclaiming: true,

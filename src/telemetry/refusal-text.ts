@@ -19,6 +19,7 @@ import {
   surveyText,
   timeText,
 } from './refusal-phrases.js';
+import { windowText } from './window-text.js';
 
 function validQueues(valid: readonly string[]): string {
   return valid.length > 0 ? `valid queues: ${listed(valid)}` : 'no queue is open to its namespace';
@@ -141,6 +142,8 @@ export function describeRefusal(r: Refusal): string {
         : `no node could ever run this pod: ${surveyText(r.survey)}${andBlocked(r.survey.ties)}`;
     case 'no-room':
       return noRoomText(r) + starvationText(r);
+    case 'window':
+      return windowText(r) + starvationText(r);
     case 'locality':
       return `it waits until ${timeText(r.until)} for room ${r.level === 'node' ? 'on' : 'in the racks of'} its preferred nodes`;
     case 'reserved':

@@ -3,6 +3,7 @@ import type { NodeSurvey, Refusal, Shortfall, Starvation, Starved } from '../cor
 import { counted } from './amount-text.js';
 import { holdRemedy } from './budget-text.js';
 import { cut, durationText, holderText, quantity, shieldsText } from './refusal-phrases.js';
+import { windowRemedy } from './window-text.js';
 
 const AGAINST_STARVATION: Record<Starvation, string> = {
   'reclaim-off': 'set reclaim.enabled: true to take borrowed room back',
@@ -152,6 +153,8 @@ export function remedyFor(r: Refusal): string {
       return r.survey.failing ? AFTER_FAILED_PODS : forNoNode(r.survey);
     case 'no-room':
       return forNoRoom(r.survey, r);
+    case 'window':
+      return windowRemedy(r);
     case 'locality':
       return `wait, and it will take ${r.level === 'node' ? 'a node in the same rack' : 'any node'}; or remove bobbin.io/prefer-nodes`;
     case 'reserved':

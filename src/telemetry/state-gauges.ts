@@ -11,7 +11,10 @@ import { UsedSecondsCounter } from './used-seconds.js';
 import { waitCountsOf } from './wait-counts.js';
 
 export interface GaugeSource {
-  readonly core: Pick<SchedulerViews, 'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'heldJobs' | 'usedSeconds'>;
+  readonly core: Pick<
+    SchedulerViews,
+    'queues' | 'waitGroups' | 'summary' | 'idleRoom' | 'heldJobs' | 'windows' | 'usedSeconds'
+  >;
   readonly ready: boolean;
   readonly leading: boolean;
 }
@@ -50,6 +53,9 @@ export class StateGauges {
       held: gauge('held_jobs', 'Jobs that are kept suspended until their turn is near.', ['queue']),
       idle: gauge('reserved_idle', 'Room that is reserved and free.', ['resource', 'partition', 'start']),
       overdue: gauge('overdue_pods', 'Pods that are still there past their end.'),
+      window: gauge('window_active', '1 while a window closes or books its nodes.', ['window']),
+      windowNodes: gauge('window_nodes', 'The nodes that a window selects.', ['window']),
+      outstaying: gauge('window_outstaying_pods', 'Pods that are still on the nodes of an active window.', ['window']),
       failing: gauge('pods_failing_to_start', 'Pods that hold room, and that their kubelets cannot start.'),
       nodes: gauge('nodes', 'Nodes known.'),
       unmeasured: gauge('nodes_unmeasured', 'Nodes with no fresh usage sample.'),
@@ -79,6 +85,11 @@ export class StateGauges {
     if (leading) {
       for (const room of core.idleRoom()) this.#setIdle(room);
       for (const [queue, jobs] of core.heldJobs()) gauges.held.set({ queue }, jobs);
+      for (const { name: window, state, nodeCount, outstaying } of core.windows()) {
+        gauges.window.set({ window }, Number(state === 'active'));
+        gauges.windowNodes.set({ window }, nodeCount);
+        gauges.outstaying.set({ window }, outstaying);
+      }
       gauges.overdue.set(summary.overduePods);
       gauges.failing.set(summary.podsFailingToStart);
     }

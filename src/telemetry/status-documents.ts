@@ -13,6 +13,7 @@ import type {
   Summary,
   WaitCount,
 } from '../core/views/view.js';
+import type { WindowView } from '../core/views/windows.js';
 import type { EndedPods, Outcome, Past, PodEnd } from './record-documents.js';
 
 export interface Reason {
@@ -38,6 +39,14 @@ export interface QueueStatus extends Omit<QueueView, 'budget'> {
 
 export interface NodeStatus extends Omit<NodeView, 'reservedFor'> {
   readonly reservedFor: readonly string[];
+}
+
+/** `nodes` and `outstayingPods` are the first few. `every` is in seconds. */
+export interface WindowStatus extends Omit<WindowView, 'drainsFrom' | 'start' | 'end' | 'outstayingPods'> {
+  readonly drainsFrom: string;
+  readonly start: string;
+  readonly end: string;
+  readonly outstayingPods: readonly string[];
 }
 
 export interface BlockerStatus {

@@ -15,6 +15,7 @@ function setUp(queues, waitCounts = [], idleRoom = []) {
     queues: () => queues,
     waitGroups: () => waitCounts,
     idleRoom: () => idleRoom,
+    windows: () => [],
     heldJobs: () => new Map(),
     usedSeconds: () => queues.map(({ path }) => ({ queue: path, used: {} })),
     summary,

@@ -83,6 +83,8 @@ const CASES: [refusal: Refusal, message: string, remedy: string][] = [
   [{ kind: 'gang-too-large', size: 8, ties: [apart] }, 'cannot be packed; 3 nodes have room; anti-affinity', 'loosen its anti-affinity'],
   [{ kind: 'backoff', until, lapses: 1, barred: 2, starved: 'reclaim-off' }, 'in 1 turn, so it keeps off 2 nodes until 2026-03-01T12:00:05Z', 'ResourceClaim'],
   [{ kind: 'locality', level: 'node', until }, 'until 2026-03-01T12:00:05Z for room on its preferred nodes', 'same rack'],
+  [{ kind: 'window', window: 'w', start: 0, end: until, nodes: 2, others: 3 }, 'closes 2 nodes that it could use until 2026-03-01T12:00:05Z; it cannot start on the other 3', 'wait for window w to end'],
+  [{ kind: 'window', window: 'w', start: 0, end: until, nodes: 1, stay: 'time-limit', isEndless: true }, 'would not end between two of its occurrences', 'lower its time limit'],
   [{ kind: 'reserved', node: 'n1', shortfall: limit, starved: 'no-victims', shields: ['budget', 'min-run-time'] }, 'reserved node n1, and waits for room there: cpu 9 of 10', 'disruption budgets, minRunTime'],
   [{ kind: 'reclaiming', node: 'n1', victims: 1, deadline: until }, '1 pod must leave, with notice until 2026-03-01T12:00:05Z', 'wait'],
   [{ kind: 'turn', queue: 'root.a' }, 'turn in queue root.a', 'priority'],

@@ -16,6 +16,7 @@ import { countsAs, partitionTolerations } from './pools.js';
 import { historyHalfLife, queue, template } from './queue.js';
 import { duration, flag, integer } from './scalars.js';
 import { setting, tuning } from './tuning.js';
+import { windows } from './windows.js';
 
 export const API_VERSION = 'bobbin.io/v1';
 const IDLE_AFTER = 300_000;
@@ -84,6 +85,7 @@ export const configSchema = z
       .describe('Nodes that share a value of this label are a partition, with totals and quotas of its own.'),
     partitionTolerations: partitionTolerations.optional(),
     countsAs: countsAs.optional(),
+    windows,
     clusterSize: z
       .union([amounts, z.record(partitionName, amounts)])
       .nullish()

@@ -12,6 +12,7 @@ import { join, keepSlot, leafOf, leave, linger, noteDeparture, queueAt, userIn }
 import { syncMember } from './members.js';
 import { followAge, followRun } from './runs.js';
 import { followStart } from './start-failures.js';
+import { watchOutstayers } from './windows.js';
 
 interface Home {
   readonly queue: Queue;
@@ -50,6 +51,7 @@ export function chargeBound(state: State, pod: Pod): void {
   followAge(state, pod);
   followStart(state, pod);
   watchTermination(state, pod);
+  watchOutstayers(state, node);
 }
 
 /** A gang member that has succeeded holds no room, but still counts towards its gang's size. */

@@ -10,12 +10,14 @@ import { repartition } from './nodes.js';
 import { changePod, refileAll } from './pods.js';
 import { expireSamples } from './samples.js';
 import { dropQuota, giveUpReservation } from './reservations.js';
+import { selectWindows } from './windows.js';
 
 /** Applies the settings whole. Pods that run stay charged where they are; those that wait follow the new rules. */
 export function configure(state: State, settings: Settings): void {
   const { tree } = state;
-  const [before, { countsAs }] = [termsOf(state), state.settings];
+  const [before, { countsAs, windows }] = [termsOf(state), state.settings];
   state.settings = settings;
+  state.shapes.windows = settings.windows;
   tree.configure(settings);
   for (const queue of tree.all()) {
     queue.stoppedAt =
@@ -43,7 +45,11 @@ export function configure(state: State, settings: Settings): void {
   for (const queue of tree.all()) tree.prune(queue);
   bindUsages(state);
   followBudgets(state, 'tree');
-  for (const pod of state.pods.values()) if (pod.shape && pod.shape.lender !== pod.lender) reshape(state, pod);
+  const hasWindows = (windows ?? settings.windows) !== undefined;
+  for (const pod of state.pods.values())
+    if (pod.shape && (hasWindows || pod.shape.lender !== pod.lender)) reshape(state, pod);
+  for (const node of hasWindows ? [...state.nodes.values()] : []) selectWindows(state, node);
+  state.windowsHold.until = -Infinity;
   reorder(state);
   for (const ask of state.asks) ask.observesAt = 0;
   expireSamples(state);
@@ -56,6 +62,7 @@ const HARMLESS = new Set<string>([
   'placement',
   'defaultQueue',
   'clusterSize',
+  'windows',
   'capacity',
   'max',
   'opportunisticMax',

@@ -12,6 +12,7 @@ import { chargeBound, nodeNamed } from './bound.js';
 import { forgetIfEmpty } from './leftovers.js';
 import { revoke } from './revoke.js';
 import { dropQuota, unreserve } from './reservations.js';
+import { selectWindows } from './windows.js';
 
 export function setNode(state: State, spec: NodeSpec): void {
   const node = nodeNamed(state, spec.name);
@@ -79,6 +80,7 @@ function place(state: State, node: Node, spec: NodeSpec | undefined): void {
   describe(state, node, spec);
   for (const { pod, kind } of charges) charge(state, pod, node, kind);
   for (const pod of [...node.pods]) if (pod.phase === 'bound' && pod.termination) chargeBound(state, pod);
+  selectWindows(state, node);
   // Asks are counted as pending in the first partition that could hold them.
   if (isFirst && state.partitions.size > 1) reorder(state);
   state.changed();

@@ -1,4 +1,4 @@
-import { setGate, shorten } from '../ledger/backlog.js';
+import { reshape, setGate, shorten } from '../ledger/backlog.js';
 import { uncharge } from '../ledger/ledger.js';
 import { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
@@ -128,8 +128,10 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
     pod.spec = spec;
     countSucceeded(state, pod);
   } else if (spec.nodeName !== undefined) noteBound(state, pod, spec);
-  else if (pod.phase === 'reserved' && isOnlyShorter(old, spec)) shorten(pod, spec);
-  else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.barrier)) {
+  else if (pod.phase === 'reserved' && isOnlyShorter(old, spec)) {
+    shorten(pod, spec);
+    if (pod.shape?.tenure) reshape(state, pod);
+  } else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.barrier)) {
     pod.spec = spec;
     if (pod.refusal?.kind === 'unmanaged' && !spec.gated) dequeue(state, pod);
     if (spec.verdict === old.verdict || spec.verdict === undefined) return;

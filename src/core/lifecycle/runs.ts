@@ -6,6 +6,9 @@ import { protectedUntil } from '../rules/victims.js';
 import { include } from '../values/include.js';
 import { LEAD, OVERDUE_AFTER, spanOf } from '../values/span.js';
 
+/** While nodes drain for a window, the pods that wait are judged by a new run time within this time. */
+const ESTIMATES_HOLD = 10_000;
+
 /** Updates when a granted or bound pod will end, from what is known of its start, and watches for it to be overdue. */
 export function followRun(state: State, pod: Pod): void {
   const { spec, charge } = pod;
@@ -61,10 +64,15 @@ export function followAge(state: State, pod: Pod): void {
  * Learns the run time of a bound pod that has ended; for a gang, once its last member has. Skips pods that Bobbin
  * evicted, which would have run longer, and services, which end only when replaced.
  */
-export function learnRunTime({ runTimes, now }: State, pod: Pod): void {
+export function learnRunTime(state: State, pod: Pod): void {
+  const { runTimes, now } = state;
   const { app, gang, spec, eviction, hasRun, runsSince = now } = pod;
   const isLast = !gang || gang.running.size <= Number(gang.running.has(pod));
-  if (app && hasRun && isLast && !spec.service && !eviction?.isFinal) runTimes.learn(pod, now - runsSince);
+  if (!app || !hasRun || !isLast || spec.service || eviction?.isFinal) return;
+  runTimes.learn(pod, now - runsSince);
+  // An estimate may have become short enough for a node that drains.
+  const { windowsHold: hold } = state;
+  if (hold.isDraining) hold.until = Math.min(hold.until, state.time.toDate(now) + ESTIMATES_HOLD);
 }
 
 /** Stops tracking the end of a pod that no longer holds room. */

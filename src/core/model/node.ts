@@ -4,6 +4,7 @@ import type { NodeSpec, Sample } from '../values/node-spec.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { fits, isCommon, mapAmounts, type MEASURED, minus, NOTHING, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
+import type { WindowSettings } from '../values/window.js';
 import type { Account } from './account.js';
 import type { PendingAsk } from './ask.js';
 import type { Partition } from './partition.js';
@@ -22,6 +23,8 @@ export class Node {
   /** The names of the devices that it has. */
   devices: readonly string[] = [];
   partition: Partition;
+  /** The windows that select it. */
+  windows: readonly WindowSettings[] = [];
   /** Absent once the sample is stale. */
   sample: Sample | undefined;
 

@@ -15,7 +15,7 @@ import type { Gang } from './gang.js';
 import type { Node } from './node.js';
 import type { Ranking } from './ranking.js';
 import type { Read } from './read-only.js';
-import type { ExcludedNodes, Shape } from './shape.js';
+import type { ExcludedNodes, Shape, Tenure } from './shape.js';
 import type { Template } from './template.js';
 
 /**
@@ -194,6 +194,8 @@ export class Pod {
   hasRun = false;
   /** How long it was expected to run when it was granted, or first seen bound. */
   estimate = 0;
+  /** The start of the window that it was last reported to outstay. */
+  outstaysFrom: number | undefined;
   lapses: Lapses | undefined;
   /** When the pod began to preempt, and the resources in which its queue was owed the room. */
   preemption: { readonly at: number; readonly owed: readonly string[] } | undefined;
@@ -245,6 +247,10 @@ export class Pod {
 
   get lender(): Queue | undefined {
     return this.app?.queue.lender;
+  }
+
+  get tenure(): Tenure {
+    return this;
   }
 
   get queuePath(): string {

@@ -1,6 +1,8 @@
 import type { Constraints } from '../values/constraints.js';
 import type { PodClass, PodSpec } from '../values/pod-spec.js';
 import { keyOf, type Resources } from '../values/resources.js';
+import { spanOf } from '../values/span.js';
+import type { WindowSettings } from '../values/window.js';
 import type { Queue } from './queue.js';
 import type { InterPodRules } from './topology-counts.js';
 import { type ScoringInputs, scoringInputsOf } from './ranking.js';
@@ -14,6 +16,13 @@ export interface ExcludedNodes {
   readonly byKubelets?: true;
   readonly id: number;
   readonly nodes: ReadonlySet<string>;
+}
+
+/** What windows judge a pod by: whose it is, and how long it would stay. */
+export interface Tenure {
+  readonly queuePath: string;
+  readonly user: string;
+  readonly spec: PodSpec;
 }
 
 /** All that decides which nodes have room for a pod. What is learnt of one pod holds for all of its shape. */
@@ -31,6 +40,8 @@ export interface Shape {
   readonly excluded?: ExcludedNodes | undefined;
   /** See `Queue.lender`. */
   readonly lender?: Queue | undefined;
+  /** Set while windows are configured. */
+  readonly tenure?: Tenure | undefined;
   readonly scoring: ScoringInputs;
   pods: number;
   /** When a pod of this shape was last granted. */
@@ -51,29 +62,42 @@ export function shapeKeyOf(spec: PodSpec): string {
   return `${sizeKey(spec.size)}|${spec.class}|${request}|${spec.constraints.key}`;
 }
 
+/** Equal for pods of one size that every window treats alike. An estimate goes by the user and the gang's size. */
+function tenureKeyOf({ queuePath, user, spec }: Tenure, windows: readonly WindowSettings[]): string {
+  const stay = spanOf(spec) < Infinity ? spanOf(spec) : spec.service ? 'service' : `${spec.gangSize}/${user}`;
+  return `|${windows.some(({ queue }) => queue) ? queuePath : ''}|${stay}`;
+}
+
 /** One object for each shape that some waiting pod has. */
 export class Shapes {
   readonly #byKey = new Map<string, Shape>();
   #made = 0;
+  /** While there are any, pods that would stay for different times have different shapes. */
+  windows: readonly WindowSettings[] | undefined;
 
   acquire({
     spec,
     interPod,
     excluded,
     lender,
-    queuePath: path,
+    queuePath: path = '',
+    user = '',
   }: {
     spec: PodSpec;
+    user?: string;
     lender?: Queue | undefined;
     queuePath?: string;
     interPod?: InterPodRules | undefined;
     excluded?: ExcludedNodes | undefined;
   }): Shape {
+    const { windows } = this;
+    const tenure = windows && { queuePath: path, user, spec };
     const queuePath = interPod && path;
-    const key =
+    const plain =
       interPod || excluded || lender
         ? `${shapeKeyOf(spec)}|${interPod?.key}|${queuePath}|${excluded?.id}|${lender?.path}`
         : shapeKeyOf(spec);
+    const key = tenure ? plain + tenureKeyOf(tenure, windows) : plain;
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;
@@ -89,6 +113,7 @@ export class Shapes {
         queuePath,
         excluded,
         lender,
+        tenure,
         scoring: scoringInputsOf(spec),
         pods: 0,
         servedAt: -Infinity,

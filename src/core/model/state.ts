@@ -106,6 +106,8 @@ export class State {
   samplesExpireAt = Infinity;
   /** A leaf made on demand has been removed since the last cycle. */
   hasLostLeaf = false;
+  /** The dates between which windows open no node to any pod, and start nowhere. */
+  windowsHold = { from: 0, until: 0, isDraining: false };
   /** When the waiting asks next need a review. */
   reviewAt = Infinity;
   changes = 0;

@@ -5,16 +5,17 @@ import type { ConstraintBlock } from '../values/refusal.js';
 import { fits, MEASURED, type Resources } from '../values/resources.js';
 import { EVER, NOW, type Outlook } from './plan.js';
 import { brokenRule, lacksDomain } from './inter-pod.js';
+import { barringWindow, startRoundWindows } from './windows.js';
 
 /** What a pod asks of a node. A shape is one, and so is a pod. */
 export type Need = Pick<Shape, 'size' | 'request' | 'footprint' | 'class' | 'constraints' | 'queuePath'> &
-  Read<Pick<Shape, 'interPod' | 'excluded' | 'lender'>>;
+  Read<Pick<Shape, 'interPod' | 'excluded' | 'lender' | 'tenure'>>;
 
 /**
  * Why a pod may not use a node. `refused`: kube-scheduler would not place it there. `busy`: an opportunistic pod would
  * take projected use past `admitBelow`. A `TopologyCounts` names the inter-pod constraint that would be broken.
  */
-export type Objection = FixedObjection | 'room' | 'busy' | TopologyCounts;
+export type Objection = FixedObjection | 'room' | 'window' | 'busy' | TopologyCounts;
 type FixedObjection = 'selector' | 'taint' | 'refused';
 
 /**
@@ -27,9 +28,17 @@ export function objection(state: State, need: Need, node: Node, plan: Outlook = 
   );
 }
 
-/** The objections that depend on other pods, apart from room. */
+/** The objections that depend on the time or on other pods, apart from room. */
 function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook): Objection | undefined {
+  if (node.windows.length > 0 && isKeptOff(state, need, node, plan)) return 'window';
   return (need.interPod && brokenRule(need, node, plan)) ?? busyObjection(state, need, node, plan);
+}
+
+/** Windows pass, so they make no node unsuitable. A reservation may wait for the end of one. */
+function isKeptOff(state: State, need: Need, node: Node, plan: Outlook): boolean {
+  if (!need.tenure || plan.rulesAt === 'alone') return false;
+  if (plan.horizon !== 'ever') return barringWindow(state, need.tenure, node.windows) !== undefined;
+  return startRoundWindows(state, [[need, node]], -Infinity) === Infinity;
 }
 
 /** Whether there is no `objection`. It looks at the room first, which rules most nodes out soonest. */
@@ -48,8 +57,8 @@ export function suits(need: Need, node: Node): boolean {
 
 /** The need without its inter-pod constraints. */
 export function withoutRules(need: Need): Need {
-  const { size, request, footprint, constraints, interPod, excluded, lender } = need;
-  return interPod ? { size, request, footprint, class: need.class, constraints, excluded, lender } : need;
+  const { size, request, footprint, constraints, interPod, excluded, lender, tenure } = need;
+  return interPod ? { size, request, footprint, class: need.class, constraints, excluded, lender, tenure } : need;
 }
 
 /** The need with only host ports and anti-affinity: the constraints that adding more pods could never satisfy. */

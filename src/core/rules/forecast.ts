@@ -81,7 +81,7 @@ export function expectedEndsUnder(account: Account, now: number, others: readonl
 }
 
 /** How long the pod's job is expected to run. A time limit caps that, and a service has no other end. */
-export function estimateOf({ runTimes }: Pick<State, 'runTimes'>, pod: Pod): number {
+export function estimateOf({ runTimes }: Pick<State, 'runTimes'>, pod: Pick<Pod, 'user' | 'spec'>): number {
   return Math.min(spanOf(pod.spec), pod.spec.service ? Infinity : runTimes.estimate(pod));
 }
 

@@ -13,6 +13,7 @@ import { overMaxHere, overTotalMax } from './quota.js';
 import type { Request } from './standing.js';
 import { countedOn } from './inter-pod.js';
 import { brokenAt } from './give-back.js';
+import { startRoundWindows } from './windows.js';
 
 /** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
 const HORIZON = 7 * 86_400_000;
@@ -43,13 +44,14 @@ export function startTimeOf(
   const placeholders = drops.filter(({ charge }) => charge?.kind === 'placeholder');
   for (const [node, size] of sizes)
     at = Math.max(at, roomFreeAt(forecast, node, size, node.lendable(plan.freeOn(node), lender), placeholders));
-  if (forecast.kind === 'estimated') return at;
+  if (forecast.kind === 'estimated') return startRoundWindows(state, places, at);
   if (workerRefusal(request.asker)) return Infinity;
   // A promise must keep every queue's pods out of the way.
   const isNew = at < Infinity && request.asker.reservation?.start?.kind !== 'promised';
   if (isNew && closesNodes(places) && !paidRoomOf(state, places)) return Infinity;
   for (const part of at < Infinity ? (request.parts ?? [request]) : [])
     at = Math.max(at, headroomFreeAt(state, part, drops));
+  at = startRoundWindows(state, places, at, 'promised');
   // A running member that reaches its limit, or is evicted with its broken gang, may leave too few to start.
   const isOutlived =
     gang && (brokenAt(state, gang) <= at || [...gang.placed].some(({ charge }) => charge && charge.endsAt <= at));

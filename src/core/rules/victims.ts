@@ -5,6 +5,7 @@ import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { type Debt, debtOf } from './debts.js';
 import { headroom, lent } from './quota.js';
 import { type Request, excessOf, owedAgainst, USABLE } from './standing.js';
+import { outstaysBookingOf } from './windows.js';
 
 /** Pods that are evicted together: one, or all of a gang. */
 export interface Unit {
@@ -104,6 +105,7 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
     account === own && pod.spec.priority > Math.max(asker.priority, driver?.spec.priority ?? -Infinity);
   if (rights.deadlocked?.has(pod) && pod !== driver && !wouldReturn) return 'deadlock';
   if (!rights.reclaims) return undefined;
+  if (victim.node.windows.length > 0 && outstaysBookingOf(state, pod, own.queue.path)) return 'booked';
   if (account === own) {
     const isOwnMainstay = pod.app === asker.app && (victim.isDriver || pod.spec.gangSize !== undefined);
     return pod.spec.priority < asker.priority && !isOwnMainstay ? 'priority' : undefined;
@@ -135,7 +137,7 @@ export function measuresOf(
   return lacked.length > 0 ? lacked : ['cpu'];
 }
 
-const REASONS: readonly EvictionReason[] = ['in-the-way', 'guarantee', 'priority', 'deadlock'];
+const REASONS: readonly EvictionReason[] = ['in-the-way', 'booked', 'guarantee', 'priority', 'deadlock'];
 
 export interface Candidate {
   readonly charge: Charge;

@@ -75,7 +75,7 @@ export function* proposePreemption(
   // One node's victims are found from any one of them. Those for a gang, or for a max, must all be in one pool.
   const skip = needsOnePool(request) ? 0 : tried;
   const width = SEARCH_WIDTH + 4 * request.pods.length + tried - skip;
-  const pools = (request.parts ?? [request]).map((part) => poolOf(part, powers, isExposed, skip, width));
+  const pools = (request.parts ?? [request]).map((part) => poolOf(state, part, powers, isExposed, skip, width));
   const charges = pools.flatMap(({ singles, members }) => [...singles, ...members]);
   const isPartial = pools.some(({ singles, members }) => Math.max(singles.length, members.length) === width);
   if (!isPartial && powers.reclaims && [...payersOf(request)].some(({ queue }) => !queue.has('preemptible')))
@@ -175,6 +175,7 @@ function deadlockedFor(state: State, request: AskRequest): ReadonlySet<Pod> | un
 }
 
 function poolOf(
+  state: State,
   request: AskRequest,
   powers: Powers,
   isExposed: (charge: Charge) => boolean,
@@ -182,7 +183,7 @@ function poolOf(
   width: number,
 ): Pool {
   const members: Charge[] = [];
-  const singles = slice(possibleVictims(request, powers), skip, width, (charge) => {
+  const singles = slice(possibleVictims(state, request, powers), skip, width, (charge) => {
     if (!isExposed(charge)) return false;
     const isAlone = isSingle(charge.pod);
     if (!isAlone) members.push(charge);

@@ -107,7 +107,7 @@ function reserveIn(
     // Other members may yet meet a gang member's affinity, so only a single pod's is judged here.
     const takes = (node: Node): boolean => (pods.length > 1 ? suits(pod, node) : mayUse(state, pod, node, plan));
     const nodes = candidatesOf(search, area, shape, width, (node) => search.allows(node) && takes(node));
-    offers = offersOf({ pod, count: pods.length, nodes, present, plan, forecast, rankOf });
+    offers = offersOf({ state, pod, count: pods.length, nodes, present, plan, forecast, rankOf });
     return offers.map(({ node }) => node);
   };
   const members = membersOf(request);

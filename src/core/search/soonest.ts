@@ -1,8 +1,9 @@
-import type { Node, Pod, Shape } from '../model/read-only.js';
+import type { Node, Pod, Shape, State } from '../model/read-only.js';
 import { roomFor } from '../rules/eligibility.js';
 import type { Forecast } from '../rules/forecast.js';
 import type { Outlook } from '../rules/plan.js';
 import { roomFreeAt, rulesClearAt } from '../rules/start-time.js';
+import { startRoundWindows } from '../rules/windows.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { dominantShare, fits, minus, NOTHING, plus, type Resources, timesIn } from '../values/resources.js';
 
@@ -18,6 +19,7 @@ export interface Offer {
 
 /** The nodes on which to find room for `count` pods like `pod`. */
 export interface Candidates {
+  readonly state: State;
   readonly pod: Pod;
   readonly count: number;
   readonly nodes: readonly Node[];
@@ -36,17 +38,28 @@ export function gapOn(node: Node, size: Resources, room = node.free): number {
 
 /** The best offer first. A node is listed once for each pod that it could take. */
 export function offersOf(candidates: Candidates): Offer[] {
+  const { count, nodes } = candidates;
+  const offers = offersFor(candidates, -Infinity);
+  if (count === 1 || nodes.every(({ windows }) => windows.length === 0)) return offers;
+  // A gang starts when its last node is free, and by then a window may keep it off one that was free sooner.
+  const last = offers.slice(0, count).reduce((latest, { freeAt }) => Math.max(latest, freeAt), -Infinity);
+  return Number.isFinite(last) ? offersFor(candidates, last) : offers;
+}
+
+function offersFor(candidates: Candidates, from: number): Offer[] {
   const { pod, count, nodes } = candidates;
-  const firsts = nodes.flatMap((node) => offersOn(candidates, node, 1)).sort(bySoonest);
+  const firsts = nodes.flatMap((node) => offersOn(candidates, node, 1, from)).sort(bySoonest);
   // Room for a second pod frees no sooner than for the first, so only the best nodes need a further look.
   const hasSecond = ({ node }: Offer): boolean => count > 1 && timesIn(footprintOf(pod), node.capacity) > 1;
   const others = firsts
     .slice(0, count)
-    .flatMap((first) => (hasSecond(first) ? offersOn(candidates, first.node, count).slice(1) : []));
+    .flatMap((first) => (hasSecond(first) ? offersOn(candidates, first.node, count, from).slice(1) : []));
   return others.length > 0 ? [...firsts, ...others].sort(bySoonest) : firsts;
 }
 
-function offersOn({ pod, present, plan, forecast, rankOf }: Candidates, node: Node, most: number): Offer[] {
+/** The pod would not start before `from`. */
+function offersOn(candidates: Candidates, node: Node, most: number, from: number): Offer[] {
+  const { state, pod, present, plan, forecast, rankOf } = candidates;
   const seated = plan.assignedTo(node);
   const free = node.unlent.size > 0 ? node.lendable(present.freeOn(node), pod.lender) : present.freeOn(node);
   const room = seated === NOTHING ? free : minus(free, seated);
@@ -54,7 +67,11 @@ function offersOn({ pod, present, plan, forecast, rankOf }: Candidates, node: No
   const clearAt = rulesClearAt(forecast, pod, node);
   const offers: Offer[] = [];
   for (let size = footprintOf(pod); fits(size, roomFor(pod, node, plan)); size = plus(size, footprintOf(pod))) {
-    const freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room));
+    let freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room));
+    if (node.windows.length > 0) {
+      const opensAt = startRoundWindows(state, [[pod, node]], Math.max(freeAt, from), forecast.kind);
+      if (opensAt > from) freeAt = opensAt;
+    }
     if (freeAt === Infinity && forecast.kind === 'promised') break;
     if (offers.push({ node, tier, freeAt, rank: rankOf(freeAt, node), gap: gapOn(node, size, room) }) >= most) break;
   }

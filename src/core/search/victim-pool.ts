@@ -6,6 +6,7 @@ import type { Outlook } from '../rules/plan.js';
 import { mayBeOwed, mayOwe } from '../rules/debts.js';
 import { repellents } from '../rules/inter-pod.js';
 import { measuresOf, opportunisticAtMax, overService, type Powers } from '../rules/victims.js';
+import { outstayersOfBookings } from '../rules/windows.js';
 import { NOTHING, type Resources } from '../values/resources.js';
 import type { AskRequest } from './proposal.js';
 import { nodesFreedBy, nodesWithRoom } from './room.js';
@@ -16,7 +17,11 @@ export const SEARCH_WIDTH = 256;
 const EMPTIEST = 32;
 
 /** The charges that might be evicted for the request, in eviction order. */
-export function* possibleVictims(request: AskRequest, { reclaims, deadlocked }: Powers): Generator<Charge> {
+export function* possibleVictims(
+  state: State,
+  request: AskRequest,
+  { reclaims, deadlocked }: Powers,
+): Generator<Charge> {
   const { asker, account, size, pods } = request;
   const repelled = [...new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])))];
   // These come first, so that a node where one victim frees both room and headroom is among those compared.
@@ -28,6 +33,7 @@ export function* possibleVictims(request: AskRequest, { reclaims, deadlocked }: 
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
   if (!reclaims) return;
+  yield* outstayersOfBookings(state, account).sort(byVictimOrder);
   for (const payer of payersOf(request)) if (payer.queue.has('preemptible')) yield* payer.charges.ordered();
   for (const charge of account.queue.has('preemptible') ? account.charges.ordered() : []) {
     if (charge.pod.spec.priority < asker.priority) yield charge;

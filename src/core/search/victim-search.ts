@@ -15,6 +15,7 @@ import {
   type Unit,
   unitOf,
 } from '../rules/victims.js';
+import { isOvertakenByWindow } from '../rules/windows.js';
 import { memoize } from '../values/memoize.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
@@ -179,6 +180,7 @@ export class VictimSearch {
         isStillIn(area, request, shape, node) &&
         node.coolsUntil <= this.#state.now &&
         allows(node) &&
+        !isOvertakenByWindow(this.#state, shape, node) &&
         !(interPod && restsOnGrants(interPod, node)),
     );
     const dislike = memoize((node: Node) => this.#dislike(node));

@@ -5,6 +5,7 @@ import { refreshUsableShares } from '../ledger/entitlements.js';
 import { clearNominations } from '../lifecycle/nominations.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';
 import { retryOnDemand } from '../lifecycle/waiting.js';
+import { followWindows } from '../lifecycle/windows.js';
 import type { State } from '../model/state.js';
 import { allocate } from './allocate.js';
 import { review } from './review.js';
@@ -30,6 +31,7 @@ export class Cycle {
   /** Does one slice of work, and returns when the next is due. */
   run(): number {
     const state = this.#state;
+    const windowsChangeAt = followWindows(state);
     state.timers.runDue(state.now);
     clearNominations(state);
     retryOnDemand(state);
@@ -38,7 +40,7 @@ export class Cycle {
     let isBusy = allocate(state, SLICE);
     if (this.#continueReview()) isBusy = this.#review !== undefined || allocate(state, SLICE);
     if (isBusy) return state.now;
-    return Math.min(state.timers.nextAt, Math.max(state.reviewAt, this.#reviewsFrom));
+    return Math.min(windowsChangeAt, state.timers.nextAt, Math.max(state.reviewAt, this.#reviewsFrom));
   }
 
   /** Re-sorts the nodes whose measured use has changed, at most once every `sortInterval`. */

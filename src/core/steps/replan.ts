@@ -33,7 +33,7 @@ export function retime(state: State, ask: PendingAsk): void {
   const { kind, node } = ask.head.charge ?? {};
   if (!reservation?.holdsAnything) return;
   if (kind === 'preemption') return void (ask.promise ?? (reservation.start = undefined));
-  if (node && (ask.promise || node.partition.ending > 0)) {
+  if (node && (ask.promise || node.partition.ending > 0 || state.settings.windows)) {
     const isFirst = [...ask.reserved].every(({ charge }) => charge?.node.line[0] === ask);
     const at = isFirst && ask.reserved.size === ask.quorum ? freeAtOf(state, ask, BY_LIMITS) : Infinity;
     if (ask.promise || (at < Infinity && isWorthPromising(state, ownerOf(ask.head), at))) setPromise(state, ask, at);

@@ -9,12 +9,14 @@ import type { Queue } from '../model/queue.js';
 import type { Shape } from '../model/shape.js';
 import { NODE_WAIT } from '../model/showing.js';
 import type { State } from '../model/state.js';
-import { everFits } from '../rules/eligibility.js';
+import { everFits, suits } from '../rules/eligibility.js';
 import { appRefusal, leafRefusal, limitRefusal } from '../rules/limits.js';
 import { hasCeiling, overMax } from '../rules/quota.js';
 import { budgetedTimeOf, goesLast, holdRefusal } from '../rules/spending.js';
+import { barringWindow } from '../rules/windows.js';
 import { type AskRequest, requestFor } from '../search/proposal.js';
 import { tooLarge } from '../search/too-large.js';
+import { requiresLabels } from '../values/constraints.js';
 import { fits, isDevice, mapAmounts, minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { holdsOnceGrown } from './growth.js';
 
@@ -26,6 +28,7 @@ const HOPELESS_KINDS = 4;
 const UNKNOWN_NODE = 10_000;
 /** A node that is bought for a pod likely has this many times its CPU and memory, or is of the same group. */
 const LIKE_SIZE = 4;
+const HOSTNAME = 'kubernetes.io/hostname';
 
 /** Lifts the gates of pods that lack only node room, since autoscalers see no gated pod. */
 export function showToAutoscalers(state: State, lane: Lane): void {
@@ -71,6 +74,7 @@ function noteUngated({ tree: { shown }, settings, now }: State, { head, tickets,
 function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[]): 'shown' | 'later' | 'held' {
   const gated = pods.filter((pod) => pod.gate === 'on');
   if (gated.length === 0) return 'shown';
+  if (ask.shape.tenure && wouldBeKeptOff(state, ask)) return 'held';
   if (gated.some(({ template }) => template?.spec.expected.hasDeadline) && shouldGetRoom(state, ask)) return 'later';
   const at = gated.reduce((latest, pod) => Math.max(latest, pod.since + SHOW_AFTER, pod.restsUntil), 0);
   if (state.now < at) {
@@ -161,6 +165,27 @@ function isGivenUp(state: State, other: PendingAsk, own: PendingAsk): boolean {
 function shouldGetRoom(state: State, ask: PendingAsk): boolean {
   const isTooLarge = ask.isWhole && tooLarge(state, requestFor(ask, ask.home as Account)) !== undefined;
   return !isHopeless(state, ask.shape) && !isTooLarge && ask.reservation?.start?.at !== Infinity;
+}
+
+/**
+ * Whether a window would keep the ask off a new node too: its selectors allow only nodes of that window, or all the
+ * nodes that suit it now are such. A window that selects a host by name selects no new node.
+ */
+function wouldBeKeptOff(state: State, { head, shape, tickets }: PendingAsk): boolean {
+  const barring = (state.settings.windows ?? []).filter(
+    (window) => !(HOSTNAME in window.nodeSelector) && barringWindow(state, head, [window]),
+  );
+  if (barring.length === 0) return false;
+  if (barring.some(({ nodeSelector }) => requiresLabels(shape.constraints, nodeSelector))) return true;
+  let isSuited = false;
+  for (const { account } of tickets) {
+    for (const node of account.partition.nodes) {
+      if (!suits(shape, node)) continue;
+      if (!node.windows.some((window) => barring.includes(window))) return false;
+      isSuited = true;
+    }
+  }
+  return isSuited;
 }
 
 function isHopeless({ partitions }: State, shape: Shape): boolean {

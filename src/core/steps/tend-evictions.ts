@@ -10,6 +10,7 @@ import { SOON } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
 import { excessOf, USABLE } from '../rules/standing.js';
 import { isInTheWay, repellents } from '../rules/inter-pod.js';
+import { outstayedBy } from '../rules/windows.js';
 import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
 import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
@@ -73,6 +74,7 @@ function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAc
   if (eviction.reason === 'broken-gang' || eviction.reason === 'start-failed') return cannotRun(state, eviction);
   if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
+  if (eviction.reason === 'booked' && !victims.some(({ pod }) => outstayedBy(state, pod).length > 0)) return false;
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))
     return false;
   const isShort = (asked: Resources | undefined, staying: Resources[], room: (name: string) => number): boolean =>

@@ -93,6 +93,15 @@ export function allowsLabel(constraints: Constraints, label: string, value: stri
   );
 }
 
+/** Whether every node that meets the selectors has all these labels. */
+export function requiresLabels({ selectors }: Constraints, labels: NodeSpec['labels']): boolean {
+  const names = ({ key, field, operator, values }: Requirement, label: string): boolean =>
+    !field && key === label && operator === 'In' && values.every((value) => value === labels[label]);
+  return Object.keys(labels).every((label) =>
+    selectors.some((selector) => selector.every((term) => term.some((each) => names(each, label)))),
+  );
+}
+
 export function selects(selector: Selector, node: NodeSpec): boolean {
   return selector.some((term) => term.length > 0 && term.every((each) => meets(each, valueOn(node, each))));
 }

@@ -10,10 +10,11 @@ import type { StartError } from './start-error.js';
  * - `in-the-way`: the pod is opportunistic, and holds room that a guaranteed pod needs.
  * - `broken-gang`: its gang has run below its minimum for too long.
  * - `start-failed`: the pod, or a member of its gang, has failed to start for too long.
+ * - `booked`: a window has booked its node for another queue, which needs the room.
  * - `deadlock`: drivers and workers leave each other no room.
  */
 export type EvictionReason =
-  'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'start-failed' | 'deadlock';
+  'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'start-failed' | 'booked' | 'deadlock';
 
 export interface Victim {
   readonly pod: PodRef;
@@ -98,6 +99,16 @@ export type Report =
   | { readonly kind: 'promised'; readonly pod: PodRef; readonly queue: string; readonly startsBy: number }
   /** The pod is still there, though it should have ended by `endedBy`. `queue` is '' if it is unmanaged. */
   | { readonly kind: 'overdue'; readonly pod: PodRef; readonly queue: string; readonly endedBy: number }
+  /** The pod is on a node whose window, which lasts `until` that date, is under way. */
+  | {
+      readonly kind: 'outstays-window';
+      readonly pod: PodRef;
+      readonly queue: string;
+      readonly node: string;
+      readonly window: string;
+      readonly bookedFor?: string;
+      readonly until: number;
+    }
   /** A pod has started without the time limit that it asked for, or without its queue's max. */
   | ({ readonly kind: 'limit-waived'; readonly pod: PodRef; readonly queue: string } & WaivedLimit)
   | ({ readonly kind: 'would-evict' } & Victim)

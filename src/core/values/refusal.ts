@@ -80,6 +80,22 @@ export interface Closest {
   readonly widensAt?: number;
 }
 
+/** A window that keeps a pod off `nodes` nodes. `start` and `end` are the dates of its present or next occurrence. */
+export interface WindowBlock {
+  readonly window: string;
+  readonly bookedFor?: string;
+  readonly start: number;
+  readonly end: number;
+  readonly nodes: number;
+  /** The pod, or its gang, has reserved those nodes. Otherwise `others` counts the rest that suit it. */
+  readonly isReserved?: true;
+  readonly others?: number;
+  /** What says that the pod would not be gone by the start. */
+  readonly stay?: 'time-limit' | 'estimate' | 'service';
+  /** The window repeats too often for the pod ever to start there. */
+  readonly isEndless?: true;
+}
+
 /** Why a pod does not start now. Queues are full paths, pods are `namespace/name`, times are epoch milliseconds. */
 export type Refusal =
   // The pod cannot be queued.
@@ -199,6 +215,7 @@ export type Refusal =
   // No node takes the pod.
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }
   | ({ readonly kind: 'no-room'; readonly survey: NodeSurvey } & Starved)
+  | ({ readonly kind: 'window' } & WindowBlock & Starved)
   | { readonly kind: 'locality'; readonly level: 'node' | 'rack'; readonly until: number }
   | ({
       readonly kind: 'reserved';

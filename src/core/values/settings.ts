@@ -1,6 +1,7 @@
 import type { WrittenToleration } from './constraints.js';
 import type { Period } from './period.js';
 import type { Resources } from './resources.js';
+import type { WindowSettings } from './window.js';
 
 export const QUEUE_POLICIES = ['capacity', 'fair', 'fifo', 'shortest'] as const;
 export type QueuePolicy = (typeof QUEUE_POLICIES)[number];
@@ -149,6 +150,8 @@ export interface Settings {
   readonly partitionTolerations?: Readonly<Record<string, readonly WrittenToleration[]>>;
   /** Devices that count as others in quotas, shares and usage, as a MIG slice does as part of a GPU. */
   readonly countsAs?: CountsAs;
+  /** Never empty. */
+  readonly windows?: readonly WindowSettings[] | undefined;
   /** By partition: the size that percentages divide while the partition is smaller. */
   readonly clusterSize: Readonly<Record<string, Resources>>;
   readonly sortInterval: number;

@@ -63,7 +63,7 @@ export function admit(state: State, given: PodSpec, dryRun: boolean): AdmissionA
   }
   const [queue, inherited] = [writable<Queue>(destination.queue), destination.inherited ?? false];
   const isAwaited = hasGrantWaiting(state, spec);
-  const gate = !isAwaited && !startsAtOnce(state, spec, queue);
+  const gate = !isAwaited && !startsAtOnce(state, due ? { ...spec, timeLimit: due.limit } : spec, queue);
   if (!gate && !isAwaited && !dryRun) state.passes.add(queue.path, queue, spec.size, state.now);
   return { kind: 'admitted', queue: queue.path, gate, inherited, ...terms };
 }
@@ -89,12 +89,13 @@ export function startsAtOnce(state: State, spec: PodSpec, queue: Queue, before =
   refreshShares(state);
   state.passes.expire(state.now);
   const { partitionLabel: label } = state.settings;
+  const tenure = state.settings.windows && { queuePath: queue.path, user: userIn(queue, spec), spec };
   const takes = (partition: Partition): boolean =>
     queue.mayUse(partition.name) &&
     (label === undefined || allowsLabel(spec.constraints, label, partition.name || undefined)) &&
     queue.accountIn(partition).lineage.every((account) => hasHeadroom(state, account, plus(spec.size, before))) &&
     !leafRefusalAfterAll(state, queue.accountIn(partition), spec) &&
-    mayFit(state, partition, partition.unlent.size > 0 ? { ...spec, lender: queue.lender } : spec);
+    mayFit(state, partition, partition.unlent.size > 0 || tenure ? { ...spec, lender: queue.lender, tenure } : spec);
   return [...state.partitions.values()].some(takes);
 }
 

@@ -2,10 +2,11 @@ import { refreshShares } from '../ledger/entitlements.js';
 import { assume, releaseGrant } from '../lifecycle/grants.js';
 import { lapse } from '../lifecycle/lapses.js';
 import { noteBound } from '../lifecycle/pods.js';
-import { disband } from '../lifecycle/revoke.js';
+import { disband, revoke } from '../lifecycle/revoke.js';
 import type { Charge } from '../model/charge.js';
 import type { BindBarrier, Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
+import { isTooLateToBind } from '../rules/windows.js';
 import type { Outcome } from '../values/effect.js';
 import type { Stamp } from '../values/pod-spec.js';
 import type { Refusal } from '../values/refusal.js';
@@ -42,10 +43,16 @@ export function bind(state: State, uid: string, name: string): BindAnswer {
     releaseGrant(state, pod);
     return NOT_OFFERED;
   }
+  const { barrier } = pod.grant;
+  const due = barrier && barrier.arrived + 1 === barrier.pods.length ? barrier.pods : [pod];
+  if (due.some((each) => isTooLateToBind(state, each))) {
+    revoke(state, pod);
+    return { kind: 'refused', refusal: refusalOf(state, pod) };
+  }
   if (pod.phase === 'granted') assume(state, pod);
   pod.phase = 'binding';
   state.timers.clear(pod);
-  if (pod.grant.barrier) meet(state, pod.grant.barrier, pod);
+  if (barrier) meet(state, barrier, pod);
   else write(state, pod);
   return { kind: 'accepted' };
 }

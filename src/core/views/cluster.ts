@@ -74,6 +74,7 @@ function nodeView(node: Node, levels: readonly string[]): NodeView {
     ...(node.sample && { measured: node.sample.usage }),
     projected: { cpu: node.projected('cpu'), memory: node.projected('memory') },
     reservedFor: [...node.reservations].map((pod) => pod.ref),
+    ...(node.windows.length > 0 && { windows: node.windows.map(({ name }) => name) }),
     ...(levels.length > 0 && { domains: levels.map((label) => ({ label, name: labelOf(node.spec?.labels, label) })) }),
   };
 }

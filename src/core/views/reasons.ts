@@ -16,6 +16,7 @@ import { isReclaiming } from '../values/settings.js';
 import { gangRefusal } from './gang-reasons.js';
 import { excludedRefusal, bindingDelay, starvation } from './starvation.js';
 import { surveyOf } from './survey.js';
+import { windowRefusal } from './window-reasons.js';
 
 type Surveyor = typeof surveyOf;
 
@@ -24,7 +25,8 @@ const BEHIND_OTHERS: ReadonlySet<Refusal['kind']> = new Set(['no-room', 'gang-no
 
 /** Why a parked, pending or reserved pod does not start. Shares must be up to date. */
 export function refusalOf(state: State, pod: Pod, survey: Surveyor = surveyOf): Refusal {
-  const refusal = undatedRefusal(state, pod, survey);
+  const plain = undatedRefusal(state, pod, survey);
+  const refusal = (pod.shape?.tenure && windowRefusal(state, pod, plain)) ?? plain;
   if (pod.ask && goesLast(pod.ask) && BEHIND_OTHERS.has(refusal.kind))
     return spentRefusal(pod.ask.app.queue) ?? refusal;
   if (refusal.kind === 'headroom-held' && !refusal.holder?.startsWith(`${pod.spec.namespace}/`))

@@ -14,12 +14,16 @@ type Order = readonly string[] | undefined;
 
 const surveys = new WeakMap<Shape | Charge, { survey: NodeSurvey; version: number; at: number; order: Order }>();
 
+export function lifetimeOfSurveys({ nodes }: State): number {
+  return nodes.size > LARGE ? nodes.size * LIFETIME_A_NODE : 0;
+}
+
 /** How many nodes fail the shape, and why. The reservation `own` does not count against inter-pod constraints. */
 export function surveyOf(state: State, shape: Shape, own?: Charge, order?: Order): NodeSurvey {
   const partitions = [...state.partitions.values()];
   const version = partitions.reduce((total, partition) => total + partition.version, 0);
   const known = surveys.get(own ?? shape);
-  const lifetime = state.nodes.size > LARGE ? state.nodes.size * LIFETIME_A_NODE : 0;
+  const lifetime = lifetimeOfSurveys(state);
   if (known && known.order === order && (known.version === version || state.now < known.at + lifetime))
     return known.survey;
   const ties = blocksOf(state, shape, state.nodes.values(), own ? new Plan('now', [own.pod]) : NOW);

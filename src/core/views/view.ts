@@ -56,6 +56,8 @@ export interface NodeView {
   /** Measured use plus the pods that no sample covers yet. */
   readonly projected: Resources;
   readonly reservedFor: readonly PodRef[];
+  /** The names of the windows that select it, if any do. */
+  readonly windows?: readonly string[];
   /** Where `topology.levels` is set: each of those labels, widest first, with the node's value if it has one. */
   readonly domains?: readonly { readonly label: string; readonly name?: string }[];
 }

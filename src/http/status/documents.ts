@@ -1,6 +1,7 @@
 import type { Refusal } from '../../core/values/refusal.js';
 import { inBaseUnits, mapAmounts, type Resources } from '../../core/values/resources.js';
 import type { BudgetView, Explanation, NodeView, PodView, QueueView } from '../../core/views/view.js';
+import type { WindowView } from '../../core/views/windows.js';
 import { byTime, outlookOf } from '../../telemetry/outlook.js';
 import { describeRefusal } from '../../telemetry/refusal-text.js';
 import { remedyFor } from '../../telemetry/remedy-text.js';
@@ -12,6 +13,7 @@ import type {
   PodStatus,
   QueueStatus,
   Reason,
+  WindowStatus,
 } from '../../telemetry/status-documents.js';
 
 export function timestamp(time: number): string {
@@ -23,13 +25,14 @@ function podName(pod: { namespace: string; name: string }): string {
 }
 
 const NAMED_NODES = 5;
+const NAMED_PODS = 100;
 
 export function namedNodes(nodes: ReadonlySet<string>): { nodes: string[]; nodeCount: number } {
   return { nodes: [...nodes].sort().slice(0, NAMED_NODES), nodeCount: nodes.size };
 }
 
 const AMOUNT_FIELDS = new Set(['asked', 'used', 'limit', 'held', 'grace']);
-const TIME_FIELDS = new Set(['until', 'deadline', 'renewsAt']);
+const TIME_FIELDS = new Set(['start', 'end', 'until', 'deadline', 'renewsAt']);
 
 /** A refusal's fields as the API gives all others: amounts in base units, limits in seconds, times in RFC 3339. */
 function details(fields: object, isTimeLimit = false): Record<string, unknown> {
@@ -100,6 +103,18 @@ export function toNodeStatus(node: NodeView): NodeStatus {
     measured: node.measured && inBaseUnits(node.measured),
     projected: amounts(node.projected),
     reservedFor: node.reservedFor.map(podName),
+  };
+}
+
+export function toWindowStatus(window: WindowView): WindowStatus {
+  return {
+    ...window,
+    drainsFrom: timestamp(window.drainsFrom),
+    start: timestamp(window.start),
+    end: timestamp(window.end),
+    every: window.every && window.every / 1000,
+    nodes: namedNodes(new Set(window.nodes)).nodes,
+    outstayingPods: window.outstayingPods.slice(0, NAMED_PODS).map(podName),
   };
 }
 

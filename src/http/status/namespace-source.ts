@@ -3,6 +3,7 @@ import type { SavedHistory } from '../../core/values/history.js';
 import type { PodSpec } from '../../core/values/pod-spec.js';
 import { NOTHING } from '../../core/values/resources.js';
 import type { NodeView, PodView, QueueView, Summary } from '../../core/views/view.js';
+import type { WindowView } from '../../core/views/windows.js';
 import { visitInSlices } from '../../telemetry/slices.js';
 import { tenantAhead, tenantView } from '../../telemetry/tenant-view.js';
 import type { StatusSource } from './readings.js';
@@ -20,6 +21,7 @@ export interface SharedReadings {
   readonly presence: Snapshot<ReadonlyMap<string, Presence>>;
   /** Of one instant, so that their totals agree. */
   readonly cluster: Snapshot<{ readonly queues: readonly QueueView[]; readonly nodes: readonly NodeView[] }>;
+  readonly windows: Snapshot<readonly WindowView[]>;
   readonly summary: Snapshot<Summary>;
   readonly history: Snapshot<SavedHistory>;
 }
@@ -46,6 +48,7 @@ export function sharedReadings(core: SchedulerViews, monotonic: () => number): S
   return {
     presence: new Snapshot(() => presenceOf(core), monotonic),
     cluster: new Snapshot(() => ({ queues: core.queues(), nodes: core.nodes() }), monotonic),
+    windows: new Snapshot(() => core.windows(), monotonic),
     summary: new Snapshot(() => core.summary(), monotonic),
     history: new Snapshot(() => core.history(), monotonic),
   };
@@ -99,6 +102,16 @@ export function namespaceSource(core: SchedulerViews, shared: SharedReadings, na
       return (await shared.cluster.get()).nodes
         .filter(({ name, reservedFor }) => nodes.has(name) || reservedFor.some(isOwn))
         .map((node) => ({ ...node, reservedFor: node.reservedFor.filter(isOwn) }));
+    },
+
+    async windows() {
+      const { nodes } = await presence();
+      return (await shared.windows.get()).map((window) => ({
+        ...window,
+        nodeSelector: undefined,
+        nodes: window.nodes.filter((name) => nodes.has(name)),
+        outstayingPods: window.outstayingPods.filter(isOwn),
+      }));
     },
 
     async summary() {

@@ -2,6 +2,7 @@ import type { SchedulerViews } from '../../core/scheduler-views.js';
 import type { SavedHistory } from '../../core/values/history.js';
 import type { PodRef } from '../../core/values/pod-spec.js';
 import type { NodeView, PodView, QueueView, Summary, WaitCount } from '../../core/views/view.js';
+import type { WindowView } from '../../core/views/windows.js';
 import type {
   Ahead,
   List,
@@ -12,7 +13,7 @@ import type {
 } from '../../telemetry/status-documents.js';
 import { waitCountsOf } from '../../telemetry/wait-counts.js';
 import { type App, appsByPartition } from './apps.js';
-import { timestamp, toAhead, toNodeStatus, toQueueStatus } from './documents.js';
+import { timestamp, toAhead, toNodeStatus, toQueueStatus, toWindowStatus } from './documents.js';
 import { visitInSlices } from '../../telemetry/slices.js';
 import { Snapshot } from './snapshot.js';
 import { WaitTally } from './wait-tally.js';
@@ -26,6 +27,7 @@ export interface StatusSource extends Pick<
 > {
   queues(): Awaitable<readonly QueueView[]>;
   nodes(): Awaitable<readonly NodeView[]>;
+  windows(): Awaitable<readonly WindowView[]>;
   uids(): Awaitable<readonly string[]>;
   /** Every pod that waits, and perhaps some that do not. */
   waiting(): Awaitable<Iterable<PodRef>>;
@@ -50,6 +52,7 @@ export interface Readings {
   readonly queues: Snapshot<Buffer>;
   readonly nodes: Snapshot<Buffer>;
   readonly overview: Snapshot<Buffer>;
+  readonly windows: Snapshot<Buffer>;
   readonly summary: Snapshot<SummaryStatus>;
   readonly history: Snapshot<SavedHistory>;
   readonly waiting: Snapshot<Pods>;
@@ -135,6 +138,7 @@ export function readingsOf(
     queues: new Snapshot(() => list(source.queues(), toQueueStatus), monotonic),
     nodes: new Snapshot(() => list(source.nodes(), toNodeStatus), monotonic),
     overview: new Snapshot(overview, monotonic),
+    windows: new Snapshot(() => list(source.windows(), toWindowStatus), monotonic),
     summary: new Snapshot(
       async () => ({
         asOf: timestamp(now()),

@@ -33,9 +33,11 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
   const api = express.Router({ mergeParams: true });
 
   api.get('/summary', async (request, response) => response.json(await viewOf(request).readings.summary.get()));
-  api.get('/queues', async (request, response) => {
-    response.type('json').send(await viewOf(request).readings.queues.get());
-  });
+  for (const list of ['queues', 'windows'] as const) {
+    api.get(`/${list}`, async (request, response) => {
+      response.type('json').send(await viewOf(request).readings[list].get());
+    });
+  }
   api.get('/nodes', async (request, response) => {
     const { overview, nodes } = viewOf(request).readings;
     response.type('json').send(await (request.query.queues === 'true' ? overview : nodes).get());
@@ -88,7 +90,7 @@ function viewRouter(viewOf: (request: express.Request) => View, named: string, o
 
   return api.use((_, response) => {
     const end = named.replaceAll(':', '').toUpperCase();
-    const paths = `summary, queues, nodes, apps, users, usage, records, reservations, pods, pods/${end} and jobs/${end}`;
+    const paths = `summary, queues, nodes, windows, apps, users, usage, records, reservations, pods, pods/${end} and jobs/${end}`;
     fail(response, 404, `no such path; this view has ${paths}`);
   });
 }

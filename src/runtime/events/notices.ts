@@ -35,6 +35,8 @@ export function motive(victim: Victim, itsQueue?: string): string {
       return victim.startError
         ? `it has failed to start for jobs.startTimeout (${startErrorText(victim.startError)})`
         : 'a member of its gang has failed to start for jobs.startTimeout';
+    case 'booked':
+      return `a window has booked its node for another queue, and ${other} needs the room`;
     case 'deadlock':
       return `drivers and workers are in a deadlock, and it is in the way of ${other}`;
   }
@@ -95,6 +97,16 @@ export function limitWaived(pod: PodRef, queue: string, { limit, ofQueue, quota 
   const cause = quota ? `the ResourceQuota ${quota} counts only pods with none` : 'it is part of a service';
   const note = `It runs with no time limit, in spite of ${source} (${durationText(limit)}): ${cause}`;
   return { pod, type: 'Warning', reason: 'NoTimeLimit', action: 'Scheduling', note };
+}
+
+export function outstaysWindow(report: Extract<Report, { kind: 'outstays-window' }>): Notice {
+  const { pod, node, window, bookedFor, until } = report;
+  const use =
+    bookedFor === undefined ? `closed node ${node} for maintenance` : `booked node ${node} for queue ${bookedFor}`;
+  const risk =
+    bookedFor === undefined ? 'Bobbin does not stop it, but the maintenance may' : 'Reclaim, if it is on, may evict it';
+  const note = `Window ${window} has ${use} until ${timeText(until)}, and the pod is still there. ${risk}`;
+  return { pod, type: 'Warning', reason: 'OutstaysWindow', action: 'Scheduling', note };
 }
 
 export function overdue(pod: PodRef, endedBy: number): Notice {

@@ -134,6 +134,7 @@ function carryOut(effect: Effect, world: World, lifecycle: Lifecycle): void {
     case 'would-evict':
       history.counts.wouldEvict++;
       return;
+    case 'outstays-window':
     case 'clear-nomination':
     case 'started':
     case 'passed-over':
