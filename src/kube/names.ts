@@ -35,7 +35,16 @@ export const CHARGED_CLASS = 'bobbin.io/charged-class';
 export const CHARGED_USER = 'bobbin.io/charged-user';
 export const CHARGED_APP = 'bobbin.io/charged-app';
 export const CHARGED_PREEMPTIBLE = 'bobbin.io/charged-preemptible';
-export const STAMPS = [CHARGED_QUEUE, CHARGED_CLASS, CHARGED_USER, CHARGED_APP, CHARGED_PREEMPTIBLE] as const;
+/** Only on the replacement of a pod that defragmentation moved. */
+export const CHARGED_MOVED = 'bobbin.io/charged-moved';
+export const STAMPS = [
+  CHARGED_QUEUE,
+  CHARGED_CLASS,
+  CHARGED_USER,
+  CHARGED_APP,
+  CHARGED_PREEMPTIBLE,
+  CHARGED_MOVED,
+] as const;
 
 /** What an opportunistic pod requested before the webhook shaped it. */
 export const REQUESTS = 'bobbin.io/requests';

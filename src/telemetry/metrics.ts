@@ -12,6 +12,7 @@ const EVICTION_REASONS = [
   'start-failed',
   'booked',
   'deadlock',
+  'defragment',
 ];
 
 /** What the service counts and times as it happens. The gauges that are read off the core are in state-gauges.ts. */

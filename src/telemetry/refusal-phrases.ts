@@ -4,6 +4,7 @@ import type {
   Refusal,
   Shortfall,
   Shield,
+  Fragmented,
   Starvation,
   Starved,
 } from '../core/values/refusal.js';
@@ -138,6 +139,12 @@ export function shieldsText(shields: readonly Shield[]): string {
 export function starvationText({ starved, shields }: Starved): string {
   const why = shields ? ` (some are shielded by ${shieldsText(shields)})` : '';
   return starved ? `; its queue is under its guarantee while others borrow, but ${STARVATION[starved]}${why}` : '';
+}
+
+export function fragmentationText({ movable }: Fragmented): string {
+  return movable
+    ? `; enough is free in all, and moving ${counted(movable, 'pod')} would make room, but defragmentation is off`
+    : '';
 }
 
 const CEILINGS = { 'queue-max': 'max', 'opportunistic-max': 'opportunistic max', 'app-max': 'maxPerApp' };

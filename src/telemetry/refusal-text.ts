@@ -9,6 +9,7 @@ import {
   blocksText,
   cut,
   durationText,
+  fragmentationText,
   holderText,
   listed,
   quantity,
@@ -133,7 +134,7 @@ export function describeRefusal(r: Refusal): string {
     case 'gang-too-large':
       return gangTooLargeText(r);
     case 'gang-no-room':
-      return gangNoRoomText(r) + starvationText(r);
+      return gangNoRoomText(r) + starvationText(r) + fragmentationText(r);
     case 'gang-broken':
       return `only ${r.arrived} of its gang of ${r.size} reached binding in time, so none was bound`;
     case 'no-node':
@@ -141,13 +142,13 @@ export function describeRefusal(r: Refusal): string {
         ? 'there are no nodes that it could use'
         : `no node could ever run this pod: ${surveyText(r.survey)}${andBlocked(r.survey.ties)}`;
     case 'no-room':
-      return noRoomText(r) + starvationText(r);
+      return noRoomText(r) + starvationText(r) + fragmentationText(r);
     case 'window':
       return windowText(r) + starvationText(r);
     case 'locality':
       return `it waits until ${timeText(r.until)} for room ${r.level === 'node' ? 'on' : 'in the racks of'} its preferred nodes`;
     case 'reserved':
-      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBlocked(r.ties)}${starvationText(r)}`;
+      return `it has reserved node ${r.node}, and waits for room there${r.shortfall ? `: ${shortfallText(r.shortfall)}` : ''}${andBlocked(r.ties)}${starvationText(r)}${fragmentationText(r)}`;
     case 'reclaiming':
       return `room is being reclaimed for it on node ${r.node}: ${counted(r.victims, 'pod')} must leave${r.deadline === undefined ? '' : `, with notice until ${timeText(r.deadline)}`}`;
     case 'turn':

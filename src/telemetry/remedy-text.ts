@@ -1,5 +1,5 @@
 import { FREE_GRACE } from '../core/rules/time-limits.js';
-import type { NodeSurvey, Refusal, Shortfall, Starvation, Starved } from '../core/values/refusal.js';
+import type { Fragmented, NodeSurvey, Refusal, Shortfall, Starvation, Starved } from '../core/values/refusal.js';
 import { counted } from './amount-text.js';
 import { holdRemedy } from './budget-text.js';
 import { cut, durationText, holderText, quantity, shieldsText } from './refusal-phrases.js';
@@ -13,7 +13,8 @@ const AGAINST_STARVATION: Record<Starvation, string> = {
   'no-victims': 'add nodes: what is borrowed would not make room on any that the pod may use',
 };
 
-function orReclaim(wait: string, { starved, shields }: Starved, otherwise: string): string {
+function orReclaim(wait: string, { starved, shields, movable }: Starved & Fragmented, otherwise: string): string {
+  if (movable) return `${wait}, or set defragment.enabled: true to have pods moved`;
   if (shields) return `${wait}, or check the borrowers' ${shieldsText(shields)}`;
   return `${wait}, or ${starved ? AGAINST_STARVATION[starved] : otherwise}`;
 }
@@ -51,7 +52,7 @@ function forNoNode(survey: NodeSurvey): string {
 
 const AFTER_FAILED_PODS = 'see why the failed pods did not start; their nodes are tried again after a back-off';
 
-function forNoRoom(survey: NodeSurvey, starved: Starved): string {
+function forNoRoom(survey: NodeSurvey, starved: Starved & Fragmented): string {
   if (survey.unmeasured > 0) return 'check that metrics.k8s.io reports every node, or wait for pods to finish';
   if (survey.busy > 0) return 'wait for use to fall, raise opportunistic.admitBelow, or run the pod as guaranteed';
   return orReclaim('wait for pods to finish', starved, addOrLoosen(survey.ties));

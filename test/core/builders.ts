@@ -28,6 +28,7 @@ export function settingsOf(overrides: Overrides): Settings {
     'locality',
     'opportunistic',
     'reclaim',
+    'defragment',
   ]) {
     settings[key] = { ...DEFAULT_SETTINGS[key], ...overrides[key] };
   }

@@ -159,4 +159,7 @@ export const tuning = {
       'Pods with a longer termination grace are the last to be victims, and then get only this much.',
     ),
   }),
+  defragment: section('Moving running pods to make room for one that waits although enough is free in all.', {
+    enabled: setting(flag, DEFAULTS.defragment.enabled, 'Whether pods are moved. A moved pod starts again.'),
+  }),
 };

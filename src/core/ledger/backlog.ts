@@ -271,9 +271,9 @@ function gangKeyOf({ name }: Gang, size: number | undefined): string {
   return `gang of ${size}|${name}`;
 }
 
-function askKeyOf({ spec, user, lapses, gang }: Pod, shape: Shape): string {
+function askKeyOf({ spec, user, lapses, gang, placeholder }: Pod, shape: Shape): string {
   if (gang) return gangKeyOf(gang, spec.gangSize);
-  if (lapses) return spec.uid;
+  if (lapses || placeholder) return spec.uid;
   const { priority, nodePolicy = '', role = '', neverPreempts = false, preferNodes = '', timeLimit, service } = spec;
   return `${shape.id}|${priority}|${nodePolicy}|${role}${Number(neverPreempts)}|${String(preferNodes)}|${timeLimit === undefined ? (service ?? '') : spanOf(spec)}|${user}`;
 }

@@ -97,7 +97,8 @@ export function linger(state: State, app: Application, from = state.now): void {
   if (!app.keepsSlot) return;
   for (const { phase } of app.pods) if (phase === 'bound') return;
   state.timers.set(app, state.now + SLOT_KEPT, () => {
-    if ((app.asks || app.restart || app.placed > 0) && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
+    const isComing = app.asks || app.restart || app.migrations || app.placed > 0;
+    if (isComing && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
     else endLinger(state, app);
   });
 }

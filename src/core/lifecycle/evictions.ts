@@ -222,6 +222,11 @@ export function unmark(state: State, pod: Pod): void {
 function passOver(state: State, pod: Pod, eviction: Eviction): void {
   shield(state, pod);
   unmark(state, pod);
+  abandon(state, eviction);
+}
+
+/** Drops the eviction's preemption, and spares those of its victims that can still be spared. */
+export function abandon(state: State, eviction: Eviction): void {
   for (const each of eviction.batch) if (!each.isFinal) callOff(state, each);
   for (const preemptor of eviction.preemptors) {
     if (preemptor.charge?.kind === 'preemption') unreserve(state, preemptor, 'moved');

@@ -6,8 +6,7 @@ import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import { Pod } from '../model/pod.js';
-import { scoringInputsOf } from '../model/ranking.js';
-import { writable } from '../model/read-only.js';
+import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { placeholdersOf } from '../rules/charged.js';
 import { mayUse, suits } from '../rules/eligibility.js';
@@ -15,7 +14,7 @@ import { overMax } from '../rules/quota.js';
 import { restarterOf } from '../rules/restarts.js';
 import { confinementOf } from '../rules/topology.js';
 import { isProposal } from '../search/proposal.js';
-import { searchFor } from '../search/room.js';
+import { fullestNodeFor } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
 import { fits } from '../values/resources.js';
 import type { Restart } from '../values/restart.js';
@@ -51,8 +50,7 @@ export function addPlaceholder(state: State, lost: Charge): void {
   if (account.lineage.some((each) => overMax(each, 'held', size))) return;
   // A promised reservation stays until a replacement comes, since the whole gang may be ending.
   for (const { ask } of [...node.reservations]) if (ask && !ask.promise) giveUpReservation(state, ask, 'yielded');
-  const placeholder = new Pod({ ...pod.spec, role: undefined, terminatesAt: undefined }, pod.seq, state.now);
-  Object.assign(placeholder, { app, gang, user: pod.user, interPod: pod.interPod, estimate: pod.estimate });
+  const placeholder = placeholderFor(state, pod);
   // No promise may count on the end of a job that restarts.
   if (lost.endsAt < Infinity && !restarter)
     placeholder.run = {
@@ -70,6 +68,12 @@ export function addPlaceholder(state: State, lost: Charge): void {
   state.timers.set(placeholder, Math.min(lost.endsAt, until), () => removePlaceholder(state, placeholder));
   if (gang && !restarter) updateGang(gang);
   else updateApp(app);
+}
+
+/** Stands for the pod's replacement. It is yet to be charged. */
+export function placeholderFor({ now }: State, { spec, seq, app, gang, user, interPod, estimate }: Pod): Pod {
+  const placeholder = new Pod({ ...spec, role: undefined, terminatesAt: undefined }, seq, now);
+  return Object.assign(placeholder, { app, gang, user, interPod, estimate });
 }
 
 function awaitRestart(state: State, app: Application, restarter: { key: string; pods: number }, until: number): void {
@@ -103,7 +107,8 @@ export function followRestart(state: State, app: Application, pod: Pod): void {
 export function endRestart(state: State, app: Application): void {
   if (!app.restart) return;
   for (const placeholder of placeholdersOf(app))
-    if (!placeholder.gang?.hasStarted) removePlaceholder(state, writable<Pod>(placeholder));
+    if (placeholder.gang ? !placeholder.gang.hasStarted : app.restart.placeholders.has(writable<Pod>(placeholder)))
+      removePlaceholder(state, writable<Pod>(placeholder));
   state.timers.clear(app.restart);
   state.restarting.delete(app);
   app.restart = undefined;
@@ -120,11 +125,11 @@ export function hasHadItsTime({ now }: State, { endsAt, pod }: Charge): boolean 
   return endsAt - (pod.spec.grace ?? 0) <= now + 1000;
 }
 
-function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefined {
+function elsewhere(state: State, pod: Pod, partition: Partition): Node | undefined {
   const isInDomain = confinementOf(state, pod);
-  const isOpen = (node: Node): boolean =>
+  const isOpen = (node: Read<Node>): boolean =>
     node.reservations.size === 0 && (isInDomain?.(node) ?? true) && mayUse(state, pod, node);
-  return sorter.findSome(scoringInputsOf(pod).ranking('most-allocated', true), searchFor(pod), 1, isOpen)[0];
+  return writable<Node | undefined>(fullestNodeFor(pod, partition, isOpen));
 }
 
 /**
@@ -132,8 +137,8 @@ function elsewhere(state: State, pod: Pod, { sorter }: Partition): Node | undefi
  * their turn. Returns whether the ask is to be left alone for now.
  */
 export function dropOutgrownPlaceholders(state: State, ask: PendingAsk): boolean {
-  const { app, gang, tickets } = ask;
-  const kept = [...((gang ?? app.restart)?.placeholders ?? [])];
+  const { app, gang, tickets, head } = ask;
+  const kept = head.placeholder?.charge ? [head.placeholder] : [...((gang ?? app.restart)?.placeholders ?? [])];
   if (kept.length === 0 || ask.isHealing) return false;
   if (!gang?.hasStarted) {
     // The rest of a restarting job's room is on its way, or its room is in another partition.

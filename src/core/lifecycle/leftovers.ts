@@ -12,7 +12,8 @@ export function forgetIfEmpty(state: State, node: Node): void {
 
 export function removeIfOver(state: State, app: Application): void {
   const { queue } = app;
-  if (app.pods.size > 0 || app.keepsSlot || app.gangs || app.restart || queue.apps.get(app.id) !== app) return;
+  const isAwaited = app.keepsSlot || app.gangs || app.restart || app.migrations;
+  if (app.pods.size > 0 || isAwaited || queue.apps.get(app.id) !== app) return;
   queue.apps.delete(app.id);
   if (queue.apps.size === 0) noteEmptied(state, queue);
 }

@@ -4,6 +4,7 @@ import { chargeBound } from './bound.js';
 import { forgetUnrecorded } from './overrides.js';
 import { unmark } from './evictions.js';
 import { endRestart, removePlaceholder } from './healing.js';
+import { endMigration } from './migrations.js';
 import { revoke } from './revoke.js';
 import { giveUpReservation } from './reservations.js';
 import { holdAgain } from './templates.js';
@@ -17,6 +18,7 @@ export function standDown(state: State): void {
   for (const pod of [...state.granted]) if (pod.grant) revoke(state, pod);
   for (const ask of [...state.reserving]) giveUpReservation(state, ask, 'dropped');
   for (const app of [...state.restarting]) endRestart(state, app);
+  for (const migration of [...state.migrations]) endMigration(state, migration);
   for (const { placeholders } of state.shortGangs)
     for (const placeholder of [...placeholders]) removePlaceholder(state, placeholder);
   for (const partition of state.partitions.values()) partition.isPromiseDue = true;

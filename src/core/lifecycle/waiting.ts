@@ -9,6 +9,7 @@ import { join, leafOf, leave, userIn } from './applications.js';
 import { excludeFailingNodes, expireExcluded } from './excluded-nodes.js';
 import { backoffOf } from './causes.js';
 import { syncDriver, syncMember } from './members.js';
+import { claimPlaceholder } from './migrations.js';
 import { leaveAsk } from './reservations.js';
 
 /** Files a pod that is idle, unbound and uncharged: in an ask, or as parked with its reason, or nowhere. */
@@ -27,6 +28,7 @@ function fileWaiting(state: State, pod: Pod): void {
     if (queue) join(state, pod, queue, name, userIn(queue, spec));
   } else if (queue) pod.user = userIn(queue, spec);
   syncMember(state, pod);
+  if (pod.app?.migrations) claimPlaceholder(pod);
   if (destination.kind === 'unmanaged') return parkIfGated(state, pod);
   // Room may have been kept for the pod while it was another scheduler's.
   uncharge(state, pod);

@@ -3,7 +3,7 @@ import type { PodSpec } from '../values/pod-spec.js';
 import { Tally } from '../values/tally.js';
 import type { PendingAsk } from './ask.js';
 import type { Gang } from './gang.js';
-import type { Pod } from './pod.js';
+import type { Migration, Pod } from './pod.js';
 import type { Queue } from './queue.js';
 import { shapeKeyOf } from './shape.js';
 
@@ -39,6 +39,7 @@ export class Application {
    * `placeholders` are those of pods in no gang.
    */
   restart: { key: string; pods: number; readonly placeholders: Set<Pod> } | undefined;
+  migrations: Set<Migration> | undefined;
   driver: Pod | undefined;
   /** The name of its driver, while the driver waits for a grant or has just been lost. */
   awaitedDriver: string | undefined;

@@ -59,6 +59,8 @@ export class Ticket extends Turn {
   dryRuns: readonly Pod[] = [];
   /** When a reservation that the ask has in another partition is next compared with what this one offers. */
   comparesAt = 0;
+  /** The last search for pods to move. */
+  defragmentation: FailedSearch | undefined;
 
   constructor(ask: PendingAsk, account: Account) {
     super();

@@ -134,6 +134,19 @@ export interface Eviction {
   readonly refused: Pod[];
 }
 
+/** The move of one pod to another node, from when it is marked as a victim until its replacement is granted. */
+export interface Migration {
+  readonly pod: Pod;
+  readonly eviction: Eviction;
+  /** Charged to the new node. */
+  readonly placeholder: Pod;
+  /** Only a pod that is first seen after this can be the replacement. */
+  readonly seq: number;
+  replacement?: Pod;
+  /** When the placeholder is given up. Infinity until the eviction has been sent. */
+  until: number;
+}
+
 export class Pod {
   spec: PodSpec;
   /** The order in which pods were first seen. It breaks ties of `createdAt`, which counts whole seconds. */
@@ -200,6 +213,8 @@ export class Pod {
   /** When the pod began to preempt, and the resources in which its queue was owed the room. */
   preemption: { readonly at: number; readonly owed: readonly string[] } | undefined;
   eviction: Eviction | undefined;
+  /** Set if the pod replaces one that was moved: the placeholder that is, or was, kept for it. */
+  placeholder: Pod | undefined;
   /** A dry run of its eviction, before it is marked as a victim: under way, or when it passed. */
   dryRun: 'pending' | number | undefined;
   /** When its eviction was last refused, and whether a disruption budget was known to forbid it. */

@@ -15,7 +15,7 @@ import { History } from './history.js';
 import type { Node } from './node.js';
 import { Partition } from './partition.js';
 import { Passes } from './passes.js';
-import type { Eviction, Expectation, Pod } from './pod.js';
+import type { Eviction, Expectation, Migration, Pod } from './pod.js';
 import type { SetAside } from './reservation.js';
 import { RunTimes } from './run-times.js';
 import { type ExcludedNodes, Shapes } from './shape.js';
@@ -63,6 +63,7 @@ export class State {
   readonly granted = new Set<Pod>();
   /** The evictions that can still be called off, in the order in which they were chosen. */
   readonly evictions = new Set<Eviction>();
+  readonly migrations = new Set<Migration>();
   /** The asks that have reserved room or quota. */
   readonly reserving = new Set<PendingAsk>();
   /** The reservations that have made way for a preemption, and are made again after it. */

@@ -326,7 +326,7 @@ export class TurnOrder {
  * Whether the ask's usable nodes depend on more than its shape: on room kept for it, or on its gang's other members.
  */
 function isBeyondShape(ask: PendingAsk): boolean {
-  if (ask.app.restart) return true;
+  if (ask.app.restart || ask.head.placeholder) return true;
   const [isReserved, hasRules] = [ask.reserved.size > 0, ask.shape.interPod !== undefined];
   return ask.isGang ? isReserved || hasRules || ask.gang?.members !== 0 : isReserved && hasRules;
 }
@@ -348,6 +348,7 @@ function laneKeyOf(ask: PendingAsk): string {
     app.hasReservations ||
     app.backoffs !== undefined ||
     app.restart !== undefined ||
+    ask.head.placeholder !== undefined ||
     (ask.role === 'worker' && (app.awaitedDriver !== undefined || app.driver?.spec.appMinimum !== undefined)) ||
     (maxPerApp !== undefined && app.isRunning);
   if (isAlone) return `${isBeyondShape(ask) ? '' : ask.shape.id}#${app.id}#${ask.key}`;

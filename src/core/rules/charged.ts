@@ -29,8 +29,11 @@ export function limitIn(
   return { queue: queue.path, partition: partition.name, ...short };
 }
 
-export function placeholdersOf({ gangs, restart }: Application): Pod[] {
-  return [...(gangs?.values() ?? []), ...(restart ? [restart] : [])].flatMap(({ placeholders }) => [...placeholders]);
+export function placeholdersOf({ gangs, restart, migrations }: Application): Pod[] {
+  const lost = [...(gangs?.values() ?? []), ...(restart ? [restart] : [])].flatMap(({ placeholders }) => [
+    ...placeholders,
+  ]);
+  return migrations ? [...lost, ...[...migrations].map(({ placeholder }) => placeholder)] : lost;
 }
 
 /** The pods whose charges have a known end. Among reservations, only placeholders have one. */

@@ -18,7 +18,8 @@ export function restarterOf(state: State, lost: Charge): { key: string; pods: nu
   return undefined;
 }
 
-function countsOn(ask: PendingAsk, { node }: Charge, { lineage }: Queue): boolean {
+/** Whether the ask has a promise that may rest on the charge: on its node, or under a `max` that the two share. */
+export function countsOn(ask: PendingAsk, { node }: Charge, { lineage }: Queue): boolean {
   const isSharedMax = (queue: Queue): boolean =>
     (queue.settings.max ?? queue.settings.totalMax) !== undefined && lineage.includes(queue);
   return ask.promise !== undefined && (node.reservedBy.has(ask) || ask.app.queue.lineage.some(isSharedMax));

@@ -32,7 +32,8 @@ export function goesLast(asker: Asker): boolean {
 
 /**
  * The pause, or the budget under `hold`, that keeps the request from starting. A gang's replacements always may: the
- * gang would otherwise be evicted as broken. `addedIn` gives a further cost to count in a queue's budget.
+ * gang would otherwise be evicted as broken. So may a moved pod's, since a move must not stop running work.
+ * `addedIn` gives a further cost to count in a queue's budget.
  */
 export function holdRefusal(
   request: Pick<Request, 'asker'> & { readonly pods?: readonly Pod[] },
@@ -45,7 +46,7 @@ export function holdRefusal(
   for (const queue of asker.app.queue.lineage) {
     const { path, settings, spending } = queue;
     if (settings.state !== 'paused' && spending?.budget.whenSpent !== 'hold') continue;
-    if (isHealing(asker)) return undefined;
+    if (isHealing(asker) || ask?.head.placeholder?.charge) return undefined;
     if (settings.state === 'paused' || !spending) return { kind: 'paused-queue', queue: path };
     if (!spending.isKnown) return { kind: 'budget-unknown', queue: path };
     if (spending.spentIn) return spentRefusal(queue);

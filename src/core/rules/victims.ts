@@ -25,6 +25,8 @@ export interface Rights {
   readonly lacks: string[];
   /** The pods that it may evict to break a deadlock. */
   readonly deadlocked?: ReadonlySet<Pod> | undefined;
+  /** The pods that it may move to other nodes. */
+  readonly movable?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
 }
@@ -99,6 +101,7 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   if (!account || !isEvictable(state, pod)) return undefined;
   if (victim.kind === 'opportunistic') return 'in-the-way';
   if (!account.queue.has('preemptible')) return undefined;
+  if (rights.movable?.has(pod)) return 'defragment';
   const { driver } = asker.app;
   // A higher priority in the leaf would take the room straight back.
   const wouldReturn =
@@ -137,7 +140,7 @@ export function measuresOf(
   return lacked.length > 0 ? lacked : ['cpu'];
 }
 
-const REASONS: readonly EvictionReason[] = ['in-the-way', 'booked', 'guarantee', 'priority', 'deadlock'];
+const REASONS: readonly EvictionReason[] = ['in-the-way', 'booked', 'guarantee', 'priority', 'deadlock', 'defragment'];
 
 export interface Candidate {
   readonly charge: Charge;
@@ -181,4 +184,4 @@ export function mayBreakDeadlock({ now }: State, { spec, lapses }: Pod): boolean
   return spec.class === 'guaranteed' && !spec.neverPreempts && !lapses?.vainEvictions.holdsAt(now);
 }
 
-export type Powers = Pick<Rights, 'reclaims' | 'deadlocked'>;
+export type Powers = Pick<Rights, 'reclaims' | 'deadlocked' | 'movable'>;

@@ -18,7 +18,7 @@ export interface Proposal extends Change {
 export interface AskRequest extends Request {
   readonly asker: PendingAsk;
   readonly pods: readonly Pod[];
-  /** What the ask already has for these pods, and gives up as they start: reservations and its gang's placeholders. */
+  /** What the ask already has for these pods, and gives up as they start: reservations and placeholders. */
   readonly own: readonly Pod[];
   readonly parts?: readonly AskRequest[] | undefined;
 }
@@ -26,13 +26,15 @@ export interface AskRequest extends Request {
 const NO_PODS: readonly Pod[] = [];
 
 export function requestFor(ask: PendingAsk, account: Account, pods: readonly Pod[] = ask.batch()): AskRequest {
-  const own = ask.isWhole
-    ? [...ask.reserved, ...placeholdersFor(ask, pods)]
-    : ask.reserved.size > 0
-      ? pods.filter(({ charge }) => charge)
-      : NO_PODS;
+  const own = ownOf(ask, pods);
   const parts = ask.tickets.length > 1 && pods.length > 1 ? partsOf(ask, account, pods, own) : undefined;
   return { asker: ask, account, pods, own, parts, size: parts?.[0]?.size ?? sizeOf(pods) };
+}
+
+function ownOf(ask: PendingAsk, pods: readonly Pod[]): readonly Pod[] {
+  if (ask.isWhole) return [...ask.reserved, ...placeholdersFor(ask, pods)];
+  const reserved = ask.reserved.size > 0 ? pods.filter(({ charge }) => charge) : NO_PODS;
+  return pods[0]?.placeholder?.charge ? [...reserved, pods[0].placeholder] : reserved;
 }
 
 /** At most one placeholder for each of the pods, preferring those of the same size. */

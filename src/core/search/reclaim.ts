@@ -41,6 +41,9 @@ export interface PreemptionSearch {
   readonly hadPlans?: boolean;
 }
 
+/** Which guaranteed pods a search may take: those that reclaim may, or those that may be moved. */
+export type Action = Partial<Pick<SearchInputs, 'reclaims' | 'movable' | 'accepts'>>;
+
 /** The possible victims for one part of a request: pods that can go alone, and members of gangs' minimums. */
 interface Pool {
   readonly request: AskRequest;
@@ -49,13 +52,13 @@ interface Pool {
 }
 
 /**
- * Finds the cheapest victims whose eviction makes the request fit, all in one area. Without `reclaims`, considers only
- * opportunistic pods. A caller that lets the ledger change between steps must stop once the request has changed.
+ * Finds the cheapest victims whose eviction makes the request fit, all in one area. Opportunistic pods may
+ * always be taken. A caller that lets the ledger change between steps must stop once the request has changed.
  */
 export function* proposePreemption(
   state: State,
   asked: AskRequest,
-  reclaims: boolean,
+  { reclaims = false, movable, accepts }: Action,
   scope: Scope,
   tried = 0,
 ): Stepwise<PreemptionSearch> {
@@ -65,6 +68,7 @@ export function* proposePreemption(
   const powers = {
     reclaims: reclaims && isProven(state, request),
     deadlocked: reclaims ? deadlockedFor(state, request) : undefined,
+    movable,
   };
   const [budgets, shields] = [new BudgetCheck(state, markedPods(state)), new Set<Shield | 'slow'>()];
   const isExposed = (charge: Charge): boolean => {
@@ -90,7 +94,7 @@ export function* proposePreemption(
   if (request !== asked && !isOwed) return { isPartial, shields };
   // A reservation that waits for the pods of a deadlock would wait for ever.
   const setsAside = isOwed || powers.deadlocked !== undefined;
-  const shared = { ...powers, scope, setsAside, budgets, onTrial: onTrial(state) };
+  const shared = { ...powers, scope, setsAside, accepts, budgets, onTrial: onTrial(state) };
   const levels = areasToReclaim(
     state,
     request,

@@ -1,4 +1,5 @@
 import type { Charge, Node, Partition, Pod, Shape, State } from '../model/read-only.js';
+import { scoringInputsOf } from '../model/ranking.js';
 import type { Search } from '../model/sorted-nodes.js';
 import { bestOf } from '../model/sorting-service.js';
 import { mayUse, type Need } from '../rules/eligibility.js';
@@ -47,6 +48,11 @@ export function findNode(state: State, request: AskRequest): Node | undefined {
     if (node) return node;
   }
   return undefined;
+}
+
+/** The fullest node with room for a pod that is in no ask, among those that `isOpen` accepts. */
+export function fullestNodeFor(pod: Pod, { sorter }: Partition, isOpen: (node: Node) => boolean): Node | undefined {
+  return sorter.findSome(scoringInputsOf(pod).ranking('most-allocated', true), searchFor(pod), 1, isOpen)[0];
 }
 
 /** An opportunistic pod needs no unreserved room. */

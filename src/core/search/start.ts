@@ -67,14 +67,15 @@ export function isHeldBack(ask: PendingAsk): boolean {
 }
 
 /**
- * Starts a pod of a job that restarts in the room of one that it lost, of the same size if there is one. No limit is
- * checked: the placeholder has counted against them all along.
+ * Starts a moved pod's replacement in its new place, or a pod of a job that restarts in the room of one that it lost, of
+ * the same size if there is one. No limit is checked: the placeholder has counted against them all along.
  */
 function takePlaceholder(state: State, { asker: ask, account }: AskRequest): Proposal | undefined {
   const { app, gang, head: pod } = ask;
-  if (!app.restart || gang?.hasStarted || ask.class !== 'guaranteed') return undefined;
+  const kept = pod.placeholder?.charge ? [pod.placeholder] : app.restart && (gang ?? app.restart).placeholders;
+  if (!kept || gang?.hasStarted || ask.class !== 'guaranteed') return undefined;
   for (const matches of [equal, fits]) {
-    for (const placeholder of (gang ?? app.restart).placeholders) {
+    for (const placeholder of kept) {
       const { charge } = placeholder;
       if (charge?.account !== account || placeholder.user !== pod.user || !matches(pod.size, charge.size)) continue;
       const [{ node }, drops] = [charge, pod.charge ? [placeholder, pod] : [placeholder]];

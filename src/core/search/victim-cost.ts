@@ -32,7 +32,9 @@ export function byCost(
   const less = (hasGang ? lossOf(request, a) - lossOf(request, b) : 0) || podsOf(a).length - podsOf(b).length;
   const [x, y] = [dearest(a), dearest(b)];
   if (!x || !y) return less;
-  const isAlike = x.charge.account === y.charge.account ? x.charge.priority === y.charge.priority : hasGang;
+  // A move takes nothing from a queue, so it does not matter whose pods go.
+  const isOneOrder = x.charge.account === y.charge.account || x.reason === 'defragment';
+  const isAlike = isOneOrder ? x.charge.priority === y.charge.priority : hasGang;
   return (
     (isAlike && x.reason === y.reason && x.charge.isDriver === y.charge.isDriver ? less : 0) || byPayment(rights, x, y)
   );

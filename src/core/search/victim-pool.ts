@@ -20,7 +20,7 @@ const EMPTIEST = 32;
 export function* possibleVictims(
   state: State,
   request: AskRequest,
-  { reclaims, deadlocked }: Powers,
+  { reclaims, deadlocked, movable }: Powers,
 ): Generator<Charge> {
   const { asker, account, size, pods } = request;
   const repelled = [...new Set(pods.flatMap(({ interPod }) => (interPod ? repellents(interPod) : [])))];
@@ -32,6 +32,7 @@ export function* possibleVictims(
     if (lacksOn(charge, size, account) || repelled.some((each) => each.includes(charge.joins))) yield charge;
   }
   yield* [...(deadlocked ?? [])].flatMap(({ charge }) => charge ?? []).sort(byVictimOrder);
+  for (const { charge } of movable ?? []) if (charge?.node.partition === account.partition) yield charge;
   if (!reclaims) return;
   yield* outstayersOfBookings(state, account).sort(byVictimOrder);
   for (const payer of payersOf(request)) if (payer.queue.has('preemptible')) yield* payer.charges.ordered();

@@ -51,6 +51,8 @@ export interface SearchInputs extends Powers {
   readonly setsAside: boolean;
   readonly budgets: BudgetCheck;
   readonly onTrial: ReadonlyMap<Account, Resources>;
+  /** A further check of each way to place a member, given the plan with that member and its victims. */
+  readonly accepts?: ((plan: PreemptionPlan) => boolean) | undefined;
 }
 
 type Taken = Map<Unit, readonly string[]>;
@@ -143,10 +145,10 @@ export class VictimSearch {
   }
 
   #rightsFor(lacks: string[]): Rights {
-    const { request, reclaims, deadlocked, onTrial } = this.#inputs;
+    const { request, reclaims, deadlocked, movable, onTrial } = this.#inputs;
     const takenFrom = (account: Account): Resources =>
       plus(this.#plan.takenFrom(account), onTrial.get(account) ?? NOTHING);
-    return { request, reclaims, deadlocked, lacks, takenFrom };
+    return { request, reclaims, deadlocked, movable, lacks, takenFrom };
   }
 
   #catchUp(): void {
@@ -244,9 +246,19 @@ export class VictimSearch {
       if (plan.lackOn(node, pod)) plan.take(unit, owed);
       else units.delete(unit);
     }
+    const isAccepted = isRelieved && this.#accepts(pod, node);
     for (const unit of units.keys()) plan.spare(unit);
     for (const each of drops) plan.keep(each);
-    return isRelieved ? { node, drops, units } : undefined;
+    return isAccepted ? { node, drops, units } : undefined;
+  }
+
+  #accepts(pod: Pod, node: Node): boolean {
+    const [plan, { accepts }] = [this.#plan, this.#inputs];
+    if (!accepts) return true;
+    plan.assign(pod, node);
+    const isAccepted = accepts(plan);
+    plan.unassign(pod);
+    return isAccepted;
   }
 
   /** Frees headroom under the max, dropping reservations before evicting pods. */

@@ -9,6 +9,7 @@ import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { yieldsTo } from '../rules/precedence.js';
+import type { Unit } from '../rules/victims.js';
 import { type AskRequest, ownerOf, requestFor } from '../search/proposal.js';
 import {
   isPastALimit,
@@ -34,7 +35,7 @@ const USUAL_GRACE = 30_000;
 /** How long a dry-run eviction that has passed is relied on. */
 const DRY_RUN_HOLDS = 10_000;
 /** A search pauses after the work of making room for this many members. */
-const LOT = 200;
+export const LOT = 200;
 
 /** Returns undefined if the ask's request changed while the search was paused. */
 type Search = (reclaims: boolean, takesSlow: boolean, tried?: number) => Stepwise<PreemptionSearch | undefined>;
@@ -50,14 +51,13 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepw
   const ticket = ask.tickets.find((each) => each.account === account);
   if (!ticket || !isSearchDue(state, ticket)) return false;
   const { tried = 0, takesSlow = false } = ticket.search?.next ?? {};
-  const request = withoutPreemption(ask, account);
-  const awaitsDryRun = ticket.dryRuns.some(({ dryRun, charge }) => dryRun === 'pending' && charge);
-  if (!request || awaitsDryRun || !mayReclaim(state, request)) return false;
+  const request = nextRequestOf(ticket);
+  if (!request || !mayReclaim(state, request)) return false;
   const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
   const [{ refusedAfter }, { blockedByBudgets }] = [ticket, ask];
   const search: Search = (reclaims, takesSlow, tried) =>
     inLots(
-      proposePreemption(state, request, reclaims, { takesSlow, refusedAfter, blockedByBudgets }, tried),
+      proposePreemption(state, request, { reclaims }, { takesSlow, refusedAfter, blockedByBudgets }, tried),
       lot,
       standingOf(state, ticket, request, reclaims),
     );
@@ -67,12 +67,7 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepw
   const { hasVictims, hadPlans = false } = found;
   const proposal =
     found.proposal && !isPromisedWithin(state, ask, longestGraceOf(state, found.proposal)) && found.proposal;
-  if (proposal && request.pods.some(({ template }) => template)) {
-    // Nobody is evicted for pods that may never be made.
-    for (const { template } of writable<Pod[]>(request.pods)) if (template) resume(state, template);
-    return false;
-  }
-  if (proposal && !mayGiveUpReservations(state, ticket, request, proposal)) return false;
+  if (proposal && !isReady(state, ticket, request, proposal)) return false;
   if (proposal && make(state, request, proposal)) {
     // The ask's next pod, too, looks for quick victims first.
     if (takesSlow) ticket.search = undefined;
@@ -131,7 +126,7 @@ function noteFailure(
 }
 
 /** Returns a test of whether the request is still as it is now, for a paused search to check when it resumes. */
-function standingOf(state: State, ticket: Ticket, request: AskRequest, reclaims: boolean): () => boolean {
+export function standingOf(state: State, ticket: Ticket, request: AskRequest, reclaims: boolean): () => boolean {
   const { ask } = ticket;
   const [{ changes }, shapes, reserved] = [state, request.pods.map(({ shape }) => shape), ask.reserved.size];
   return () =>
@@ -146,10 +141,20 @@ function standingOf(state: State, ticket: Ticket, request: AskRequest, reclaims:
       mayReclaim(state, request));
 }
 
-function withoutPreemption(ask: PendingAsk, account: Account): AskRequest | undefined {
+/** The ask's next pod or its gang, unless that has a preemption already, or waits for dry runs. */
+export function nextRequestOf({ ask, account, dryRuns }: Ticket): AskRequest | undefined {
+  if (dryRuns.some(({ dryRun, charge }) => dryRun === 'pending' && charge)) return undefined;
   if (ask.isWhole) return ask.head.charge?.kind === 'preemption' ? undefined : requestFor(ask, account);
   const pod = [...ask.reserved].find(({ charge }) => charge?.kind !== 'preemption') ?? ask.pods.peek();
   return pod && requestFor(ask, account, [pod]);
+}
+
+/** Whether the preemption may be made now. If not, this asks for what it lacks: the pods of a held Job, or dry runs. */
+export function isReady(state: State, ticket: Ticket, request: AskRequest, proposal: PreemptionProposal): boolean {
+  // Nobody is evicted for pods that may never be made.
+  const templates = writable<Pod[]>(request.pods).flatMap(({ template }) => template ?? []);
+  for (const template of templates) resume(state, template);
+  return templates.length === 0 && mayGiveUpReservations(state, ticket, request, proposal);
 }
 
 /**
@@ -181,7 +186,7 @@ function mayGiveUpReservations(
   return isCleared;
 }
 
-function make(state: State, request: AskRequest, proposal: PreemptionProposal): boolean {
+export function make(state: State, request: AskRequest, proposal: PreemptionProposal): boolean {
   const { owed, units, drops } = proposal;
   const preemptors = writable<Pod[]>(request.pods);
   const isKept = (ask: PendingAsk | undefined): ask is PendingAsk =>
@@ -202,7 +207,13 @@ function* observe(state: State, ticket: Ticket, request: AskRequest, search: Sea
   if (state.now < ask.observesAt) return;
   const found = yield* search(true, true);
   ticket.wasOvertaken ||= !found;
-  const units = found?.proposal?.units ?? [];
+  report(state, request, found?.proposal?.units ?? []);
+}
+
+/** Tells whom the request would evict, unless its ask has done so lately. */
+export function report(state: State, request: AskRequest, units: readonly Unit[]): void {
+  const ask = writable<PendingAsk>(request.asker);
+  if (state.now < ask.observesAt) return;
   if (units.length > 0) ask.observesAt = state.now + OBSERVE_EVERY;
   for (const { pods, reason } of units) {
     for (const pod of pods) state.emit({ kind: 'would-evict', ...victimOf(pod, { reason, preemptors: request.pods }) });

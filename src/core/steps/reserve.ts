@@ -24,11 +24,14 @@ import { retime } from './replan.js';
 const MAX_CHALLENGES = 32;
 /** How many asks in one review may search for nodes to share with other reservations. */
 const MAX_SEARCHES_IN_LINE = 8;
+/** How many asks in one review may search for pods to move. */
+const MAX_DEFRAGMENTATIONS = 4;
 
 /** What one review of one partition may still spend on searches that cost much and seldom succeed. */
 export class Round {
   challenges = MAX_CHALLENGES;
   searchesInLine = MAX_SEARCHES_IN_LINE;
+  defragmentations = MAX_DEFRAGMENTATIONS;
 }
 
 /** Reserves nodes or quota for an ask that cannot start, or starts it in the room of a reservation that it outranks. */

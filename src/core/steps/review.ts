@@ -19,6 +19,7 @@ import { POD_CLASSES } from '../values/pod-spec.js';
 import { noteMiss } from './allocate.js';
 import { backfill } from './backfill.js';
 import { changePartition } from './change-partition.js';
+import { defragment, tendMigrations } from './defragment.js';
 import { tendStartFailures } from './give-back.js';
 import { mayOutgrow } from './growth.js';
 import { promote } from './promote.js';
@@ -54,6 +55,7 @@ export function* review(state: State): Generator<number> {
   tendGangs(state);
   tendStartFailures(state);
   yield workOf(state.evictions);
+  tendMigrations(state);
   tendEvictions(state);
   yield workOf(state.evictions);
   shedHotNodes(state);
@@ -133,6 +135,8 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     if (preemptions === PREEMPTIONS_PER_LANE) return;
     if (ask.pods.size === 0) ask = lane.head;
   }
+  const next = state.settings.defragment.enabled ? lane.tickets.peek() : undefined;
+  if (next && next.ask === ask && !isHeldBack(ask) && (yield* defragment(state, round, next))) yield SEARCH_WORK;
   if (ask !== lane.head || !ask || ask.count < ask.quorum) return;
 
   const request = state.changes === changes ? first : requestFor(ask, account);

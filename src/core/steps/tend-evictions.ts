@@ -72,7 +72,8 @@ function needsOfPreemptors({ reserving }: State, preemptors: readonly Pod[]): Ne
 /** Whether a preemptor would lack node room or headroom, or break an inter-pod constraint, if these victims stayed. */
 function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAccounts }: Needs): boolean {
   if (eviction.reason === 'broken-gang' || eviction.reason === 'start-failed') return cannotRun(state, eviction);
-  if (eviction.reason !== 'in-the-way' && !isReclaiming(state.settings)) return false;
+  const isReclaim = eviction.reason !== 'in-the-way' && eviction.reason !== 'defragment';
+  if (isReclaim && !isReclaiming(state.settings)) return false;
   const victims = chargesOf(eviction);
   if (eviction.reason === 'booked' && !victims.some(({ pod }) => outstayedBy(state, pod).length > 0)) return false;
   if (eviction.reason !== 'in-the-way' && victims.some(({ account }) => !account?.queue.has('preemptible')))

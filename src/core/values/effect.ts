@@ -12,9 +12,18 @@ import type { StartError } from './start-error.js';
  * - `start-failed`: the pod, or a member of its gang, has failed to start for too long.
  * - `booked`: a window has booked its node for another queue, which needs the room.
  * - `deadlock`: drivers and workers leave each other no room.
+ * - `defragment`: the pod is moved to another node, so that the free room comes together.
  */
 export type EvictionReason =
-  'guarantee' | 'priority' | 'node-hot' | 'in-the-way' | 'broken-gang' | 'start-failed' | 'booked' | 'deadlock';
+  | 'guarantee'
+  | 'priority'
+  | 'node-hot'
+  | 'in-the-way'
+  | 'broken-gang'
+  | 'start-failed'
+  | 'booked'
+  | 'deadlock'
+  | 'defragment';
 
 export interface Victim {
   readonly pod: PodRef;

@@ -37,6 +37,8 @@ export interface Stamp {
   readonly app: string;
   /** The queue was preemptible when the pod was bound. Only used once the queue's settings are lost. */
   readonly preemptible?: true;
+  /** The pod replaces one that defragmentation moved. */
+  readonly moved?: true;
 }
 
 /** kube-scheduler's own account of a failed attempt. */
@@ -191,6 +193,8 @@ export interface PodSpec {
   readonly foreignGate?: boolean;
   /** The pod's size is unknown until this ResourceClaim exists, or the one that is made from this template. */
   readonly awaitsClaim?: { readonly name: string; readonly isTemplate: boolean };
+  /** The pod is bound, and has a ResourceClaim that other pods may keep on its node. */
+  readonly sharesClaim?: boolean;
   /** The message of kube-scheduler's last failed attempt. A change means that it has failed again. */
   readonly verdict?: string;
   /** Absent when the verdict only repeats Bobbin's own refusal at `/filter`. */

@@ -53,6 +53,11 @@ export interface Starved {
   readonly shields?: readonly Shield[];
 }
 
+export interface Fragmented {
+  /** Set while defragmentation is off: how many pods it would move to make the room. */
+  readonly movable?: number;
+}
+
 /** A limit that binds in one queue of one partition. */
 interface Limit extends Shortfall {
   readonly queue: string;
@@ -210,11 +215,12 @@ export type Refusal =
       readonly reserved?: { readonly nodes: number; readonly first: readonly string[] };
       /** The inter-pod constraints that block the first member that finds no node. */
       readonly ties?: readonly ConstraintBlock[];
-    } & Starved)
+    } & Starved &
+      Fragmented)
   | { readonly kind: 'gang-broken'; readonly size: number; readonly arrived: number }
   // No node takes the pod.
   | { readonly kind: 'no-node'; readonly survey: NodeSurvey }
-  | ({ readonly kind: 'no-room'; readonly survey: NodeSurvey } & Starved)
+  | ({ readonly kind: 'no-room'; readonly survey: NodeSurvey } & Starved & Fragmented)
   | ({ readonly kind: 'window' } & WindowBlock & Starved)
   | { readonly kind: 'locality'; readonly level: 'node' | 'rack'; readonly until: number }
   | ({
@@ -222,7 +228,8 @@ export type Refusal =
       readonly node: string;
       readonly shortfall?: Shortfall;
       readonly ties?: readonly ConstraintBlock[];
-    } & Starved)
+    } & Starved &
+      Fragmented)
   | { readonly kind: 'reclaiming'; readonly node: string; readonly victims: number; readonly deadline?: number }
   // The pod only waits for its turn.
   | {

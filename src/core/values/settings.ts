@@ -227,6 +227,8 @@ export interface Settings {
     /** Pods with a longer termination grace are the last to be victims, and then get only this much. */
     readonly maxTerminationGrace: number;
   };
+  /** Whether running pods are moved to make room for one that waits although enough is free in all. */
+  readonly defragment: { readonly enabled: boolean };
 }
 
 export const DEFAULT_SETTINGS: Settings = {
@@ -256,6 +258,7 @@ export const DEFAULT_SETTINGS: Settings = {
     stuckAfter: 30_000,
     maxTerminationGrace: 300_000,
   },
+  defragment: { enabled: false },
 };
 
 /** Whether guaranteed pods may be evicted. */

@@ -78,7 +78,7 @@ function write(state: State, pod: Pod): void {
   state.emit({ kind: 'bind', pod: pod.ref, node: (pod.charge as Charge).node.name, stamp: stampOf(pod) });
 }
 
-function stampOf({ app, user, spec, charge, queuePath }: Pod): Stamp {
+function stampOf({ app, user, spec, charge, queuePath, placeholder }: Pod): Stamp {
   const podClass = charge?.kind === 'opportunistic' ? 'opportunistic' : 'guaranteed';
   const name = app?.name ?? spec.app;
   return {
@@ -87,5 +87,6 @@ function stampOf({ app, user, spec, charge, queuePath }: Pod): Stamp {
     user,
     app: name,
     ...(app?.queue.has('preemptible') && { preemptible: true }),
+    ...(placeholder && { moved: true }),
   };
 }

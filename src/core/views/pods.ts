@@ -6,6 +6,7 @@ import { groupBy } from '../values/group-by.js';
 import type { NodeSurvey } from '../values/refusal.js';
 import { expectedStartInLine, expectedStartOfReserved } from './expected-start.js';
 import { reservedNodesOf } from './gang-reasons.js';
+import { withMovable } from './fragmentation.js';
 import { blockersOf, endOf, startsByOf } from './prospect.js';
 import { refusalOf } from './reasons.js';
 import { sourcesOf } from './sources.js';
@@ -27,7 +28,8 @@ const NO_SURVEY: NodeSurvey = {
 
 export function podView(state: State, pod: Pod): PodView | undefined {
   const view = briefView(state, pod);
-  return view?.refusal ? { ...view, ...blockersOf(state, pod, view.refusal) } : view;
+  if (!view?.refusal) return view;
+  return { ...view, refusal: withMovable(state, pod, view.refusal), ...blockersOf(state, pod, view.refusal) };
 }
 
 /** A Job's placeholders are shown as one, under the Job's UID. */

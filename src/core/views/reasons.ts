@@ -1,7 +1,7 @@
-import type { Account, PendingAsk, Charge, Pod, Shape, State, Ticket } from '../model/read-only.js';
+import type { Account, PendingAsk, Charge, Node, Pod, Shape, State, Ticket } from '../model/read-only.js';
 import { everFits } from '../rules/eligibility.js';
 import { maxInTimeRefusal, promisedAway } from '../rules/headroom-in-time.js';
-import { deviceRefusal, limitRefusal } from '../rules/limits.js';
+import { deviceRefusal, limitRefusal, maxRefusal } from '../rules/limits.js';
 import { byChoiceOf, couldHold, mayJoin } from '../rules/partition-choice.js';
 import { goesLast, holdRefusal, spentRefusal } from '../rules/spending.js';
 import { requiredOf } from '../rules/topology.js';
@@ -125,20 +125,32 @@ function homeOf({ home }: PendingAsk): Account {
   return home as Account;
 }
 
+/** Counts the pods that are leaving the pod's node or its gang's, and those that were evicted for it elsewhere. */
+function preemptingRefusal(state: State, ask: PendingAsk, pod: Pod, node: Node): Refusal {
+  const serves = memoize((preemptors: readonly Pod[]) => preemptors.includes(pod));
+  let [victims, deadline]: [number, number | undefined] = [0, undefined];
+  for (const { emptying } of state.partitions.values()) {
+    for (const each of emptying) {
+      const isAwaited = each === node || (ask.isWhole && each.reservedBy.has(ask));
+      for (const { charge, eviction } of each.pods) {
+        const isOwn = eviction !== undefined && serves(eviction.preemptors);
+        if (charge?.isLeaving && (isAwaited || isOwn)) victims += 1;
+        if (isOwn && !eviction.isFinal) deadline ??= eviction.deadline;
+      }
+    }
+  }
+  if (victims > 0) return { kind: 'reclaiming', node: node.name, victims, ...(deadline !== undefined && { deadline }) };
+  const request = requestFor(ask, pod.charge?.account as Account, ask.isWhole ? undefined : [pod]);
+  return earlyRefusal(state, request) ?? maxRefusal(request, request.own) ?? { kind: 'turn', queue: pod.queuePath };
+}
+
 function reservedRefusal(
   state: State,
   ask: PendingAsk,
   { pod, kind, node, request: needed, account }: Charge,
   survey: Surveyor,
 ): Refusal {
-  if (kind === 'preemption') {
-    const victims = [...node.pods].filter(({ charge }) => charge?.isLeaving);
-    const serves = memoize((preemptors: readonly Pod[]) => preemptors.includes(pod));
-    const own = [...state.evictions].filter(({ preemptors }) => serves(preemptors));
-    const count = new Set([...victims, ...own.flatMap(({ pods }) => pods)]).size;
-    const deadline = own.find((eviction) => eviction.deadline !== undefined)?.deadline;
-    return { kind: 'reclaiming', node: node.name, victims: count, ...(deadline !== undefined && { deadline }) };
-  }
+  if (kind === 'preemption') return preemptingRefusal(state, ask, pod, node);
   const early = earlyRefusal(state, requestFor(ask, account as Account, [pod]));
   if (early) return early;
   const short = shortfall(needed, { amounts: node.allocatable, rest: 0 }, (name) => node.requested.of(name));

@@ -92,7 +92,8 @@ function together(pod: PodSpec, shared: readonly DeviceClaim[]): PodSpec {
   const [key] = keys;
   if (key === undefined) return pod;
   const labels = marked(pod.labels, keys);
-  if (isBound(pod) || pod.relations?.affinity.length) return { ...pod, labels };
+  if (isBound(pod)) return { ...pod, labels, sharesClaim: true };
+  if (pod.relations?.affinity.length) return { ...pod, labels };
   const peers = { labels: [{ key, operator: 'Exists', values: [] } as const], namespaces: [pod.namespace] };
   const affinity = [{ peers, topologyKey: HOSTNAME }];
   return { ...pod, labels, relations: relationsOf({ ...pod.relations, affinity }) };

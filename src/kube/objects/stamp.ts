@@ -1,7 +1,14 @@
 import type { V1ObjectMeta } from '@kubernetes/client-node';
 import { POD_CLASSES, type Stamp } from '../../core/values/pod-spec.js';
 import { intern, Memo } from '../memo.js';
-import { CHARGED_APP, CHARGED_CLASS, CHARGED_PREEMPTIBLE, CHARGED_QUEUE, CHARGED_USER } from '../names.js';
+import {
+  CHARGED_APP,
+  CHARGED_CLASS,
+  CHARGED_MOVED,
+  CHARGED_PREEMPTIBLE,
+  CHARGED_QUEUE,
+  CHARGED_USER,
+} from '../names.js';
 import { stampedApp } from './application.js';
 
 const shared = new Memo<Stamp>(8192);
@@ -13,6 +20,7 @@ export function stampAnnotations(stamp: Stamp): Record<string, string> {
     [CHARGED_USER]: stamp.user,
     [CHARGED_APP]: stamp.app,
     [CHARGED_PREEMPTIBLE]: String(stamp.preemptible === true),
+    ...(stamp.moved && { [CHARGED_MOVED]: 'true' }),
   };
 }
 
@@ -24,11 +32,13 @@ export function readStamp(metadata: V1ObjectMeta): Stamp | undefined {
   if (!queue || !podClass || user === undefined || stamped === undefined) return undefined;
   const app = stampedApp(stamped, metadata);
   const preemptible = annotations[CHARGED_PREEMPTIBLE] === 'true';
-  return shared.get(JSON.stringify([queue, podClass, user, app, preemptible]), () => ({
+  const moved = annotations[CHARGED_MOVED] === 'true';
+  return shared.get(JSON.stringify([queue, podClass, user, app, preemptible, moved]), () => ({
     queue: intern(queue),
     class: podClass,
     user: intern(user),
     app: intern(app),
     ...(preemptible && { preemptible }),
+    ...(moved && { moved }),
   }));
 }

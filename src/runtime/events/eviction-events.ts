@@ -20,6 +20,8 @@ function choiceText({ reason, grounds }: Evicted): string {
   if (together > 1) return `${facts}; its gang cannot spare a member, so all ${together} go together`;
   if (reason === 'node-hot') return `${facts}; a node's newest opportunistic pods go first`;
   if (reason === 'deadlock') return facts;
+  if (reason === 'defragment')
+    return `${facts}; the lowest priority is moved first, then the fewest pods, then the newest`;
   const drivers = isDriver ? ', and a driver only after the other pods' : '';
   return `${facts}; of the pods that would make room, the lowest priority goes first, then the newest${drivers}`;
 }

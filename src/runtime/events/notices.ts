@@ -39,6 +39,8 @@ export function motive(victim: Victim, itsQueue?: string): string {
       return `a window has booked its node for another queue, and ${other} needs the room`;
     case 'deadlock':
       return `drivers and workers are in a deadlock, and it is in the way of ${other}`;
+    case 'defragment':
+      return `it is moved so that ${other} has room, and room is kept for its replacement on another node`;
   }
 }
 

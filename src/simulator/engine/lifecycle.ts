@@ -112,7 +112,7 @@ export class Lifecycle {
 
   #create(fate: Fate, template: PodTemplate): void {
     const { agenda, cluster, core, history, kubeScheduler, metrics } = this.#world;
-    const spec = this.#specOf(template);
+    const spec = this.#specOf(template, fate.task);
     const answer = core.admit(spec, false);
     history.end = agenda.now;
     if (answer.kind === 'refused') fate.refusal = answer.refusal;
@@ -141,7 +141,7 @@ export class Lifecycle {
   /** A pod of a snapshot that is already on its node. */
   #adopt(fate: Fate): void {
     const { cluster, core } = this.#world;
-    const pod = { spec: this.#specOf(fate.task.pod), fate, period: { from: ORIGIN, to: ORIGIN } };
+    const pod = { spec: this.#specOf(fate.task.pod, fate.task), fate, period: { from: ORIGIN, to: ORIGIN } };
     cluster.write(pod);
     if (pod.spec.finished === 'succeeded') this.#world.promises.started(pod.spec, ORIGIN);
     if (pod.spec.finished) return this.#settle(fate, 'finished', pod);
@@ -211,10 +211,12 @@ export class Lifecycle {
     if (driver?.fate.state === 'running' && driver.spec.terminatesAt === undefined) this.#end(driver, 'finished');
   }
 
-  #specOf(template: PodTemplate): PodSpec {
+  #specOf(template: PodTemplate, { bare }: Task): PodSpec {
     const { agenda, core } = this.#world;
     const uid = String(++this.#created).padStart(9, '0');
-    return specOf(template, { uid, createdAt: agenda.now, schedulerName: core.settings.schedulerName });
+    // A pod that is made again by itself is taken to be a Job's, so that defragmentation may move it.
+    const controller = template.controller ?? (bare || template.gangSize !== undefined ? undefined : 'Job');
+    return specOf(template, { uid, controller, createdAt: agenda.now, schedulerName: core.settings.schedulerName });
   }
 }
 

@@ -10,7 +10,10 @@ const TERMINATION_GRACE = 30_000;
  * The pod as the API server stores it. It has from the start every field that is written later, and no spread comes
  * first: V8 would give each such object a class of its own, which slows all code that reads them.
  */
-export function specOf(template: PodTemplate, given: Pick<PodSpec, 'uid' | 'createdAt' | 'schedulerName'>): PodSpec {
+export function specOf(
+  template: PodTemplate,
+  given: Pick<PodSpec, 'uid' | 'controller' | 'createdAt' | 'schedulerName'>,
+): PodSpec {
   return {
     queue: undefined,
     timeLimit: undefined,
@@ -23,6 +26,7 @@ export function specOf(template: PodTemplate, given: Pick<PodSpec, 'uid' | 'crea
     warned: undefined,
     ...template,
     uid: given.uid,
+    controller: given.controller,
     version: 0,
     createdAt: dated(template.createdAt) ?? given.createdAt,
     startedAt: dated(template.startedAt),

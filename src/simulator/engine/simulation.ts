@@ -1,5 +1,6 @@
 import type { Effect } from '../../core/values/effect.js';
 import { DAY } from '../../core/values/history.js';
+import { MOVED_AT_MOST_EVERY } from '../../core/rules/movable.js';
 import { Scheduler } from '../../core/scheduler.js';
 import type { QueueSettings, Settings } from '../../core/values/settings.js';
 import type { Workload } from '../workload.js';
@@ -163,6 +164,7 @@ function patienceFor(settings: Settings): number {
       locality.rackDelay,
       opportunistic.warmUp,
       longestMinRunTime(queues),
+      settings.defragment.enabled ? MOVED_AT_MOST_EVERY : 0,
     ].reduce((a, b) => a + b)
   );
 }
