@@ -15,6 +15,7 @@ import { blocked } from './core/blocked.js';
 import { churn } from './core/churn.js';
 import { closeness } from './core/closeness.js';
 import { constraints } from './core/constraints.js';
+import { defragment } from './core/defragment.js';
 import { packing } from './core/packing.js';
 import { reclaim } from './core/reclaim.js';
 import { gangPlacement } from './core/gang-placement.js';
@@ -45,6 +46,7 @@ const PARTS: Record<string, Part> = {
   allocation,
   constraints,
   packing,
+  defragment,
   'gang-placement': gangPlacement,
   closeness,
   reclaim,
@@ -78,9 +80,10 @@ const wholes = (text: string) => text.split(',').map(whole);
 const command = new Command('npm run bench --')
   .description('Measure Bobbin against its targets; see docs/performance.md')
   .addArgument(
-    new Argument('[parts...]', 'default: all; packing only with --openb, waits only with --traces').choices(
-      Object.keys(PARTS),
-    ),
+    new Argument(
+      '[parts...]',
+      'default: all; packing and defragment only with --openb, waits only with --traces',
+    ).choices(Object.keys(PARTS)),
   )
   .option('--rounds <count>', 'how often each figure is taken', whole, 3)
   .option(
@@ -101,7 +104,7 @@ const command = new Command('npm run bench --')
   .option('--churn <pods>', 'churn and memory: the pods that come and go', whole, 1_000_000)
   .option('--seeds <numbers>', 'crossed: each draws features and sizes', wholes, [1, 2, 3, 4, 5])
   .addOption(new Option('--features <names...>', 'crossed: these, whatever the seed draws').choices(FEATURES))
-  .option('--openb <folder>', 'packing: where the two CSV files of the openb trace are')
+  .option('--openb <folder>', 'packing and defragment: where the two CSV files of the openb trace are')
   .option('--swf <file>', 'backfill: a log in the Standard Workload Format (default: a synthetic one)')
   .option('--traces <paths...>', 'waits: folders of CSV traces, or FILE=NODES as in my.csv=8:cpu=96')
   .addOption(new Option('--variant <names...>', 'waits: only these variants').choices(Object.keys(VARIANTS)))
@@ -118,7 +121,11 @@ const command = new Command('npm run bench --')
 
 const run = new Run(command.opts<Options>());
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`);
-const lacksInput: Record<string, boolean> = { packing: !run.options.openb, waits: !run.options.traces };
+const lacksInput: Record<string, boolean> = {
+  packing: !run.options.openb,
+  defragment: !run.options.openb,
+  waits: !run.options.traces,
+};
 const possible = Object.keys(PARTS).filter((name) => !lacksInput[name]);
 for (const name of command.args.length > 0 ? command.args : possible) {
   const began = performance.now();
