@@ -9,6 +9,7 @@ import { NO_ENTITLEMENT, type Shares } from './entitlement.js';
 import type { Node } from './node.js';
 import type { Pod } from './pod.js';
 import type { UnlentReservation } from './reservation.js';
+import type { Shape } from './shape.js';
 import { Signal } from './signal.js';
 import { SortingService } from './sorting-service.js';
 import { TaintedRoom } from './tainted-room.js';
@@ -44,6 +45,8 @@ export class Partition {
   /** The nodes that have gained room since the last cycle, and the signal that the cycle fires for them. */
   readonly gained = new Set<Node>();
   readonly anyGain = new Signal();
+  /** As `anyGain`, but only if one of those nodes has enough free for the shape, reserved or not. */
+  readonly gainsFor = new Map<Shape, Signal>();
   /** Projected use has changed on some node since the last cycle, which matters to opportunistic asks alone. */
   isResampled = false;
   /** The nodes with a reservation that could be met now. */

@@ -22,8 +22,6 @@ export function proposeGang(state: State, request: AskRequest): Proposal | Obsta
   const { asker: ask, pods, own: drops } = request;
   const refusal = isPaidFor(request) ? workerRefusal(request.asker) : limitRefusal(request, drops);
   if (refusal) return refusal;
-  const need = gangNeedOf(state, request);
-  if (need && !mayHold(state, request.account.partition, ask.shape, need)) return NO_ROOM;
   const plan = new Plan('now', drops);
   return assignNow(state, request, plan) < pods.length
     ? NO_ROOM
@@ -40,7 +38,7 @@ export function isPaidFor(request: AskRequest): boolean {
   return request.own.length > 0 && (request.parts ?? [request]).every(isCovered);
 }
 
-/** Places the members in the room that is free now or that the plan drops. Returns how many it could place. */
+/** Places the members in the room that is free now or that the plan drops. Returns how many it could place; without `onStuck`, that may be too few if it is not all. */
 export function assignNow(state: State, request: AskRequest, plan: Plan, onStuck?: CandidateNodes['onStuck']): number {
   const { asker: ask, pods } = request;
   // Reserved nodes were chosen to free soonest, not for topology. So a gang that asks for a domain tries them last.
@@ -48,7 +46,9 @@ export function assignNow(state: State, request: AskRequest, plan: Plan, onStuck
   if (!isArranged && assignAsReserved(state, request, plan)) return pods.length;
   const widths = pods.some(({ interPod }) => interPod) ? [INTER_POD_WIDTH * pods.length, Infinity] : [pods.length];
   let most = 0;
-  for (const { allows } of placesOf(state, ask)) {
+  const need = onStuck ? undefined : gangNeedOf(state, request);
+  const isShort = need && !mayHold(state, request.account.partition, ask.shape, need, plan);
+  for (const { allows } of isShort ? [] : placesOf(state, ask)) {
     for (const area of areasToStart(state, request, plan)) {
       for (const width of area.nodes ? widths.slice(-1) : widths) {
         const candidates = candidateNodesOf(state, request, plan, area, allows, width);

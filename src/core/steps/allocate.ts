@@ -8,7 +8,7 @@ import { writable } from '../model/read-only.js';
 import { signalsOfRules } from '../model/topology-counts.js';
 import type { Fit, Lane, Ticket } from '../model/lane.js';
 import type { Partition } from '../model/partition.js';
-import type { Signal } from '../model/signal.js';
+import { Signal } from '../model/signal.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
 import { byBackfillOrder, passerOf } from '../rules/backfill-order.js';
@@ -17,11 +17,12 @@ import { delayOf } from '../rules/locality.js';
 import { choicesBefore } from '../rules/partition-choice.js';
 import { isAhead } from '../rules/standing.js';
 import { DomainGauge } from '../search/domains.js';
-import { gangNeedOf, mayHold } from '../search/gang-room.js';
+import { gangNeedOf, isOfOneShape, mayHold } from '../search/gang-room.js';
 import { type AskRequest, requestFor, isProposal, type Obstacle } from '../search/proposal.js';
 import { hasReservedRoomFor, mayFit } from '../search/room.js';
 import { proposeStart } from '../search/start.js';
-import { POD_CLASSES } from '../values/pod-spec.js';
+import { footprintOf, POD_CLASSES } from '../values/pod-spec.js';
+import { fits } from '../values/resources.js';
 import { replanForGains } from './replan.js';
 import { followScaleUp, followShrunk, reserveGains } from './scale-up.js';
 import { promiseNext } from './succession.js';
@@ -78,6 +79,10 @@ function noteGains(state: State, partition: Partition): void {
         continue;
       if (fit.isOpen || !fit.gang || mayServe(state, partition, fit)) turns.reopen(fit);
     }
+  }
+  for (const [shape, signal] of partition.gainsFor) {
+    if (isResampled || (nodes?.some(({ free }) => fits(footprintOf(shape), free)) ?? true)) signal.fire();
+    if (!signal.isAwaited) partition.gainsFor.delete(shape);
   }
   partition.anyGain.fire();
 }
@@ -216,7 +221,12 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
 /** A gang may need room in any of its partitions. */
 function signalsOfRoom(ask: PendingAsk): Signal[] {
   const interPod = [...new Set(ask.batch().map(({ shape }) => shape?.interPod))];
-  return [...ask.tickets.map(({ account }) => account.partition.anyGain), ...interPod.flatMap(signalsOfRules)];
+  const lacksMembersRoom = isOfOneShape(ask) && ask.gang?.members === 0 && ask.gang.placeholders.size === 0;
+  const gainIn = ({ anyGain, gainsFor }: Partition): Signal => {
+    if (lacksMembersRoom && !gainsFor.has(ask.shape)) gainsFor.set(ask.shape, new Signal());
+    return (lacksMembersRoom && gainsFor.get(ask.shape)) || anyGain;
+  };
+  return [...ask.tickets.map(({ account }) => gainIn(account.partition)), ...interPod.flatMap(signalsOfRules)];
 }
 
 function signalsOfLimits({ branch: { account } }: Lane): Signal[] {

@@ -87,16 +87,16 @@ class Pass {
   }
 }
 
-/** Every gang has its own lane, but unconstrained gangs of one size, leaf and user would get the same answer. */
+/** Every gang has its own lane, but gangs of one size, domain, leaf and user would get the same answer. */
 function kindOf(ask: PendingAsk, lane: Lane): Lane | string {
   const { app, head } = ask;
-  if (!isUniform(ask) || app.isRunning || app.driver || head.interPod || head.spec.preferNodes || isConfined(head.spec))
-    return lane;
-  return `${ask.shape.id}|${ask.quorum}|${app.queue.path}|${ask.user}|${head.spec.service}`;
+  const room = isConfined(head.spec) ? lane.fit?.gang?.key : `${ask.shape.id}|${ask.quorum}`;
+  if (!room || !isUniform(ask) || app.isRunning || app.driver || head.interPod || head.spec.preferNodes) return lane;
+  return `${room}|${app.queue.path}|${ask.user}|${head.spec.service}`;
 }
 
 function isUniform(ask: PendingAsk): boolean {
-  return ask.isWhole && ask.tickets.length === 1 && ask.pods.items.every((pod) => pod.shape === ask.shape);
+  return ask.isWhole && ask.pods.items.every((pod) => pod.shape === ask.shape);
 }
 
 /** Whether the lane was refused but its shortest ask may fit as backfill. Saves sorting a backlog that cannot start. */

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { TurnOrder } from '../../../src/core/model/turn-order.js';
 import { DomainGauge } from '../../../src/core/search/domains.js';
-import { hostOf, podOf } from '../builders.js';
+import { hostOf, percent, podOf } from '../builders.js';
 import { Rig } from '../rig.js';
 import { callsOf } from './work.js';
 
@@ -69,5 +69,28 @@ describe('gangs that lack a domain', () => {
     rig.addMany('late', 3, 1, { gangSize: 3, topologyPreferred: 'rack', priority: 1 });
     expect(rig.run(28_000).bound('g')).toEqual([]);
     expect(rig.run(1000).bound('g')).toHaveLength(3);
+  });
+});
+
+describe('gangs that wait for their victims', () => {
+  function preemptors() {
+    const nodes = Array.from({ length: 20 }, (_, index) => hostOf(`n${index}`, 2.5, { rack: `r${index >> 1}` }));
+    const queues = [{ name: 'q' }, { name: 'borrows', capacity: percent(0) }];
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 60_000 } }, nodes);
+    for (let pod = 0; pod < 40; pod++) rig.running(`p${pod}`, 1, `n${pod >> 1}`, { queue: 'borrows' });
+    for (let gang = 0; gang < 10; gang++) rig.addMany(`g${gang}`, 4, 1, { gangSize: 4, topologyRequired: 'rack' });
+    expect(rig.run(1000).names('warn')).toHaveLength(40);
+    return rig;
+  }
+
+  it('are not tried when a pod leaves too little room for a member', () => {
+    const rig = preemptors().running('small', 0.25, 'n0').run();
+    expect(callsOf(TurnOrder.prototype, 'sleep', () => rig.remove('small').run())).toBe(0);
+  });
+
+  it('count no domain until there is room for all members', () => {
+    const rig = preemptors();
+    expect(callsOf(DomainGauge.prototype, 'domains', () => rig.remove('p0').run(1000))).toBe(0);
+    expect(rig.remove('p1', 'p2', 'p3').run().bound('g')).toHaveLength(4);
   });
 });
