@@ -40,6 +40,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Pods hold room past their time limit ({{ $value }} now), so promised starts may be late. Look for Overdue Events.
+      - alert: BobbinPodsOutstayWindow
+        expr: sum by (window) (bobbin_window_outstaying_pods) > 0
+        for: 2m
+        labels: { severity: warning }
+        annotations:
+          summary: Window {{ $labels.window }} has started, and pods are still on its nodes ({{ $value }} now). bobbin windows lists them.
       - alert: BobbinUsageStale
         expr: >-
           sum(bobbin_nodes_unmeasured and on (instance) bobbin_leader == 1) / sum(bobbin_nodes and on (instance) bobbin_leader == 1) > 0.1

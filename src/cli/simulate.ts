@@ -4,11 +4,13 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { loadConfig } from '../config/load.js';
 import { ConfigError } from '../config/problem.js';
 import { factor, integer, percent } from '../config/schema/scalars.js';
+import { date } from '../config/schema/windows.js';
 import { formatDuration } from '../core/values/duration.js';
 import { QUEUE_POLICIES, type QueuePolicy, type Settings } from '../core/values/settings.js';
 import { type DeviceSettings, deviceSettingsOf } from '../kube/devices/device-settings.js';
 import type { History } from '../simulator/engine/history.js';
 import { simulate, SimulationBreach } from '../simulator/engine/simulation.js';
+import { firstDrainOf, startingOn } from '../simulator/engine/windows.js';
 import { addCondition, addNodeGroup, flagOf } from '../simulator/input/flags.js';
 import { JOB_FORMS } from '../simulator/input/swf-workload.js';
 import { span } from '../simulator/input/values.js';
@@ -25,6 +27,7 @@ import { htmlReport } from '../simulator/report/html-report.js';
 import { reportOf } from '../simulator/report/result.js';
 import { textReport } from '../simulator/report/text-report.js';
 import type { Workload } from '../simulator/workload.js';
+import { timeText } from '../telemetry/refusal-phrases.js';
 import { progressOf } from './simulation-progress.js';
 import { jsonText } from './status/terminal.js';
 
@@ -34,6 +37,7 @@ interface SimulateOptions extends WorkloadOptions {
   readonly output: 'table' | 'json';
   readonly html?: string;
   readonly until?: number;
+  readonly start?: number;
 }
 
 const EXAMPLES = `
@@ -63,6 +67,11 @@ export function simulateCommand(): Command {
     .option('--html <file>', 'also write a report with charts')
     .option('--seed <number>', "for what is random (default: the scenario's, or 1)", flagOf(integer(0)))
     .option('--until <duration>', 'stop this long after the start (default: when the last pod ends)', flagOf(span))
+    .option(
+      '--start <date>',
+      'for windows: the date of the start (default: when the first begins to drain)',
+      flagOf(date),
+    )
     .optionsGroup('Workload:')
     .addOption(new Option('--kind <kind>', 'what the workload is, if its name does not say').choices(WORKLOAD_KINDS))
     .option('--mapping <file>', 'which columns of the CSV files hold what')
@@ -162,9 +171,14 @@ function run(file: string, options: SimulateOptions): void {
   const configs = configsOf(file, options);
   const [devices, adoption] = [devicesOf(file, options, configs), adoptionOf(file, options, configs)];
   const workload = loadWorkload(file, { ...options, devices, adoption });
+  const start = options.start ?? firstDrainOf(configs.map(({ settings }) => settings));
+  if (options.start === undefined && start < Infinity)
+    console.error(
+      `The run starts at ${timeText(start)}, as the first window begins to drain. --start sets another date.`,
+    );
   const runs = configs.map(({ config, settings }) => ({
     config,
-    history: simulateWithProgress(settings, workload, options.until),
+    history: simulateWithProgress(startingOn(settings, start), workload, options.until),
   }));
   const report = reportOf(file, workload, runs);
   console.log(options.output === 'json' ? jsonText(report) : textReport(report));

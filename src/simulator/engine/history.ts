@@ -56,7 +56,15 @@ export class History {
   /** The nodes that the autoscaler has bought, and how many of them ran no pod. */
   readonly bought: NodeSpec[] = [];
   unusedNodes = 0;
-  readonly counts = { reservations: 0, overdue: 0, promotions: 0, lapsedGrants: 0, sparedVictims: 0, wouldEvict: 0 };
+  readonly counts = {
+    reservations: 0,
+    overdue: 0,
+    outstayedWindows: 0,
+    promotions: 0,
+    lapsedGrants: 0,
+    sparedVictims: 0,
+    wouldEvict: 0,
+  };
   /** When a pod last arrived, started or left. */
   end: number;
   /** Set if the run was cut short, with more to happen. */

@@ -12,6 +12,7 @@ import { KubeScheduler } from './kube-scheduler.js';
 import { Lifecycle, type World } from './lifecycle.js';
 import { MetricsServer } from './metrics-server.js';
 import { Promises } from './promises.js';
+import { windowsPassBy } from './windows.js';
 
 export interface SimulationOptions {
   /** Stop this long after the start, and not when the last pod ends. */
@@ -57,9 +58,12 @@ export function simulate(settings: Settings, workload: Workload, options: Simula
     if (lifecycle.waitingPods > 0) autoscaler.watch();
     options.onProgress?.(lifecycle.settledTasks);
     // With no pod to place, shed or promote, the core's timers can wait for the next event.
-    const idle = lifecycle.waitingPods + lifecycle.opportunisticPods === 0;
+    const mayOutstay = settings.windows !== undefined && agenda.next < Infinity;
+    const idle = lifecycle.waitingPods + lifecycle.opportunisticPods === 0 && !mayOutstay;
     const next = Math.min(agenda.next, idle ? Infinity : wake, metrics.next(lifecycle.opportunisticPods));
-    if (agenda.next === Infinity && next > history.end + patience && !awaitsRenewal(core, next - history.end)) break;
+    const isOver = (): boolean =>
+      next > (lifecycle.waitingPods > 0 ? windowsPassBy(settings, history.end) : history.end) + patience;
+    if (agenda.next === Infinity && isOver() && !awaitsRenewal(core, next - history.end)) break;
     if (next > ORIGIN + until) {
       history.stoppedAt = ORIGIN + until;
       break;
@@ -129,13 +133,15 @@ function carryOut(effect: Effect, world: World, lifecycle: Lifecycle): void {
     case 'overdue':
       history.counts.overdue++;
       return;
+    case 'outstays-window':
+      history.counts.outstayedWindows++;
+      return;
     case 'lapsed':
       history.counts.lapsedGrants++;
       return;
     case 'would-evict':
       history.counts.wouldEvict++;
       return;
-    case 'outstays-window':
     case 'clear-nomination':
     case 'started':
     case 'passed-over':

@@ -64,6 +64,7 @@ export function summarySection({ runs }: Report): Section {
     ...(runs.some((run) => run.promises.made > 0) ? PROMISE_MEASURES : []),
     ...ifAny('Longest miss of a promise', (run) => run.promises.worst?.lateSeconds, secondsText),
     ...ifAny('Pods overdue', (run) => run.counts.overdue, String),
+    ...ifAny('Pods that outstayed a window', (run) => run.counts.outstayedWindows, String),
     ...ifAny('Promotions', (run) => run.counts.promotions, String),
     ['Evictions', (run) => run.total.evictions, String],
     ...reasons.map((reason): Measure => [`Evictions, ${reason}`, (run) => run.evictions[reason] ?? 0, String]),

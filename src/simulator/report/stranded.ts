@@ -51,6 +51,7 @@ export function strandedOf(fates: readonly Fate[]): Stranded[] {
 /** Whether no wait would help, since nodes and config never change in a simulation. */
 function isFinal(refusal: Refusal | undefined): boolean {
   if (!refusal) return false;
+  if (refusal.kind === 'window') return refusal.isEndless === true && refusal.others === 0;
   if (['no-node', 'gang-too-large', 'foreign-gate', 'paused-queue'].includes(refusal.kind)) return true;
   return 'valid' in refusal || ('asked' in refusal && 'limit' in refusal && refusal.asked > refusal.limit);
 }
