@@ -32,8 +32,11 @@ export function manifestOf(job: Job, name: string, schedulerName?: string): Pod 
     ...(job.drives && { 'spark-app-selector': job.name, 'spark-role': 'driver' }),
     ...(job.driver && { 'spark-app-selector': job.driver.name, 'spark-role': 'executor' }),
   };
-  const owner = { apiVersion: 'example.com/v1', kind: 'Workload', name: job.name, uid: job.name, controller: true };
-  const owned = job.recreated && (job.gangSize || job.hasWrongImage) && { ownerReferences: [owner] };
+  const [apiVersion, kind] = job.hasReplicaSet ? ['apps/v1', 'ReplicaSet'] : ['example.com/v1', 'Workload'];
+  const owner = { apiVersion, kind, name: job.name, uid: job.name, controller: true };
+  const owned = (job.hasReplicaSet || (job.recreated && (job.gangSize || job.hasWrongImage))) && {
+    ownerReferences: [owner],
+  };
   const pod = podManifest({ name, namespace: job.namespace, labels, annotations, ...owned }, quantities(size), {
     priority: job.priority,
     terminationGracePeriodSeconds: job.grace ?? 2,

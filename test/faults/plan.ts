@@ -95,6 +95,8 @@ export interface Job {
   readonly shielded: boolean;
   /** A controller makes a deleted pod again, under the same name, while the faults last. */
   readonly recreated: boolean;
+  /** That controller is a ReplicaSet, whose pods may be moved. */
+  readonly hasReplicaSet?: boolean;
 }
 
 export interface Plan {

@@ -67,6 +67,13 @@ const FAULTS: readonly Fault[] = [
     variant: 'limits',
     finding: /after the time that it was promised/,
   },
+  {
+    fault: 'a move that keeps no place for the replacement',
+    name: 'beginMigration',
+    replacement: () => undefined,
+    variant: 'fragmented',
+    finding: /was moved, and its replacement waits/,
+  },
 ];
 
 describe('the fault simulation finds a fault that is planted in the core', () => {

@@ -7,6 +7,7 @@ import { StoreWithClaims } from './claims.js';
 import { deadlockCheck } from './deadlock-check.js';
 import { Dice } from './dice.js';
 import { defaultScheduler } from './default-scheduler.js';
+import { DefragmentCheck } from './defragment-check.js';
 import { EvictionCheck } from './eviction-check.js';
 import { GangCheck } from './gang-check.js';
 import { PreemptionCheck } from './preemption-check.js';
@@ -98,6 +99,7 @@ export async function runSeed(
       gangs,
       tenants.failingKubelets,
       deadlockCheck(world, tenants),
+      new DefragmentCheck(world, tenants),
       urgent,
     ]);
     const [evictions, progress] = [

@@ -23,6 +23,7 @@ const WORK = [
     'broken gang',
     'deadlock',
     'bind in a domain',
+    'moved pod that started again',
   ],
   ...['free room', 'guarantee', 'isolation', 'preemption', 'promise', 'deadlock'].map(
     (check) => `${check}: pods judged`,

@@ -1,5 +1,6 @@
 // What only a share of the seeds have, so that the mean seed stays cheap and each variant's jobs meet often.
 import type { QueueSettings } from '../../src/core/values/settings.js';
+import { defragmenting, fragmented } from './defragment-variants.js';
 import { Dice } from './dice.js';
 import { hostileNeighbour, obstacles } from './guarantee-variants.js';
 import {
@@ -277,6 +278,7 @@ const LAYERS: readonly Layer[] = [
     [drivers, 0.08],
     [deadlock, 0.04],
     [onEveryNode, 0.03],
+    [fragmented, 0.08],
   ],
   [[training, 0.25]],
   [[interPod, 0.3]],
@@ -302,6 +304,7 @@ const LAYERS: readonly Layer[] = [
   [[refusingNode, 0.08]],
   [[deadNode, 0.08]],
   [[secondScheduler, 0.1]],
+  [[defragmenting, 0.1]],
 ];
 
 export const VARIANTS = [WORLDS, ...LAYERS].flat().map(([{ name }]) => name);

@@ -1,0 +1,78 @@
+import type { Effect } from '../../src/core/values/effect.js';
+import { keyOf, type Pod } from '../../src/demo/cluster/objects.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
+import type { Check } from './monitor.js';
+import type { Tenants } from './tenants.js';
+import type { World } from './world.js';
+
+/** A replacement's room is ready, so this only covers kube-scheduler's back-off. */
+const LONGEST_WAIT = 15_000;
+const HOUR = 3_600_000;
+
+interface Move {
+  readonly uid: string;
+  readonly at: number;
+  readonly leader: Runtime;
+}
+
+/**
+ * Checks, once the faults have stopped, that defragmentation moves only single pods with a controller, none of them twice
+ * in an hour, and that each replacement starts at once. A pod's replacement has its name.
+ */
+export class DefragmentCheck implements Check {
+  readonly #world: World;
+  readonly #tenants: Tenants;
+  /** By namespace and name: the last move, and the moves whose replacement has not been bound. */
+  readonly #moves = new Map<string, Move>();
+  readonly #open = new Set<string>();
+  /** By the UID of each replacement. */
+  readonly #movedAt = new Map<string | undefined, number>();
+
+  constructor(world: World, tenants: Tenants) {
+    this.#world = world;
+    this.#tenants = tenants;
+    world.listeners.push((effect, from) => {
+      if (effect.kind === 'evict' && effect.reason === 'defragment') this.#check(effect, from);
+    });
+    world.store.pods.subscribe(({ object }) => this.#follow(object));
+  }
+
+  look(note: (what: string, limit: number) => void): void {
+    const { store, env, preBind } = this.#world;
+    for (const key of this.#open) {
+      const [pod, { uid, leader }] = [store.pods.find(key), this.#moves.get(key)!];
+      const job = pod && this.#tenants.jobOf(pod);
+      if (!job || pod.metadata.uid === uid) continue;
+      const excuses = {
+        'a failover': !leader.leading,
+        'its PreBind failing': preBind.isFailing(job),
+        'nodes that refuse it for an unseen cause': job.refusedOn,
+      };
+      if (env.isExcused('defragment', key, excuses)) this.#open.delete(key);
+      else note(`${pod.metadata.name} was moved, and its replacement waits`, LONGEST_WAIT);
+    }
+  }
+
+  #check({ pod: ref }: Extract<Effect, { kind: 'evict' }>, leader: Runtime): void {
+    const { store, env, settings, violated } = this.#world;
+    const [key, now] = [keyOf(ref), env.clock.monotonic()];
+    const pod = store.pods.find(key);
+    if (pod?.metadata.uid !== ref.uid || store.shielded.has(key)) return;
+    const job = this.#tenants.ownerOf(pod);
+    env.judge('defragment', key);
+    if (!settings.defragment.enabled) violated(`${ref.name} is moved, though defragmentation is off`);
+    if (!job?.hasReplicaSet || job.gangSize)
+      violated(`${ref.name} is moved, though it is in a gang or has no controller`);
+    if (now < (this.#movedAt.get(ref.uid) ?? -Infinity) + HOUR) violated(`${ref.name} is moved twice in an hour`);
+    this.#moves.set(key, { uid: ref.uid, at: now, leader });
+    this.#open.add(key);
+  }
+
+  #follow({ metadata, spec }: Pod): void {
+    const key = keyOf(metadata);
+    const move = this.#moves.get(key);
+    if (!move || !spec.nodeName || metadata.uid === move.uid || !this.#open.delete(key)) return;
+    this.#movedAt.set(metadata.uid, move.at);
+    this.#world.env.count('moved pod that started again');
+  }
+}
