@@ -99,6 +99,11 @@ describe('quotas', () => {
     expect(notes).toEqual(Array(2).fill(expect.stringContaining('its quota holds on any node')));
   });
 
+  it('are kept by a queue that holds its work, which is paused', () => {
+    const { config, notes } = run(clusterQueue('a', { stopPolicy: 'Hold' }));
+    expect([config.queues[0].state, notes]).toEqual(['paused', []]);
+  });
+
   it('close a queue that has none', () => {
     expect(run(clusterQueue('a', { resourceGroups: [] })).queues.a).toEqual({ capacity: '0%', max: '0%' });
   });

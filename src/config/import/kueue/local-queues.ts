@@ -31,7 +31,7 @@ export function carryLocalQueues({ leaves }: Tree, documents: readonly Field[]):
     if (!written) field.note('it names no namespace, so default was taken');
     if (name === 'default') field.note('jobs with no queue label do not come here; a placement rule would send them');
     const stop = spec.get('stopPolicy');
-    if ((stop.text() ?? 'None') !== 'None') stop.note('only a queue can be stopped, so this name stays OPEN');
+    if ((stop.text() ?? 'None') !== 'None') stop.note('only a queue can be paused, so this name stays OPEN');
     routes.set(`${namespace}/${name}`, leaf.fullName);
     users.set(leaf, (users.get(leaf) ?? new Set<string>()).add(namespace));
   }

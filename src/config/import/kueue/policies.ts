@@ -67,6 +67,6 @@ function carryOrder(leaf: Draft, spec: Field): void {
 
   const stop = spec.get('stopPolicy');
   if ((stop.oneOf('None', 'Hold', 'HoldAndDrain') ?? 'None') === 'None') return;
-  leaf.keys.state = 'stopped';
-  stop.note('a stopped queue refuses new pods rather than hold them, and evicts nothing');
+  leaf.keys.state = 'paused';
+  if (stop.text() === 'HoldAndDrain') stop.note('a paused queue evicts nothing');
 }
