@@ -266,6 +266,23 @@ describe('a paused queue', () => {
     expect(rig.configure(tree('running')).bound()).toEqual(['b']);
   });
 
+  it('starts a waiting surplus member once its gang needs it', () => {
+    const G = { app: 'g', gangSize: 2, controller: 'Job' };
+    const rig = cluster({})
+      .addMany('g', 2, 1, G)
+      .run()
+      .configure(config({ state: 'paused' }));
+    expect(rig.add('spare', 1, G).run(MINUTE).bound()).toEqual(['g-0', 'g-1']);
+    expect(rig.remove('g-1').run().bound()).toEqual(['g-0', 'spare']);
+  });
+
+  it('holds the first Job of a leaf that is yet to be made', () => {
+    const perNamespace = { limit: 10, idleAfter: MINUTE, template: {} };
+    const placement = [{ namespace: '*', queue: 'root.p', perNamespace }];
+    const jobs = new JobController(new Rig({ queues: [{ name: 'p', state: 'paused' }], placement }, [8]));
+    expect(jobs.submit('a', 2, 1, { queue: undefined }).run().held()).toEqual(['a']);
+  });
+
   it('takes no fair share from others for the work that waits', () => {
     const rig = cluster({ state: 'paused' }, [8], { policy: 'fair' }).add('a', 8).add('o', 8, OTHER);
     expect(rig.run().queue('other').guaranteed.cpu).toBe(8000);

@@ -1,9 +1,11 @@
 import { promisify } from 'node:util';
 import { gunzip, gunzipSync, gzip, gzipSync } from 'node:zlib';
+import type { Scheduler } from '../../src/core/scheduler.js';
 import type { QueueSettings, Settings } from '../../src/core/values/settings.js';
 import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { holdsRoom } from '../../src/demo/cluster/objects.js';
 import type { BinaryData } from '../../src/kube/api/cluster.js';
+import { isUnder } from '../oracle/queues.js';
 import { BudgetCheck } from './budget-check.js';
 import { Dice } from './dice.js';
 import { DISRUPTIONS, reload } from './disruptions.js';
@@ -100,8 +102,10 @@ export async function runBudgetSeed(
       await clock.advance(isLifted ? 5 * STEP : STEP);
       if (!isLifted) budgets.look();
       if (clock.monotonic() % (5 * STEP) !== 0) continue;
-      for (const { host, bobbin } of replicas)
-        for (const breach of bobbin.runtime.core.audit()) violated(`${host}'s audit finds: ${breach}`);
+      for (const { host, bobbin } of replicas) {
+        const { core } = bobbin.runtime;
+        for (const breach of [...core.audit(), ...miscounts(core)]) violated(`${host}'s audit finds: ${breach}`);
+      }
       if (!isLifted) continue;
       const isBusy = tenants.creating || store.pods.all().some((pod) => tenants.jobOf(pod) && holdsRoom(pod));
       const found = isBusy
@@ -114,6 +118,16 @@ export async function runBudgetSeed(
     violated(`a timer threw ${(error as Error).stack}`);
   }
   return { seed, violations, counts: env.counts };
+}
+
+/** A budget follows the ledger by itself, and must agree with the daily totals that the next leader will read. */
+function miscounts(core: Scheduler): string[] {
+  const { days } = core.history();
+  return [...core.budgets()].flatMap(([path, { used, since }]) => {
+    const rows = days.flatMap(({ day, rows }) => (day >= since ? rows : [])).filter((row) => isUnder(path, row.queue));
+    const total = rows.reduce((sum, row) => sum + (row.used.cpu ?? 0) / 3600, 0);
+    return Math.abs(total - used.cpu) < 1e-6 ? [] : `${path} has used ${used.cpu}, and its daily totals say ${total}`;
+  });
 }
 
 /** The usual jobs come three times over, and all end. */

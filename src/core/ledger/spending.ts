@@ -82,6 +82,7 @@ function forget(state: State, queue: Queue): void {
   const spending = queue.spending as Spending;
   for (const owner of [spending, ...spending.commitments.values()]) state.timers.clear(owner);
   queue.spending = undefined;
+  spending.replaced.fire();
   state.history.budgeted.delete(queue);
   reconsider(state);
 }

@@ -2,6 +2,7 @@ import { HOUR } from '../values/history.js';
 import { mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { QueueBudget } from '../values/settings.js';
 import type { Charge } from './charge.js';
+import { Signal } from './signal.js';
 
 /** What a pod with a time limit may yet use: its size times its limit, which runs down from the pod's grant. */
 export interface Commitment {
@@ -22,6 +23,8 @@ export class Spending {
   spentIn: string | undefined;
   /** False while the saved history is unread, and earlier use may be missing. */
   isKnown = true;
+  /** Fires when the budget is counted anew, which alone ends its being spent or unknown. */
+  readonly replaced = new Signal();
   readonly commitments = new Map<Charge, Commitment>();
   readonly #clock: { readonly now: number };
   #used = NOTHING;

@@ -204,6 +204,9 @@ export function noteMiss(state: State, ask: PendingAsk, account: Account, reques
 
 function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): Signal[] {
   if (obstacle.kind === 'incomplete' || obstacle.kind === 'driver-waits') return [];
+  // No pod's end eases these. A pause ends with a reload, which wakes every lane.
+  if (obstacle.kind === 'paused-queue' || obstacle.kind === 'budget-spent' || obstacle.kind === 'budget-unknown')
+    return lane.branch.account.queue.lineage.flatMap(({ spending }) => spending?.replaced ?? []);
   const isNamed = ({ account }: Ticket): boolean =>
     'partition' in obstacle && account.partition.name === obstacle.partition;
   const { account } = lane.head?.tickets.find(isNamed) ?? lane.branch;

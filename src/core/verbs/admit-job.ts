@@ -15,7 +15,8 @@ export function holdsJob(state: State, spec: PodSpec, count: number): boolean {
   const path = hold && !spec.flaw && !spec.foreignGate ? pathOf(state, { ...spec, createdAt: Infinity }) : undefined;
   if (path === undefined) return false;
   const leaf = state.tree.get(path);
-  if (leaf?.isHeld) return true;
+  // A leaf that is made on demand may not exist yet.
+  if ((leaf ?? state.tree.get(path.slice(0, path.lastIndexOf('.'))))?.isHeld) return true;
   const unlisted = [...(state.templates.unlisted.get(path) ?? [])];
   const coming = unlisted.reduce((total, each) => total + (each.spec.priority < spec.priority ? 0 : each.missing), 0);
   if (coming + (leaf ? waitingAhead(state, leaf, spec, podsAhead) : 0) < podsAhead) return false;

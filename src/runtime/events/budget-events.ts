@@ -8,6 +8,8 @@ import type { Surroundings } from '../surroundings.js';
 import type { Recorder } from './recorder.js';
 
 const LOOK_EVERY = 5000;
+/** The hours of a spent budget may be rounded to just under the whole. */
+const ALL = 1 - 1e-9;
 
 interface Warning {
   readonly reason: 'BudgetLow' | 'BudgetSpent';
@@ -41,7 +43,7 @@ export async function reportBudgets(
 
 function warningOf(queue: string, budget: BudgetView): Warning | undefined {
   const { hours, used, state, period, whenSpent, renewsAt } = budget;
-  const part = state === 'spent' ? 1 - Number.EPSILON : LOW_BUDGET;
+  const part = state === 'spent' ? ALL : LOW_BUDGET;
   const [name, limit = 0] = Object.entries(hours).find(([each, most]) => (used[each] ?? 0) >= most * part) ?? [];
   if (name === undefined || state === 'unknown') return undefined;
   const use = `Queue ${queue} has used ${quantity(name, used[name] ?? 0)} of its budget of ${resourceHours(name, limit)} a ${period}`;
