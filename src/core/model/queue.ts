@@ -1,6 +1,7 @@
 import type { DevicePolicy, NodePolicy, PlacementRule, QueuePolicy, QueueSettings } from '../values/settings.js';
 import { Tally } from '../values/tally.js';
 import { Account } from './account.js';
+import type { PendingAsk } from './ask.js';
 import type { Application } from './application.js';
 import type { Partition } from './partition.js';
 import { Signal } from './signal.js';
@@ -36,6 +37,8 @@ export class Queue {
   gangPlaceholders = 0;
   /** Waiting pods that autoscalers can see, having no gate; of this queue and all below it. */
   readonly shown = new Tally();
+  /** The asks, here and below, whose nodes have begun to come. */
+  readonly scalingUp = new Set<PendingAsk>();
   /** Fires when a limit on its users or applications may have eased. */
   readonly eased = new Signal();
   /** Under a `totalMax` or a budget, stands for `freed` in all its accounts. */

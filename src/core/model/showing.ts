@@ -1,5 +1,6 @@
 import { Backoff } from '../values/backoff.js';
 import { include } from '../values/include.js';
+import { equal, NOTHING, type Resources } from '../values/resources.js';
 import type { PendingAsk } from './ask.js';
 import type { Node } from './node.js';
 import type { Queue } from './queue.js';
@@ -17,6 +18,10 @@ export interface ScaleUp {
   isNew: boolean;
   /** The most members of its gang that have had free room at once. */
   seated: number;
+  /** Orders its first node among reservations. */
+  readonly seq: number;
+  /** What its shown pods will count against every `max`. It is kept for them, whatever becomes of their reservation. */
+  quota: Resources;
 }
 
 /** What is known of an ask that autoscalers can see. */
@@ -67,8 +72,17 @@ export class ShownAsks {
     }
   }
 
+  setQuota(ask: PendingAsk, quota: Resources): void {
+    const scaleUp = ask.showing?.scaleUp;
+    if (!scaleUp || equal(scaleUp.quota, quota)) return;
+    scaleUp.quota = quota;
+    for (const { accounts } of ask.app.queue.lineage) for (const { freed } of accounts) freed.fire();
+  }
+
   setScaleUp(ask: PendingAsk, scaleUp: ScaleUp | undefined): void {
+    if (!scaleUp) this.setQuota(ask, NOTHING);
     (ask.showing as Showing).scaleUp = scaleUp;
+    for (const queue of ask.app.queue.lineage) include(queue.scalingUp, ask, scaleUp !== undefined);
     include(this.scalingUp, ask, scaleUp !== undefined);
     include(this.gangsScalingUp, ask, scaleUp !== undefined && ask.isGang);
   }

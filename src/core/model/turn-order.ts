@@ -345,6 +345,7 @@ function laneKeyOf(ask: PendingAsk): string {
     (ask.isGang && !ask.isHeld) ||
     ask.head.spec.preferNodes !== undefined ||
     ask.reservation?.quota !== undefined ||
+    ask.isScalingUp ||
     app.hasReservations ||
     app.backoffs !== undefined ||
     app.restart !== undefined ||

@@ -7,6 +7,7 @@ import { chargedElsewhere, limitIn, placeholdersOf, sizeCharged } from './charge
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { type Holder, yieldsTo } from './precedence.js';
 import { type Basis, basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone, overTotalMax } from './quota.js';
+import { scaleUpRefusal } from './scale-up-quota.js';
 import { holdRefusal, type HoldRefusal } from './spending.js';
 import type { Request } from './standing.js';
 
@@ -208,14 +209,14 @@ export function reservedQuotaRefusal(
   isExempt?: (account: Account) => boolean,
 ): LimitRefusal | undefined {
   if (request.asker.class !== 'guaranteed') return undefined;
+  const coming = scaleUpRefusal(request, drops);
+  if (coming) return coming;
   for (const account of request.account.lineage) {
-    // Asks whose nodes are coming will all run at once. Any other reserves only until the one before it has started.
-    let coming = NOTHING;
     for (const ask of quotaReserversOf(account)) {
       const holder = holderOf(ask, account);
       if (!binds(holder, request, drops) || awaitsWorkers(holder, request, account)) continue;
-      if ((stay && !ask.isScalingUp && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
-      const size = ask.isScalingUp ? (coming = plus(coming, holder.size)) : holder.size;
+      if ((stay && ask.reservation?.lendsTo(stay)) || isExempt?.(account)) continue;
+      const { size } = holder;
       const credit = plus(creditAt(account, drops, true), chargedElsewhere(account, drops));
       const short = account.quotaReservers.has(ask)
         ? overMaxWithout(drops, true, account, 'held', request.size, size)

@@ -40,7 +40,7 @@ export function retime(state: State, ask: PendingAsk): void {
   }
   if (ask.promise) return state.reviewBy(ask.promise.until + MARGIN + 1);
   // Nobody knows when the next node comes, so nothing is lent meanwhile.
-  if (ask.isScalingUp && (ask.isWhole || !node)) return void (reservation.start = undefined);
+  if (ask.isScalingUp && ask.isWhole) return void (reservation.start = undefined);
   const { accounts = [], size = NOTHING } = reservation.quota ?? {};
   const freeAt = node
     ? freeAtOf(state, ask, byEstimatesAt(state.now))

@@ -10,6 +10,7 @@ import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
 import { limitRefusal } from '../rules/limits.js';
+import { scaleUpRefusal } from '../rules/scale-up-quota.js';
 import { delayOf } from '../rules/locality.js';
 import { choicesBefore, splitsGang } from '../rules/partition-choice.js';
 import { givenUpAt } from '../search/deadlock.js';
@@ -26,7 +27,7 @@ import { promote } from './promote.js';
 import { reclaim } from './reclaim.js';
 import { replan } from './replan.js';
 import { resumeJobs } from './resume.js';
-import { awaitsScaleUp, tendScaleUps } from './scale-up.js';
+import { tendScaleUps } from './scale-up.js';
 import { shedHotNodes } from './shed.js';
 import { showToAutoscalers } from './show.js';
 import { Round, reserveFor } from './reserve.js';
@@ -128,7 +129,8 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (splitsGang(first)) return;
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
-  if (awaitsScaleUp(state, first, firstRefusal)) return;
+  // A preemption would take the quota of pods whose nodes are being bought. It may once they run.
+  if (ask.head.charge?.kind !== 'preemption' && scaleUpRefusal(first, first.own)) return;
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
   for (let preemptions = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); preemptions++) {
     yield SEARCH_WORK + workOf(ask.reserved);

@@ -3,31 +3,29 @@
 // shown ask reserves the quota of its shown pods, and a gang also reserves room for as many members as there is.
 import { updateAsk } from '../ledger/backlog.js';
 import { enact } from '../lifecycle/enact.js';
-import { addQuota, dropQuota, giveUpReservation } from '../lifecycle/reservations.js';
+import { giveUpReservation } from '../lifecycle/reservations.js';
 import type { Account } from '../model/account.js';
 import { type PendingAsk, sizeOf } from '../model/ask.js';
 import type { Node } from '../model/node.js';
 import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
-import type { Queue } from '../model/queue.js';
 import { NODE_WAIT, type ScaleUp, type Showing } from '../model/showing.js';
 import type { State } from '../model/state.js';
 import type { Assignment } from '../rules/change.js';
 import { mayUse, repelledOnly, suits } from '../rules/eligibility.js';
 import { brokenRule } from '../rules/inter-pod.js';
-import { type LimitRefusal, limitRefusal } from '../rules/limits.js';
+import { leafRefusal, limitRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
-import { hasFirstRight } from '../rules/precedence.js';
 import { hasCeiling, overMax } from '../rules/quota.js';
 import { isAhead } from '../rules/standing.js';
 import { largestFirst } from '../search/assign.js';
 import { chooseReservation } from '../search/choose-reservation.js';
 import { deadlockOf } from '../search/deadlock.js';
-import { type AskRequest, requestFor } from '../search/proposal.js';
+import { requestFor } from '../search/proposal.js';
 import { withFewestMoves } from '../search/reserve.js';
 import { isHeldBack } from '../search/start.js';
 import { tooLarge } from '../search/too-large.js';
-import { equal } from '../values/resources.js';
+import { NOTHING, type Resources } from '../values/resources.js';
 import { holdsOnceGrown } from './growth.js';
 import { mayReserve } from './tend-reservations.js';
 
@@ -65,11 +63,10 @@ function noteArrival(state: State, ask: PendingAsk, node: Node): void {
   if (!ask.isWhole && !account.lineage.some(hasCeiling)) return;
   // A gang's time is renewed only as more members get room, or one that can never fit would keep a changing pool idle.
   const until = scaleUp && ask.isWhole ? scaleUp.until : state.now + NODE_WAIT;
-  state.tree.shown.setScaleUp(ask, { node, until, isNew: true, seated: scaleUp?.seated ?? 0 });
+  state.tree.shown.setScaleUp(ask, { seated: 0, quota: NOTHING, seq: state.nextSeq(), ...scaleUp, node, until, isNew: true });
   state.tree.shown.hasArrivals = true;
   // The gang now takes room member by member.
-  if (!ask.tickets.some(({ need }) => need)) return;
-  ask.forgetNeeds();
+  if (ask.tickets.some(({ need }) => need)) ask.forgetNeeds();
   updateAsk(ask);
 }
 
@@ -100,34 +97,21 @@ export function followShrunk(state: State): void {
   for (const ask of asks) followScaleUp(state, ask);
 }
 
-/**
- * Whether the request is at a `max` only by what asks that are scaling up have reserved. It may then not preempt, as that
- * would take the quota of pods whose nodes are being bought. It may once they run.
- */
-export function awaitsScaleUp(state: State, request: AskRequest, refusal: LimitRefusal | undefined): boolean {
-  if (refusal?.kind !== 'queue-max' && refusal?.kind !== 'headroom-held') return false;
-  const { shown } = state.tree;
-  const account = request.account.lineage.find(({ queue }) => queue.path === refusal.queue);
-  if (!account || shown.scalingUp.size === 0 || request.asker.head.charge?.kind === 'preemption') return false;
-  const holds = (owner: PendingAsk): boolean => state.reserving.has(owner) && hasFirstRight(owner, request);
-  return !overMax(account, 'placed', request.size) && [...shown.in(account.queue as Queue)].some(holds);
-}
-
 /** Ends the scale-ups whose nodes have stopped coming. */
 export function tendScaleUps(state: State): void {
   for (const ask of [...state.tree.shown.scalingUp]) {
     const { scaleUp, backoff } = ask.showing as Showing;
     const { node, until } = scaleUp as ScaleUp;
     const account = accountOf(ask, node.partition);
-    if (state.now < until && account && mayReserve(state, ask)) {
+    if (state.now < until && account && (mayReserve(state, ask) || state.setAside.has(ask))) {
       reserveRest(state, ask, account);
       followScaleUp(state, ask);
       state.reviewBy(until);
       continue;
     }
     state.tree.shown.setScaleUp(ask, undefined);
+    updateAsk(ask);
     backoff.fail(state.now, NODE_WAIT);
-    dropQuota(state, ask);
     if (isGathering(ask)) giveUpReservation(state, ask, 'dropped');
   }
 }
@@ -168,7 +152,7 @@ function reserveRoom(state: State, ask: PendingAsk, gained: Iterable<Node>): voi
   const nodes = [...(scaleUp.isNew ? partition.nodes : gained)];
   scaleUp.isNew = false;
   const { charge } = ask.head;
-  if (!account || nodes.length === 0 || isHeldBack(ask) || charge?.kind === 'preemption') return;
+  if (!account || nodes.length === 0 || isHeldBack(ask) || state.setAside.has(ask) || charge?.kind === 'preemption') return;
   const request = requestFor(ask, account);
   const isAllowed = (): boolean => !limitRefusal(request, request.own);
   if (!holdsOnceGrown(state, account, request.size, isAllowed) || deadlockOf(state, request)) return;
@@ -201,27 +185,22 @@ function reserveRoom(state: State, ask: PendingAsk, gained: Iterable<Node>): voi
   [scaleUp.seated, scaleUp.until] = [plan.assignments.size, state.now + NODE_WAIT];
 }
 
-/** Reserves the quota of the shown pods that have reserved no room, under every `max` that has it. */
+/** Keeps the quota of as many shown pods as their limits allow. */
 function reserveShownQuota(state: State, ask: PendingAsk): void {
   const account = accountOf(ask, (ask.showing?.scaleUp as ScaleUp).node.partition);
-  const capped = account?.lineage.filter(hasCeiling) ?? [];
-  if (!account || capped.length === 0) return;
+  if (!account?.lineage.some(hasCeiling)) return;
   const pods: Pod[] = [];
-  const most = ask.isWhole ? ask.quorum - ask.reserved.size : state.settings.autoscaler.podsPerQueue;
-  for (const pod of ask.pods.ordered()) {
+  for (const pod of ask.inOrder()) {
     // A part of a gang's quota is of no use, so a member that is still gated counts too.
-    if ((pod.gate === 'on' && !ask.isWhole) || pods.length >= most) break;
-    pods.push(pod);
+    if (pods.length >= (ask.isWhole ? ask.quorum : state.settings.autoscaler.podsPerQueue)) break;
+    if (pod.gate !== 'on' || ask.isWhole) pods.push(pod);
+    else if (pod.phase !== 'reserved') break;
   }
-  const isRefused = (): boolean => limitRefusal({ asker: ask, account, size: sizeOf(pods) }) !== undefined;
-  while (pods.length > 0 && (isHeldBack(ask) || isRefused())) pods.splice(ask.isWhole ? 0 : -1);
-  const [size, quota] = [sizeOf(pods), ask.reservation?.quota];
-  // Quota that was reserved for the next start, because a `max` is in the way, stays.
-  if (quota && equal(quota.size, pods.length > 0 ? size : sizeOf(ask.batch()))) return;
-  dropQuota(state, ask);
-  if (pods.length === 0) return;
-  for (const each of capped) addQuota(state, ask, each, size);
-  if (ask.reserved.size === 0 && ask.reservation) ask.reservation.start = undefined;
+  const isRefused = (size: Resources): boolean =>
+    leafRefusal({ asker: ask, account, size }, [...ask.reserved]) !== undefined ||
+    account.lineage.some((each) => overMax(each, 'placed', size));
+  while (pods.length > 0 && (isHeldBack(ask) || isRefused(sizeOf(pods)))) pods.splice(ask.isWhole ? 0 : -1);
+  state.tree.shown.setQuota(ask, pods.length > 0 ? sizeOf(pods) : NOTHING);
 }
 
 function accountOf({ tickets }: PendingAsk, partition: Partition): Account | undefined {

@@ -42,7 +42,7 @@ export function tendReservations(state: State): void {
       if (ask.isWhole || pod.charge?.kind === 'gang') giveUpReservation(state, ask, 'dropped');
       else unreserve(state, pod, 'dropped');
     }
-    if (ask.reservation?.quota && !ask.isScalingUp && !isQuotaTenable(state, ask)) dropQuota(state, ask);
+    if (ask.reservation?.quota && !isQuotaTenable(state, ask)) dropQuota(state, ask);
   }
   for (const ask of [...state.reserving]) {
     closeNodes(state, ask);
