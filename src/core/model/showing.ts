@@ -18,8 +18,6 @@ export interface ScaleUp {
   isNew: boolean;
   /** The most members of its gang that have had free room at once. */
   seated: number;
-  /** Orders its first node among reservations. */
-  readonly seq: number;
   /** What its shown pods will count against every `max`. It is kept for them, whatever becomes of their reservation. */
   quota: Resources;
 }

@@ -15,16 +15,16 @@ export function scaleUpRefusal(
   drops: readonly Pod[],
 ): Extract<Refusal, { kind: 'headroom-held' }> | undefined {
   const { asker, size } = request;
-  // A gang's replacement only takes back what the gang had.
-  if (asker.urgency > asker.priority) return undefined;
-  const reservedAt = asker.reservation?.holdsAnything ? asker.reservation.seq : Infinity;
+  // A gang's replacement only takes back what the gang had. A promise is kept, and so is room that cost evictions.
+  const isOwed = asker.urgency > asker.priority || asker.reservation?.start?.kind === 'promised';
+  if (isOwed || asker.class !== 'guaranteed' || drops[0]?.charge?.kind === 'preemption') return undefined;
   for (const account of request.account.lineage) {
     if (account.queue.scalingUp.size === 0 || !hasCeiling(account)) continue;
     let [here, elsewhere] = [NOTHING, NOTHING];
     const freed = sizeCharged(drops, (each) => each.pod.phase !== 'reserved' && account.covers(each.account));
     for (const holder of account.queue.scalingUp) {
       const scaleUp = holder.showing?.scaleUp;
-      if (!scaleUp || scaleUp.quota === NOTHING || reservedAt < scaleUp.seq || !hasFirstRight(holder, request)) continue;
+      if (!scaleUp || scaleUp.quota === NOTHING || !hasFirstRight(holder, request)) continue;
       if (scaleUp.node.partition === account.partition) here = plus(here, scaleUp.quota);
       else elsewhere = plus(elsewhere, scaleUp.quota);
       const short = overMax(account, 'placed', size, freed, here, minus(NOTHING, elsewhere));

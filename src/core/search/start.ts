@@ -9,6 +9,7 @@ import { reachOf } from '../rules/locality.js';
 import { mayJoin, splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { yieldsTo } from '../rules/precedence.js';
+import { scaleUpRefusal } from '../rules/scale-up-quota.js';
 import { holdRefusal } from '../rules/spending.js';
 import { isConfined, isInOneDomain } from '../rules/topology.js';
 import { groupBy } from '../values/group-by.js';
@@ -43,7 +44,7 @@ export function proposeStart(state: State, ask: PendingAsk, account: Account): P
  * backfill.
  */
 export function earlyRefusal(state: State, request: AskRequest): LimitRefusal | undefined {
-  const held = holdRefusal(request, request.own);
+  const held = holdRefusal(request, request.own) ?? scaleUpRefusal(request, request.own);
   if (held) return held;
   if (request.asker.promise) return maxInTimeRefusal(state, request, request.own, stayIfStarted(state, request.pods));
   return request.asker.class === 'guaranteed' ? deviceRefusal(request, request.own) : undefined;

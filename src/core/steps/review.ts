@@ -130,7 +130,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
   // A preemption would take the quota of pods whose nodes are being bought. It may once they run.
-  if (ask.head.charge?.kind !== 'preemption' && scaleUpRefusal(first, first.own)) return;
+  if (scaleUpRefusal(first, first.own)) return;
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
   for (let preemptions = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); preemptions++) {
     yield SEARCH_WORK + workOf(ask.reserved);

@@ -63,7 +63,7 @@ function noteArrival(state: State, ask: PendingAsk, node: Node): void {
   if (!ask.isWhole && !account.lineage.some(hasCeiling)) return;
   // A gang's time is renewed only as more members get room, or one that can never fit would keep a changing pool idle.
   const until = scaleUp && ask.isWhole ? scaleUp.until : state.now + NODE_WAIT;
-  state.tree.shown.setScaleUp(ask, { seated: 0, quota: NOTHING, seq: state.nextSeq(), ...scaleUp, node, until, isNew: true });
+  state.tree.shown.setScaleUp(ask, { seated: 0, quota: NOTHING, ...scaleUp, node, until, isNew: true });
   state.tree.shown.hasArrivals = true;
   // The gang now takes room member by member.
   if (ask.tickets.some(({ need }) => need)) ask.forgetNeeds();
@@ -152,7 +152,8 @@ function reserveRoom(state: State, ask: PendingAsk, gained: Iterable<Node>): voi
   const nodes = [...(scaleUp.isNew ? partition.nodes : gained)];
   scaleUp.isNew = false;
   const { charge } = ask.head;
-  if (!account || nodes.length === 0 || isHeldBack(ask) || state.setAside.has(ask) || charge?.kind === 'preemption') return;
+  if (!account || nodes.length === 0 || isHeldBack(ask) || state.setAside.has(ask) || charge?.kind === 'preemption')
+    return;
   const request = requestFor(ask, account);
   const isAllowed = (): boolean => !limitRefusal(request, request.own);
   if (!holdsOnceGrown(state, account, request.size, isAllowed) || deadlockOf(state, request)) return;

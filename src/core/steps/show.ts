@@ -120,7 +120,8 @@ function fitsBesideShown(state: State, request: AskRequest): boolean {
   const [ask, leaf] = [request.asker as PendingAsk, request.account as Account];
   const isOver = (account: Account): boolean => {
     const { elsewhere, givenUp } = uncounted(state, account, ask);
-    return overMax(account, 'shown', size, plus(givenUp, elsewhere), NOTHING, minus(NOTHING, elsewhere)) !== undefined;
+    const [freed, added] = [plus(givenUp, elsewhere), unshownMembers(state, account, ask)];
+    return overMax(account, 'shown', size, freed, added, minus(NOTHING, elsewhere)) !== undefined;
   };
   if (leaf.lineage.some((account) => hasCeiling(account) && isOver(account))) return false;
 
@@ -133,6 +134,16 @@ function fitsBesideShown(state: State, request: AskRequest): boolean {
   const ahead = { ...shownBy(others.filter(({ user }) => user === ask.user)), pods: apps.size };
   const ofApp = plus(size, shownBy(others.filter(({ app }) => app === ask.app)));
   return !leafRefusal(request, drops, ahead) && !appRefusal({ ...request, size: ofApp }, drops);
+}
+
+/** What other shown gangs lack while a member is being made again. Its replacement will be shown in its place. */
+function unshownMembers({ tree, now }: State, { queue }: Account, own: PendingAsk): Resources {
+  let size = NOTHING;
+  for (const ask of tree.shown.in(queue)) {
+    const missing = ask.isWhole && ask.shown?.pods && ask !== own ? ask.quorum - ask.shown.pods : 0;
+    if (missing > 0 && now < (ask.showing?.since ?? 0) + NODE_WAIT) size = plus(size, ask.shape.size, missing);
+  }
+  return size;
 }
 
 /** What is shown in the account's queue but does not count beside `own`: it is for other partitions, or given up on. */
