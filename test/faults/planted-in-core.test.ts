@@ -14,6 +14,20 @@ interface Fault {
 
 const FAULTS: readonly Fault[] = [
   {
+    fault: 'windows that keep no pod off',
+    name: 'barringWindow',
+    replacement: () => undefined,
+    variant: 'windows',
+    finding: /is bound to \S+ for \d+ s, \S+ s before window/,
+  },
+  {
+    fault: 'pods that outstay a window unreported',
+    name: 'watchOutstayers',
+    replacement: () => undefined,
+    variant: 'windows',
+    finding: /outstays \S+ unreported/,
+  },
+  {
     fault: 'a max that refuses nothing',
     name: 'overMax',
     replacement: () => undefined,

@@ -24,6 +24,7 @@ import { planDisruptions } from './disruptions.js';
 import { Monitor } from './monitor.js';
 import { VirtualClock } from './virtual-clock.js';
 import { Environment } from './environment.js';
+import { WindowCheck } from './window-check.js';
 import type { Tamper, World } from './world.js';
 
 const STEP = 2500;
@@ -82,6 +83,7 @@ export async function runSeed(
   const { jobOf } = tenants;
   if (options.isAutoscaled) runAutoscaler(world, tenants);
   const gangs = new GangCheck(world, tenants);
+  const windows = new WindowCheck(world, jobOf);
   const urgent = defaultScheduler(world, replicas);
   planDisruptions({ world, replicas, tenants, limits: new LimitCheck(world, replicas, tenants), dice });
 
@@ -101,6 +103,7 @@ export async function runSeed(
       deadlockCheck(world, tenants),
       new DefragmentCheck(world, tenants),
       urgent,
+      windows,
     ]);
     const [evictions, progress] = [
       new EvictionCheck(world, replicas, tenants),
@@ -113,6 +116,7 @@ export async function runSeed(
         const now = clock.monotonic();
         const busy =
           tenants.creating ||
+          windows.isAwaited ||
           now < (plan.urgent?.at ?? 0) + STEP ||
           world.preBind.failing.size > 0 ||
           store.pods.all().some((pod) => jobOf(pod) && holdsRoom(pod) && !isLasting(pod));

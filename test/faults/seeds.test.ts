@@ -25,7 +25,7 @@ const WORK = [
     'bind in a domain',
     'moved pod that started again',
   ],
-  ...['free room', 'guarantee', 'isolation', 'preemption', 'promise', 'deadlock'].map(
+  ...['free room', 'guarantee', 'isolation', 'preemption', 'promise', 'deadlock', 'window'].map(
     (check) => `${check}: pods judged`,
   ),
   ...['dead node', 'preemption by the default scheduler', 'move request', 'eviction after a minRunTime'],

@@ -16,6 +16,7 @@ import {
   type InterPodRule,
 } from './plan.js';
 import { countedGpus, lending, pools } from './pool-variants.js';
+import { windows } from './window-check.js';
 
 export type Variant = (dice: Dice, plan: Plan) => Plan;
 
@@ -304,6 +305,7 @@ const LAYERS: readonly Layer[] = [
   [[refusingNode, 0.08]],
   [[deadNode, 0.08]],
   [[secondScheduler, 0.1]],
+  [[windows, 0.12]],
   [[defragmenting, 0.1]],
 ];
 

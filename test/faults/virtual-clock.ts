@@ -1,7 +1,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Cancel, Clock } from '../../src/kube/api/clock.js';
 
-const EPOCH = Date.UTC(2030, 0, 1);
+export const EPOCH = Date.UTC(2030, 0, 1);
 /** No sound run comes near this many timers within one virtual second. */
 const SPIN_LIMIT = 20_000;
 
