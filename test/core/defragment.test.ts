@@ -78,17 +78,20 @@ describe('defragmentation', () => {
     expect(rig.add('big', 4).run(MOVED).names('evict')).toEqual(['one']);
   });
 
-  it('passes over a node whose pods would each fit elsewhere, but not all together', () => {
-    const rig = cluster({}, [6, 6, 3, 1, 1]).running('bare', 1, 'n2');
-    for (const name of ['old-0', 'old-1', 'old-2', 'old-3'])
-      rig.running(name, 1, 'n1', ofJob(name, { constraints: selecting(HOST, 'n1') }));
-    rig.setNode(hostOf('n5', 6));
-    for (const name of ['x', 'y', 'z']) rig.running(name, 1, 'n5', ofJob(name));
-    for (const name of ['p', 'q']) rig.running(name, 2, 'n0', ofJob(name, { constraints: selecting('pool', 'any') }));
-    for (const name of ['n0', 'n2']) rig.setNode({ ...rig.nodes.get(name)!, labels: { [HOST]: name, pool: 'any' } });
-    rig.add('big', 6).run(MOVED);
-    expect(rig.names('evict').sort()).toEqual(['x', 'y', 'z']);
-    expect(rig.nodeOf('big')).toBe('n5');
+  it('passes over a node whose pods would each fit elsewhere, but not both', () => {
+    const rig = cluster({}, [4, 4, 3]).running('bare', 1, 'n2');
+    for (const name of ['p', 'q']) rig.running(name, 2, 'n0', ofJob(name, { constraints: selecting(HOST, 'n2') }));
+    for (const name of ['x', 'y', 'z']) rig.running(name, 0.5, 'n1', ofJob(name));
+    rig.add('big', 4).run(MOVED);
+    expect([rig.names('evict').sort(), rig.nodeOf('big')]).toEqual([['x', 'y', 'z'], 'n1']);
+  });
+
+  it('clears the rack that a gang requires', () => {
+    const rig = cluster({}, []);
+    for (const [index, rack] of ['a', 'a', 'b', 'b'].entries()) rig.setNode(hostOf(`n${index}`, 4, { rack }));
+    rig.running('a', 1, 'n0', ofJob('a')).running('bare', 1, 'n2');
+    rig.addMany('g', 2, 4, { gangSize: 2, topologyRequired: 'rack' }).run(MOVED);
+    expect([rig.bound('g').map(rig.nodeOf).sort(), rig.nodeOf('a+0')]).toEqual([['n0', 'n1'], 'n2']);
   });
 
   it('makes room for a gang', () => {
@@ -129,6 +132,21 @@ describe('defragmentation', () => {
     const rig = cluster().running('a', 2, 'n0', ofJob('a', { relations: avoiding('b') }));
     rig.running('b', 2, 'n1', { labels: { job: 'b' } });
     expect(rig.add('big', 4).run(MINUTE).names('check-eviction')).toEqual([]);
+  });
+
+  it("moves no pod to a node whose kubelet has refused its Job's pods", () => {
+    const rig = halves().running('refused', 1, 'n1', ofJob('a', { startedAt: undefined }));
+    rig.patch('refused', { finished: 'failed', rejection: { reason: 'OutOfcpu', isNodeFault: false } });
+    expect(rig.add('big', 4).run(MOVED).names('check-eviction')).toEqual([]);
+    expect(rig.run(MINUTE).nodeOf('a+0')).toBe('n1');
+  });
+
+  it('moves no pod to a node that a window would close before its replacement came', () => {
+    const movedBefore = (start: number) => {
+      const windows = [{ name: 'w', nodeSelector: { [HOST]: 'n1' }, start, duration: HOUR, drain: 0 }];
+      return halves({ windows }, { grace: 30_000 }).add('big', 4).run(MOVED).names('evict');
+    };
+    expect([movedBefore(40_000), movedBefore(HOUR)]).toEqual([[], ['a']]);
   });
 
   it('throws away no long run to save a short wait, but moves a service', () => {

@@ -32,6 +32,11 @@ export class FailingNodes {
     this.#excluded.clear();
   }
 
+  excludes(app: Application, node: string, now: number): boolean {
+    if (this.#byHolder.size === 0) return false;
+    return Object.values(holdersOf(app)).some((holder) => this.#byHolder.get(holder)?.get(node)?.holdsAt(now));
+  }
+
   excludedFor(app: Application, now: number, nextId: () => number): ExcludedNodes | undefined {
     if (this.#byHolder.size === 0) return undefined;
     const holders = Object.values(holdersOf(app)).filter((holder) => this.#byHolder.has(holder));

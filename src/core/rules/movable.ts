@@ -1,7 +1,9 @@
 // Which running pods defragmentation may move to another node, and when that is worth it.
-import type { Charge, Pod, State } from '../model/read-only.js';
+import type { Application, Charge, Node, Pod, State } from '../model/read-only.js';
 import { dominantShare } from '../values/resources.js';
+import { mayUse } from './eligibility.js';
 import { destinationOf } from './placement.js';
+import type { Outlook } from './plan.js';
 import { overMax } from './quota.js';
 import { countsOn, restarterOf } from './restarts.js';
 import type { Request } from './standing.js';
@@ -29,8 +31,15 @@ export function isMovable(state: State, { asker }: Request, charge: Charge): boo
   return true;
 }
 
-/** Whether its queue would take the pod's replacement. The config may have changed since the pod started. */
-export function wouldStartAgain(state: State, { pod: { spec }, account, size, node }: Charge): boolean {
+/** Whether the pod's replacement could start on the node, once the plan is carried out. */
+export function mayMoveTo(state: State, pod: Pod, node: Node, plan: Outlook): boolean {
+  return mayUse(state, pod, node, plan) && !state.failingNodes.excludes(pod.app as Application, node.name, state.now);
+}
+
+/** Whether the pod's replacement would be queued as the pod was, with no back-off. The config may have changed since. */
+export function wouldStartAgain(state: State, { pod: { spec, app }, account, size, node }: Charge): boolean {
+  if (app?.backoffOf(spec) || state.startBackoffs.get(spec.controllerUid ?? '')?.backoff.holdsAt(state.now))
+    return false;
   const home = destinationOf(state, { ...spec, createdAt: Infinity });
   if (home.kind !== 'leaf' || home.queue !== account?.queue || overMaxTime(spec, home)) return false;
   const { queue } = home;

@@ -3,11 +3,11 @@
 import { footprintOfAll } from '../model/ask.js';
 import type { Account, Charge, Node, Pod, Shape, State } from '../model/read-only.js';
 import { BudgetCheck } from '../rules/budgets.js';
-import { mayUse, suits } from '../rules/eligibility.js';
+import { suits } from '../rules/eligibility.js';
 import { byEstimatesAt } from '../rules/forecast.js';
 import { limitRefusal } from '../rules/limits.js';
 import { delayOf } from '../rules/locality.js';
-import { isMovable, isWorthMoving } from '../rules/movable.js';
+import { isMovable, isWorthMoving, mayMoveTo } from '../rules/movable.js';
 import { type Outlook, Plan } from '../rules/plan.js';
 import type { Unit } from '../rules/victims.js';
 import { barringWindow } from '../rules/windows.js';
@@ -79,35 +79,56 @@ function movableFor(state: State, request: AskRequest): Pod[] {
   function* pods(): Generator<Pod> {
     for (const { node } of nodes) yield* node.pods;
   }
-  return slice(pods(), 0, SEARCH_WIDTH, mayGo).filter((pod) => placesOf(state, request, [pod], new Map()));
+  const plan = planOf(request);
+  return slice(pods(), 0, SEARCH_WIDTH, mayGo).filter((pod) => {
+    plan.remove(pod);
+    const node = placeOf(state, request, pod, plan);
+    plan.restore(pod);
+    return node !== undefined;
+  });
 }
 
-/** A node for each of the pods, in room that is free now and that the request's own pods will leave free. */
+/** A node for each of the pods, the largest first, in room that the request's own pods will leave free. */
 function placesOf(
   state: State,
-  { asker, account, own }: AskRequest,
+  request: AskRequest,
   pods: readonly Pod[],
   assignments: Outlook['assignments'],
 ): Map<Pod, Node> | undefined {
-  // Promised room stays the request's own, in case the preemption fails.
-  const givenUp = asker.promise ? [] : own;
-  const plan = new Plan('now', [...pods, ...givenUp]);
+  const plan = planOf(request);
+  for (const pod of pods) plan.remove(pod);
   for (const [pod, node] of assignments) plan.assign(pod, node);
-  const emptied = new Set(pods.map(({ charge }) => charge?.node));
-  const shareOf = ({ size }: Pod): number => dominantShare(size, account.partition.size);
+  const shareOf = ({ size }: Pod): number => dominantShare(size, request.account.partition.size);
   const places = new Map<Pod, Node>();
   for (const pod of pods.toSorted((a, b) => shareOf(b) - shareOf(a))) {
-    const { partition } = (pod.charge as Charge).node;
-    const startsIn = state.settings.reclaim.grace + (pod.spec.grace ?? 0) + MARGIN;
-    const isOpen = (node: Node | undefined): node is Node =>
-      node?.partition === partition &&
-      !emptied.has(node) &&
-      mayUse(state, pod, node, plan) &&
-      !barringWindow(state, pod, node.windows, startsIn);
-    const node = fullestNodeFor(pod, partition, isOpen) ?? givenUp.map(({ charge }) => charge?.node).find(isOpen);
+    const node = placeOf(state, request, pod, plan, pods);
     if (!node) return undefined;
     plan.assign(pod, node);
     places.set(pod, node);
   }
   return places;
+}
+
+/** The request gives its reservation up, but promised room stays its own, in case the preemption fails. */
+function planOf({ asker, own }: AskRequest): Plan {
+  return new Plan('now', asker.promise ? [] : own);
+}
+
+/** A node that has room for the pod now, and so is none that the `moved` pods are leaving. */
+function placeOf(
+  state: State,
+  { own }: AskRequest,
+  pod: Pod,
+  plan: Outlook,
+  moved: readonly Pod[] = [pod],
+): Node | undefined {
+  const { partition } = (pod.charge as Charge).node;
+  const startsIn = state.settings.reclaim.grace + (pod.spec.grace ?? 0) + MARGIN;
+  const isOpen = (node: Node | undefined): boolean =>
+    node?.partition === partition &&
+    moved.every(({ charge }) => charge?.node !== node) &&
+    mayMoveTo(state, pod, node, plan) &&
+    !barringWindow(state, pod, node.windows, startsIn);
+  // The sorted order skips reserved room, so the request's own nodes are tried as well.
+  return fullestNodeFor(pod, partition, isOpen) ?? own.find(({ charge }) => isOpen(charge?.node))?.charge?.node;
 }

@@ -6,8 +6,7 @@ import type { Node } from '../model/node.js';
 import type { Migration, Pod } from '../model/pod.js';
 import { writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
-import { mayUse } from '../rules/eligibility.js';
-import { wouldStartAgain } from '../rules/movable.js';
+import { mayMoveTo, wouldStartAgain } from '../rules/movable.js';
 import { Plan } from '../rules/plan.js';
 import { isFragmented, proposeDefragmentation } from '../search/defragment.js';
 import { inLots, type Stepwise } from '../values/stepwise.js';
@@ -66,6 +65,6 @@ export function tendMigrations(state: State): void {
 function mayGoOn(state: State, { pod, placeholder }: Migration): boolean {
   const { defragment, reclaim } = state.settings;
   const [from, to] = [pod.charge, placeholder.charge];
-  if (!defragment.enabled || reclaim.observeOnly || !from || from.account !== to?.account || !to) return false;
-  return wouldStartAgain(state, from) && mayUse(state, pod, to.node, new Plan('now', [pod, placeholder]));
+  if (!defragment.enabled || reclaim.observeOnly || !from || !to || from.account !== to.account) return false;
+  return wouldStartAgain(state, from) && mayMoveTo(state, pod, to.node, new Plan('now', [pod, placeholder]));
 }
