@@ -54,7 +54,11 @@ describe.each(RELEASES)('of release %s', (release) => {
 
   it('a saved history opens whole, and is whole when saved again', async () => {
     const { saved: history } = (await decodeHistory(recorded('history.json'))) as any;
-    const { items } = await usageReport(history, { by: 'user,partition' }, { queuePath: () => undefined });
+    const { items } = await usageReport(
+      history,
+      { by: 'user,partition' },
+      { queuePath: () => undefined, queues: () => [] },
+    );
     expect(items).toMatchObject([
       { user: 'team/ann', partition: '', cpuHours: 12, gpuHours: 12 },
       { user: 'team/bob', partition: '', cpuHours: 2, gpuHours: 2 },

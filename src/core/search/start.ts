@@ -40,8 +40,8 @@ export function proposeStart(state: State, ask: PendingAsk, account: Account): P
 
 /**
  * A pause, budget or `max` that keeps a request from starting now, even if it has reserved. Opportunistic pods may hold
- * the devices under a `max`. A reservation with a start time may have been made before its headroom was free, or have lent it to
- * backfill.
+ * the devices under a `max`. A reservation with a start time may have been made before its headroom was free,
+ * or have lent it to backfill.
  */
 export function earlyRefusal(state: State, request: AskRequest): LimitRefusal | undefined {
   const held = holdRefusal(request, request.own) ?? scaleUpRefusal(request, request.own);

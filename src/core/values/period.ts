@@ -1,15 +1,24 @@
-import { DAY, dayOf } from './history.js';
+import { DAY } from './history.js';
 
 export const PERIODS = ['month', 'week'] as const;
 export type Period = (typeof PERIODS)[number];
 
+/** The epoch began on a Thursday. */
+const FIRST_MONDAY = 4 * DAY;
+const WEEK = 7 * DAY;
+
 /** The calendar month, or the week from Monday, that holds the date. In UTC; `to` is when the next begins. */
 export function periodOf(period: Period, date: number): { readonly from: number; readonly to: number } {
-  const day = new Date(date);
-  if (period === 'month') {
-    const [year, month] = [day.getUTCFullYear(), day.getUTCMonth()];
-    return { from: Date.UTC(year, month), to: Date.UTC(year, month + 1) };
+  if (period === 'week') {
+    const from = FIRST_MONDAY + Math.floor((date - FIRST_MONDAY) / WEEK) * WEEK;
+    return { from, to: from + WEEK };
   }
-  const from = dayOf(date) - ((day.getUTCDay() + 6) % 7) * DAY;
-  return { from, to: from + 7 * DAY };
+  for (let [from, year] = [0, 1970]; ; year++) {
+    const isLeap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
+    for (const days of [31, isLeap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]) {
+      const to = from + days * DAY;
+      if (date < to) return { from, to };
+      from = to;
+    }
+  }
 }
