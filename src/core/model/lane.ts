@@ -36,6 +36,8 @@ export function byTurnOfQueues(a: Turn, b: Turn): number {
 export interface FailedSearch {
   readonly at: number;
   readonly changes: number;
+  /** It had to look at other queues or their pods. Most asks of a backlog are turned away before that. */
+  readonly wasCostly?: boolean;
   /** Where the next search goes on, if this one left possible victims out. */
   readonly next?: { readonly tried: number; readonly takesSlow: boolean };
 }

@@ -23,6 +23,9 @@ export interface Domain {
   readonly assignments: number;
 }
 
+/** By level, the domain that was last found large enough for a gang. It is tried first for the next. */
+const lastToHold = new WeakMap<object, readonly Node[]>();
+
 /** The members of a request that ask for a topology domain, and how to measure a domain for them. */
 export class DomainGauge {
   readonly pods: readonly Pod[];
@@ -117,9 +120,16 @@ export class DomainGauge {
   }
 
   #couldHold(level: Level): boolean {
-    for (const nodes of this.#candidates(level).values()) {
+    const domains = this.#candidates(level);
+    const holds = (nodes: readonly Node[] = []): boolean => {
       let left = this.count;
-      if (nodes.some((node) => (left -= this.assignmentsOn(node, EVER)) <= 0)) return true;
+      return nodes.some((node) => (left -= this.assignmentsOn(node, EVER)) <= 0);
+    };
+    if (holds(lastToHold.get(domains))) return true;
+    for (const nodes of domains.values()) {
+      if (!holds(nodes)) continue;
+      lastToHold.set(domains, nodes);
+      return true;
     }
     return false;
   }

@@ -8,6 +8,7 @@ import type { Ticket } from '../model/lane.js';
 import type { Pod } from '../model/pod.js';
 import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
+import { mayBeOwed } from '../rules/debts.js';
 import { yieldsTo } from '../rules/precedence.js';
 import type { Unit } from '../rules/victims.js';
 import { type AskRequest, ownerOf, requestFor } from '../search/proposal.js';
@@ -24,9 +25,8 @@ import { SEARCH_WIDTH } from '../search/victim-pool.js';
 import { isReclaiming } from '../values/settings.js';
 import { inLots, type Stepwise } from '../values/stepwise.js';
 import { noteMiss } from './allocate.js';
+import { type FailedSearches, RETRY_AFTER } from './failed-searches.js';
 
-/** The least time between an ask's searches for victims, once one has failed. */
-const RETRY_AFTER = 1000;
 /** The least time between an ask's `observeOnly` reports of the pods that it would evict. */
 const OBSERVE_EVERY = 60_000;
 
@@ -34,6 +34,8 @@ const OBSERVE_EVERY = 60_000;
 const USUAL_GRACE = 30_000;
 /** How long a dry-run eviction that has passed is relied on. */
 const DRY_RUN_HOLDS = 10_000;
+/** The cost of a search for victims or nodes, in units of one look at a lane. */
+export const SEARCH_WORK = 8;
 /** A search pauses after the work of making room for this many members. */
 export const LOT = 200;
 
@@ -44,12 +46,12 @@ type Search = (reclaims: boolean, takesSlow: boolean, tried?: number) => Stepwis
  * Makes one preemption for the ask, if victims can be found. Returns whether it did. A long search pauses; if changes
  * during a pause spoil it, the next runs without pausing, so that churn cannot starve a gang.
  */
-export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepwise<boolean> {
+export function* reclaim(state: State, ask: PendingAsk, account: Account, failed: FailedSearches): Stepwise<boolean> {
   const { enabled, observeOnly } = state.settings.reclaim;
   if (!enabled && !observeOnly && account.partition.opportunisticPods.size === 0) return false;
   if (isPromisedWithin(state, ask, USUAL_GRACE)) return false;
   const ticket = ask.tickets.find((each) => each.account === account);
-  if (!ticket || !isSearchDue(state, ticket)) return false;
+  if (!ticket || !isSearchDue(state, ticket, failed)) return false;
   const { tried = 0, takesSlow = false } = ticket.search?.next ?? {};
   const request = nextRequestOf(ticket);
   if (!request || !mayReclaim(state, request)) return false;
@@ -78,6 +80,9 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account): Stepw
   if (hasVictims) noteMiss(state, ask, account);
   if (observeOnly) yield* observe(state, ticket, request, search);
   noteFailure(state, ticket, request, changes, found);
+  if (!ticket.search?.wasCostly) return false;
+  failed.add(account);
+  yield SEARCH_WORK;
   return false;
 }
 
@@ -92,15 +97,18 @@ function longestGraceOf({ settings }: State, { victims = [] }: PreemptionProposa
 }
 
 /** A failed search is repeated only if it left something out, or something has changed; and never at once. */
-function isSearchDue(state: State, ticket: Ticket): boolean {
+function isSearchDue(state: State, ticket: Ticket, failed: FailedSearches): boolean {
   if (state.now >= ticket.retriesAt)
     Object.assign(ticket, { refusedAfter: state.now - 1, retriesAt: Infinity, search: undefined });
   state.reviewBy(ticket.retriesAt);
   const { search } = ticket;
   if (!search) return true;
   if (search.changes === state.changes && !search.next) return false;
-  if (state.now < search.at + RETRY_AFTER) state.reviewBy(search.at + RETRY_AFTER);
-  return state.now >= search.at + RETRY_AFTER;
+  const dueAt = search.at + (search.wasCostly ? failed.restIn(ticket.account) : RETRY_AFTER);
+  if (state.now >= dueAt) return true;
+  state.reviewBy(dueAt);
+  if (search.wasCostly) failed.add(ticket.account);
+  return false;
 }
 
 /** The searches go through all quick victims, then the slow ones too, and after a pause those that were refused. */
@@ -118,7 +126,8 @@ function noteFailure(
   const next = found.isPartial ? further : shields.includes('slow') ? { tried: 0, takesSlow: true } : undefined;
   // A pool that has grown large is searched less often.
   const rest = !next && needsOnePool(request) ? (RETRY_AFTER * tried) / SEARCH_WIDTH : 0;
-  ticket.search = { at: now + Math.min(rest, settings.reclaim.stuckAfter), changes, ...(next && { next }) };
+  const wasCostly = found.hasVictims !== undefined || shields.length > 0 || mayBeOwed(request);
+  ticket.search = { at: now + Math.min(rest, settings.reclaim.stuckAfter), changes, wasCostly, ...(next && { next }) };
   if (next) return state.reviewBy(now + RETRY_AFTER);
   ticket.shields = shields.filter((each) => each !== 'slow').sort();
   if (shields.includes('budget')) ticket.retriesAt = Math.min(ticket.retriesAt, now + settings.reclaim.stuckAfter);

@@ -18,6 +18,7 @@ import { deadlockOf } from '../search/deadlock.js';
 import type { AskRequest } from '../search/proposal.js';
 import { isAtCap, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals.js';
 import { breaksRule, tooLarge } from '../search/too-large.js';
+import { FailedSearches } from './failed-searches.js';
 import { retime } from './replan.js';
 
 /** How many asks in one review may challenge other queues' reservations, and how many owners each may challenge. */
@@ -31,6 +32,7 @@ const MAX_DEFRAGMENTATIONS = 4;
 export class Round {
   challenges = MAX_CHALLENGES;
   searchesInLine = MAX_SEARCHES_IN_LINE;
+  readonly failed = new FailedSearches();
   defragmentations = MAX_DEFRAGMENTATIONS;
 }
 

@@ -24,7 +24,7 @@ import { defragment, tendMigrations } from './defragment.js';
 import { tendStartFailures } from './give-back.js';
 import { mayOutgrow } from './growth.js';
 import { promote } from './promote.js';
-import { reclaim } from './reclaim.js';
+import { reclaim, SEARCH_WORK } from './reclaim.js';
 import { replan } from './replan.js';
 import { resumeJobs } from './resume.js';
 import { tendScaleUps } from './scale-up.js';
@@ -35,8 +35,6 @@ import { tendEvictions } from './tend-evictions.js';
 import { tendGangs } from './tend-gangs.js';
 import { mayReserve, tendReservations } from './tend-reservations.js';
 
-/** The cost of a search for victims or nodes, in units of one look at a lane. */
-const SEARCH_WORK = 8;
 /** Tending this many evictions or preemptions costs as much as one look at a lane. */
 const EVICTIONS_A_LOOK = 32;
 /** How many preemptions a lane makes before the next lane has its turn. The lane continues in the next review. */
@@ -132,7 +130,11 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   // A preemption would take the quota of pods whose nodes are being bought. It may once they run.
   if (scaleUpRefusal(first, first.own)) return;
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
-  for (let preemptions = 0; ask && ask.count > 0 && (yield* reclaim(state, ask, account)); preemptions++) {
+  for (
+    let preemptions = 0;
+    ask && ask.count > 0 && (yield* reclaim(state, ask, account, round.failed));
+    preemptions++
+  ) {
     yield SEARCH_WORK + workOf(ask.reserved);
     if (preemptions === PREEMPTIONS_PER_LANE) return;
     if (ask.pods.size === 0) ask = lane.head;
