@@ -10,6 +10,7 @@ import { type Read, writable } from '../model/read-only.js';
 import type { State } from '../model/state.js';
 import { mayBeOwed } from '../rules/debts.js';
 import { yieldsTo } from '../rules/precedence.js';
+import { scaleUpRefusal } from '../rules/scale-up-quota.js';
 import type { Unit } from '../rules/victims.js';
 import { type AskRequest, ownerOf, requestFor } from '../search/proposal.js';
 import {
@@ -54,7 +55,8 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account, failed
   if (!ticket || !isSearchDue(state, ticket, failed)) return false;
   const { tried = 0, takesSlow = false } = ticket.search?.next ?? {};
   const request = nextRequestOf(ticket);
-  if (!request || !mayReclaim(state, request)) return false;
+  // A preemption must not take the quota of pods whose nodes are being bought.
+  if (!request || !mayReclaim(state, request) || scaleUpRefusal(request, request.own)) return false;
   const [{ changes }, lot] = [state, ticket.wasOvertaken ? Infinity : LOT];
   const [{ refusedAfter }, { blockedByBudgets }] = [ticket, ask];
   const search: Search = (reclaims, takesSlow, tried) =>

@@ -10,7 +10,6 @@ import type { Partition } from '../model/partition.js';
 import type { State } from '../model/state.js';
 import type { TurnOrder } from '../model/turn-order.js';
 import { limitRefusal } from '../rules/limits.js';
-import { scaleUpRefusal } from '../rules/scale-up-quota.js';
 import { delayOf } from '../rules/locality.js';
 import { choicesBefore, splitsGang } from '../rules/partition-choice.js';
 import { givenUpAt } from '../search/deadlock.js';
@@ -127,8 +126,6 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
   if (splitsGang(first)) return;
   const [firstRefusal, { changes }] = [limitRefusal(first, first.own), state];
   if (!firstRefusal) noteMiss(state, ask, account, first);
-  // A preemption would take the quota of pods whose nodes are being bought. It may once they run.
-  if (scaleUpRefusal(first, first.own)) return;
   // An ask that preempts moves to a lane of its own, and the next ask becomes the head of this lane.
   for (
     let preemptions = 0;

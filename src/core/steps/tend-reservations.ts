@@ -13,6 +13,7 @@ import { leafRefusal } from '../rules/limits.js';
 import { splitsGang } from '../rules/partition-choice.js';
 import { Plan } from '../rules/plan.js';
 import { hasCeiling, overMax, overMaxAlone } from '../rules/quota.js';
+import { scaleUpRefusal } from '../rules/scale-up-quota.js';
 import { goesLast, holdRefusal } from '../rules/spending.js';
 import { isInOneDomain } from '../rules/topology.js';
 import { deadlockOf } from '../search/deadlock.js';
@@ -32,8 +33,10 @@ export function tendReservations(state: State): void {
   for (const ask of [...state.reserving].reverse()) {
     if (goesLast(ask) || holdRefusal({ asker: ask }, ask.isWhole ? [...ask.reserved] : [ask.head]))
       giveUpReservation(state, ask, 'dropped');
-    // Reserved room never frees up in a deadlock.
     const { kind, account } = ask.head.charge ?? {};
+    if (account && state.tree.shown.scalingUp.size > 0 && scaleUpRefusal(requestFor(ask, account), [ask.head]))
+      giveUpReservation(state, ask, 'yielded');
+    // Reserved room never frees up in a deadlock.
     if (account && kind !== 'preemption' && ask.app.driver && deadlockOf(state, requestFor(ask, account)))
       giveUpReservation(state, ask, 'dropped');
     if (ask.isWhole && !mayStay(state, [...ask.reserved])) giveUpReservation(state, ask, 'dropped');
