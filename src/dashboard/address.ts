@@ -18,7 +18,7 @@ const LIST = [
   'sort',
   'reverse',
 ] as const;
-const MAP = ['findNode', 'measure', 'order', 'level', 'selected', 'reservedFor'] as const;
+const MAP = ['findNode', 'measure', 'order', 'level', 'selected', 'window', 'reservedFor'] as const;
 const KEYS = ['tab', ...LASTING, ...LIST, 'page', 'findQueue', ...MAP, 'pod'] as const;
 
 export type Key = (typeof KEYS)[number];

@@ -23,6 +23,10 @@ export function nodeMention(after: string, node: string): Mention {
   return { after, name: node, to: { tab: 'nodes', partition: undefined, node } };
 }
 
+export function podMentions(pods: readonly string[]): Mention[] {
+  return pods.map((pod) => ({ after: '', name: pod, to: { pod } }));
+}
+
 function reservedNodesView({ namespace, name }: Subject): View {
   return { tab: 'nodes', partition: undefined, reservedFor: `${namespace}/${name}` };
 }
@@ -33,9 +37,11 @@ export function reservedMentions(pod: Subject, after: string, nodes: readonly st
 }
 
 export function reasonMentions(pod: Subject): Mention[] {
-  const details: { node?: string; domain?: Closest; reserved?: { first: string[] } } = pod.reason?.details ?? {};
-  const { node, domain, reserved } = details;
+  const details: { window?: string; node?: string; domain?: Closest; reserved?: { first: string[] } } =
+    pod.reason?.details ?? {};
+  const { window, node, domain, reserved } = details;
   return [
+    ...(window ? [{ after: 'window ', name: window, to: { tab: 'reservations' } }] : []),
     ...(node ? [nodeMention('node ', node)] : []),
     ...(domain?.isReserved && domain.name ? [{ after: ', ', name: domain.name, to: reservedNodesView(pod) }] : []),
     ...(reserved ? reservedMentions(pod, 'reserved on ', reserved.first) : []),
@@ -46,13 +52,13 @@ export function reasonMentions(pod: Subject): Mention[] {
 export function blockerMentions({ blockedBy = [], reason, partition }: Subject): Mention[] {
   const { node, queue }: { node?: string; queue?: string } = reason?.details ?? {};
   const named = blockedBy.flatMap(({ pod, node }) =>
-    pod && node ? [{ after: '', name: pod, to: { pod } }, nodeMention(' on ', node)] : [],
+    pod && node ? [...podMentions([pod]), nodeMention(' on ', node)] : [],
   );
   return [...named, theRest({ tab: 'pods', state: 'running', partition, node, queue })];
 }
 
 export function aheadMentions({ queue, partition }: Subject, { first }: Ahead): Mention[] {
-  return [...first.map((pod) => ({ after: '', name: pod, to: { pod } })), theRest({ tab: 'pods', queue, partition })];
+  return [...podMentions(first), theRest({ tab: 'pods', queue, partition })];
 }
 
 export function endMentions(end: PodEnd | undefined): Mention[] {

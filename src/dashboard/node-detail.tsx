@@ -39,6 +39,11 @@ export function NodeDetail({ nodes, node }: { nodes: readonly NodeStatus[]; node
               </span>
             ),
         )}
+        {node?.windows?.map((name) => (
+          <Link key={name} to={{ tab: 'reservations' }}>
+            <span class="tag">window {name}</span>
+          </Link>
+        ))}
         {node?.closed && <span class="tag bad">closed</span>}
         {node && !node.measured && <span class="tag">no fresh sample</span>}
       </h3>

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
-import { useMemo } from 'preact/hooks';
 import { isInPartition } from '../telemetry/queue-usage.js';
 import type { OverviewStatus, QueueStatus } from '../telemetry/status-documents.js';
 import { MANY_NODES } from './node-drawing.js';
+import { useNodesIn } from './node-list.js';
 import { NodePanel } from './node-panel.js';
 import { usePods } from './pod-list.js';
 import { PodPanel } from './pod-panel.js';
@@ -22,7 +22,7 @@ export function Overview({ queues, partition, resource }: Props): JSX.Element {
   const pods = usePods(partition);
   const reading = usePolled<OverviewStatus>('nodes?queues=true');
   const { data } = reading;
-  const nodes = useMemo(() => data?.items.filter((node) => isInPartition(partition, node)) ?? [], [data, partition]);
+  const nodes = useNodesIn(partition, data);
   const root = data?.queues.find((queue) => queue.path === 'root' && isInPartition(partition, queue));
   return (
     <div class={nodes.length > MANY_NODES ? 'overview stacked' : 'overview'}>

@@ -12,7 +12,7 @@ import { usePods } from './pod-list.js';
 import { PodPanel } from './pod-panel.js';
 import { type Polled, usePolled } from './polling.js';
 import { RecordPanel } from './record-panel.js';
-import { ReservationPanel } from './reservation-panel.js';
+import { TimelineTab } from './timeline-tab.js';
 import { TABS, TopBar } from './top-bar.js';
 import { UsagePanel } from './usage-panel.js';
 
@@ -60,7 +60,7 @@ export function Page(): JSX.Element {
           {tab.name === 'apps' && <AppPanel queues={queues} partition={partition} resource={resource} />}
           {tab.name === 'pods' && <PodTab queues={queues} partition={partition} />}
           {tab.name === 'nodes' && <NodeTab partition={partition} resource={resource} />}
-          {tab.name === 'reservations' && <ReservationPanel />}
+          {tab.name === 'reservations' && <TimelineTab />}
           {tab.name === 'usage' && <BudgetPanel queues={polled} />}
           {tab.name === 'usage' && <UsagePanel queues={polled.data} partition={partition} />}
           {tab.name === 'finished' && <RecordPanel queues={queues} />}

@@ -55,20 +55,21 @@ function readingOf<Document>(path: string, last: Reading<Document>): Reading<Doc
   return last.path === path ? last : { path, state: 'loading', latest: last.latest };
 }
 
-/** Reads a document again and again while the tab is visible. */
-export function usePolled<Document>(path: string, interval = INTERVAL_MS): Polled<Document> {
+/** Reads a document again and again while the tab is visible. Without a path it reads nothing. */
+export function usePolled<Document>(path: string | undefined, interval = INTERVAL_MS): Polled<Document> {
   const [polled, setPolled] = useState<Reading<Document>>({ state: 'loading' });
   useEffect(() => {
+    if (path === undefined) return undefined;
     const stop = new AbortController();
     const markLate = (): void => setPolled((last) => (last.state === 'live' ? { ...last, state: 'stale' } : last));
-    async function poll(first: boolean): Promise<void> {
+    const poll = async (first: boolean): Promise<void> => {
       timer = setTimeout(markLate, LATE_MS);
       const answer = first || !document.hidden ? await read<Document>(path, stop.signal) : undefined;
       if (stop.signal.aborted) return;
       clearTimeout(timer);
       if (answer) setPolled((last) => ({ ...readingOf(path, last), failure: undefined, ...answer }));
       timer = setTimeout(() => void poll(false), answer ? (answer.failure ? INTERVAL_MS : interval) : 250);
-    }
+    };
     let timer = setTimeout(() => void poll(true), polled.path === undefined ? 0 : SETTLE_MS);
     const standIn = setTimeout(() => setPolled((last) => readingOf(path, last)), STAND_IN_MS);
     return () => {
@@ -77,6 +78,7 @@ export function usePolled<Document>(path: string, interval = INTERVAL_MS): Polle
       clearTimeout(standIn);
     };
   }, [path]);
+  if (path === undefined) return { state: 'loading' };
   if (polled.path === path) return polled;
   return { ...readingOf(path, polled), data: polled.state === 'live' ? polled.data : undefined };
 }

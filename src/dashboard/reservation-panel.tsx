@@ -2,29 +2,32 @@ import type { JSX } from 'preact';
 import { counted, firstOf, resourcesText } from '../telemetry/amount-text.js';
 import { expectedStartText, outlookText } from '../telemetry/outlook-text.js';
 import type { Page, ReservationStatus } from '../telemetry/status-documents.js';
-import { queryOf, useView } from './address.js';
-import { PodLink } from './links.js';
+import { Link, PodLink } from './links.js';
 import { localText, spanText, withLocalTimes } from './local-time.js';
 import { blockerMentions, reasonMentions, reservedMentions } from './mentions.js';
-import { Pager, windowOf } from './paging.js';
+import { Pager } from './paging.js';
 import { Panel } from './panel.js';
-import { usePolled } from './polling.js';
+import type { Polled } from './polling.js';
 import { Sentence } from './sentence.js';
-import { type TimeAxis, timeAxis } from './time-axis.js';
-
-function percent(share: number): string {
-  return `${share * 100}%`;
-}
+import type { TimeAxis } from './time-axis.js';
+import { Lane, Timeline } from './timeline.js';
 
 function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf: string }): JSX.Element {
   const { oldest, pods, size, nodes, nodeCount } = of;
-  const { namespace, name, startsBy, reason } = oldest;
+  const { namespace, name, app, startsBy, reason } = oldest;
   const outlook = outlookText(oldest, localText);
   return (
     <li>
       <div>
         <PodLink pod={`${namespace}/${name}`} />
-        {pods > 1 && ` and ${counted(pods - 1, 'more pod')}`}
+        {pods > 1 && (
+          <>
+            {' and '}
+            <Link to={{ tab: 'pods', partition: undefined, namespace, app, state: 'waiting' }}>
+              {counted(pods - 1, 'more pod')}
+            </Link>
+          </>
+        )}
         <p class="quiet">
           <Sentence
             text={`${oldest.queue}: ${resourcesText(size)} on ${firstOf(nodes, nodeCount)}`}
@@ -33,15 +36,16 @@ function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf:
         </p>
       </div>
       <div>
-        <div class="lane">
-          <i
-            class={startsBy ? 'reserved' : 'unpromised'}
-            style={{ width: percent(startsBy ? axis.place(Date.parse(startsBy)) : 1) }}
-          />
-          {axis.ticks.map(({ time }) => (
-            <b key={time} style={{ left: percent(axis.place(time)) }} />
-          ))}
-        </div>
+        <Lane
+          axis={axis}
+          bars={[
+            {
+              kind: startsBy ? 'reserved' : 'unpromised',
+              from: axis.start,
+              to: startsBy ? Date.parse(startsBy) : axis.end,
+            },
+          ]}
+        />
         {startsBy ? (
           <p>
             <strong>{outlook}</strong>, in {spanText(asOf, startsBy)}
@@ -62,37 +66,24 @@ function Line({ of, axis, asOf }: { of: ReservationStatus; axis: TimeAxis; asOf:
   );
 }
 
-function Timeline({ list: { asOf, items } }: { list: Page<ReservationStatus> }): JSX.Element {
-  const starts = items.map(({ oldest }) => Date.parse(oldest.startsBy ?? asOf));
-  const axis = timeAxis(Date.parse(asOf), Math.max(...starts));
-  return (
-    <div class="timeline">
-      <div class="axis" aria-hidden>
-        <div>
-          now
-          {axis.ticks.map(({ time, text }) => (
-            <span key={time} style={{ left: percent(axis.place(time)) }}>
-              {text}
-            </span>
-          ))}
-        </div>
-      </div>
-      <ol>
-        {items.map((each) => (
-          <Line key={each.oldest.uid} of={each} axis={axis} asOf={asOf} />
-        ))}
-      </ol>
-    </div>
-  );
-}
-
 /** Each reservation as a bar from now to its promised start. */
-export function ReservationPanel(): JSX.Element {
-  const list = usePolled<Page<ReservationStatus>>(`reservations?${queryOf(windowOf(useView()))}`);
+export function ReservationPanel({
+  list,
+  axis,
+}: {
+  list: Polled<Page<ReservationStatus>>;
+  axis: TimeAxis;
+}): JSX.Element {
   const { data } = list;
   return (
     <Panel id="reservations" title="Reservations" note={data?.total.toLocaleString('en')} source={list}>
-      {data && data.items.length > 0 && <Timeline list={data} />}
+      {data && data.items.length > 0 && (
+        <Timeline axis={axis}>
+          {data.items.map((each) => (
+            <Line key={each.oldest.uid} of={each} axis={axis} asOf={data.asOf} />
+          ))}
+        </Timeline>
+      )}
       <Pager list={data} none="No waiting pod has reserved room." />
     </Panel>
   );

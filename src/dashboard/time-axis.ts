@@ -8,6 +8,8 @@ const STEPS = [
 const MOST_STEPS = 4.5;
 
 export interface TimeAxis {
+  readonly start: number;
+  readonly end: number;
   /** How far along a time is, from 0 to 1. */
   readonly place: (time: number) => number;
   readonly ticks: readonly { readonly time: number; readonly text: string }[];
@@ -30,5 +32,5 @@ export function timeAxis(now: number, last: number): TimeAxis {
   const times = Array.from({ length: Math.ceil(MOST_STEPS) }, (_, index) => first + index * step);
   // A label needs room between "now" and the end.
   const shown = times.filter((time) => place(time) > 0.18 && place(time) < 0.9);
-  return { place, ticks: shown.map((time) => ({ time, text: format.format(time) })) };
+  return { start: now, end: now + span, place, ticks: shown.map((time) => ({ time, text: format.format(time) })) };
 }

@@ -12,7 +12,7 @@ export const TABS = [
   { name: 'apps', title: 'Applications', partitions: 'any', hasResource: true },
   { name: 'pods', title: 'Pods', partitions: 'any', hasResource: false },
   { name: 'nodes', title: 'Nodes', partitions: 'any', hasResource: true },
-  { name: 'reservations', title: 'Reservations', partitions: undefined, hasResource: false },
+  { name: 'reservations', title: 'Timeline', partitions: undefined, hasResource: false },
   { name: 'usage', title: 'Usage', partitions: 'any', hasResource: false },
   { name: 'finished', title: 'Finished', partitions: undefined, hasResource: false },
 ] as const;

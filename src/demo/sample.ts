@@ -1,18 +1,31 @@
 import { CLASS, GANG_SIZE, TOPOLOGY_REQUIRED } from '../kube/names.js';
+import { timeText } from '../telemetry/refusal-phrases.js';
 import { nodeManifest } from './cluster/manifests.js';
 import type { Node, Strings } from './cluster/objects.js';
 
+/** Pods keep off its rack from half a minute before, so this leaves the first minute to the other features. */
+const WINDOW_AFTER = 90_000;
+
 /**
- * The demo's config file. Its delays are far shorter than the defaults, so that there is something to see at once.
- * Eight nodes allow one reservation, which the queues of small pods leave to the rollup. The budget lasts some minutes.
+ * The config file of a demo that starts `now`. Its delays are far shorter than the defaults, so that there is
+ * something to see at once. Eight nodes allow one reservation, which the queues of small pods leave to the rollup.
+ * The budget lasts some minutes.
  */
-export const SAMPLE_CONFIG = `
+export function sampleConfig(now: number): string {
+  return `
 apiVersion: bobbin.io/v1
 metricsInterval: 1s
 reservations: { after: 500ms }
 reclaim: { enabled: true, grace: 1s }
 opportunistic: { warmUp: 1s }
 topology: { levels: [example.com/rack] }
+windows:
+  - name: firmware
+    nodeSelector: { example.com/rack: rack-2 }
+    start: ${timeText(now + WINDOW_AFTER)}
+    duration: 15s
+    every: 3m
+    drain: 20s
 queues:
   - name: prod
     capacity: 50%
@@ -26,6 +39,7 @@ queues:
       - { name: reports, capacity: 12.5% }
       - { name: adhoc, capacity: 25%, max: { cpu: 16 }, reservations: false, budget: { hours: { cpu: 1 } } }
 `;
+}
 
 export const SAMPLE_NODES: readonly Node[] = Array.from({ length: 8 }, (_, index) =>
   nodeManifest(

@@ -3,7 +3,7 @@ import { parseConfig } from '../../src/config/load.js';
 import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import { KubeScheduler } from '../../src/demo/cluster/kube-scheduler.js';
 import { holdsRoom } from '../../src/demo/cluster/objects.js';
-import { SAMPLE_CONFIG, SAMPLE_JOBS, SAMPLE_NODES } from '../../src/demo/sample.js';
+import { SAMPLE_JOBS, SAMPLE_NODES, sampleConfig } from '../../src/demo/sample.js';
 import { Workload } from '../../src/demo/workload.js';
 import { BobbinProcess } from '../faults/bobbin-process.js';
 import { Dice } from '../faults/dice.js';
@@ -15,7 +15,7 @@ async function startSample() {
   const clock = new VirtualClock();
   const store = new ApiStore(clock);
   for (const node of SAMPLE_NODES) store.nodes.put(node);
-  const { settings } = parseConfig(SAMPLE_CONFIG, 'sample');
+  const { settings } = parseConfig(sampleConfig(clock.now()), 'sample');
   const errors: string[] = [];
   const env = new Environment(clock, new Dice(1, 'sample'), 0);
   const world: any = {
@@ -36,7 +36,7 @@ async function startSample() {
 
 describe("the demo's sample", () => {
   it('has a config with no warnings', () => {
-    expect(parseConfig(SAMPLE_CONFIG, 'sample').warnings).toEqual([]);
+    expect(parseConfig(sampleConfig(Date.now()), 'sample').warnings).toEqual([]);
   });
 
   it('shows every feature within ten seconds', async () => {
@@ -75,7 +75,7 @@ describe("the demo's sample", () => {
     expect(errors).toEqual([]);
   });
 
-  it('keeps every job starting, with a bounded number of pods', async () => {
+  it('keeps every job starting, with a bounded number of pods, and empties a rack for its window', async () => {
     const { clock, store, core, errors } = await startSample();
     const started = new Set<string | undefined>();
     let mostPods = 0;
@@ -85,7 +85,10 @@ describe("the demo's sample", () => {
     });
     for (let period = 0; period < 5; period++) {
       started.clear();
-      await clock.advance(180_000);
+      await clock.advance(95_000);
+      const busy = core.nodes().filter(({ requested }) => requested.cpu > 0);
+      expect([...new Set(busy.map(({ domains }) => domains![0].name))]).toEqual(['rack-1']);
+      await clock.advance(85_000);
       expect([...started].sort()).toEqual(SAMPLE_JOBS.map(({ name }) => name).sort());
     }
     expect(core.queues().find(({ budget }) => budget)!.budget!.state).toBe('spent');

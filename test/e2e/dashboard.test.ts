@@ -386,7 +386,7 @@ it.each([390, 1280])('hides and cuts no figure at %i px, with a queue of a long 
     ['Overview', 'Borrowed'],
     ['Applications', 'endless'],
     ['Nodes', '3 nodes'],
-    ['Reservations', 'team/soon'],
+    ['Timeline', 'team/soon'],
     ['Usage', 'Last 7 days'],
     ['Pods', 'Starts by'],
   ]) {

@@ -5,7 +5,7 @@ import { ApiStore } from '../../demo/cluster/api-store.js';
 import { KubeScheduler } from '../../demo/cluster/kube-scheduler.js';
 import { apiServer } from '../../demo/http/api-server.js';
 import { admit, extenderClient } from '../../demo/http/bobbin-client.js';
-import { SAMPLE_CONFIG, SAMPLE_JOBS, SAMPLE_NODES } from '../../demo/sample.js';
+import { SAMPLE_JOBS, SAMPLE_NODES, sampleConfig } from '../../demo/sample.js';
 import { Workload } from '../../demo/workload.js';
 import { type Address, formatAddress } from '../../http/address.js';
 import { listen } from '../../http/listener.js';
@@ -48,7 +48,7 @@ export async function runDemo(session: Session): Promise<void> {
 async function startBobbin(server: string, status?: Address): Promise<Service> {
   const kubeconfig = new KubeConfig();
   kubeconfig.loadFromClusterAndUser({ name: 'demo', server, skipTLSVerify: true }, { name: 'demo' });
-  const { settings } = parseConfig(SAMPLE_CONFIG, 'the sample config');
+  const { settings } = parseConfig(sampleConfig(systemClock.now()), 'the sample config');
   const options = {
     settings,
     kubeconfig,

@@ -41,7 +41,10 @@ describe.each(['', 'ns'])('in the view of namespace "%s"', (namespace) => {
     await link(reserved, 'node-12').click();
     await textOf(nodes.getByRole('heading', { level: 3 })).toMatch(/^node-12\s*rack-3\s*no fresh/);
 
-    await link(page, 'Reservations').click();
+    await link(page, 'Timeline').click();
+    await link(page, '5 more pods').click();
+    await namesIn(pods).toHaveLength(6);
+    await page.goBack();
     await link(page, '1 more').click();
     await textsOf(nodes.locator('.label')).toEqual(RACK_3);
     expect(problems).toEqual([]);
