@@ -7,7 +7,7 @@ import type { Cluster } from '../oracle/queues.js';
 import { footprintOf } from './claims.js';
 import { GPU, type Job } from './plan.js';
 import { isAbandoned, maxOf, queueOf, type JobOf } from './recount.js';
-import { mayKeepOff } from './window-check.js';
+import { isInMaintenance, mayKeepOff } from './window-check.js';
 import type { World } from './world.js';
 
 const specs = new WeakMap<Pod, PodSpec>();
@@ -44,6 +44,7 @@ export function snapshotOf(world: World, jobOf: JobOf, leader?: Runtime): Cluste
     pods,
     reserved,
     nodes: store.nodes.all().map((node) => toNodeSpec(node as any)),
+    isInMaintenance: ({ labels }) => isInMaintenance(world, labels),
     maxOf: (path) => maxOf(settings, path),
     refuses: (pod, { name, labels }) =>
       jobNamed(world, pod)?.refusedOn?.includes(name) || mayKeepOff(world, labels, pod),

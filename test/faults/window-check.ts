@@ -45,6 +45,11 @@ function windowsOn({ settings }: World, labels: Labels = {}): Window[] {
   return settings.windows?.filter(selects) ?? [];
 }
 
+export function isInMaintenance(world: World, labels: Labels): boolean {
+  const now = world.env.clock.now();
+  return windowsOn(world, labels).some((window) => !window.queue && meeting(window, now, now) !== undefined);
+}
+
 /** Whether a window may be why the pod is not on a node with those labels. */
 export function mayKeepOff(world: World, labels: Labels, { leaf = '', timeLimit, grace = 0 }: QueuedPod): boolean {
   const stay = timeLimit && timeLimit + grace;

@@ -10,6 +10,7 @@ import { untolerated } from './selectors.js';
 export type QueuedPod = PodSpec & { readonly leaf?: string };
 
 export interface Cluster extends Snapshot {
+  readonly isInMaintenance?: (node: NodeSpec) => boolean;
   readonly settings: Settings;
   readonly pods: readonly QueuedPod[];
   /** The waiting pods for which room gathers, each with that node as its `nodeName`. */
@@ -92,13 +93,19 @@ export function guaranteeOf(cluster: Cluster, path: string, partition: string, n
   return amount;
 }
 
-function sizeOf({ settings, nodes, pods }: Cluster, partition: string, name: string, bound: Bound): number {
+function sizeOf(
+  { settings, nodes, pods, isInMaintenance }: Cluster,
+  partition: string,
+  name: string,
+  bound: Bound,
+): number {
   let size = 0;
   for (const node of nodes.filter((each) => partitionOf(settings, each) === partition)) {
     const there = pods.filter((pod) => runs(pod) && pod.nodeName === node.name);
     const requested = (isQueued: boolean) =>
       there.reduce((sum, { leaf, request }) => sum + (Boolean(leaf) === isQueued ? (request[name] ?? 0) : 0), 0);
     const isTolerated = () => pods.some((pod) => pod.leaf && untolerated(pod, node).length === 0);
+    if (bound !== 'most' && isInMaintenance?.(node)) continue;
     if (!node.closed && (node.taints.length === 0 || (bound === 'most' && isTolerated())))
       size += Math.max(0, (node.allocatable[name] ?? 0) - requested(false));
     else if (bound === 'most') size += requested(true);

@@ -51,6 +51,7 @@ export function watchOutstayers(state: State, node: Node): void {
 
 /** Wakes the pods that may now use the node, and has reservations and outstaying pods looked at. */
 function reconsider(state: State, node: Node): void {
+  node.isInMaintenance = node.windows.some((window) => window.queue === undefined && isActive(state, window));
   node.partition.nodeChanged(node, { gained: true, capacity: false });
   watchOutstayers(state, node);
   state.changed();

@@ -25,6 +25,8 @@ export class Node {
   partition: Partition;
   /** The windows that select it. */
   windows: readonly WindowSettings[] = [];
+  /** A window that is booked for no queue is under way here. */
+  isInMaintenance = false;
   /** Absent once the sample is stale. */
   sample: Sample | undefined;
 

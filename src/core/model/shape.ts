@@ -63,7 +63,9 @@ export function shapeKeyOf(spec: PodSpec): string {
 }
 
 /** Equal for pods of one size that every window treats alike. An estimate goes by the user and the gang's size. */
-function tenureKeyOf({ queuePath, user, spec }: Tenure, windows: readonly WindowSettings[]): string {
+export function tenureKeyOf(tenure?: Tenure, windows?: readonly WindowSettings[]): string {
+  if (!tenure || !windows) return '';
+  const { queuePath, user, spec } = tenure;
   const stay = spanOf(spec) < Infinity ? spanOf(spec) : spec.service ? 'service' : `${spec.gangSize}/${user}`;
   return `|${windows.some(({ queue }) => queue) ? queuePath : ''}|${stay}`;
 }
@@ -97,7 +99,7 @@ export class Shapes {
       interPod || excluded || lender
         ? `${shapeKeyOf(spec)}|${interPod?.key}|${queuePath}|${excluded?.id}|${lender?.path}`
         : shapeKeyOf(spec);
-    const key = tenure ? plain + tenureKeyOf(tenure, windows) : plain;
+    const key = plain + tenureKeyOf(tenure, windows);
     let shape = this.#byKey.get(key);
     if (!shape) {
       const { size, request, constraints } = spec;

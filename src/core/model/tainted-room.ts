@@ -10,6 +10,9 @@ interface Group {
   readonly used: Tally;
 }
 
+/** The key of the nodes that a window has closed. No pod tolerates that, so they count only for what runs on them. */
+const IN_MAINTENANCE = '';
+
 /** Tells how much of a partition's room is behind taints that its pods are not seen to tolerate. */
 export class TaintedRoom {
   readonly #groups = new Map<string, Group>();
@@ -18,7 +21,7 @@ export class TaintedRoom {
   readonly #changed = new Map<Node, boolean>();
 
   nodeChanged(node: Node): void {
-    const isTainted = node.spec !== undefined && node.spec.taints.length > 0;
+    const isTainted = node.spec !== undefined && (node.spec.taints.length > 0 || node.isInMaintenance);
     if (isTainted || this.#counted.has(node)) this.#changed.set(node, isTainted);
     else if (this.#changed.size > 0) this.#changed.delete(node);
   }
@@ -36,7 +39,7 @@ export class TaintedRoom {
     for (const [name, total] of groups.length > 0 ? Object.entries(whole) : []) {
       const isDedicated = isDevice(name) || groups.reduce((sum, { offered }) => sum + offered.of(name), 0) >= total;
       const idle = groups
-        .filter(({ used }) => !isDedicated || used.pods === 0)
+        .filter(({ key, used }) => key === IN_MAINTENANCE || !isDedicated || used.pods === 0)
         .reduce((sum, { offered, used }) => sum + Math.max(0, offered.of(name) - used.of(name)), 0);
       if (idle > 0 && idle < total) unusable[name] = idle;
     }
@@ -47,7 +50,8 @@ export class TaintedRoom {
     this.#post(node, -1);
     this.#counted.delete(node);
     if (!isTainted) return;
-    const key = JSON.stringify(node.spec?.taints.map((each) => [each.key, each.value].join('=')).sort());
+    const taints = node.spec?.taints.map((each) => [each.key, each.value].join('=')).sort();
+    const key = node.isInMaintenance ? IN_MAINTENANCE : JSON.stringify(taints);
     const group = this.#groups.get(key) ?? { key, nodes: 0, offered: new Tally(), used: new Tally() };
     this.#groups.set(key, group);
     const used = minus(node.requested.amounts, node.foreign.amounts);

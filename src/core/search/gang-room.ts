@@ -1,6 +1,6 @@
 import type { GangNeed } from '../model/lane.js';
 import type { Node, Partition, PendingAsk, Shape, State } from '../model/read-only.js';
-import { shapeKeyOf } from '../model/shape.js';
+import { shapeKeyOf, tenureKeyOf } from '../model/shape.js';
 import { mayUse, roomFor, withoutRules } from '../rules/eligibility.js';
 import { NOW, type Outlook } from '../rules/plan.js';
 import { domainOf, isConfined } from '../rules/topology.js';
@@ -30,7 +30,9 @@ export function gangNeedOf(
   const areConfined = pods.every(({ spec }) => isConfined(spec));
   const levels = (areConfined && (ladder ?? DomainGauge.of(state, request)?.ladder())?.levels) || [undefined];
   const within = levels.includes(undefined) ? [] : levels.flatMap((level) => level ?? []);
-  const member = shape.interPod ? `${shapeKeyOf(ask.head.spec)}|${shape.excluded?.id}|${shape.lender?.path}` : shape.id;
+  const member = shape.interPod
+    ? `${shapeKeyOf(ask.head.spec)}|${shape.excluded?.id}|${shape.lender?.path}${tenureKeyOf(shape.tenure, state.settings.windows)}`
+    : shape.id;
   const key = [member, pods.length, ...within.map(({ keys, needs }) => `${keys.join()};${needs.join()}`)].join('|');
   return { key, count: pods.length, within };
 }

@@ -43,16 +43,42 @@ const leaf = fc.tuple(
   rarely({ minUserLimitPercent: 50 }, { maxRunningApps: 3 }, { maxPerApp: { cpu: 12 } }),
 );
 
+const window = fc.tuple(
+  fc.record({
+    start: whole(0, 59).map((minute) => `2000-01-01T00:${String(minute).padStart(2, '0')}:00Z`),
+    duration: minutes(1, 30),
+    drain: minutes(0, 20),
+    nodeSelector: fc.constantFrom({}, { rack: 'n-0' }, { [HOST]: 'n-0' }, { [HOST]: 'n-1' }),
+  }),
+  rarely({ every: '1h' }),
+  rarely({ queue: 'a' }, { queue: 'b' }),
+);
+const windows = fc.oneof(fc.constant([]), fc.array(window, { minLength: 1, maxLength: 2 }));
+
 it('in one leaf, with one priority, every promised start is kept', { timeout: TIMEOUT }, () => {
   let made = 0;
   fc.assert(
-    fc.property(whole(2, 6), leaf, fc.array(job, { minLength: 3, maxLength: 9 }), (count, keys, drawn) => {
-      const nodes = [{ name: 'n', count, resources: { cpu: 6, memory: '16Gi', pods: 5 }, domains: { rack: 2 } }];
-      const jobs = drawn.map((parts, index) => Object.assign({ name: `j${index}` }, ...parts));
-      const { promises } = run({ nodes, jobs }, { queues: [Object.assign({ name: 'a' }, ...keys)] });
-      expect(promises.worst).toBeNull();
-      made += promises.made;
-    }),
+    fc.property(
+      whole(2, 6),
+      leaf,
+      fc.array(job, { minLength: 3, maxLength: 9 }),
+      windows,
+      (count, keys, drawn, times) => {
+        const nodes = [{ name: 'n', count, resources: { cpu: 6, memory: '16Gi', pods: 5 }, domains: { rack: 2 } }];
+        const jobs = drawn.map((parts, index) => Object.assign({ name: `j${index}` }, ...parts));
+        // Two bookings that overlap are refused, so only the first window may be one.
+        const named = times.map(([each, every, queue], index) => ({
+          name: `w${index}`,
+          ...each,
+          ...every,
+          ...(index === 0 && queue),
+        }));
+        const queues = [Object.assign({ name: 'a' }, ...keys), { name: 'b' }];
+        const { promises } = run({ nodes, jobs }, { queues, windows: named });
+        expect(promises.worst).toBeNull();
+        made += promises.made;
+      },
+    ),
     RUNS,
   );
   expect(made).toBeGreaterThan(RUNS.numRuns);

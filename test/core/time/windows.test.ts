@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { Scheduler } from '../../../src/core/scheduler.js';
 import { describeRefusal } from '../../../src/telemetry/refusal-text.js';
-import { HOST, hostOf, type Overrides, percent, podOf, selecting, settingsOf } from '../builders.js';
+import { avoiding, HOST, hostOf, type Overrides, percent, podOf, selecting, settingsOf } from '../builders.js';
+import { JobController } from '../job-controller.js';
 import { Rig } from '../rig.js';
 import { HOUR, limit, MINUTE, reservedNodes, SECOND, startsBy } from './setups.js';
 
@@ -130,6 +131,42 @@ describe('a closed window', () => {
         .names('evict');
     };
     expect([evicted(58 * MINUTE), evicted(59 * MINUTE), evicted(2 * HOUR)]).toEqual([['guest'], [], []]);
+  });
+
+  it('divides the nodes that stay open by the guarantees', () => {
+    const queues = QUEUES.map(({ name }) => ({ name, capacity: percent(50) }));
+    const rig = until(rigOf({}, [2, 2], { queues, reclaim: { enabled: true } }), 10 * HOUR);
+    rig
+      .addMany('guest', 4, 4, { queue: 'guest' })
+      .run(MINUTE)
+      .addMany('q', 4, 4)
+      .run(10 * MINUTE);
+    expect([rig.bound('guest').length, rig.bound('q').length]).toEqual([1, 1]);
+    expect(until(rig, 12 * HOUR + MINUTE).bound('q')).toHaveLength(2);
+    expect(rig.names('evict')).toHaveLength(1);
+  });
+
+  it('judges held Jobs by their own limits, and resumes one with a deadline only when it can start', () => {
+    const rig = until(rigOf({}, [1, 0], { jobs: { podsAhead: 0 } }).running('busy', 4, 'w0'), 8 * HOUR);
+    const jobs = new JobController(rig).submit('long', 1, 4, limit(3 * HOUR, { hasDeadline: true }));
+    expect(jobs.submit('short', 1, 4, limit(HOUR)).run().held()).toEqual(['long', 'short']);
+    rig.remove('busy');
+    expect(jobs.run(5 * SECOND).rig.bound()).toEqual(['short-0']);
+    until(rig.remove('short-0'), 12 * HOUR - 5 * SECOND);
+    expect(jobs.run().held()).toEqual(['long']);
+    expect(jobs.run(10 * SECOND).rig.bound()).toEqual(['long-0']);
+  });
+
+  it('wakes a short gang, though a longer one with the same constraints stays asleep', () => {
+    const rig = rigOf({}, [2, 0], { reservations: { enabled: false } })
+      .running('a', 4, 'w0')
+      .running('b', 4, 'w1');
+    for (const [job, hours] of [
+      ['long', 11],
+      ['short', 1],
+    ] as const)
+      rig.addMany(job, 2, 4, limit(hours * HOUR, { gangSize: 2, labels: { job }, relations: avoiding(job) }));
+    expect(rig.run(MINUTE).remove('a').run(MINUTE).remove('b').run(MINUTE).bound()).toEqual(['short-0', 'short-1']);
   });
 
   it('refuses the binding of a pod that has come too late, with its gang', () => {
