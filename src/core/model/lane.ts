@@ -50,6 +50,8 @@ export class Ticket extends Turn {
   /** Set once a gang has found no room here, until its members change or it may look further afield. */
   need: GangNeed | undefined;
   search: FailedSearch | undefined;
+  /** Its gang's last search for nodes to reserve that found none. */
+  failedToReserve: Pick<FailedSearch, 'at' | 'changes'> | undefined;
   /** Refusals of evictions count from this time. When no other victims are left, a new round begins at `retriesAt`. */
   refusedAfter = -Infinity;
   retriesAt = Infinity;

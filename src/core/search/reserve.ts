@@ -68,13 +68,18 @@ export function proposeReservation(
     for (const area of areasToReserve(state, request, allows)) {
       const found =
         reserveIn(search, area, rulesAt, CANDIDATES + 4 * request.pods.length) ??
-        (request.pods.length > 1 && state.nodes.size > CANDIDATES
+        (request.pods.length > 1 && state.nodes.size > CANDIDATES && !bindsAll(area, request)
           ? reserveIn(search, area, rulesAt, Infinity)
           : undefined);
       if (found) return found;
     }
   }
   return undefined;
+}
+
+/** Whether every member must be in the area, all of whose nodes are candidates at any width. */
+function bindsAll({ nodes, shapes }: Area, { pods }: AskRequest): boolean {
+  return nodes !== undefined && pods.every(({ shape }) => shapes?.has(shape) !== false);
 }
 
 interface Search {

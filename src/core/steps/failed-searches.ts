@@ -2,7 +2,7 @@ import type { Account } from '../model/account.js';
 
 /** The least and the most time between an ask's searches for victims, once one has failed. */
 export const RETRY_AFTER = 1000;
-const RETRY_WITHIN = 60_000;
+export const RETRY_WITHIN = 60_000;
 /** This many lanes of a leaf, and this many leaves, search again after the least time. */
 const [PROMPT_LANES, PROMPT_LEAVES] = [2, 8];
 

@@ -22,8 +22,12 @@ import { footprintOf } from '../values/pod-spec.js';
 import { fits, NOTHING, type Resources } from '../values/resources.js';
 import { MARGIN } from '../values/span.js';
 
-/** Between reviews, a gang searches for better nodes at most once in this many milliseconds times the node count. */
+/** A partition's gangs together search for better nodes once in this many milliseconds times the node count. */
 const GAP_PER_NODE = 0.05;
+/** A review waits out no gap that ends within this many milliseconds. */
+const SHORT_GAP = 50;
+/** The searches that follow one gain look at about this many nodes in all. The review makes the rest. */
+const NODES_AT_ONCE = 2000;
 /** An estimate grows as pods overrun, so it is renewed after this fraction of the expected wait at the latest. */
 const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
@@ -57,10 +61,16 @@ function freeAtOf(state: State, ask: PendingAsk, forecast: Forecast): number {
 
 /** After pods end, lets promised asks and gangs take the room that brings their start nearer, before other asks can. */
 export function replanForGains(state: State, partition: Partition): void {
+  let left = NODES_AT_ONCE;
   for (const ask of new Set([...partition.promised, ...partition.gangs])) {
-    const last = ask.reservation?.replanning?.at ?? -Infinity;
-    if (!ask.isWhole || state.now >= last + GAP_PER_NODE * partition.nodes.size) replan(state, ask, partition.gained);
+    if (!ask.isWhole) replan(state, ask, partition.gained);
+    else if (left > 0 && state.now >= replansFrom(ask, partition) && replan(state, ask, partition.gained))
+      left -= partition.nodes.size;
   }
+}
+
+function replansFrom({ reservation }: PendingAsk, { nodes, gangs }: Partition): number {
+  return (reservation?.replanning?.at ?? -Infinity) + GAP_PER_NODE * nodes.size * gangs.size;
 }
 
 /**
@@ -71,6 +81,11 @@ export function replan(state: State, ask: PendingAsk, nodes: ReadonlySet<Node>):
   const { reservation } = ask;
   const start = reservation?.start;
   if (!start || ask.reserved.size !== ask.quorum) return false;
+  const from = ask.isWhole ? replansFrom(ask, (ask.head.charge as Charge).node.partition) : -Infinity;
+  if (from > state.now + SHORT_GAP) {
+    state.reviewBy(from);
+    return false;
+  }
   const { replanning } = reservation;
   const isOwn = (node: Read<Node>): boolean => node.reservedBy.has(ask);
   const hasGained = (node: Read<Node>): boolean =>

@@ -18,7 +18,7 @@ import { deadlockOf } from '../search/deadlock.js';
 import type { AskRequest } from '../search/proposal.js';
 import { isAtCap, proposeTakeover, rivalsOf, yieldingTo } from '../search/rivals.js';
 import { breaksRule, tooLarge } from '../search/too-large.js';
-import { FailedSearches } from './failed-searches.js';
+import { FailedSearches, RETRY_WITHIN } from './failed-searches.js';
 import { retime } from './replan.js';
 
 /** How many asks in one review may challenge other queues' reservations, and how many owners each may challenge. */
@@ -27,11 +27,15 @@ const MAX_CHALLENGES = 32;
 const MAX_SEARCHES_IN_LINE = 8;
 /** How many asks in one review may search for pods to move. */
 const MAX_DEFRAGMENTATIONS = 4;
+/** Milliseconds: see `isResting`. */
+const REST_PER_NODE = 1;
 
 /** What one review of one partition may still spend on searches that cost much and seldom succeed. */
 export class Round {
   challenges = MAX_CHALLENGES;
   searchesInLine = MAX_SEARCHES_IN_LINE;
+  /** How many gangs have been passed whose search for nodes still fails. */
+  failingGangs = 0;
   readonly failed = new FailedSearches();
   defragmentations = MAX_DEFRAGMENTATIONS;
 }
@@ -63,8 +67,9 @@ export function reserveFor(
   if (takeOver(state, request, yielding)) return;
   if (!mayReserve || ask.reserved.size > 0 || !hasWaited(state, request, refusal === undefined)) return;
   const rivals = rivalsOf(state, request);
-  const choices = choicesOf(state, request, rivals, yielding);
-  const mayLineUp = isDueToLineUp(state, round, ask);
+  const maySearch = refusal !== undefined || !isResting(state, round, request);
+  const choices = maySearch ? choicesOf(state, request, rivals, yielding) : [];
+  const mayLineUp = maySearch && isDueToLineUp(state, round, ask);
   // Most of a backlog is turned away here, before any search.
   if (choices.length === 0 && !mayLineUp && refusal?.kind !== 'queue-max') return;
   if (isFutile(state, request) || (ask.isWhole && tooLarge(state, request)) || deadlockOf(state, request)) return;
@@ -73,6 +78,25 @@ export function reserveFor(
     (mayLineUp && reserveInLine(state, round, request, rivals)) ||
     (refusal?.kind === 'queue-max' && reserveQuota(state, request, refusal));
   if (isReserved && !ask.promise) retime(state, writable<PendingAsk>(ask));
+  if (isReserved || refusal || !ask.isWhole || choices.length === 0) return;
+  round.failingGangs += 1;
+  for (const ticket of writable<PendingAsk>(ask).tickets)
+    if (ticket.account === account) ticket.failedToReserve = { at: state.now, changes: state.changes };
+}
+
+/**
+ * A gang's search may pass over every node, and one that has failed seldom succeeds at the next change. So the first
+ * such gang in turn searches at each review, and each of the others rests longer, the larger the partition.
+ */
+function isResting(state: State, round: Round, { asker, account }: AskRequest): boolean {
+  const failed = asker.tickets.find((ticket) => ticket.account === account)?.failedToReserve;
+  if (!failed || asker.isHealing) return false;
+  const until =
+    failed.at + Math.min(RETRY_WITHIN, REST_PER_NODE * account.partition.nodes.size * round.failingGangs ** 2);
+  if (state.now >= until) return false;
+  round.failingGangs += 1;
+  if (failed.changes !== state.changes) state.reviewBy(until);
+  return true;
 }
 
 /** The reserved pods of each ask that would give way. */

@@ -18,7 +18,7 @@ const MAX_LOOKS = 8;
  * the next review, a pod that passed it could have taken its room for hours. Returns whether an ask reserved.
  */
 export function promiseNext(state: State, partition: Partition, lane: Lane): boolean {
-  const tried = new Set<Lane>();
+  const [tried, round] = [new Set<Lane>(), new Round()];
   const isCandidate = (each: Lane): boolean =>
     each === lane || (!tried.has(each) && each.head?.reserved.size === 0 && !isHeldBack(each.head));
   let isReserving = false;
@@ -32,7 +32,7 @@ export function promiseNext(state: State, partition: Partition, lane: Lane): boo
     if (splitsGang(request)) continue;
     reserveFor(
       state,
-      new Round(),
+      round,
       request,
       limitRefusal(request, request.own),
       mayReserve(state, ask) && !delayOf(state, ask),
