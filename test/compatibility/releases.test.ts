@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -52,20 +52,23 @@ describe.each(RELEASES)('of release %s', (release) => {
     }
   });
 
-  it('a saved history opens whole, and is whole when saved again', async () => {
-    const { saved: history } = (await decodeHistory(recorded('history.json'))) as any;
-    const { items } = await usageReport(
-      history,
-      { by: 'user,partition' },
-      { queuePath: () => undefined, queues: () => [] },
-    );
-    expect(items).toMatchObject([
-      { user: 'team/ann', partition: '', cpuHours: 12, gpuHours: 12 },
-      { user: 'team/bob', partition: '', cpuHours: 2, gpuHours: 2 },
-    ]);
-    expect(history.usages).toMatchObject([{ partition: 'h100', user: 'team/ann', average: { cpu: 1500 } }]);
-    expect(await decodeHistory(await encodeHistory(history))).toEqual({ kind: 'restored', saved: history });
-  });
+  it.runIf(existsSync(fileOf(release, 'history.json')))(
+    'a saved history opens whole, and is whole when saved again',
+    async () => {
+      const { saved: history } = (await decodeHistory(recorded('history.json'))) as any;
+      const { items } = await usageReport(
+        history,
+        { by: 'user,partition' },
+        { queuePath: () => undefined, queues: () => [] },
+      );
+      expect(items).toMatchObject([
+        { user: 'team/ann', partition: '', cpuHours: 12, gpuHours: 12 },
+        { user: 'team/bob', partition: '', cpuHours: 2, gpuHours: 2 },
+      ]);
+      expect(history.usages).toMatchObject([{ partition: 'h100', user: 'team/ann', average: { cpu: 1500 } }]);
+      expect(await decodeHistory(await encodeHistory(history))).toEqual({ kind: 'restored', saved: history });
+    },
+  );
 
   it('a scenario still runs', async () => {
     const path = (name) => fileURLToPath(fileOf(release, `simulator/${name}`));

@@ -35,6 +35,11 @@ export async function publicNames(): Promise<Record<string, string[]>> {
   return Object.fromEntries(Object.entries(names).map(([kind, list]) => [kind, [...new Set<any>(list)].sort()]));
 }
 
+const READ_OF_PODS = [
+  ...['stamp', 'override', 'queue', 'class', 'size', 'statedUser', 'nodePolicy', 'preferNodes', 'gated'],
+  ...['gangSize', 'gang', 'topologyRequired', 'timeLimit', 'hasQueueLimit'],
+];
+
 /** What the code as it is now makes of a release's samples. */
 export function readings(release) {
   const configs = readdirSync(fileOf(release, 'configs')).map((name) => [
@@ -42,20 +47,9 @@ export function readings(release) {
     parseConfig(readFileSync(fileOf(release, `configs/${name}`), 'utf8'), name).settings,
   ]);
   const pods = json(fileOf(release, 'pods.json')).map((pod) => {
-    const {
-      stamp,
-      queue,
-      class: kind,
-      size,
-      statedUser,
-      gangSize,
-      nodePolicy,
-      preferNodes,
-      gated,
-      flaw,
-    } = toPodSpec(pod);
-    const read = { stamp, queue, class: kind, size, statedUser, gangSize, nodePolicy, preferNodes, gated };
-    return [pod.metadata.name, { ...read, flaw: flaw?.kind ?? 'none' }];
+    const spec = toPodSpec(pod);
+    const read = Object.fromEntries(READ_OF_PODS.map((field) => [field, spec[field]]));
+    return [pod.metadata.name, { ...read, flaw: spec.flaw?.kind ?? 'none' }];
   });
   return JSON.parse(JSON.stringify({ configs: Object.fromEntries(configs), pods: Object.fromEntries(pods) }));
 }
@@ -66,7 +60,7 @@ async function commands() {
   const modules = await Promise.all(files.map((name) => import(new URL(name, folder).href)));
   const factories = modules
     .flatMap((module) => Object.entries<any>(module))
-    .filter(([name]) => name.endsWith('Command'));
+    .filter(([name, make]) => name.endsWith('Command') && make().name() !== '');
   return factories.flatMap(([, make]) => {
     const command = make();
     const flags = command.options.flatMap(({ short, long, argChoices = [] }) => [
