@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   podSelector:
     matchLabels:
@@ -34,7 +34,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   hard: { pods: "1k" }
   scopeSelector:
@@ -49,7 +49,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
@@ -66,7 +66,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -76,10 +76,10 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   # The webhook checks an edit of this config only while that image runs.
   annotations:
-    bobbin.io/image: "bobbin:0.1.0"
+    bobbin.io/image: "bobbin:0.2.0"
 data:
   config.yaml: |
     apiVersion: bobbin.io/v1
@@ -95,7 +95,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   scheduler.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
@@ -149,7 +149,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [pods]
@@ -220,7 +220,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -235,7 +235,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
@@ -251,7 +251,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "bobbin" }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -263,7 +263,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:kube-scheduler" }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -275,7 +275,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "system:volume-scheduler" }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -287,7 +287,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: bobbin-authn }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -301,7 +301,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -316,7 +316,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -334,7 +334,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: bobbin-history }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -347,7 +347,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: bobbin-lease }
 subjects:
   - { kind: ServiceAccount, name: bobbin, namespace: "bobbin-system" }
@@ -360,7 +360,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: bobbin
@@ -376,7 +376,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: bobbin
@@ -392,7 +392,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   # An heir waits 13 s for its predecessor's writes. Stopped before it has led, it would make the next wait again.
@@ -408,7 +408,7 @@ spec:
       labels:
         app.kubernetes.io/instance: bobbin
         app.kubernetes.io/name: bobbin
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         kubectl.kubernetes.io/default-container: bobbin
         # kube-scheduler reads its file once. Bobbin's own has no checksum, since it is reloaded.
@@ -443,7 +443,7 @@ spec:
               app.kubernetes.io/instance: "bobbin"
       containers:
         - name: bobbin
-          image: "bobbin:0.1.0"
+          image: "bobbin:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -546,7 +546,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   group: status.bobbin.io
   version: v1
@@ -562,7 +562,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   # Refuses a config that a replica could not start on, for those who change it without Helm's hooks.
   - name: config.bobbin.io
@@ -584,7 +584,7 @@ webhooks:
       # A config that comes with another image may have keys that the running one does not know.
       - name: for-this-image
         expression: >-
-          object.metadata.?annotations[?'bobbin.io/image'].orValue('') in ['', "bobbin:0.1.0"]
+          object.metadata.?annotations[?'bobbin.io/image'].orValue('') in ['', "bobbin:0.2.0"]
   - name: warnings.bobbin.io
     rules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }
@@ -813,7 +813,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   priorityLevelConfiguration: { name: leader-election }
   # After the cluster's own elections (100 and 200), and before its schemas for service accounts.
@@ -836,7 +836,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConditions:
@@ -883,7 +883,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConditions:
@@ -962,7 +962,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConditions:
@@ -987,7 +987,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConditions:
@@ -1026,7 +1026,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Fail
   matchConditions:
@@ -1062,7 +1062,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bobbin-creates
   validationActions: [Deny]
@@ -1074,7 +1074,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bobbin-updates
   validationActions: [Deny]
@@ -1087,7 +1087,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bobbin-bindings
   validationActions: [Deny]
@@ -1100,7 +1100,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bobbin-jobs
   validationActions: [Deny]
@@ -1113,7 +1113,7 @@ metadata:
   labels:
     app.kubernetes.io/name: bobbin
     app.kubernetes.io/instance: "bobbin"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: bobbin-resumes
   validationActions: [Deny]

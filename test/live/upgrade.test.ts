@@ -1,30 +1,15 @@
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { isBound, isGated, RELEASE } from '../e2e/harness/index.js';
 import { CONFIG, useNode } from './fixture.js';
-import { api, eventually, folder } from './harness/access.js';
+import { api, eventually } from './harness/access.js';
 import { CACHE } from './harness/guest.js';
-import { deploy, helm, metric, PROBES, replicas, settled, VALUES, WAIT } from './harness/release.js';
+import { deploy, helm, metric, replicas, settled, VALUES, WAIT } from './harness/release.js';
 import { containerOf, IDLE, podsNamed, scriptPod } from './harness/workloads.js';
 
 useNode({ installed: false, clear: false });
 
-const RELEASED = { image: { ...VALUES.image, tag: 'released' }, config: CONFIG };
-
-/** That chart has no values for its probes, so a copy gets the slower figures in its template. */
-function releasedChart(): string {
-  const chart = join(folder, 'released');
-  cpSync(join(CACHE, 'released/helm'), chart, { recursive: true });
-  const file = join(chart, 'templates/deployment.yaml');
-  const slower = (_, head, kind, indent) =>
-    head +
-    Object.entries(PROBES[kind])
-      .map(([key, value]) => `${indent}${key}: ${value}`)
-      .join('');
-  writeFileSync(file, readFileSync(file, 'utf8').replace(/((\w+)Probe:\n.*)(?:(\n +)\w+: \d+)+/g, slower));
-  return chart;
-}
+const RELEASED = { ...VALUES, image: { ...VALUES.image, tag: 'released' }, config: CONFIG };
 
 const images = async () => (await replicas()).map(({ spec }) => spec.containers[0].image);
 const running = async () => (await podsNamed('work')).filter(({ status }) => status.phase === 'Running');
@@ -45,9 +30,9 @@ async function expectToCarryOn(change: () => Promise<unknown>): Promise<void> {
   expect(await waiting()).toHaveLength(backlog - 1);
 }
 
-describe('the first release, with pods running and waiting,', () => {
+describe('the last release, with pods running and waiting,', () => {
   beforeAll(async () => {
-    await deploy('install', RELEASED, releasedChart());
+    await deploy('install', RELEASED, join(CACHE, 'released/helm'));
     for (const index of [1, 2, 3, 4, 5, 6]) {
       await api.create(scriptPod(`work-${index}`, IDLE, { queue: 'small', cpu: '150m' }));
     }

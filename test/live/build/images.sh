@@ -3,7 +3,7 @@
 set -euo pipefail
 source test/live/build/cache.sh
 
-released=45248fa
+released=ee9ab9a
 
 bases() {
   debian bookworm "$1/debian.tar" busybox-static

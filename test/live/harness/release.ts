@@ -9,7 +9,7 @@ const PODS = `/api/v1/namespaces/${NAMESPACE}/pods`;
 export const WAIT = ['--wait', '--timeout=15m'];
 
 /** Under emulation Bobbin takes minutes to start, and may be slow to answer while another replica starts. */
-export const PROBES = {
+const PROBES = {
   startup: { periodSeconds: 5, timeoutSeconds: 10, failureThreshold: 120 },
   liveness: { periodSeconds: 10, timeoutSeconds: 20, failureThreshold: 3 },
   readiness: { periodSeconds: 5, timeoutSeconds: 20, failureThreshold: 3 },
