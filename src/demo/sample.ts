@@ -1,5 +1,4 @@
 import { CLASS, GANG_SIZE, TOPOLOGY_REQUIRED } from '../kube/names.js';
-import { timeText } from '../telemetry/refusal-phrases.js';
 import { nodeManifest } from './cluster/manifests.js';
 import type { Node, Strings } from './cluster/objects.js';
 
@@ -22,7 +21,7 @@ topology: { levels: [example.com/rack] }
 windows:
   - name: firmware
     nodeSelector: { example.com/rack: rack-2 }
-    start: ${timeText(now + WINDOW_AFTER)}
+    start: ${new Date(now + WINDOW_AFTER).toISOString()}
     duration: 15s
     every: 3m
     drain: 20s
