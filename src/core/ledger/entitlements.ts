@@ -8,6 +8,9 @@ import { refreshRanks } from './history-ranks.js';
 import { followBudgets } from './spending.js';
 import { followLendingLimits, reserveUnlent } from './unlent.js';
 
+/** In milliseconds. There is none after a few lanes. */
+const EASING_GAP = { fewLanes: 32, perLane: 0.5, most: 2000 };
+
 /** Brings every partition's shares, limits, unlent room and ranks up to date. Whoever reads one calls this first. */
 export function refreshShares(state: State): void {
   const { tree } = state;
@@ -18,7 +21,7 @@ export function refreshShares(state: State): void {
     partition.size = larger(partition.whole.amounts, plannedSizeOf(state, partition) ?? NOTHING);
     partition.shares = sharesOf(state, partition);
     divideUsableRoom(state, partition, partition.tainted.unusable(partition.whole.amounts));
-    for (const turns of Object.values(partition.turns)) turns.easeLimits();
+    easeLimits(state, partition);
     if (partition.lendersFor !== tree.version) {
       partition.lendersFor = tree.version;
       const lenders = tree.all().filter((queue) => queue.lender === queue);
@@ -35,6 +38,18 @@ export function refreshShares(state: State): void {
   }
   for (const partition of state.partitions.values()) reserveUnlent(state, partition);
   refreshRanks(state);
+}
+
+/**
+ * Wakes the lanes that wait for a limit. Each unmanaged pod moves every percentage a little, so after waking many lanes
+ * this pauses before it does so again.
+ */
+function easeLimits(state: State, partition: Partition): void {
+  if (state.now < partition.easesAt)
+    return state.timers.set(partition, partition.easesAt, () => easeLimits(state, partition));
+  const lanes = partition.turns.guaranteed.easeLimits() + partition.turns.opportunistic.easeLimits();
+  const { fewLanes, perLane, most } = EASING_GAP;
+  if (lanes > fewLanes) partition.easesAt = state.now + Math.min(most, lanes * perLane);
 }
 
 /** Follows what runs on tainted nodes. That changes with each of their pods, so it is done once for each review. */

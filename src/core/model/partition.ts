@@ -37,6 +37,8 @@ export class Partition {
   sharesFor = -1;
   /** The same for the keys of `unlent`. */
   lendersFor = -1;
+  /** From when a change of its shares may again wake the lanes that wait for a limit. */
+  easesAt = -Infinity;
   /** Grows with every charge and release. */
   version = 0;
   /** Grows whenever what a node could ever hold changes. */

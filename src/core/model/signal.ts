@@ -6,8 +6,12 @@ export interface Sleeper {
 export class Signal {
   #sleepers: Set<Sleeper> | undefined;
 
+  get sleepers(): number {
+    return this.#sleepers?.size ?? 0;
+  }
+
   get isAwaited(): boolean {
-    return (this.#sleepers?.size ?? 0) > 0;
+    return this.sleepers > 0;
   }
 
   add(sleeper: Sleeper): void {

@@ -171,12 +171,15 @@ export class TurnOrder {
     }
   }
 
-  /** Wakes the lanes that wait for a limit, in every queue that has asks. */
-  easeLimits(): void {
+  /** Wakes the lanes that wait for a limit, in every queue that has asks. Returns about how many there were. */
+  easeLimits(): number {
+    let lanes = 0;
     for (const { freed, queue } of this.#branches.keys()) {
+      lanes += Math.max(freed.sleepers, queue.eased.sleepers);
       freed.fire();
       queue.eased.fire();
     }
+    return lanes;
   }
 
   /** The rank of an application in its leaf. With a ticket, its user's history counts. */

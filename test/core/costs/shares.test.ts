@@ -43,3 +43,18 @@ it("a percentage `max` follows an unmanaged pod's start and end at once", () => 
   expect(rig.add('agent', 4, UNMANAGED).addMany('a', 10, 1).run().bound('a-')).toHaveLength(8);
   expect(rig.remove('agent').run().bound('a-')).toHaveLength(10);
 });
+
+it('a backlog at its `max` is not tried again at each unmanaged pod, but soon after the last', () => {
+  const workFor = (pods: number) => {
+    const rig = new Rig({ queues: [{ name: 'q', max: percent(50) }], reservations: { enabled: false } }, [10, 10]);
+    rig.add('agent', 2, UNMANAGED).running('runs', 9, 'n1');
+    for (let pod = 0; pod < pods; pod++) rig.add(`p${pod}`, { cpu: 1000 - pod });
+    rig.run(1000);
+    const work = callsOf(TurnOrder.prototype, 'sleep', () => {
+      for (let pod = 0; pod < 20; pod++) rig.add(`s${pod}`, 0.001, UNMANAGED).run(5).remove(`s${pod}`).run(5);
+    });
+    expect(rig.remove('agent').run(250).bound('p')).toEqual(['p0']);
+    return work;
+  };
+  expect(workFor(400)).toBeLessThan(2 * workFor(40));
+});
