@@ -27,7 +27,7 @@ const GAP_PER_NODE = 0.05;
 /** A review waits out no gap that ends within this many milliseconds. */
 const SHORT_GAP = 50;
 /** The searches that follow one gain look at about this many nodes in all. The review makes the rest. */
-const NODES_AT_ONCE = 2000;
+const NODES_AT_ONCE = 1000;
 /** An estimate grows as pods overrun, so it is renewed after this fraction of the expected wait at the latest. */
 const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
@@ -65,7 +65,7 @@ export function replanForGains(state: State, partition: Partition): void {
   for (const ask of new Set([...partition.promised, ...partition.gangs])) {
     if (!ask.isWhole) replan(state, ask, partition.gained);
     else if (left > 0 && state.now >= replansFrom(ask, partition) && replan(state, ask, partition.gained))
-      left -= partition.nodes.size;
+      left -= state.nodes.size;
   }
 }
 

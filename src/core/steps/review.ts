@@ -59,9 +59,9 @@ export function* review(state: State): Generator<number> {
   shedHotNodes(state);
   const partitions = [...state.partitions.values()];
   const due = partitions.filter(({ isPromiseDue }) => isPromiseDue);
-  for (const { lane, round, turns } of inOrderOfChoice(partitions)) {
-    if (lane.branch.account.partition.turns.guaranteed !== turns) return state.changed();
-    yield* reviewLane(state, round, lane);
+  for (const look of inOrderOfChoice(partitions)) {
+    if (look && look.lane.branch.account.partition.turns.guaranteed !== look.turns) return state.changed();
+    if (look) yield* reviewLane(state, look.round, look.lane);
     yield 1;
   }
   for (const partition of due) partition.isPromiseDue = false;
@@ -77,15 +77,18 @@ interface Look {
   readonly turns: TurnOrder;
 }
 
-/** Every partition's lanes in turn, but first choices first: an ask reclaims and reserves where it would rather run. */
-function* inOrderOfChoice(partitions: readonly Partition[]): Generator<Look> {
+/**
+ * Every partition's lanes in turn, but first choices first: an ask reclaims and reserves where it would rather run.
+ * Gives undefined for a lane that it puts off, so that the review can pause.
+ */
+function* inOrderOfChoice(partitions: readonly Partition[]): Generator<Look | undefined> {
   const later: (Look & { readonly rank: number })[] = [];
   for (const partition of partitions) {
     const [round, turns] = [new Round(), partition.turns.guaranteed];
     for (const lane of turns.lanes()) {
       const rank = lane.head ? choicesBefore(lane.head, lane.branch.account).length : 0;
-      if (rank === 0) yield { lane, round, turns };
-      else later.push({ lane, round, turns, rank });
+      if (rank > 0) later.push({ lane, round, turns, rank });
+      yield rank === 0 ? { lane, round, turns } : undefined;
     }
   }
   yield* later.sort((a, b) => a.rank - b.rank);
@@ -151,7 +154,8 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     yield SEARCH_WORK;
     return;
   }
-  const { challenges, searchesInLine } = round;
+  const [{ challenges, searchesInLine }, failed, hadReserved] = [round, ticket?.failedToReserve, ask.reserved.size > 0];
   reserveFor(state, round, request, refusal, mayReserve(state, ask) && !isDelayed);
-  if (round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
+  const hasSearched = ticket?.failedToReserve !== failed || (ask.isWhole && !hadReserved && ask.reserved.size > 0);
+  if (hasSearched || round.challenges < challenges || round.searchesInLine < searchesInLine) yield SEARCH_WORK;
 }
