@@ -217,6 +217,8 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
   const isMax = obstacle.kind === 'queue-max' || obstacle.kind === 'opportunistic-max';
   const signals = isMax ? [binding.freed] : [binding.freed, account.queue.eased];
   // An ask at its limit may still trade a reservation for room, or take over a reservation whose room is all free.
+  // A gang's minimum does neither.
+  if (lane.head?.isWhole && !lane.head.reservation) return signals;
   const mayTrade = lane.head?.app.hasReservations === true || binding.reserved.pods > 0;
   return mayTrade ? [...signals, lane.fit?.gained ?? account.partition.anyGain] : signals;
 }

@@ -18,6 +18,8 @@ import { moveReservation } from './replan.js';
 
 /** How often one pass tries to move a promised reservation out of a pod's way. */
 const MAX_MOVES = 16;
+/** Passing over this many lanes costs as much as the review's look at one. */
+const LANES_A_LOOK = 32;
 
 /** One leaf's asks that may be backfilled, the next one last. */
 type Line = Passer<Ticket>[];
@@ -30,9 +32,11 @@ export function* backfill(state: State, partition: Partition, podClass: PodClass
   // Opportunistic pods can be evicted when a reservation starts, so only promised reservations keep them out.
   if ((podClass === 'guaranteed' ? state.reserving : partition.promised).size === 0) return;
   const lines: Line[] = [];
+  let looks = 0;
   for (const { lanes } of partition.turns[podClass].leaves()) {
     const line: Line = [];
     for (const lane of [...lanes.values()]) {
+      if (++looks % LANES_A_LOOK === 0) yield 1;
       if (!isViable(state, lane)) continue;
       for (const ticket of isAlike(lane) ? lane.tickets.items.slice(0, 1) : lane.tickets.items)
         line.push(passerOf(state, ticket));

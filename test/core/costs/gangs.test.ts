@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { TurnOrder } from '../../../src/core/model/turn-order.js';
 import { DomainGauge } from '../../../src/core/search/domains.js';
-import { hostOf, percent, podOf } from '../builders.js';
+import { cpus, hostOf, percent, podOf } from '../builders.js';
 import { Rig } from '../rig.js';
 import { callsOf } from './work.js';
 
@@ -93,4 +93,13 @@ describe('gangs that wait for their victims', () => {
     expect(callsOf(DomainGauge.prototype, 'domains', () => rig.remove('p0').run(1000))).toBe(0);
     expect(rig.remove('p1', 'p2', 'p3').run().bound('g')).toHaveLength(4);
   });
+});
+
+it("gangs at their queue's `max` are not tried when another queue's pod ends", () => {
+  const rig = new Rig({ queues: [{ name: 'q', max: cpus(5) }, { name: 'other' }] }, [4, 4]);
+  rig.running('runs', 2, 'n0', { timeLimit: 3_600_000, acceptedAt: 0 }).running('ends', 1, 'n1', { queue: 'other' });
+  for (let gang = 0; gang < 20; gang++) rig.addMany(`g${gang}`, 4, 1, { gangSize: 4 });
+  expect(rig.run(5000).queue().reserved.pods).toBe(4);
+  expect(callsOf(TurnOrder.prototype, 'sleep', () => rig.remove('ends').run())).toBeLessThan(5);
+  expect(rig.remove('runs').run().bound('g0')).toHaveLength(4);
 });
