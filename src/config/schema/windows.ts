@@ -30,13 +30,17 @@ export const date = scalar(
   readDate,
 );
 
+/** A bare `true` is a common label value, and YAML reads it as a boolean. */
+const labelValue = scalar(
+  'a label value',
+  { type: ['string', 'integer', 'boolean'], pattern: LABEL_VALUE.source },
+  (typed) => (LABEL_VALUE.test(typed) ? typed : undefined),
+);
+
 const window = z
   .strictObject({
     name: text('a name of letters, digits, - and _', QUEUE_NAME).describe('Names it in reasons, Events and metrics.'),
-    nodeSelector: z
-      .record(labelKey, text('a label value', LABEL_VALUE))
-      .optional()
-      .describe('The labels of its nodes. Default: every node.'),
+    nodeSelector: z.record(labelKey, labelValue).optional().describe('The labels of its nodes. Default: every node.'),
     start: date.describe('When it starts, or first starts, with a time zone.'),
     duration: duration(1000, LIMITS.window).describe('How long it lasts.'),
     every: duration(60_000, LIMITS.window).optional().describe('From one start to the next. Default: it comes once.'),
