@@ -3,7 +3,6 @@ import { sendRelease } from '../lifecycle/releases.js';
 import type { Account } from '../model/account.js';
 import { type PendingAsk, sizeOf } from '../model/ask.js';
 import type { Lane } from '../model/lane.js';
-import type { Partition } from '../model/partition.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import type { Shape } from '../model/shape.js';
@@ -98,7 +97,7 @@ function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[]
 function growthFor(state: State, { asker, account, size }: AskRequest): Resources {
   const { queue, partition } = account;
   const isFirst = (name: string): boolean => !!size[name] && !partition.size[name] && queue.shown.of(name) === 0;
-  const isPlanned = plannedSizeOf(state, partition as Partition) !== undefined;
+  const isPlanned = plannedSizeOf(state, partition) !== undefined;
   if (!asker.isWhole && !isPlanned && Object.keys(size).some(isFirst)) return plus(NOTHING, size, UNKNOWN_NODE);
   const { elsewhere, givenUp } = uncounted(state, account as Account, asker as PendingAsk);
   return minus(plus(queue.shown.amounts, size), plus(elsewhere, givenUp));
