@@ -8,6 +8,7 @@ import { statusApp, statusRoutes } from '../../src/http/status-app.js';
 import { usageReport } from '../../src/http/status/usage.js';
 import { webhookApp } from '../../src/http/webhook-app.js';
 import { decodeHistory, encodeHistory } from '../../src/runtime/history/format.js';
+import { decodeRecords } from '../../src/runtime/records/format.js';
 import { Metrics } from '../../src/telemetry/metrics.js';
 import { listen } from '../http/status/fixture.js';
 import { replica, started } from '../runtime/replica.js';
@@ -61,14 +62,24 @@ describe.each(RELEASES)('of release %s', (release) => {
         { by: 'user,partition' },
         { queuePath: () => undefined, queues: () => [] },
       );
+      const isFirst = release.startsWith('0.1.');
       expect(items).toMatchObject([
         { user: 'team/ann', partition: '', cpuHours: 12, gpuHours: 12 },
-        { user: 'team/bob', partition: '', cpuHours: 2, gpuHours: 2 },
+        { user: 'team/bob', partition: isFirst ? '' : 'h100', cpuHours: 2, gpuHours: 2 },
       ]);
       expect(history.usages).toMatchObject([{ partition: 'h100', user: 'team/ann', average: { cpu: 1500 } }]);
+      expect(history.estimates).toEqual(isFirst ? [] : [{ user: 'team/ann', jobs: 3, runTime: 600_000 }]);
       expect(await decodeHistory(await encodeHistory(history))).toEqual({ kind: 'restored', saved: history });
     },
   );
+
+  it.runIf(existsSync(fileOf(release, 'records.json')))('saved records open whole', async () => {
+    const { saved } = (await decodeRecords(recorded('records.json'))) as any;
+    expect(saved.finished).toMatchObject([{ outcome: 'failed', lastFailure: { cause: 'OOMKilled' } }]);
+    expect(saved.open).toContainEqual(expect.objectContaining({ job: { name: 'j', uid: 'u' } }));
+    expect(saved.pods.map(({ end }) => end.outcome).sort()).toEqual(['evicted', 'failed']);
+    expect(saved.evicting).toMatchObject([['stopping', { reason: 'guarantee', preemptor: 'b/c' }]]);
+  });
 
   it('a scenario still runs', async () => {
     const path = (name) => fileURLToPath(fileOf(release, `simulator/${name}`));

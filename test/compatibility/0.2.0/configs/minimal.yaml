@@ -1,0 +1,2 @@
+apiVersion: bobbin.io/v1
+queues: [{ name: a }]
