@@ -66,7 +66,10 @@ function divideUsableRoom(state: State, partition: Partition, unusable: Resource
   for (const turns of Object.values(partition.turns)) turns.rerankAll(partition.size);
 }
 
-export function plannedSizeOf({ settings: { clusterSize } }: State, { name }: Pick<Partition, 'name'>): Resources | undefined {
+export function plannedSizeOf(
+  { settings: { clusterSize } }: State,
+  { name }: Pick<Partition, 'name'>,
+): Resources | undefined {
   return Object.hasOwn(clusterSize, name) ? clusterSize[name] : undefined;
 }
 
