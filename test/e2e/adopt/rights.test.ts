@@ -15,9 +15,9 @@ async function addedBy(values) {
   return { rules: added(rulesOf), entries: added(entriesOf) };
 }
 
-it('lists no owner or PodGroup with everything off', () => {
+it('lists no owner but Jobs, which it holds and records, and no PodGroup with everything off', () => {
   expect(rulesOf(base).filter((rule) => /jobs|sets\.apps|deployments|podgroups/.test(rule))).toEqual([
-    'get jobs.batch',
+    'get,list,watch,patch jobs.batch',
   ]);
 });
 

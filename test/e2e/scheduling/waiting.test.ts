@@ -66,7 +66,12 @@ describe('a waiting pod', () => {
         if (!isBound(object)) verdicts.add(scheduling(object).message);
       },
     );
+    // kube-scheduler must not see the end before Bobbin does, or there is no grant yet when it offers the room.
+    const { scheduler } = await stage.bobbin.leader();
+    scheduler.pause();
     await cluster.finish(holder);
+    await eventually(() => stage.bobbin.status('/pods/default/first')).toMatchObject({ state: 'granted' });
+    scheduler.resume();
     await stage.whenBound(shown);
     stop();
     expect(await stage.bobbin.metric('bobbin_refusals_total', { reason: 'no-room' })).toBeGreaterThan(0);
