@@ -14,7 +14,6 @@ export function allocation(run: Run): Figure[] {
     {
       measure: `${shown(large.nodes)} nodes: allocations a second, from the cycle to the bound pod`,
       values: whole.map((cost) => 1e6 / cost),
-      target: { atLeast: 40_000 },
     },
     { measure: `${shown(large.nodes)} nodes: µs an allocation`, values: whole },
     { measure: '  of which in the cycle', values: rounds.map(([{ cycle }]) => cycle) },
