@@ -52,6 +52,8 @@ export class PromiseCheck implements Check {
       if (type === 'DELETED' && job?.drives)
         this.#note('losing its driver', (each) => each.job.driver?.name === job.name);
       if (pod.metadata.deletionTimestamp && job?.gangSize) this.#note('losing a member', (each) => each.job === job);
+      if (pod.metadata.deletionTimestamp && job?.hasWrongImage && pod.status.containerStatuses?.[0]?.state?.waiting)
+        this.#note("its job's wrong image", (each) => each.job === job);
       if (holdsRoom(pod) && !tenants.jobOf(pod))
         this.#note('an unmanaged pod on its node', (each) => countsOn(each, pod.spec.nodeName));
     });
