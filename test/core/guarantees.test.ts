@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { cpus, percent } from './builders.js';
+import { cpus, hostOf, percent } from './builders.js';
 import { Rig } from './rig.js';
 
 /** Keeps each queue backlogged with pods of that size, and ends the oldest pod every five seconds. */
@@ -60,4 +60,28 @@ it('promotion follows the order of the queues, and of priority within one', () =
   for (const name of ['a0', 'a1', 'b0', 'b1']) add(name, name[0]);
   add('b2', 'b', 1);
   expect(rig.remove('ends').run(1000).names('promote')).toEqual(['b2', 'b0', 'a0']);
+});
+
+describe('under fair, beside idle room behind a taint, reclaim', () => {
+  const rigOf = (queues, spare: number) => {
+    const taints = [{ key: 'example.com/spare', value: '', effect: 'NoSchedule' }];
+    const nodes = [hostOf('n0', 12), { ...hostOf('spare', spare), taints }];
+    const rig = new Rig({ policy: 'fair', queues, reclaim: { enabled: true } }, nodes);
+    rig.onEvicted = (pod) => rig.recreate(pod);
+    return rig;
+  };
+
+  it('takes nothing that the sibling could take back', () => {
+    const capacities = { a: 90, b: 10 };
+    const queues = Object.entries(capacities).map(([name, share]) => ({ name, capacity: percent(share) }));
+    const rig = rigOf(queues, 4).addMany('a', 12, 1, { queue: 'a' }).run(5000);
+    expect(rig.add('b', 2, { queue: 'b' }).run(600_000).names('evict')).toEqual([]);
+  });
+
+  it('still levels siblings that are within their guarantees of all the room', () => {
+    const queues = ['a', 'b', 'idle'].map((name) => ({ name, capacity: percent(33) }));
+    const rig = rigOf(queues, 12).addMany('a', 12, 1, { queue: 'a' }).run(5000);
+    rig.addMany('b', 12, 1, { queue: 'b' }).run(600_000);
+    expect([rig.bound('a').length, rig.bound('b').length, rig.names('evict').length]).toEqual([6, 6, 6]);
+  });
 });

@@ -154,8 +154,9 @@ function inFairShare(parties: Parties): Debt | undefined {
   const level = levelWith(mine, request.size);
   if (level === Infinity || levelOf(theirs, keptBy(theirs, plus(takenFrom(theirs), debtor.loss))) < level)
     return undefined;
-  const usable = { ...parties, share: USABLE };
-  const borrowed = lacks.filter((name) => name in FULL(mine) && holds(parties, name) && isOver(usable, name));
+  // A sibling that is taken below its full guarantee would take the room back from a creditor that is over its own.
+  const judged = owedOf(mine, request.size, lacks).length > 0 ? { ...parties, share: USABLE } : parties;
+  const borrowed = lacks.filter((name) => name in FULL(mine) && holds(parties, name) && isOver(judged, name));
   return borrowed.length > 0 ? { owed: borrowed, borrowed } : undefined;
 }
 
