@@ -3,6 +3,7 @@ import type { Start, Stay } from '../model/reservation.js';
 import { type Ending, Timeline } from '../model/timeline.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { LEAD, spanOf } from '../values/span.js';
+import { awaitsWorkers } from './drivers.js';
 
 /**
  * When the pods that hold room will give it back: by time limits or by estimates. A reservation search takes either.
@@ -55,9 +56,11 @@ function timelineOf(node: Node, endOf: Forecast['endOf']): Timeline {
  * A pod stays for its estimate, or for as long again as it has run if that is later; but never past its time limit.
  * Run times have long tails, so the longer a pod has run, the longer it is likely to go on.
  */
-function expectedEndOf({ pod, account, endsAt, isLeaving }: Charge, now: number): number {
+function expectedEndOf({ pod, account, endsAt, isLeaving, isDriver }: Charge, now: number): number {
   if (isLeaving || pod.isLingering) return Math.min(endsAt, Math.max(now, pod.termination?.at ?? now));
   if (!account || pod.spec.service) return endsAt;
+  // A driver cannot end before its workers have run, so a reservation that counted on that would keep them out.
+  if (isDriver && awaitsWorkers(pod)) return endsAt;
   const began = Math.min(now, pod.runsSince ?? now);
   return Math.min(endsAt, Math.max(began + pod.estimate, now + (now - began)));
 }

@@ -1,5 +1,6 @@
 import { byAge } from '../model/pod.js';
 import type { Account, Application, PendingAsk, Charge, Pod, State } from '../model/read-only.js';
+import { awaitsWorkers } from '../rules/drivers.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
@@ -56,12 +57,8 @@ function stays({ phase, charge }: Pod): boolean {
   return phase === 'bound' && charge?.isLeaving === false;
 }
 
-/** Whether the driver runs, and its application has waiting pods but no running worker. */
 function isIdle(driver: Pod): boolean {
-  if (!stays(driver) || !driver.app?.asks) return false;
-  for (const { spec, charge, ask } of driver.app.placed > 1 ? driver.app.pods : [])
-    if (spec.role === 'worker' && charge && !ask) return false;
-  return true;
+  return stays(driver) && awaitsWorkers(driver);
 }
 
 /** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */

@@ -32,6 +32,19 @@ describe('drivers and their workers', () => {
     expect([rig.run(120_000).bound('wa').length, rig.names('evict')]).toEqual([7, ['db']]);
   });
 
+  it.each([false, true])('start in room that is reserved until their driver ends (reclaim %s)', (enabled) => {
+    const rig = new Rig({ reclaim: { enabled } }, [4, 4])
+      .running('da', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('db', 2, 'n0', { app: 'b', role: 'driver' })
+      .addMany('wa', 3, 2, { app: 'a', role: 'worker', gangSize: 3 })
+      .run(10_000);
+    expect(rig.stateOf('wa-0')).toBe('reserved');
+    rig.addMany('wb', 2, 1, { app: 'b', role: 'worker', gangSize: 2 }).run(2000);
+    expect([rig.bound('wb').length, rig.names('evict')]).toEqual([2, []]);
+    rig.remove('wb-0').remove('wb-1').remove('db').run(2000);
+    expect(rig.bound('wa')).toHaveLength(3);
+  });
+
   it('workers that their own driver keeps out reserve nothing that would keep a deadlock from ending', () => {
     const rig = new Rig({ reclaim: { enabled: true } }, [
       hostOf('n0', 4, { [ZONE]: 'a' }),
