@@ -36,6 +36,9 @@ export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
           'a limit within its leaf': mayBeLimited(cluster, ask),
           'a driver of higher priority': others.some(({ priority }) => priority > job.priority),
           'a driver that is shielded': others.some(({ shielded }) => shielded),
+          "another driver's workers whose PreBind fails": world.plan.jobs.some(
+            (each) => others.some(({ name }) => name === each.driver?.name) && world.preBind.isFailing(each),
+          ),
           'nodes that refuse it for an unseen cause': job.refusedOn,
         };
         if (env.isExcused('deadlock', first.name, excuses)) continue;
