@@ -36,7 +36,7 @@ export function startTimeOf(
   let gang: Pod['gang'];
   const places = [...assignments];
   for (const [pod, node] of places) {
-    if (node.keptFor && forecast.kind === 'promised') return Infinity;
+    if (forecast.kind === 'promised' && (node.keptFor || mayBeUnlent(node, request.account))) return Infinity;
     gang = pod.gang;
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
     at = Math.max(at, rulesClearAt(forecast, pod, node));
@@ -56,6 +56,15 @@ export function startTimeOf(
   const isOutlived =
     gang && (brokenAt(state, gang) <= at || [...gang.placed].some(({ charge }) => charge && charge.endsAt <= at));
   return at <= state.now + HORIZON && !isOutlived ? at : Infinity;
+}
+
+/** Whether a pod on the node may leave its room to a queue that does not lend it to the account. */
+function mayBeUnlent({ partition, pods }: Node, account: Account): boolean {
+  for (const keeper of partition.unlent.keys()) {
+    if (keeper.covers(account)) continue;
+    for (const { charge } of pods) if (charge && keeper.covers(charge.account)) return true;
+  }
+  return false;
 }
 
 /** When enough pods end on the node for `size` to fit. `room` already includes `gone`, so their ends add nothing. */

@@ -155,3 +155,18 @@ it('a large pod reserves a node that it can have, and is not starved by small on
   for (const name of rig.bound('old')) rig.remove(name).run(1000);
   expect(rig.bound('large')).toEqual(['large']);
 });
+
+it('promises no start in room that returns to a queue which does not lend it', () => {
+  const rig = cluster({}, 1)
+    .add('nb', gpus(8), { ...own, timeLimit: 10 * MINUTE })
+    .run();
+  rig.add('p', gpus(8)).run(MINUTE);
+  expect([rig.bound(), rig.names('promised')]).toEqual([['nb'], []]);
+});
+
+it('promises that room to a pod of the queue itself', () => {
+  const rig = cluster({}, 1)
+    .add('nb', gpus(8), { ...own, timeLimit: 10 * MINUTE })
+    .run();
+  expect(rig.add('next', gpus(8), own).run(MINUTE).names('promised')).toEqual(['next']);
+});
