@@ -115,7 +115,8 @@ export class BobbinProcess {
         cancelTimeout();
         caller.after(1, settle);
       };
-      const fail = (error: Error) => end(() => reject(error));
+      const url = `http://127.0.0.1:8888${what.split(' ')[0]}`;
+      const fail = ({ message }: Error) => end(() => reject(new Error(`Post "${url}": ${message}`)));
       const cancelTimeout = caller.after(HTTP_TIMEOUT, () => fail(new Error('timeout')));
       this.#openCalls.add(fail);
       if (this.clock.dead) return fail(new Error('connection refused'));

@@ -13,6 +13,8 @@ export const BINDING_REFUSED = 'the API server did not take the binding: ';
 /** What the PostFilter plugins add: dynamic resources, which says `not found` if it was never reached, then preemption. */
 const POST_FILTER =
   /(?<=\.) (?:(?:no new claims to deallocate|still not schedulable)\b|not found$|(?:[^.]*, )?preemption: ).*$/s;
+/** A call to Bobbin that failed says nothing against the pod. Only an extender is called over plain HTTP. */
+const FAILED_CALL = /\bPost "http:\/\/| with extender at URL /;
 const LACK_OF_ROOM = /\b\d+ (?:Insufficient |Too many pods)/;
 
 /** When the last container started. Undefined while any has not, or waits to start again. */
@@ -46,6 +48,7 @@ export const causeIn = memoize(1024, (verdict): Cause | undefined => {
     const relayed = verdict.split(SIGNATURE + BINDING_REFUSED)[1];
     return relayed && !verdict.includes(' nodes are available: ') ? { text: relayed, lacksRoom: false } : undefined;
   }
+  if (FAILED_CALL.test(verdict)) return undefined;
   const text = verdict.replace(POST_FILTER, '');
   return { text, lacksRoom: LACK_OF_ROOM.test(text) };
 });

@@ -20,6 +20,9 @@ it.each([
   `${NONE} 1 Insufficient cpu, 1 [bobbin] it waits for its turn in queue root.a.`,
   `${NONE} 2 [bobbin] queue "[bobbin] the API server did not take the binding: x" does not exist.`,
   '[bobbin] only 1 of its gang of 2 reached binding in time, so none was bound',
+  'Post "http://127.0.0.1:8888/filter": dial tcp 127.0.0.1:8888: connect: connection refused',
+  'Post "http://127.0.0.1:8888/bind": context deadline exceeded (Client.Timeout exceeded while awaiting headers)',
+  'failed filter with extender at URL http://127.0.0.1:8888/filter, code 500',
 ])('takes no cause from %s', (message) => expect(causeOf(failed(message))).toBeUndefined());
 
 it("takes the API server's words from a refused binding", () => {
