@@ -29,6 +29,21 @@ describe('a pod that has others evicted', () => {
     expect([rig.names('lapsed').length > 3, rig.names('check-eviction')]).toEqual([true, []]);
   });
 
+  it('evicts none of its victims once one that it needs is spared', () => {
+    const rig = new Rig({ queues, reclaim: { enabled: true, grace: 2000 } }, [nodeOf('n0', 4, { labels: X }), 4]);
+    for (const [name, size, node] of [
+      ['v0', 2, 'n0'],
+      ['v1', 2, 'n0'],
+      ['other', 4, 'n1'],
+    ] as const)
+      rig.running(name, size, node, { queue: 'a' });
+    rig.add('p', 4, { queue: 'b', constraints: selecting('pool', 'x') }).run(1900);
+    expect(rig.names('warn').sort()).toEqual(['v0', 'v1']);
+    rig.remove('other').running('smaller', 2, 'n1', { queue: 'a' });
+    rig.now += 1000;
+    expect(rig.run(60_000).names('evict')).toEqual([]);
+  });
+
   it("evicts nobody for room that it counts on from another's victim, until that has passed its dry run", () => {
     const rig = new Rig({ queues: [{ name: 'q', evictionWarnings: false }], reclaim: { enabled: true } }, [4]);
     rig.running('small', 1, 'n0', { priority: 1 }).running('large', 3, 'n0').shielded.add('large');

@@ -1,4 +1,4 @@
-import { advance, callOff, remaining, spareUnmarked } from '../lifecycle/evictions.js';
+import { abandon, advance, callOff, remaining, spareUnmarked } from '../lifecycle/evictions.js';
 import type { Account } from '../model/account.js';
 import type { Charge } from '../model/charge.js';
 import type { Node } from '../model/node.js';
@@ -21,7 +21,7 @@ import { spareToHeal } from './tend-gangs.js';
 export function tendEvictions(state: State): void {
   const needsOf = memoize((preemptors: readonly Pod[]) => needsOfPreemptors(state, preemptors));
   for (const eviction of [...state.evictions].reverse()) {
-    if (!isNeeded(state, eviction, needsOf(eviction.preemptors))) spare(state, eviction);
+    if (!isNeeded(state, eviction, needsOf(eviction.preemptors)) && maySpare(state, eviction)) callOff(state, eviction);
   }
   spareThoseWithinGuarantee(state);
   spareHalfGangs(state);
@@ -29,9 +29,8 @@ export function tendEvictions(state: State): void {
   spareUnmarked(state);
 }
 
-function spare(state: State, eviction: Eviction): void {
-  const { follows } = eviction;
-  if (!follows || (!follows.isFinal && !state.evictions.has(follows))) callOff(state, eviction);
+function maySpare(state: State, { follows }: Eviction): boolean {
+  return !follows || (!follows.isFinal && !state.evictions.has(follows));
 }
 
 function chargesOf(eviction: Eviction): Charge[] {
@@ -106,13 +105,17 @@ function cannotRun(state: State, eviction: Eviction): boolean {
   return pods.some((pod) => startTimesOutAt(state, pod) <= state.now);
 }
 
-/** Spares each victim whose queue is no longer over its guarantee, counting only the earlier victims as gone. */
+/**
+ * Drops each preemption that needs a victim whose queue is no longer over its guarantee, since its other victims would
+ * go in vain. Only the earlier victims count as gone.
+ */
 function spareThoseWithinGuarantee(state: State): void {
   const evictions = [...state.evictions].filter(({ reason }) => reason !== 'in-the-way');
   const undecided = new Map<Account, Resources>();
   for (const { account, size } of evictions.flatMap(chargesOf)) {
     if (account) undecided.set(account, plus(undecided.get(account) ?? NOTHING, size));
   }
+  const spared: Eviction[] = [];
   for (const eviction of evictions) {
     const victims = chargesOf(eviction);
     const { borrowed } = eviction;
@@ -122,13 +125,17 @@ function spareThoseWithinGuarantee(state: State): void {
     for (const { account, size } of victims) {
       if (account) undecided.set(account, minus(undecided.get(account) ?? NOTHING, size));
     }
-    if (!isJust && borrowed.length > 0) spare(state, eviction);
+    if (isJust || borrowed.length === 0 || !maySpare(state, eviction)) continue;
+    callOff(state, eviction);
+    spared.push(eviction);
   }
+  // Last, since `undecided` counts the rest of each batch as leaving.
+  for (const eviction of spared) abandon(state, eviction);
 }
 
 /**
- * Calls off evictions that would leave a gang running below its minimum, because it has since lost another member or a
- * disruption budget has shrunk.
+ * Drops the preemptions whose evictions would leave a gang running below its minimum, because it has since lost another
+ * member or a disruption budget has shrunk.
  */
 function spareHalfGangs(state: State): void {
   if (state.evictions.size === 0) return;
@@ -141,7 +148,7 @@ function spareHalfGangs(state: State): void {
       (gang?.hasStarted && gang.surplus < 0 && gang.surplus + coming() < 0) ||
       (pods.length > 1 && !budgets.allows(pods))
     )
-      callOff(state, eviction);
+      abandon(state, eviction);
     else budgets.spend(pods);
   }
 }
