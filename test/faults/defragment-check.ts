@@ -2,6 +2,7 @@ import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Check } from './monitor.js';
+import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -21,6 +22,7 @@ interface Move {
  */
 export class DefragmentCheck implements Check {
   readonly #world: World;
+  readonly #replicas: readonly Replica[];
   readonly #tenants: Tenants;
   /** By namespace and name: the last move, and the moves whose replacement has not been bound. */
   readonly #moves = new Map<string, Move>();
@@ -28,8 +30,9 @@ export class DefragmentCheck implements Check {
   /** By the UID of each replacement. */
   readonly #movedAt = new Map<string | undefined, number>();
 
-  constructor(world: World, tenants: Tenants) {
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
+    this.#replicas = replicas;
     this.#tenants = tenants;
     world.listeners.push((effect, from) => {
       if (effect.kind === 'evict' && effect.reason === 'defragment') this.#check(effect, from);
@@ -49,7 +52,9 @@ export class DefragmentCheck implements Check {
         'nodes that refuse it for an unseen cause': job.refusedOn,
       };
       if (env.isExcused('defragment', key, excuses)) this.#open.delete(key);
-      else note(`${pod.metadata.name} was moved, and its replacement waits`, LONGEST_WAIT);
+      // The time counts from when the leader can know of the replacement.
+      else if (!this.#replicas.some(({ bobbin, isBehind }) => bobbin.runtime === leader && isBehind))
+        note(`${pod.metadata.name} was moved, and its replacement waits`, LONGEST_WAIT);
     }
   }
 

@@ -2,7 +2,7 @@ import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import { allocated, guaranteeOf, inherited, isUnder, lineOf, partitionOf, queueSettings } from '../oracle/queues.js';
-import { FAULTS_END, GPU } from './plan.js';
+import { FAULTS_END, GPU, type Job } from './plan.js';
 import type { Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
@@ -11,6 +11,8 @@ import type { World } from './world.js';
 const MOST_EVICTIONS = 5;
 /** An event that was delayed as the faults ended arrives within this time. */
 const LAST_DELAY = 5000;
+/** A surplus member that was chosen apart from its gang follows the gang within this time. */
+const NEXT_REVIEW = 500;
 
 /**
  * Checks, once the faults have stopped, that evictions do not go round in a circle, and spare pods within their
@@ -26,6 +28,7 @@ export class EvictionCheck {
   readonly #times = new Map<string, number>();
   /** By UID. */
   readonly #boundAt = new Map<string | undefined, number>();
+  readonly #gangEvictedAt = new Map<Job | undefined, number>();
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     const { store, env, listeners } = world;
@@ -56,7 +59,11 @@ export class EvictionCheck {
       env.clock.monotonic() < FAULTS_END + LAST_DELAY ||
       this.#replicas.some((each) => each.bobbin.runtime === leader && each.isBehind);
     const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, preemptor?.uid, leader);
-    if (isUnjust && !env.isExcused('eviction', pod.name, { "its leader's watch being behind": isBehind }))
+    const job = this.#tenants.ownerOf(current);
+    if (grounds.together > 1) this.#gangEvictedAt.set(job, this.lastEviction);
+    const isLastOfGang = grounds.together === 1 && this.lastEviction < this.#gangEvictedAt.get(job)! + NEXT_REVIEW;
+    const excuses = { "its leader's watch being behind": isBehind, 'its gang having just gone': isLastOfGang };
+    if (isUnjust && !env.isExcused('eviction', pod.name, excuses))
       violated(`${pod.name} is evicted for a guarantee, though its queue is within its own`);
 
     const least = inherited(settings, queue, 'minRunTime') ?? 0;
@@ -80,10 +87,11 @@ export class EvictionCheck {
     );
     const held = (name: string) => allocated(cluster, queue, partition, name);
     const guarantee = (name: string, path = queue) => guaranteeOf(cluster, path, partition, name, 'least') ?? 0;
-    // A part of the CPUs comes with the same part of the pod slots, of which a daemon may take one on each node.
+    // A part of the CPUs comes with the same part of the pod slots that unmanaged pods leave. A daemon may take one.
+    const unmanagedOn = (node: string) => pods.filter((pod) => !pod.leaf && pod.nodeName === node).length;
     const slots = cluster.nodes
       .filter((node) => partitionOf(cluster.settings, node) === partition && node.taints.length === 0)
-      .reduce((sum, { allocatable }) => sum + allocatable.pods - 1, 0);
+      .reduce((sum, { name, allocatable }) => sum + allocatable.pods - Math.max(1, unmanagedOn(name)), 0);
     const hogsSlots = held('pods') > (slots * guarantee('cpu')) / guarantee('cpu', 'root');
     // Under `fair`, what a third queue leaves is kept only against a sibling that has as much for its weight.
     const leaf = cluster.pods.find(({ uid }) => uid === preemptor)?.leaf ?? queue;

@@ -101,7 +101,7 @@ export async function runSeed(
       gangs,
       tenants.failingKubelets,
       deadlockCheck(world, tenants),
-      new DefragmentCheck(world, tenants),
+      new DefragmentCheck(world, replicas, tenants),
       urgent,
       windows,
     ]);
