@@ -63,6 +63,16 @@ describe('limits on applications', () => {
     expect(rig.remove('a-0', 'a-1').run().nodeOf('c')).toBe('n0');
   });
 
+  it.each([
+    ['an incomplete gang', { gangSize: 2 }],
+    ['a pod that kube-scheduler refuses', {}],
+  ])('maxRunningApps keeps no place for %s', (_, rest) => {
+    const job = { app: 'a', controller: 'Job' };
+    const rig = leaf({ maxRunningApps: 1 }).add('a-0', 1, job).run().add('b', 1).run().refuse('a-1');
+    rig.remove('a-0').add('a-1', 1, { ...job, ...rest });
+    expect(rig.run(60_000).bound()).toEqual(['b']);
+  });
+
   it('maxPerApp holds one application, and not the next', () => {
     const rig = leaf({ maxPerApp: cpus(2) })
       .addMany('a', 3, 1)

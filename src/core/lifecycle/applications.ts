@@ -1,5 +1,6 @@
 import { updateApp } from '../ledger/backlog.js';
 import { Application } from '../model/application.js';
+import type { PendingAsk } from '../model/ask.js';
 import type { Pod } from '../model/pod.js';
 import type { Queue } from '../model/queue.js';
 import { type Read, writable } from '../model/read-only.js';
@@ -91,13 +92,15 @@ export function keepSlot(state: State, { app, spec }: Pod): void {
 
 /**
  * Called when a pod has ended. If it was the application's last running pod, the application keeps its slot briefly, or
- * for longer if another pod comes and waits.
+ * for longer if another pod comes and waits through no fault of its own.
  */
 export function linger(state: State, app: Application, from = state.now): void {
   if (!app.keepsSlot) return;
   for (const { phase } of app.pods) if (phase === 'bound') return;
   state.timers.set(app, state.now + SLOT_KEPT, () => {
-    const isComing = app.asks || app.restart || app.migrations || app.placed > 0;
+    const couldStart = (ask: PendingAsk): boolean => ask.count >= ask.quorum && !app.backoffOf(ask.head.spec);
+    const isComing =
+      app.restart || app.migrations || app.placed > 0 || [...(app.asks?.values() ?? [])].some(couldStart);
     if (isComing && state.now < from + SLOT_KEPT_AT_MOST) linger(state, app, from);
     else endLinger(state, app);
   });
