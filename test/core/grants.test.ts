@@ -32,6 +32,13 @@ describe('a grant', () => {
     ]);
   });
 
+  it("outlasts kube-scheduler's back-off if the pod's start was promised", () => {
+    const rig = slow(new Rig({}, [1])).running('r', 1, 'n0', { timeLimit: 600_000, startedAt: 0, acceptedAt: 0 });
+    expect(rig.add('p', 1).run(10_000).names('promised')).toEqual(['p']);
+    rig.remove('r').run(10_000).attempt('p');
+    expect([rig.run().bound(), rig.names('lapsed')]).toEqual([['p'], []]);
+  });
+
   it('does not lapse while kube-scheduler works through earlier ones', () => {
     const rig = slow(new Rig({}, [8])).addMany('p', 4, 1);
     for (let index = 0; index < 4; index++) rig.run(4000).attempt(`p-${index}`);

@@ -192,6 +192,7 @@ function awaitFilter(state: State, pod: Pod): void {
     else lapse(state, pod);
   };
   // A preemptor's room cost evictions, so it is not given up merely because kube-scheduler backs off or restarts.
-  const least = pod.preemption ? RETRIED_FOR : grant.barrier?.wasSplit ? LONGEST_REST : 0;
+  const outlastsBackoff = grant.barrier?.wasSplit || (pod.promisedBy !== undefined && !pod.lapses);
+  const least = pod.preemption ? RETRIED_FOR : outlastsBackoff ? LONGEST_REST : 0;
   state.timers.set(pod, state.now + Math.max(state.settings.grants.lapseAfter, least), check);
 }
