@@ -147,7 +147,8 @@ export class PreemptionPlan extends Plan {
         at: account,
         names,
         isHeldBy: ({ account: leaf, kind, size: held }) =>
-          account.covers(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', held), names),
+          [account, ...account.counterparts].some((each) => each.covers(leaf)) &&
+          holdsAny(countedIn(account, kind === 'opportunistic', held), names),
       };
     }
     return undefined;

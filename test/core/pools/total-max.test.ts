@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { describeRefusal } from '../../../src/telemetry/refusal-text.js';
-import { GPU, podOf } from '../builders.js';
+import { GPU, percent, podOf } from '../builders.js';
 import { byPool, gpus, inPool, MINUTE, owning, poolNode, pools, preferring } from './setups.js';
 
 const capped = (most: number, rest = {}) => ({ queues: [{ name: 'q', totalMax: { [GPU]: most }, ...rest }] });
@@ -71,4 +71,20 @@ it('does not count a reservation in one pool against reclaiming another', () => 
   rig.add('p', gpus(8), preferring('a100')).run(10_000);
   rig.configure({ partitionLabel: 'pool', queues, reclaim: { enabled: true } }).run(MINUTE);
   expect([byPool(rig, 'p'), rig.names('evict').length]).toEqual([{ h100: 1 }, 1]);
+});
+
+it("lets no reservation in another pool keep the queue's guarantee from coming back", () => {
+  const queues = [
+    { name: 'q', capacity: percent(50), totalMax: { [GPU]: 12 } },
+    { name: 'other', capacity: percent(50) },
+  ];
+  const rig = pools({ queues, reclaim: { enabled: true } }, { a100: 1, h100: 1 });
+  rig.running('own', gpus(4), 'h100-0').addMany('borrower', 2, gpus(4), { queue: 'other', ...inPool('a100') });
+  expect(rig.add('large', gpus(8), inPool('h100')).run(MINUTE).stateOf('large')).toBe('reserved');
+  expect(
+    rig
+      .add('p', gpus(4), inPool('a100'))
+      .run(5 * MINUTE)
+      .nodeOf('p'),
+  ).toBe('a100-0');
 });
