@@ -30,7 +30,10 @@ export function proposeUnlent(account: Account, amounts: Resources): UnlentPropo
       const reserved = [...node.reservedBy].filter(
         ([ask]) => !ask.app.queue.lineage.includes(account.queue) && (node.hasPreemptions || stands(ask)),
       );
-      return minus(node.free, sum([...unlent, ...reserved.map(([, each]) => each.amounts)]));
+      // Preemptors take their victims' room, and of the free room only what that lacks.
+      const freed = node.hasPreemptions ? node.leaving.amounts : NOTHING;
+      const needed = minus(sum(reserved.map(([, each]) => each.amounts)), freed);
+      return minus(node.free, sum([...unlent, mapAmounts(needed, (amount) => Math.max(0, amount))]));
     };
   const fewest = (): number => new Layout(account, amounts, nodes).fill((node) => node.capacity).rooms.size;
   const apart = new Layout(account, amounts, nodes).fill(beside(() => true));

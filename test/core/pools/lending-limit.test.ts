@@ -170,3 +170,11 @@ it('promises that room to a pod of the queue itself', () => {
     .run();
   expect(rig.add('next', gpus(8), own).run(MINUTE).names('promised')).toEqual(['next']);
 });
+
+it('lends nothing to a preemptor whose victim is slow to leave', () => {
+  const queues = [{ name: 'nb', capacity: cpus(1), lendingLimit: percent(0) }, { name: 'q' }];
+  const rig = new Rig({ queues, reclaim: { enabled: true, grace: 1000 } }, [4]);
+  rig.addMany('low', 3, 1).run().stuck.add('low-2');
+  rig.add('p', 1, { priority: 1 }).run(25_000);
+  expect([rig.names('evict'), rig.bound()]).toEqual([['low-2'], ['low-0', 'low-1', 'low-2']]);
+});
