@@ -124,8 +124,9 @@ function isEven(
   plan: Outlook,
 ): boolean {
   const domain = topologyCounts.domainOf(node);
-  if (domain === undefined || plan.rulesAt === 'alone') return domain !== undefined;
-  const hasWaiting = plan.peers.in(topologyCounts, domain, 'reserved') > 0;
+  const isAlone = plan.rulesAt === 'alone';
+  if (domain === undefined || (isAlone && !plan.keepsSpread)) return domain !== undefined;
+  const hasWaiting = !isAlone && plan.peers.in(topologyCounts, domain, 'reserved') > 0;
   const waiting = hasWaiting ? [...waitingAgainst(newcomer, topologyCounts, node, plan)].length : 0;
   const own = Number(newcomer.interPod?.joins.includes(topologyCounts));
   const isEvenAt = (at: Horizon): boolean => {
@@ -135,5 +136,6 @@ function isEven(
     return domains >= minDomains && plan.peers.fewest(topologyCounts, domains, at) >= least;
   };
   // Pods that leave can make a spread worse as well as better.
-  return isEvenAt(plan.rulesAt) || (plan.rulesAt === 'ever' && isEvenAt('soon'));
+  const at = plan.rulesAt === 'alone' ? 'ever' : plan.rulesAt;
+  return isEvenAt(at) || (at === 'ever' && isEvenAt('soon'));
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { avoiding, cpus, hostOf, ZONE } from '../builders.js';
+import { avoiding, cpus, hostOf, spreading, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { RACK, racks, why } from './setups.js';
 
@@ -57,6 +57,17 @@ describe('drivers and their workers', () => {
       .addMany('a', 5, 1, { role: 'worker', gangSize: 5 })
       .run(60_000);
     expect([rig.names('evict'), rig.bound('a').length]).toEqual([['d1'], 5]);
+  });
+
+  it('workers that their spread rules out do not keep the next application from breaking a deadlock', () => {
+    const spread = { labels: { job: 'a' }, relations: spreading('a') };
+    const rig = new Rig({ reclaim: { enabled: true } }, [hostOf('n0', 4), hostOf('n1', 4)])
+      .running('d0', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('d1', 2, 'n1', { app: 'b', role: 'driver' })
+      .addMany('a', 6, 1, { role: 'worker', gangSize: 6, ...spread })
+      .addMany('b', 5, 1, { role: 'worker', gangSize: 5 })
+      .run(60_000);
+    expect([rig.names('evict'), rig.bound('b').length]).toEqual([['d0'], 5]);
   });
 
   it('drivers that keep each other out from different partitions are in a deadlock too', () => {
