@@ -2,6 +2,7 @@ import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Check } from './monitor.js';
+import type { Job } from './plan.js';
 import type { Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
@@ -12,13 +13,14 @@ const HOUR = 3_600_000;
 
 interface Move {
   readonly uid: string;
+  readonly job: Job | undefined;
   readonly at: number;
   readonly leader: Runtime;
 }
 
 /**
  * Checks, once the faults have stopped, that defragmentation moves only single pods with a controller, none of them twice
- * in an hour, and that each replacement starts at once. A pod's replacement has its name.
+ * in an hour, and that each replacement starts at once. A controller's pods are alike, so any new one is a replacement.
  */
 export class DefragmentCheck implements Check {
   readonly #world: World;
@@ -27,6 +29,9 @@ export class DefragmentCheck implements Check {
   /** By namespace and name: the last move, and the moves whose replacement has not been bound. */
   readonly #moves = new Map<string, Move>();
   readonly #open = new Set<string>();
+  /** By UID. */
+  readonly #createdAt = new Map<string | undefined, number>();
+  readonly #bound = new Set<string | undefined>();
   /** By the UID of each replacement. */
   readonly #movedAt = new Map<string | undefined, number>();
 
@@ -37,7 +42,11 @@ export class DefragmentCheck implements Check {
     world.listeners.push((effect, from) => {
       if (effect.kind === 'evict' && effect.reason === 'defragment') this.#check(effect, from);
     });
-    world.store.pods.subscribe(({ object }) => this.#follow(object));
+    for (const { metadata, spec } of world.store.pods.all()) if (spec.nodeName) this.#bound.add(metadata.uid);
+    world.store.pods.subscribe(({ type, object }) => {
+      if (type === 'ADDED') this.#createdAt.set(object.metadata.uid, world.env.clock.monotonic());
+      this.#follow(object);
+    });
   }
 
   look(note: (what: string, limit: number) => void): void {
@@ -69,15 +78,22 @@ export class DefragmentCheck implements Check {
     if (!job?.hasReplicaSet || job.gangSize)
       violated(`${ref.name} is moved, though it is in a gang or has no controller`);
     if (now < (this.#movedAt.get(ref.uid) ?? -Infinity) + HOUR) violated(`${ref.name} is moved twice in an hour`);
-    this.#moves.set(key, { uid: ref.uid, at: now, leader });
+    this.#moves.set(key, { uid: ref.uid, job, at: now, leader });
     this.#open.add(key);
   }
 
-  #follow({ metadata, spec }: Pod): void {
-    const key = keyOf(metadata);
-    const move = this.#moves.get(key);
-    if (!move || !spec.nodeName || metadata.uid === move.uid || !this.#open.delete(key)) return;
-    this.#movedAt.set(metadata.uid, move.at);
+  #follow(pod: Pod): void {
+    const { metadata, spec } = pod;
+    if (!spec.nodeName || this.#bound.has(metadata.uid)) return;
+    this.#bound.add(metadata.uid);
+    const job = this.#tenants.ownerOf(pod);
+    const key = [...this.#open].find((each) => {
+      const move = this.#moves.get(each)!;
+      return move.job === job && (each === keyOf(metadata) || this.#createdAt.get(metadata.uid)! >= move.at);
+    });
+    if (!key) return;
+    this.#open.delete(key);
+    this.#movedAt.set(metadata.uid, this.#moves.get(key)!.at);
     this.#world.env.count('moved pod that started again');
   }
 }

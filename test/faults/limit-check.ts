@@ -126,14 +126,20 @@ export class LimitCheck {
       settings,
       ...(act === 'binding' ? earlier : [this.#promotedUnder.get(pod.metadata.uid) ?? settings]),
     ];
+    // A promotion adds no device to those of both classes, which a lowered max may have left above it.
+    const usedIn = (count: Recount, path: string) =>
+      act === 'promoting' ? count.of('guaranteed', path) : count.againstMax(classOf(pod, job), path);
     for (const path of lineOf(queueOf(pod, job))) {
-      compare(`queue ${path} past its max`, job.size, recount.againstMax(classOf(pod, job), path), (resource) =>
+      compare(`queue ${path} past its max`, job.size, usedIn(recount, path), (resource) =>
         Math.max(...configs.map((config) => maxOf(config, path)[resource] ?? Infinity)),
       );
       const totalMax = queueSettings(settings, path)?.totalMax;
       if (!totalMax) continue;
       env.count('check of a totalMax');
-      const used = recountOf(() => true).againstMax(classOf(pod, job), path);
+      const used = usedIn(
+        recountOf(() => true),
+        path,
+      );
       compare(`queue ${path} past its totalMax`, job.size, used, (resource) => totalMax[resource] ?? Infinity);
     }
 
