@@ -106,7 +106,9 @@ export function fixedObjection({ constraints, excluded }: Need, { spec }: Node):
 /** The room that the pod may take on the node. What is never lent can move, so it does not make a node too small. */
 export function roomFor(need: Need, node: Node, plan: Outlook): Resources {
   const room = plan.roomOn(node, need.class);
-  return node.unlent.size === 0 || plan.rulesAt === 'alone' ? room : node.lendable(room, need.lender);
+  return node.unlent.size === 0 || (plan.rulesAt === 'alone' && !plan.isStrict)
+    ? room
+    : node.lendable(room, need.lender);
 }
 
 function hasRoom(need: Need, node: Node, plan: Outlook): boolean {

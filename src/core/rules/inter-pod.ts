@@ -125,7 +125,7 @@ function isEven(
 ): boolean {
   const domain = topologyCounts.domainOf(node);
   const isAlone = plan.rulesAt === 'alone';
-  if (domain === undefined || (isAlone && !plan.keepsSpread)) return domain !== undefined;
+  if (domain === undefined || (isAlone && !plan.isStrict)) return domain !== undefined;
   const hasWaiting = !isAlone && plan.peers.in(topologyCounts, domain, 'reserved') > 0;
   const waiting = hasWaiting ? [...waitingAgainst(newcomer, topologyCounts, node, plan)].length : 0;
   const own = Number(newcomer.interPod?.joins.includes(topologyCounts));

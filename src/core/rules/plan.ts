@@ -31,8 +31,8 @@ export class Plan {
   readonly rulesAt: Horizon | 'alone';
   /** Set for backfill: how long the pods that the plan places will stay. */
   stay: Stay | undefined;
-  /** Under `alone` a spread is met, since other pods may yet even it out. Set where none will come. */
-  keepsSpread = false;
+  /** Whether spread and unlent room count under `alone` too. They do not by default, since other pods may change them. */
+  isStrict = false;
   /** What the plan changes in each topology count. */
   readonly peers = new PeerChanges();
   /** The assignments of pods to nodes, in the order in which they were made. */

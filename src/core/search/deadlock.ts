@@ -64,7 +64,7 @@ function isIdle(driver: Pod): boolean {
 /** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */
 function stopsBeside(state: State, pods: readonly Pod[]): (request: AskRequest) => string | undefined {
   const plan = new Plan('ever', [], 'alone');
-  plan.keepsSpread = true;
+  plan.isStrict = true;
   const held = new Map<Account, Resources>();
   for (const pod of pods) {
     const { node, account, size } = pod.charge as Charge;

@@ -70,6 +70,15 @@ describe('drivers and their workers', () => {
     expect([rig.names('evict'), rig.bound('b').length]).toEqual([['d0'], 5]);
   });
 
+  it('room that another queue does not lend ends no deadlock', () => {
+    const queues = [{ name: 'q' }, { name: 'nb', capacity: cpus(1), lendingLimit: { percent: 0 } }];
+    const rig = new Rig({ queues, reclaim: { enabled: true } }, [8])
+      .running('d0', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('d1', 2, 'n0', { app: 'b', role: 'driver' });
+    for (const app of ['a', 'b']) rig.addMany(app, 4, 1, { role: 'worker', gangSize: 4 });
+    expect([rig.run(60_000).names('evict'), rig.bound('a').length]).toEqual([['d1'], 4]);
+  });
+
   it('drivers that keep each other out from different partitions are in a deadlock too', () => {
     const nodes = ['a', 'b'].map((zone, index) => hostOf(`n${index}`, 4, { [ZONE]: zone }));
     const rig = new Rig({ partitionLabel: ZONE, reclaim: { enabled: true } }, nodes)
