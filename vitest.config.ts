@@ -5,7 +5,14 @@ export default defineConfig({
     projects: [
       {
         // Needs nothing but Node.
-        test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: ['test/{e2e,live}/**'], testTimeout: 60_000 },
+        test: {
+          name: 'unit',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{e2e,live}/**'],
+          testTimeout: 60_000,
+          // vitest would leave one core idle, which is half of a small machine.
+          maxWorkers: '100%',
+        },
       },
       {
         // Needs the programs that .ci/run installs, and fails without them.
