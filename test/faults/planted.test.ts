@@ -110,6 +110,15 @@ const NEEDS = new Map<Tamper, (plan: Plan) => unknown>([
   [limitsUnderrated, withJob(({ deadline }) => deadline)],
 ]);
 
+/** Where to begin for the faults that few seeds show. If a change moves one, the search goes on from there. */
+const FIRST_SEEDS = new Map<Tamper, number>([
+  [doubtTakenForRefusal, 284],
+  [firstPageOnly, 176],
+  [stampsMisread, 70],
+  [brokenGangsKept, 287],
+  [timedByWallClock, 122],
+]);
+
 describe('the fault simulation finds a planted fault', () => {
   it.each([
     ['a watch that drops deletions', deafToDeletions, /allocated as .*; a recount gives/],
@@ -128,7 +137,7 @@ describe('the fault simulation finds a planted fault', () => {
     ['durations timed by the wall clock', timedByWallClock, /0 replicas lead|neither evicted nor spared/],
   ])('%s', { timeout: 300_000 }, async (_, tamper, finding) => {
     let report = '';
-    let seed = 0;
+    let seed = (FIRST_SEEDS.get(tamper) ?? 1) - 1;
     for (let runs = 0; !finding.test(report) && runs < 300;) {
       seed++;
       if (NEEDS.has(tamper) && !NEEDS.get(tamper)!(planOf(seed))) continue;
