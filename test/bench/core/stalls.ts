@@ -15,7 +15,7 @@ import { Workload } from '../workload.js';
 import { built, Driver, specOf } from './driver.js';
 
 const { watchConfig } = await built('config/reload');
-const { statusApp } = await built('http/status-app');
+const { statusApp, statusRoutes } = await built('http/status-app');
 const { createLog } = await built('telemetry/log');
 const { Metrics } = await built('telemetry/metrics');
 
@@ -130,7 +130,10 @@ function fullCluster(run: Run, workload: Workload): { driver: Driver; pods: numb
 async function serve(run: Run, { core }: Driver, { leaves }: Scene): Promise<string> {
   const metrics = new Metrics();
   for (let index = 0; index < leaves; index++) metrics.observeWait(leafOf(index), 1);
-  const server = statusApp({ core, ready: true, leading: true }, metrics, createLog('error')).listen(0, '127.0.0.1');
+  const server = statusApp(statusRoutes({ core, ready: true, leading: true }, metrics), createLog('error')).listen(
+    0,
+    '127.0.0.1',
+  );
   run.own({ stop: () => server.close() });
   await once(server, 'listening');
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
