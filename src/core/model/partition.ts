@@ -41,6 +41,8 @@ export class Partition {
   easesAt = -Infinity;
   /** Grows with every charge and release. */
   version = 0;
+  /** Oldest first. */
+  #gains: Gain[] = [];
   /** Grows whenever what a node could ever hold changes. */
   topology = 0;
 
@@ -104,7 +106,7 @@ export class Partition {
     else this.sorter.remove(node);
     include(this.withReservedRoomFree, node, node.hasReservedRoomFree);
     include(this.emptying, node, node.spec !== undefined && node.leaving.pods > 0);
-    if (change.gained) node.gainedAt = this.version;
+    if (change.gained) this.#noteGain(node);
     if (change.gained || !node.spec) include(this.gained, node, node.spec !== undefined);
   }
 
@@ -116,4 +118,30 @@ export class Partition {
   #newTurns(reclaims: boolean): Record<PodClass, TurnOrder> {
     return { guaranteed: new TurnOrder('guaranteed', reclaims), opportunistic: new TurnOrder('opportunistic') };
   }
+
+  /** Its nodes that have gained room since that version, the latest first; and earlier ones to make up `least`. */
+  *gainedSince(version: number, least: number): Generator<Node> {
+    for (let index = this.#gains.length - 1, count = 0; index >= 0; index--) {
+      const gain = this.#gains[index] as Gain;
+      if (gain.version <= version && count >= least) return;
+      if (!this.#isLatest(gain)) continue;
+      count += 1;
+      yield gain.node;
+    }
+  }
+
+  #noteGain(node: Node): void {
+    node.gainedAt = this.version;
+    if (this.#gains.push({ node, version: this.version }) > 2 * this.nodes.size)
+      this.#gains = this.#gains.filter((gain) => this.#isLatest(gain));
+  }
+
+  #isLatest({ node, version }: Gain): boolean {
+    return node.gainedAt === version && this.nodes.has(node);
+  }
+}
+
+interface Gain {
+  readonly node: Node;
+  readonly version: number;
 }

@@ -77,6 +77,8 @@ export class Reservation {
   /** Absent while nothing is reserved, and while the ask waits for victims to leave. */
   start: Start | undefined;
   replanning: Replanning | undefined;
+  /** By partition: the version up to which its nodes' gains have been weighed against the estimated start. */
+  readonly weighed = new Map<Partition, number>();
   /** The room that its pods' anti-affinity and host ports close to other queues. Absent unless its queue can pay. */
   closes: ReadonlyMap<string, Resources> | undefined;
   /** Its queue cannot pay, and running pods rule its nodes out, so the reserved room does it no good for now. */

@@ -28,6 +28,11 @@ const GAP_PER_NODE = 0.05;
 const SHORT_GAP = 50;
 /** The searches that follow one gain look at about this many nodes in all. The review makes the rest. */
 const NODES_AT_ONCE = 1000;
+/**
+ * Estimates shift, so a review weighs this many of the latest gains again. With all of them it would cost the
+ * reservations times the nodes.
+ */
+const WEIGHED_AGAIN = 64;
 /** An estimate grows as pods overrun, so it is renewed after this fraction of the expected wait at the latest. */
 const RENEWED_AFTER = { part: 1 / 4, least: 1000 };
 
@@ -49,6 +54,8 @@ export function retime(state: State, ask: PendingAsk): void {
   const freeAt = node
     ? freeAtOf(state, ask, byEstimatesAt(state.now))
     : Math.max(...[...accounts].map((account) => headroomExpectedAt(state, account, size)));
+  if (!reservation.start)
+    for (const { account } of ask.tickets) reservation.weighed.set(account.partition, account.partition.version);
   reservation.start = estimatedStart(state, ask, freeAt);
   if (freeAt > -Infinity)
     state.reviewBy(state.now + Math.max(RENEWED_AFTER.least, (freeAt - state.now) * RENEWED_AFTER.part));
@@ -63,8 +70,8 @@ function freeAtOf(state: State, ask: PendingAsk, forecast: Forecast): number {
 export function replanForGains(state: State, partition: Partition): void {
   let left = NODES_AT_ONCE;
   for (const ask of new Set([...partition.promised, ...partition.gangs])) {
-    if (!ask.isWhole) replan(state, ask, partition.gained);
-    else if (left > 0 && state.now >= replansFrom(ask, partition) && replan(state, ask, partition.gained))
+    if (!ask.isWhole) replan(state, ask, partition, partition.gained);
+    else if (left > 0 && state.now >= replansFrom(ask, partition) && replan(state, ask, partition, partition.gained))
       left -= state.nodes.size;
   }
 }
@@ -77,7 +84,7 @@ function replansFrom({ reservation }: PendingAsk, { nodes, gangs }: Partition): 
  * Moves the ask's reservation to room that frees sooner, if one of the nodes may have such room. Returns whether it
  * searched.
  */
-export function replan(state: State, ask: PendingAsk, nodes: ReadonlySet<Node>): boolean {
+export function replan(state: State, ask: PendingAsk, partition: Partition, nodes = partition.nodes): boolean {
   const { reservation } = ask;
   const start = reservation?.start;
   if (!start || ask.reserved.size !== ask.quorum) return false;
@@ -105,12 +112,15 @@ export function replan(state: State, ask: PendingAsk, nodes: ReadonlySet<Node>):
   const worthBy = state.now + waitWorthLeaving(state, ask, start.at - state.now);
   const forecast = byEstimatesAt(state.now);
   const mayBeSooner = (node: Node): boolean => hasGained(node) && freesBy(forecast, node, worthBy);
-  const triesEstimate = worthBy > state.now && (isStale || some(nodes, mayBeSooner));
+  const isReview = nodes === partition.nodes;
+  const gains = isReview ? partition.gainedSince(reservation.weighed.get(partition) ?? -1, WEIGHED_AGAIN) : nodes;
+  const triesEstimate = worthBy > state.now && (isStale || some(gains, mayBeSooner));
+  if (isReview) reservation.weighed.set(partition, partition.version);
   if (triesEstimate) moveToEstimate(state, ask, start);
   return triesPromise || triesEstimate;
 }
 
-function some(nodes: ReadonlySet<Node>, holds: (node: Node) => boolean): boolean {
+function some(nodes: Iterable<Node>, holds: (node: Node) => boolean): boolean {
   for (const node of nodes) if (holds(node)) return true;
   return false;
 }

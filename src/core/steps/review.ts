@@ -118,7 +118,7 @@ function* reviewLane(state: State, round: Round, lane: Lane): Generator<number> 
     state.timers.set(ask.gang, givenUpAt(state, ask), () => state.changed());
   }
   if (!ask || isHeldBack(ask)) return;
-  if (ask.reserved.size > 0 && replan(state, ask, account.partition.nodes)) {
+  if (ask.reserved.size > 0 && replan(state, ask, account.partition)) {
     yield SEARCH_WORK;
     if (ask !== lane.head || isHeldBack(ask)) return;
   }
