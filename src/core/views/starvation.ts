@@ -1,6 +1,6 @@
 import { backoffOf } from '../lifecycle/causes.js';
 import type { Lapses } from '../model/pod.js';
-import type { Pod, Shape, State } from '../model/read-only.js';
+import type { Account, Pod, Shape, State } from '../model/read-only.js';
 import { everFits, suits } from '../rules/eligibility.js';
 import { delayOf } from '../rules/locality.js';
 import { isOwedByBorrower } from '../rules/standing.js';
@@ -8,7 +8,7 @@ import { debtIn, mayEvict } from '../rules/victims.js';
 import type { AskRequest } from '../search/proposal.js';
 import { mayFit } from '../search/room.js';
 import { payersOf, SEARCH_WIDTH } from '../search/victim-pool.js';
-import { lacking, NOTHING } from '../values/resources.js';
+import { keyOf, lacking, NOTHING } from '../values/resources.js';
 import type { Refusal, Starved } from '../values/refusal.js';
 
 /** Set if another queue holds room that the request is owed. */
@@ -26,8 +26,19 @@ export function starvation(state: State, request: AskRequest, limit?: { queue: s
   return { starved: 'no-victims', ...(shields.length > 0 && { shields }) };
 }
 
-/** Whether one of the first pods that might owes the request something which its node lacks, or else `names`. */
+/** By account. A job's pods are asked about one after another, and each answer would walk the queue tree. */
+const lastAnswers = new WeakMap<Account, { readonly key: string; readonly answer: boolean }>();
+
 function hasDebtor(state: State, request: AskRequest, names?: string[]): boolean {
+  const { account, pods, size } = request;
+  const key = [state.changes, account.partition.version, pods[0]?.shape?.id, keyOf(size), names].join('|');
+  let last = lastAnswers.get(account);
+  if (last?.key !== key) lastAnswers.set(account, (last = { key, answer: findsDebtor(state, request, names) }));
+  return last.answer;
+}
+
+/** Whether one of the first pods that might owes the request something which its node lacks, or else `names`. */
+function findsDebtor(state: State, request: AskRequest, names?: string[]): boolean {
   let left = SEARCH_WIDTH;
   for (const { charges } of payersOf(request)) {
     for (const charge of charges.items) {
