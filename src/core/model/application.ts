@@ -76,6 +76,14 @@ export class Application {
     return this.placed > 0 || this.hasReservations || this.keepsSlot;
   }
 
+  /** Whether it has waiting pods but no running worker. Its driver, if that runs, is then idle. */
+  get awaitsWorkers(): boolean {
+    if (!this.asks) return false;
+    for (const { spec, charge, ask } of this.placed > 1 ? this.pods : [])
+      if (spec.role === 'worker' && charge && !ask) return false;
+    return true;
+  }
+
   /** How many of its pods are granted or bound. */
   get placed(): number {
     return this.allocated.pods + (this.opportunistic?.pods ?? 0);

@@ -19,14 +19,6 @@ export function workerRefusal({
   return { kind: 'driver-waits', queue: app.queue.path, driver: app.awaitedDriver };
 }
 
-/** Whether the driver's application has waiting pods but no running worker. */
-export function awaitsWorkers({ app }: Pod): boolean {
-  if (!app?.asks) return false;
-  for (const { spec, charge, ask } of app.placed > 1 ? app.pods : [])
-    if (spec.role === 'worker' && charge && !ask) return false;
-  return true;
-}
-
 /**
  * Whether this worker is exempt from the user limit. It is if the user, who holds `used`, runs only drivers, which
  * would otherwise wait for ever; or if its application has started workers but is still below its app minimum.

@@ -3,7 +3,6 @@ import type { Start, Stay } from '../model/reservation.js';
 import { type Ending, Timeline } from '../model/timeline.js';
 import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { LEAD, spanOf } from '../values/span.js';
-import { awaitsWorkers } from './drivers.js';
 
 /**
  * When the pods that hold room will give it back: by time limits or by estimates. A reservation search takes either.
@@ -60,7 +59,7 @@ function expectedEndOf({ pod, account, endsAt, isLeaving, isDriver }: Charge, no
   if (isLeaving || pod.isLingering) return Math.min(endsAt, Math.max(now, pod.termination?.at ?? now));
   if (!account || pod.spec.service) return endsAt;
   // A driver cannot end before its workers have run, so a reservation that counted on that would keep them out.
-  if (isDriver && awaitsWorkers(pod)) return endsAt;
+  if (isDriver && pod.app?.awaitsWorkers) return endsAt;
   const began = Math.min(now, pod.runsSince ?? now);
   return Math.min(endsAt, Math.max(began + pod.estimate, now + (now - began)));
 }

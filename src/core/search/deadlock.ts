@@ -1,6 +1,5 @@
 import { byAge } from '../model/pod.js';
 import type { Account, Application, PendingAsk, Charge, Pod, State } from '../model/read-only.js';
-import { awaitsWorkers } from '../rules/drivers.js';
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
@@ -58,7 +57,7 @@ function stays({ phase, charge }: Pod): boolean {
 }
 
 function isIdle(driver: Pod): boolean {
-  return stays(driver) && awaitsWorkers(driver);
+  return stays(driver) && driver.app?.awaitsWorkers === true;
 }
 
 /** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */
