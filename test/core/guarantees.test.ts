@@ -80,7 +80,10 @@ describe('under fair, beside idle room behind a taint, reclaim', () => {
 
   it('still levels siblings that are within their guarantees of all the room', () => {
     const queues = ['a', 'b', 'small'].map((name) => ({ name }));
-    const rig = rigOf(queues, 12).addMany('small', 2, 1, { queue: 'small' }).addMany('a', 10, 1, { queue: 'a' }).run(5000);
+    const rig = rigOf(queues, 12)
+      .addMany('small', 2, 1, { queue: 'small' })
+      .addMany('a', 10, 1, { queue: 'a' })
+      .run(5000);
     rig.addMany('b', 12, 1, { queue: 'b' }).run(600_000);
     expect([rig.bound('a').length, rig.bound('b').length, rig.names('evict').length]).toEqual([5, 5, 5]);
   });
