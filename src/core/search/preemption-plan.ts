@@ -143,11 +143,12 @@ export class PreemptionPlan extends Plan {
         ),
       );
       if (names.length === 0) continue;
+      const counted = [account, ...account.counterparts];
       return {
         at: account,
         names,
         isHeldBy: ({ account: leaf, kind, size: held }) =>
-          [account, ...account.counterparts].some((each) => each.covers(leaf)) &&
+          counted.some((each) => each.covers(leaf)) &&
           holdsAny(countedIn(account, kind === 'opportunistic', held), names),
       };
     }

@@ -81,10 +81,10 @@ function replansFrom({ reservation }: PendingAsk, { nodes, gangs }: Partition): 
 }
 
 /**
- * Moves the ask's reservation to room that frees sooner, if one of the nodes may have such room. Returns whether it
- * searched.
+ * Moves the ask's reservation to room that frees sooner, if a node may have such room: one of `gained`, or in a review
+ * any of the partition's. Returns whether it searched.
  */
-export function replan(state: State, ask: PendingAsk, partition: Partition, nodes = partition.nodes): boolean {
+export function replan(state: State, ask: PendingAsk, partition: Partition, gained?: ReadonlySet<Node>): boolean {
   const { reservation } = ask;
   const start = reservation?.start;
   if (!start || ask.reserved.size !== ask.quorum) return false;
@@ -102,6 +102,7 @@ export function replan(state: State, ask: PendingAsk, partition: Partition, node
 
   const mayBePromised = (node: Node): boolean =>
     hasGained(node) && (isOwn(node) || freesBy(BY_LIMITS, node, ask.promise?.at ?? Number.MAX_VALUE));
+  const nodes = gained ?? partition.nodes;
   const triesPromise = (ask.head.charge as Charge).node.partition.ending > 0 && some(nodes, mayBePromised);
   const isOpen = (node: Read<Node>): boolean => ask.isWhole || hasGained(node);
   if (triesPromise && (moveToPromise(state, ask, isOpen) || ask.promise)) return true;
@@ -112,10 +113,9 @@ export function replan(state: State, ask: PendingAsk, partition: Partition, node
   const worthBy = state.now + waitWorthLeaving(state, ask, start.at - state.now);
   const forecast = byEstimatesAt(state.now);
   const mayBeSooner = (node: Node): boolean => hasGained(node) && freesBy(forecast, node, worthBy);
-  const isReview = nodes === partition.nodes;
-  const gains = isReview ? partition.gainedSince(reservation.weighed.get(partition) ?? -1, WEIGHED_AGAIN) : nodes;
+  const gains = gained ?? partition.gainedSince(reservation.weighed.get(partition) ?? -1, WEIGHED_AGAIN);
   const triesEstimate = worthBy > state.now && (isStale || some(gains, mayBeSooner));
-  if (isReview) reservation.weighed.set(partition, partition.version);
+  if (!gained) reservation.weighed.set(partition, partition.version);
   if (triesEstimate) moveToEstimate(state, ask, start);
   return triesPromise || triesEstimate;
 }
