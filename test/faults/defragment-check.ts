@@ -3,7 +3,7 @@ import { keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
-import type { Replica } from './replica.js';
+import { isLeaderBehind, type Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -62,7 +62,7 @@ export class DefragmentCheck implements Check {
       };
       if (env.isExcused('defragment', key, excuses)) this.#open.delete(key);
       // The time counts from when the leader can know of the replacement.
-      else if (!this.#replicas.some(({ bobbin, isBehind }) => bobbin.runtime === leader && isBehind))
+      else if (!isLeaderBehind(this.#replicas, leader))
         note(`${pod.metadata.name} was moved, and its replacement waits`, LONGEST_WAIT);
     }
   }

@@ -3,7 +3,7 @@ import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import { allocated, guaranteeOf, inherited, isUnder, lineOf, partitionOf, queueSettings } from '../oracle/queues.js';
 import { FAULTS_END, GPU, type Job } from './plan.js';
-import type { Replica } from './replica.js';
+import { isLeaderBehind, type Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
@@ -55,9 +55,7 @@ export class EvictionCheck {
     this.#times.set(`${pod.name} ${cause}`, times);
     if (times > MOST_EVICTIONS) violated(`${pod.name} has been evicted ${times} times ${cause}`);
     env.judge('eviction', pod.name);
-    const isBehind =
-      env.clock.monotonic() < FAULTS_END + LAST_DELAY ||
-      this.#replicas.some((each) => each.bobbin.runtime === leader && each.isBehind);
+    const isBehind = env.clock.monotonic() < FAULTS_END + LAST_DELAY || isLeaderBehind(this.#replicas, leader);
     const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, preemptor?.uid, leader);
     const job = this.#tenants.ownerOf(current);
     if (grounds.together > 1) this.#gangEvictedAt.set(job, this.lastEviction);

@@ -6,7 +6,7 @@ import { asksOf } from '../oracle/starts.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
 import { outstays, queueOf, shareMax } from './recount.js';
-import type { Replica } from './replica.js';
+import { isLeaderBehind, type Replica } from './replica.js';
 import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
@@ -66,8 +66,7 @@ export class PromiseCheck implements Check {
       leader.leading && this.#replicas.some((each) => each.bobbin.runtime === leader && each.isScheduling);
     for (const promise of this.#open.values()) this.#addNodes(promise);
     this.#note('a failover', ({ leader }) => !isServing(leader));
-    const behind = this.#replicas.filter(({ isBehind }) => isBehind).map(({ bobbin }) => bobbin.runtime);
-    this.#note("its leader's watch being behind", ({ leader }) => behind.includes(leader));
+    this.#note("its leader's watch being behind", ({ leader }) => isLeaderBehind(this.#replicas, leader));
     this.#note('its PreBind failing', ({ job }) => preBind.isFailing(job));
     this.#note('nodes that refuse it for an unseen cause', ({ job }) => job.refusedOn !== undefined);
     for (const pod of store.pods.all().filter((each) => outstays(each, env.clock.now())))

@@ -2,6 +2,7 @@ import { KubeScheduler, type Extender, type Offer } from '../../src/demo/cluster
 import { podManifest } from '../../src/demo/cluster/manifests.js';
 import { keyOf } from '../../src/demo/cluster/objects.js';
 import { sleep } from '../../src/kube/api/clock.js';
+import type { Runtime } from '../../src/runtime/runtime.js';
 import { BobbinProcess, LEASE } from './bobbin-process.js';
 import { ProcessClock } from './virtual-clock.js';
 import type { World } from './world.js';
@@ -141,4 +142,8 @@ export class Replica {
     };
     this.#scheduler = new KubeScheduler(store, clock, extender, settings.schedulerName, offer);
   }
+}
+
+export function isLeaderBehind(replicas: readonly Replica[], leader: Runtime): boolean {
+  return replicas.some(({ bobbin, isBehind }) => bobbin.runtime === leader && isBehind);
 }
