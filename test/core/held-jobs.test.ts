@@ -83,7 +83,25 @@ describe.each([
     sweep(jobs, 2, rest).isStalled = true;
     rig.add('later', 1);
     turnOver(jobs);
-    expect(jobs.edit('j1', { count: 0 }).run().rig.bound()).toEqual(['later']);
+    expect(jobs.edit('j1', { active: 0 }).run().rig.bound()).toEqual(['later']);
+  });
+
+  it("keeps the room when the Job controller's cache has yet to see the pods that it made", () => {
+    const { rig, jobs } = setUp({ jobs: { podsAhead: 0 } });
+    sweep(jobs, 2, rest).isStalled = true;
+    rig.add('later', 1);
+    turnOver(jobs);
+    jobs.edit('j1', { active: 4 }).edit('j1', { active: 0 }).run().isStalled = false;
+    expect(jobs.run().rig.bound()).toEqual(['j1-0', 'j1-1', 'j1-2', 'j1-3']);
+  });
+
+  it.each([0, 1])('keeps the place of a Job whose controller could make %i pods at its first try', (active) => {
+    const { jobs } = setUp();
+    sweep(jobs, 5, rest).isStalled = true;
+    expect(turnOver(jobs)).toBe('j1');
+    jobs.edit('j2', { active }).run().isStalled = false;
+    jobs.run();
+    expect([2, 3, 4].map(() => turnOver(jobs))).toEqual(['j2', 'j3', 'j4']);
   });
 
   it('gives every held Job the reason of the first', () => {

@@ -11,6 +11,8 @@ interface JobOptions extends Partial<PodSpec> {
 interface Job {
   template: PodSpec;
   count: number;
+  /** The Job's `status.active`, once the controller has written it. */
+  active?: number;
   isHeld: boolean;
   hasDeadline: boolean;
   real?: Partial<PodSpec>;
@@ -75,8 +77,8 @@ export class JobController {
   }
 
   #tell(name: string) {
-    const { template, count, isHeld, hasDeadline } = this.jobs.get(name)!;
-    this.rig.core.setPod({ ...template, expected: { count, isHeld, hasDeadline } });
+    const { template, count, active, isHeld, hasDeadline } = this.jobs.get(name)!;
+    this.rig.core.setPod({ ...template, expected: { count, active, isHeld, hasDeadline } });
     return this;
   }
 }

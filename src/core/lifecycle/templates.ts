@@ -47,9 +47,15 @@ export function holdAgain(state: State, template: Template): void {
 function setTemplate(state: State, spec: TemplateSpec): void {
   const template = state.templates.byUid.get(spec.uid);
   if (!template) return addTemplate(state, spec);
-  const { version, expected, override, overrideRequests } = spec;
-  template.spec = template.seen > 0 ? { ...template.spec, version, expected, override, overrideRequests } : spec;
-  if (template.missing === 0 && !expected.isHeld) return removeTemplate(state, template);
+  const { version, override, overrideRequests } = spec;
+  // The Job controller counts from a cache, and so may report fewer pods than it has just made.
+  const { active } = spec.expected;
+  const expected = {
+    ...spec.expected,
+    active: active === undefined ? active : Math.max(active, template.spec.expected.active ?? 0),
+  };
+  template.spec = { ...(template.seen > 0 ? template.spec : spec), version, expected, override, overrideRequests };
+  if (template.isComplete) return removeTemplate(state, template);
   if (!expected.isHeld && template.expiresAt === Infinity) awaitPods(state, template);
   // With no pods to make, the Job would never get a turn.
   if (template.missing === 0) resume(state, template);
@@ -81,11 +87,12 @@ function addTemplate(state: State, spec: TemplateSpec): void {
 
 function takeIn(state: State, template: Template, spec: PodSpec, source: Source): Pod | undefined {
   const isWaiting = isLive(spec) && spec.nodeName === undefined;
+  if (isWaiting && template.made > 0 && template.placeholders.size === 0) standFor(state, template, 1);
   const placeholder = isWaiting ? placeholderFor(template, spec) : undefined;
   template.seen += 1;
   if (!template.isHeld) awaitPods(state, template);
   const pod = placeholder ? fill(state, template, placeholder, spec, source) : setPod(state, spec, source);
-  if (template.missing === 0 && !template.spec.expected.isHeld) removeTemplate(state, template);
+  if (template.isComplete) removeTemplate(state, template);
   else if (!placeholder && template.placeholders.size > 0) standFor(state, template, template.missing);
   return pod;
 }

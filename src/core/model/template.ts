@@ -26,8 +26,14 @@ export class Template {
     return this.spec.expected.isHeld && !this.isResuming;
   }
 
+  /** The pods that room is kept for. Those that the Job controller could not make keep only the Job's place. */
   get missing(): number {
-    return Math.max(0, this.spec.expected.count - this.seen);
+    const { count, active = count } = this.spec.expected;
+    return Math.max(0, Math.min(count, active) - this.seen);
+  }
+
+  get isComplete(): boolean {
+    return !this.spec.expected.isHeld && this.seen >= this.spec.expected.count;
   }
 }
 

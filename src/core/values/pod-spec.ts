@@ -88,6 +88,8 @@ export interface Stub {
 /** What a Job says of the pods that it is yet to make. */
 export interface Expectation {
   readonly count: number;
+  /** How many of them exist, once the Job controller has tried to make them all. */
+  readonly active?: number;
   /** Bobbin keeps the Job suspended. */
   readonly isHeld: boolean;
   /** The Job has an `activeDeadlineSeconds` of its own. */

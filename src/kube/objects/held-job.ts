@@ -51,8 +51,8 @@ export function expectationOf(job: V1Job): Expectation | undefined {
   if (spec?.suspend || hasEnded || status.succeeded || status.failed) return undefined;
   // The controller writes the start after it has made what pods it could. A ResourceQuota may have refused the rest.
   const active = status.active ?? 0;
-  const count = status.startTime && active < MADE_AT_ONCE ? Math.min(active, firstPodsOf(job)) : firstPodsOf(job);
-  return { count, isHeld: false, hasDeadline };
+  const hasTried = status.startTime !== undefined && active < MADE_AT_ONCE;
+  return { count: firstPodsOf(job), active: hasTried ? active : undefined, isHeld: false, hasDeadline };
 }
 
 /** What the webhook adds to a Job that it holds, and what takes that back. */

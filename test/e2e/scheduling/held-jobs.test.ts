@@ -204,6 +204,17 @@ it('keeps no room for a Job whose pods the API server refuses', async () => {
   await turnOverTo('next', 'next');
 });
 
+it('keeps the place of a Job whose pods the API server refuses at first', async () => {
+  await setUp({ config: { ...CONFIG, jobs: { podsAhead: 1 } } });
+  await cluster.create(job('late', 2, { queue: 'a', spec: { priorityClassName: 'missing' } }));
+  await cluster.create(job('next', 2, { queue: 'a' }));
+  await turnOverTo('second', 'second');
+  await eventually(() => cluster.pods('next')).toHaveLength(2);
+  await cluster.create(priorityClass('missing', 0));
+  await eventually(() => cluster.pods('late')).toHaveLength(2);
+  await turnOverTo('late', 'late');
+});
+
 it('holds nothing while Bobbin is down, and release-all resumes what it held', async () => {
   const bobbin = await setUp();
   await cluster.create(job('stranded', 2, { queue: 'a' }), job('paused', 1, { queue: 'a' }, { suspend: true }));
