@@ -87,6 +87,11 @@ export class Account {
     return this.queue.settings.totalMax ? this.queue.accounts.filter((each) => each !== this) : NO_ACCOUNTS;
   }
 
+  /** Whether the leaf's pods count against a ceiling of this account: here, or under a `totalMax` in another partition. */
+  countsAgainstMax(leaf: Account | undefined): boolean {
+    return this.covers(leaf) || this.counterparts.some((each) => each.covers(leaf));
+  }
+
   /** Whether the queue has guaranteed pods, or asks that may start. */
   get isActive(): boolean {
     return this.allocated.pods > 0 || (this.asks > 0 && !this.queue.isHeld);

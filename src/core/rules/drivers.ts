@@ -33,7 +33,7 @@ export function isFirstWorker({ role, app, user }: Asker, account: Account, used
 
 /**
  * A driver starts only if its workers still could. The limit binds in the leaf, in each ancestor (which several leaves
- * could fill with drivers), and on the nodes that the driver may use. The first driver always passes.
+ * could fill with drivers), under each `totalMax`, and on the nodes that the driver may use. The first driver always passes.
  */
 export function driverRefusal(request: Request, drops: readonly Pod[]): DriverRefusal | undefined {
   const { asker, account: leaf } = request;
@@ -41,23 +41,22 @@ export function driverRefusal(request: Request, drops: readonly Pod[]): DriverRe
   const share = leaf.queue.settings.maxDriverShare ?? DEFAULT_DRIVER_SHARE;
   const shared = Math.max(share, DEFAULT_DRIVER_SHARE);
   for (const account of leaf.lineage) {
-    const own = drops.filter(({ charge }) => charge?.isDriver && account.covers(charge.account));
-    const [held, minimums] = [
-      minus(
-        account.drivers.amounts,
+    const crowdingOf = (accounts: readonly Account[], whole: Ceiling): DriverRefusal | undefined => {
+      const own = drops.filter(
+        ({ charge }) => charge?.isDriver && accounts.some((each) => each.covers(charge.account)),
+      );
+      const held = minus(
+        sum(accounts.map(({ drivers }) => drivers.amounts)),
         sizeCharged(own, () => true),
-      ),
-      minus(account.appMinimums.amounts, minimumsOf(own)),
-    ];
-    const refusal = crowding(
-      request,
-      account,
-      account.entitlement.whole,
-      account === leaf ? share : shared,
-      held,
-      minimums,
-    );
-    if (refusal) return refusal;
+      );
+      const minimums = minus(sum(accounts.map(({ appMinimums }) => appMinimums.amounts)), minimumsOf(own));
+      return crowding(request, account, whole, account === leaf ? share : shared, held, minimums);
+    };
+    const here = crowdingOf([account], account.entitlement.whole);
+    if (here) return here;
+    const amounts = account.queue.settings.totalMax;
+    const total = amounts && crowdingOf([account, ...account.counterparts], { amounts, rest: Infinity });
+    if (total) return { ...total, isTotal: true };
   }
   const { head } = asker;
   const amounts = head && usableBy(head, leaf.partition);

@@ -36,7 +36,7 @@ function objectionOfOthers(state: State, need: Need, node: Node, plan: Outlook):
 
 /** Windows pass, so they make no node unsuitable. A reservation may wait for the end of one. */
 function isKeptOff(state: State, need: Need, node: Node, plan: Outlook): boolean {
-  if (!need.tenure || plan.rulesAt === 'alone') return false;
+  if (!need.tenure || plan.isAlone) return false;
   if (plan.horizon !== 'ever') return barringWindow(state, need.tenure, node.windows) !== undefined;
   return startRoundWindows(state, [[need, node]], -Infinity) === Infinity;
 }
@@ -106,9 +106,7 @@ export function fixedObjection({ constraints, excluded }: Need, { spec }: Node):
 /** The room that the pod may take on the node. What is never lent can move, so it does not make a node too small. */
 export function roomFor(need: Need, node: Node, plan: Outlook): Resources {
   const room = plan.roomOn(node, need.class);
-  return node.unlent.size === 0 || (plan.rulesAt === 'alone' && !plan.isStrict)
-    ? room
-    : node.lendable(room, need.lender);
+  return node.unlent.size === 0 || plan.rulesAt === 'alone' ? room : node.lendable(room, need.lender);
 }
 
 function hasRoom(need: Need, node: Node, plan: Outlook): boolean {

@@ -65,11 +65,11 @@ export function countedOn({ needs, spreads }: InterPodRules): TopologyCounts[] {
 
 /** Whether the node's domain holds a pod that the newcomer must avoid. */
 function isTaken(newcomer: Newcomer, topologyCounts: TopologyCounts, node: Node, plan: Outlook): boolean {
-  const { peers, rulesAt, stay } = plan;
+  const { peers, countsAt, isAlone, stay } = plan;
   const domain = topologyCounts.domainOf(node);
   if (domain === undefined) return false;
-  if (peers.in(topologyCounts, domain, rulesAt === 'alone' ? 'ever' : rulesAt) > 0) return true;
-  if (rulesAt === 'alone' || peers.in(topologyCounts, domain, 'reserved') <= 0) return false;
+  if (peers.in(topologyCounts, domain, countsAt) > 0) return true;
+  if (isAlone || peers.in(topologyCounts, domain, 'reserved') <= 0) return false;
   for (const pod of waitingAgainst(newcomer, topologyCounts, node, plan)) {
     // A backfilled pod ends before the reserved one starts.
     if (!(stay && pod.phase === 'reserved' && pod.ask?.reservation?.lendsTo(stay))) return true;
@@ -124,9 +124,8 @@ function isEven(
   plan: Outlook,
 ): boolean {
   const domain = topologyCounts.domainOf(node);
-  const isAlone = plan.rulesAt === 'alone';
-  if (domain === undefined || (isAlone && !plan.isStrict)) return domain !== undefined;
-  const hasWaiting = !isAlone && plan.peers.in(topologyCounts, domain, 'reserved') > 0;
+  if (domain === undefined || plan.rulesAt === 'alone') return domain !== undefined;
+  const hasWaiting = !plan.isAlone && plan.peers.in(topologyCounts, domain, 'reserved') > 0;
   const waiting = hasWaiting ? [...waitingAgainst(newcomer, topologyCounts, node, plan)].length : 0;
   const own = Number(newcomer.interPod?.joins.includes(topologyCounts));
   const isEvenAt = (at: Horizon): boolean => {
@@ -136,6 +135,6 @@ function isEven(
     return domains >= minDomains && plan.peers.fewest(topologyCounts, domains, at) >= least;
   };
   // Pods that leave can make a spread worse as well as better.
-  const at = plan.rulesAt === 'alone' ? 'ever' : plan.rulesAt;
+  const at = plan.countsAt;
   return isEvenAt(at) || (at === 'ever' && isEvenAt('soon'));
 }

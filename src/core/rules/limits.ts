@@ -248,7 +248,9 @@ function binds(holder: Holder, request: Request, drops: readonly Pod[]): boolean
 
 /** Quota that cannot fit beside the running drivers is free only once one ends, so it must not block their workers. */
 function awaitsWorkers({ size }: Holder, { asker }: Request, account: Account): boolean {
-  return asker.role === 'worker' && overMaxAlone(account, 'held', plus(size, account.drivers.amounts)) !== undefined;
+  if (asker.role !== 'worker') return false;
+  const elsewhere = sum(account.counterparts.map(({ drivers }) => drivers.amounts));
+  return overMaxAlone(account, 'held', plus(size, account.drivers.amounts), elsewhere) !== undefined;
 }
 
 export function holderOf(ask: PendingAsk, { partition }: Account): Holder {

@@ -26,13 +26,12 @@ export class Plan {
   readonly horizon: Horizon;
   /**
    * The horizon for inter-pod constraints. `alone` counts only unmanaged pods and the plan's own, so what fails then
-   * will always fail.
+   * will always fail. So it skips spread and unlent room, which other pods may change. `unchanging` is as `alone` where
+   * no other pod will come or go, and skips nothing.
    */
-  readonly rulesAt: Horizon | 'alone';
+  readonly rulesAt: Horizon | 'alone' | 'unchanging';
   /** Set for backfill: how long the pods that the plan places will stay. */
   stay: Stay | undefined;
-  /** Whether spread and unlent room count under `alone` too. They do not by default, since other pods may change them. */
-  isStrict = false;
   /** What the plan changes in each topology count. */
   readonly peers = new PeerChanges();
   /** The assignments of pods to nodes, in the order in which they were made. */
@@ -41,10 +40,19 @@ export class Plan {
   readonly gone = new Map<Pod, Charge>();
   readonly #nodes = new Map<Node, NodeChange>();
 
-  constructor(horizon: Horizon, gone: Iterable<Pod> = [], rulesAt: Horizon | 'alone' = horizon) {
+  constructor(horizon: Horizon, gone: Iterable<Pod> = [], rulesAt: Plan['rulesAt'] = horizon) {
     this.horizon = horizon;
     this.rulesAt = rulesAt;
     for (const pod of gone) this.remove(pod);
+  }
+
+  get isAlone(): boolean {
+    return this.rulesAt === 'alone' || this.rulesAt === 'unchanging';
+  }
+
+  /** The horizon at which topology counts are read. */
+  get countsAt(): Horizon {
+    return this.isAlone ? 'ever' : (this.rulesAt as Horizon);
   }
 
   /** Assigns the pod to the node. This cannot be undone if the class is not the pod's own, as in a promotion. */

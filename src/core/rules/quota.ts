@@ -131,10 +131,17 @@ export function overMaxHere(
   );
 }
 
-/** Where `size` would pass the account's own ceiling even if the account held nothing. */
-export function overMaxAlone(account: Account, basis: Basis, size: Resources): Shortfall | undefined {
+/** Where `size` would pass the account's own ceiling even if its queue held nothing but `elsewhere`, in other partitions. */
+export function overMaxAlone(
+  account: Account,
+  basis: Basis,
+  size: Resources,
+  elsewhere = NOTHING,
+): Shortfall | undefined {
   const ceiling = ceilingOf(account, basis);
-  return (ceiling && shortfall(size, ceiling, () => 0)) ?? overTotalMaxWith(account, size, () => 0);
+  return (
+    (ceiling && shortfall(size, ceiling, () => 0)) ?? overTotalMaxWith(account, size, (name) => elsewhere[name] ?? 0)
+  );
 }
 
 /** As `overMax`, for what the partition's nodes offer in all. */

@@ -3,7 +3,7 @@ import type { Account, Application, PendingAsk, Charge, Pod, State } from '../mo
 import { Plan } from '../rules/plan.js';
 import { basisOf, overMaxAlone } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
-import { NOTHING, plus, type Resources } from '../values/resources.js';
+import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
 import { type AskRequest, requestFor } from './proposal.js';
@@ -62,8 +62,7 @@ function isIdle(driver: Pod): boolean {
 
 /** Returns a test of what would stop a request if only these pods ran: a queue's path, '' for nodes, or undefined. */
 function stopsBeside(state: State, pods: readonly Pod[]): (request: AskRequest) => string | undefined {
-  const plan = new Plan('ever', [], 'alone');
-  plan.isStrict = true;
+  const plan = new Plan('ever', [], 'unchanging');
   const held = new Map<Account, Resources>();
   for (const pod of pods) {
     const { node, account, size } = pod.charge as Charge;
@@ -72,8 +71,9 @@ function stopsBeside(state: State, pods: readonly Pod[]): (request: AskRequest) 
   }
   return (request) => {
     const basis = basisOf(request.asker.class);
+    const heldIn = (account: Account): Resources => held.get(account) ?? NOTHING;
     const full = request.account.lineage.find((each) =>
-      overMaxAlone(each, basis, plus(request.size, held.get(each) ?? NOTHING)),
+      overMaxAlone(each, basis, plus(request.size, heldIn(each)), sum(each.counterparts.map(heldIn))),
     );
     if (full) return full.queue.path;
     const isAssigned = areasEver(state, request).some(

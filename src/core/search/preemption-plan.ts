@@ -1,6 +1,5 @@
 import type { Account, TopologyCounts, Charge, Gang, Node, Pod } from '../model/read-only.js';
 import type { BudgetCheck } from '../rules/budgets.js';
-import { chargedElsewhere } from '../rules/charged.js';
 import { roomFor } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
 import { countedIn, headroom } from '../rules/quota.js';
@@ -8,7 +7,7 @@ import { brokenRule, isInTheWay } from '../rules/inter-pod.js';
 import type { Unit } from '../rules/victims.js';
 import { countedNamesOf } from '../values/counts-as.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, isDevice, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
+import { fits, isDevice, lacking, mapAmounts, NOTHING, plus, type Resources, sum } from '../values/resources.js';
 import type { Stepwise } from '../values/stepwise.js';
 import type { AskRequest } from './proposal.js';
 import { AssignmentRules } from './assignment-rules.js';
@@ -134,7 +133,7 @@ export class PreemptionPlan extends Plan {
     const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
       const freed = this.#freed.get(account) ?? NOTHING;
-      const elsewhere = chargedElsewhere(account, this.drops);
+      const elsewhere = sum(account.counterparts.map((each) => this.#freed.get(each) ?? NOTHING));
       const names = lacking(
         size,
         mapAmounts(
@@ -143,13 +142,11 @@ export class PreemptionPlan extends Plan {
         ),
       );
       if (names.length === 0) continue;
-      const counted = [account, ...account.counterparts];
       return {
         at: account,
         names,
         isHeldBy: ({ account: leaf, kind, size: held }) =>
-          counted.some((each) => each.covers(leaf)) &&
-          holdsAny(countedIn(account, kind === 'opportunistic', held), names),
+          account.countsAgainstMax(leaf) && holdsAny(countedIn(account, kind === 'opportunistic', held), names),
       };
     }
     return undefined;

@@ -86,7 +86,7 @@ function isNeeded(state: State, eviction: Eviction, { constrained, onNodes, inAc
   }
   for (const [account, asked] of inAccounts) {
     const staying = victims
-      .filter((each) => account.covers(each.account))
+      .filter((each) => account.countsAgainstMax(each.account))
       .map(({ kind, size }) => countedIn(account, kind === 'opportunistic', size));
     if (isShort(asked, staying, (name) => headroom(account, 'occupiedAfterEvictions', name))) return true;
   }

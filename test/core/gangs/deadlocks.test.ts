@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { avoiding, cpus, hostOf, spreading, ZONE } from '../builders.js';
+import { avoiding, cpus, hostOf, near, spreading, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { RACK, racks, why } from './setups.js';
 
@@ -65,6 +65,16 @@ describe('drivers and their workers', () => {
       .running('d0', 2, 'n0', { app: 'a', role: 'driver' })
       .running('d1', 2, 'n1', { app: 'b', role: 'driver' })
       .addMany('a', 6, 1, { role: 'worker', gangSize: 6, ...spread })
+      .addMany('b', 5, 1, { role: 'worker', gangSize: 5 })
+      .run(60_000);
+    expect([rig.names('evict'), rig.bound('b').length]).toEqual([['d0'], 5]);
+  });
+
+  it('workers that must be near their driver, and cannot, do not keep the next from breaking a deadlock', () => {
+    const rig = new Rig({ reclaim: { enabled: true } }, [hostOf('n0', 4), hostOf('n1', 4)])
+      .running('d0', 2, 'n0', { app: 'a', role: 'driver', labels: { job: 'd0' } })
+      .running('d1', 2, 'n1', { app: 'b', role: 'driver' })
+      .addMany('a', 5, 1, { role: 'worker', gangSize: 5, relations: near('d0') })
       .addMany('b', 5, 1, { role: 'worker', gangSize: 5 })
       .run(60_000);
     expect([rig.names('evict'), rig.bound('b').length]).toEqual([['d0'], 5]);
@@ -225,5 +235,32 @@ describe('workers that kube-scheduler passed and then failed to bind', () => {
     expect(rig.names('evict').length).toBeLessThan(8);
     rig.intercept = () => false;
     expect(rig.run(7_200_000).bound('wa')).toHaveLength(6);
+  });
+});
+
+describe('drivers in two pools, under one totalMax', () => {
+  const pools = () => ['a', 'b'].map((zone, index) => hostOf(`n${index}`, 16, { [ZONE]: zone }));
+  const settings = (partitionOrder: string[]) => ({
+    partitionLabel: ZONE,
+    queues: [{ name: 'q', totalMax: { cpu: 4000 }, partitionOrder }],
+    reclaim: { enabled: true },
+  });
+
+  it('hold at most their share of it', () => {
+    const rig = new Rig(settings(['a', 'b']), pools())
+      .running('da', 1, 'n0', { app: 'a', role: 'driver' })
+      .running('db', 1, 'n1', { app: 'b', role: 'driver' })
+      .add('dc', 1, { app: 'c', role: 'driver' })
+      .run(1000);
+    expect(rig.reason('dc')).toMatchObject({ kind: 'driver-share', isTotal: true, used: 2000, limit: 2000 });
+    expect(rig.remove('db').run(1000).bound('dc')).toEqual(['dc']);
+  });
+
+  it.each([[['a', 'b']], [['a']]])('break their deadlock, where workers may use %j', (order) => {
+    const rig = new Rig(settings(order), pools())
+      .running('da', 2, 'n0', { app: 'a', role: 'driver' })
+      .running('db', 2, 'n1', { app: 'b', role: 'driver' });
+    for (const app of ['a', 'b']) rig.addMany(`w${app}`, 2, 1, { app, role: 'worker', gangSize: 2 });
+    expect([rig.run(60_000).names('evict'), rig.bound('w')]).toEqual([['db'], ['wa-0', 'wa-1']]);
   });
 });
