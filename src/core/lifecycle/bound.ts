@@ -139,8 +139,7 @@ function noteTermination(state: State, pod: Pod): void {
     pod.termination = { date: terminatesAt, at: state.time.fromDate(terminatesAt) };
   pod.isLingering = state.now < lingersUntil(state, pod.termination.at);
   // The pod's owner has deleted it just before the eviction did, with a longer grace. It may be chosen again.
-  if (pod.isLingering && pod.eviction?.isFinal && pod.eviction.preemptors.length > 0 && !pod.isGraceCut)
-    pod.eviction = undefined;
+  if (pod.isLingering && pod.eviction?.isFinal && !pod.isGraceCut) pod.eviction = undefined;
 }
 
 function lingersUntil({ settings: { reclaim } }: State, terminatesAt: number): number {

@@ -176,7 +176,7 @@ function evict(state: State, eviction: Eviction, assignments = nodesOf(eviction.
       together: pods.length,
       preemptorQueue: preemptors[0]?.queuePath,
     };
-    pod.isGraceCut = preemptors.length > 0 && hasLongGrace(state, pod);
+    pod.isGraceCut = hasLongGrace(state, pod);
     const cut = pod.isGraceCut && { grace: state.settings.reclaim.maxTerminationGrace };
     state.emit({ kind: 'evict', ...victimOf(pod, eviction), owner, grounds, ...cut });
   }

@@ -170,8 +170,9 @@ export class Gang {
 
   /** Whether the gang is below the minimum that it ran with, and not only below one that was raised since. */
   get hasLostMembers(): boolean {
-    if (this.#sizeWhenWhole !== undefined) return this.members < this.#sizeWhenWhole;
-    return [...this.running].every(({ spec }) => this.members < (spec.gangSize ?? 1));
+    const left = this.running.size + this.succeeded;
+    if (this.#sizeWhenWhole !== undefined) return left < this.#sizeWhenWhole;
+    return [...this.running].every(({ spec }) => left < (spec.gangSize ?? 1));
   }
 
   /** Whether waiting members of that total size, `first` among them, would only take back room that the gang lost. */

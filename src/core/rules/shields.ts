@@ -52,7 +52,7 @@ function isLikelyRefused({ now }: State, scope: Scope, budgets: BudgetCheck, { p
   return isBlocked || at > refusedAfter || now < pod.restsUntil;
 }
 
-/** Whether the pod's termination grace is longer than a preemptor waits, and so would be cut short. */
+/** Whether the pod's termination grace is longer than an eviction gives, and so would be cut short. */
 export function hasLongGrace({ settings }: State, { spec, isLingering }: Pod): boolean {
   return isLingering || (spec.terminatesAt === undefined && (spec.grace ?? 0) > settings.reclaim.maxTerminationGrace);
 }

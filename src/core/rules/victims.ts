@@ -88,10 +88,15 @@ export function isSingle(pod: Pod, taken = 0): boolean {
 /** The pod, with all of its gang unless it `isSingle`; undefined if any of them cannot be evicted now. */
 export function unitOf(state: State, pod: Pod, taken = 0): Pod[] | undefined {
   const pods = isSingle(pod, taken) ? [pod] : [...(pod.gang?.placed ?? [])];
+  return mayGoTogether(state, pods) ? pods : undefined;
+}
+
+/** Whether all of these pods, which are one or of one gang, can be evicted now. */
+export function mayGoTogether(state: State, pods: readonly Pod[]): boolean {
   // Members within `minRunTime` protect a gang only if it needs them for its minimum.
   const grown = pods.filter((member) => protectedUntil(member) <= state.now).length;
-  const isGrown = grown >= Math.min(pods.length, pod.gang?.size ?? 1);
-  return isGrown && pods.every((member) => isFairGame(state.now, member)) ? pods : undefined;
+  const isGrown = grown >= Math.min(pods.length, pods[0]?.gang?.size ?? 1);
+  return isGrown && pods.every((member) => isFairGame(state.now, member));
 }
 
 /** Why the preemptor may evict the charge's pod, if it may. */

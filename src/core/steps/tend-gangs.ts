@@ -1,9 +1,10 @@
+import { revoke } from '../lifecycle/revoke.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { brokenAt } from '../rules/give-back.js';
 import { limitRefusal } from '../rules/limits.js';
 import { Plan } from '../rules/plan.js';
-import { unitOf } from '../rules/victims.js';
+import { mayGoTogether } from '../rules/victims.js';
 import { assignNow } from '../search/gang.js';
 import { requestFor } from '../search/proposal.js';
 import { slice } from '../search/victim-pool.js';
@@ -31,9 +32,13 @@ export function tendGangs(state: State): void {
       ({ phase, charge }) =>
         (phase === 'parked' || phase === 'pending' || phase === 'reserved') && charge?.kind !== 'preemption',
     );
-    if (!waiting.some(({ since }) => isDue(since))) continue;
-    const pods = unitOf(state, pod);
-    if (pods) giveBack(state, pods, 'broken-gang', short);
+    // A first grant may yet heal the gang. One that follows a lapse does not count, or retries would keep the room for good.
+    const granted = [...gang.placed].filter(({ grant }) => grant);
+    if (granted.some(({ lapses, phase }) => !lapses || phase === 'binding')) continue;
+    const survivors = [...gang.running];
+    if (![...waiting, ...granted].some(({ since }) => isDue(since)) || !mayGoTogether(state, survivors)) continue;
+    giveBack(state, survivors, 'broken-gang', short);
+    for (const each of granted) if (pod.eviction && each.grant) revoke(state, each);
   }
 }
 

@@ -74,6 +74,24 @@ describe('a gang that has started', () => {
     expect(rig.seen('evict').map(({ reason }) => reason)).toEqual(['broken-gang']);
   });
 
+  it('is evicted though its replacements take turns at a volume that cannot be made', () => {
+    const rig = running();
+    rig.intercept = ({ kind, pod }) => {
+      if (kind !== 'release' || !pod.name.startsWith('new')) return false;
+      rig.patch(pod.uid, { gated: false }).core.released(pod.uid, 'done');
+      return Boolean(rig.core.filter(rig.pods.get(pod.uid)!, ['n0', 'n1']));
+    };
+    rig.remove('g-1').addMany('new', 2, 8, G).run(3_600_000);
+    expect(rig.seen('evict').map(({ pod, reason }) => [pod.name, reason])).toEqual([['g-0', 'broken-gang']]);
+  });
+
+  it('that cannot heal gets no more termination grace than a victim of reclaim', () => {
+    const rig = new Rig({}, [8, 8]).addMany('g', 2, 8, { ...G, grace: 86_400_000 }).run(1000);
+    rig.removeNode(rig.nodeOf('g-1')!);
+    rig.remove('g-1').add('new', 8, G).run(400_000);
+    expect(rig.seen('evict')).toMatchObject([{ reason: 'broken-gang', grace: 300_000 }]);
+  });
+
   it('is not evicted for ending one by one', () => {
     expect(
       running({ reclaim: { enabled: true } })
