@@ -37,6 +37,15 @@ describe('a node whose kubelet refuses pods', () => {
     expect([rig.names('rejected').length, rig.bound('g').map(rig.nodeOf).sort()]).toEqual([1, ['n1', 'n2']]);
   });
 
+  it('is tried again in time by a pod that kube-scheduler has refused elsewhere meanwhile', () => {
+    const rig = rigOf([16, 4, 4], FAULT, (name) => name === 'p').running('full', 3, 'n2', OTHER);
+    rig
+      .refuse('job', ['n1'])
+      .add('p', 1, JOB)
+      .run(11 * MINUTE);
+    expect(rig.bound('p').map(rig.nodeOf)).toEqual(['n0']);
+  });
+
   it('is named as the cause for which a gang that needs it waits', () => {
     const rig = rigOf([3, 4], FAULT, (name) => name === 'g-0' || name === 'g-1').addMany('g', 2, 3, {
       ...JOB,

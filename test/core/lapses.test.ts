@@ -159,6 +159,14 @@ describe.each([1, 2])('%i pods that were refused a node and gain nothing on anot
     expect(rig.run(3_600_000).bound('p')).toHaveLength(count);
   });
 
+  it('try it again no later for having lapsed often before', () => {
+    const rig = new Rig({}, [4]).refuse('p', ['n0']);
+    rig.addMany('p', count, 4 / count, count > 1 ? { gangSize: count } : {}).run(30 * MINUTE);
+    rig.setNode(nodeOf('n1', 4));
+    rig.running('stays', 4, 'n1').run(MINUTE).refusals.clear();
+    expect(rig.run(10 * MINUTE).bound('p')).toHaveLength(count);
+  });
+
   it('still wait longer with each try', () => {
     const rig = stalled().run(86_400_000);
     const moves = rig.seen('reservation').filter(({ change, pod }) => change === 'moved' && pod.name === 'p-0');

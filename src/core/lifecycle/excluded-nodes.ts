@@ -24,7 +24,7 @@ export function learn(state: State, pod: Pod, offered: readonly Node[] = []): vo
   const isHopeless =
     (offered.length === 0 && lapses?.cause?.lacksRoom === false) ||
     (lapses?.furtherRefusals ?? 0) >= MAX_FURTHER_REFUSALS;
-  const nodes = new Set(pod.excluded?.nodes);
+  const nodes = new Set(pod.excluded?.refused);
   for (const node of state.nodes.values()) {
     const isRefused =
       node === pod.charge?.node ||
@@ -50,7 +50,7 @@ export function shareExcluded(state: State, refused: readonly Pod[], members: re
     const like = byShape.get(key) ?? [];
     const { spec } = own[0] as Pod;
     const barred = new Set(
-      [...new Set(own.map(({ excluded }) => excluded))].flatMap((excluded) => [...(excluded?.nodes ?? [])]),
+      [...new Set(own.map(({ excluded }) => excluded))].flatMap((excluded) => [...(excluded?.refused ?? [])]),
     );
     const open = [...state.nodes.values()].filter((node) => !barred.has(node.name) && suits(spec, node));
     if (open.reduce((assignments, { capacity }) => assignments + timesIn(footprintOf(spec), capacity), 0) < like.length)
@@ -62,8 +62,9 @@ export function shareExcluded(state: State, refused: readonly Pod[], members: re
 
 /** Stops excluding the nodes that kube-scheduler now offers. */
 export function readmit(state: State, pod: Pod, offered: readonly Node[]): void {
-  if (!pod.excluded || pod.excluded.byKubelets || !offered.some(({ name }) => pod.excluded?.nodes.has(name))) return;
-  const nodes = new Set(pod.excluded.nodes);
+  const refused = pod.excluded?.refused;
+  if (!offered.some(({ name }) => refused?.has(name))) return;
+  const nodes = new Set(refused);
   for (const { name } of offered) nodes.delete(name);
   setExcluded(state, pod, nodes);
 }
@@ -74,7 +75,7 @@ export function readmit(state: State, pod: Pod, offered: readonly Node[]): void 
  */
 export function expireExcluded(state: State, pod: Pod): void {
   const { excluded, lapses } = pod;
-  if (!excluded || excluded.byKubelets || !lapses) return;
+  if (!excluded?.refused || !lapses) return;
   state.timers.set(pod, lapses.excludedUntil, () => {
     const { ask, lapses: last } = pod;
     if (!ask || !last) return;
@@ -85,21 +86,21 @@ export function expireExcluded(state: State, pod: Pod): void {
       pod.lapses = { ...last, excludedUntil };
       return expireExcluded(state, pod);
     }
-    pod.lapses = { ...last, furtherRefusals: 0 };
+    pod.lapses = { ...last, furtherRefusals: 0, retries: last.retries + Number(ask.reserved.size > 0) };
     setExcluded(state, pod, new Set());
   });
 }
 
 /**
- * Whether a reservation keeps the exclusions. An estimate may never be met, so only for a time that doubles per lapse.
+ * Whether a reservation keeps the exclusions. An estimate may never be met, so only for a time that doubles per retry.
  */
 function isGathering(
   { now, settings: { reservations } }: State,
   { reservation }: PendingAsk,
-  { count }: Lapses,
+  { retries }: Lapses,
 ): boolean {
   if (!reservation?.holdsAnything) return false;
-  const allowed = doubled(reservations.moveAfter, count);
+  const allowed = doubled(reservations.moveAfter, retries + 1);
   return reservation.start?.kind !== 'estimated' || now < reservation.since + allowed;
 }
 
@@ -118,7 +119,7 @@ function bookRetry({ now, settings: { grants } }: State, { app, quorum, head }: 
 export function excludeFailingNodes(state: State, pod: Pod): void {
   const { excluded } = pod;
   if (!excluded && !failingNodesOf(state, pod)) return;
-  setExcluded(state, pod, !excluded || excluded.byKubelets ? new Set() : excluded.nodes);
+  setExcluded(state, pod, excluded?.refused ?? new Set());
 }
 
 function failingNodesOf(state: State, { app }: Pod): ExcludedNodes | undefined {
@@ -128,8 +129,12 @@ function failingNodesOf(state: State, { app }: Pod): ExcludedNodes | undefined {
 function setExcluded(state: State, pod: Pod, refused: ReadonlySet<string>): void {
   const [last, failing] = [state.lastExcluded, failingNodesOf(state, pod)];
   const nodes = failing && refused.size > 0 ? new Set([...refused, ...failing.nodes]) : refused;
-  const isSame = last?.nodes.size === nodes.size && [...nodes].every((name) => last.nodes.has(name));
-  if (nodes.size > 0 && !isSame) state.lastExcluded = { id: state.nextSeq(), nodes };
+  const isSame = areSame(nodes, last?.nodes) && areSame(refused, last?.refused);
+  if (nodes.size > 0 && !isSame) state.lastExcluded = { id: state.nextSeq(), nodes, refused };
   pod.excluded = nodes.size > 0 ? state.lastExcluded : failing;
   reshape(state, pod);
+}
+
+function areSame(names: ReadonlySet<string>, others: ReadonlySet<string> | undefined): boolean {
+  return others?.size === names.size && [...names].every((name) => others.has(name));
 }

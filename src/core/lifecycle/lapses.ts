@@ -56,6 +56,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
       // With every node excluded, keeping the exclusions past the back-off would only delay the gang.
       excludedUntil: pods.length > 1 && blame.cause?.lacksRoom === false && !offered ? endsAt : endsAt + rest,
       furtherRefusals: (each.lapses?.furtherRefusals ?? 0) + Number(each.excluded !== undefined),
+      retries: each.lapses?.retries ?? 0,
       vainEvictions,
     };
     if (isRefused) refused.push(each);

@@ -44,7 +44,7 @@ export class FailingNodes {
     if (key !== undefined && !this.#excluded.has(key)) {
       const all = holders.flatMap((holder) => [...(this.#byHolder.get(holder) ?? [])]);
       const nodes = new Set(all.filter(([, backoff]) => backoff.holdsAt(now)).map(([node]) => node));
-      this.#excluded.set(key, nodes.size > 0 ? { id: nextId(), nodes, byKubelets: true } : undefined);
+      this.#excluded.set(key, nodes.size > 0 ? { id: nextId(), nodes } : undefined);
     }
     return key === undefined ? undefined : this.#excluded.get(key);
   }

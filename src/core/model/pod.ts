@@ -88,6 +88,8 @@ export interface Lapses {
   readonly excludedUntil: number;
   /** How often it has lapsed while it had excluded nodes, since those were last cleared. */
   readonly furtherRefusals: number;
+  /** How often it has risked its reserved room to try its excluded nodes again. */
+  readonly retries: number;
   /** Backoff on preempting, after evictions that did not let this pod start. */
   readonly vainEvictions: Backoff;
 }

@@ -12,10 +12,10 @@ import { type ScoringInputs, scoringInputsOf } from './ranking.js';
  * whose kubelets have failed pods like it.
  */
 export interface ExcludedNodes {
-  /** All of them are of the second kind. */
-  readonly byKubelets?: true;
   readonly id: number;
   readonly nodes: ReadonlySet<string>;
+  /** Those of the first kind, if there are any. Each kind expires by itself. */
+  readonly refused?: ReadonlySet<string>;
 }
 
 /** What windows judge a pod by: whose it is, and how long it would stay. */

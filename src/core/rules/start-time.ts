@@ -103,7 +103,7 @@ export function rulesClearAt(
   node: Node,
 ): number {
   const isPromise = kind === 'promised';
-  if (isPromise && ((excluded && !excluded.byKubelets) || app?.backoffOf(spec))) return Infinity;
+  if (isPromise && (excluded?.refused || app?.backoffOf(spec))) return Infinity;
   if (!interPod) return -Infinity;
   if (isPromise && countedOn(interPod).some(({ total }) => total.now > 0 || !ask?.isWhole)) return Infinity;
   return repelling({ interPod }, node).reduce((latest, charge) => Math.max(latest, endOf(charge)), -Infinity);

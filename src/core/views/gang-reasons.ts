@@ -37,7 +37,7 @@ function find(state: State, request: AskRequest): Refusal {
   const { asker: ask, pods, account } = request;
   const large = tooLarge(state, request);
   const barred = large && pods.find(({ excluded }) => excluded);
-  if (barred?.excluded?.byKubelets && large)
+  if (barred?.excluded && !barred.excluded.refused && large)
     return large.shortfall ? large : { ...large, failing: barred.excluded.nodes.size };
   if (large) return barred ? excludedRefusal(state, request, barred) : large;
   const refused =

@@ -96,7 +96,7 @@ function undatedRefusal(state: State, pod: Pod, survey: Surveyor): Refusal {
     const onTrial = ask.app.backoffOf(pod.spec)?.onTrial?.title;
     return { kind: 'turn', queue: account.queue.path, ...(onTrial !== undefined && { onTrial }) };
   }
-  if (pod.excluded && !pod.excluded.byKubelets) return excludedRefusal(state, request, pod);
+  if (pod.excluded?.refused) return excludedRefusal(state, request, pod);
   if (requiredOf(state.settings, pod.spec)) return gangRefusal(state, request);
   if (!ticket) return { kind: 'no-node', survey: survey(state, shape, undefined, ask.app.queue.partitionOrder) };
   const delay = bindingDelay(state, request);

@@ -52,7 +52,7 @@ function count(state: State, partitions: readonly Partition[], shape: Shape): No
     const small = firstLacking(footprintOf(shape), isGuaranteed ? node.capacity : node.allocatable);
     const short = firstLacking(isGuaranteed ? footprintOf(shape) : shape.request, node.free);
     if (cause === 'selector' || cause === 'taint') survey[cause] += 1;
-    else if (cause === 'refused' && shape.excluded?.byKubelets) failing += 1;
+    else if (cause === 'refused' && !shape.excluded?.refused) failing += 1;
     else if (small) tooSmall[small] = (tooSmall[small] ?? 0) + 1;
     else if (short) full[short] = (full[short] ?? 0) + 1;
     else if (cause === 'room' && !fits(shape.request, node.lendable(node.free, shape.lender))) unlent += 1;
