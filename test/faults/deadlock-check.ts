@@ -1,4 +1,5 @@
 import { holdsRoom, isFinished } from '../../src/demo/cluster/objects.js';
+import { CHARGED_QUEUE } from '../../src/kube/names.js';
 import { runs, type Cluster } from '../oracle/queues.js';
 import { asksOf, canStart, mayBeLimited } from '../oracle/starts.js';
 import { LONGEST_UNTRACKED, type Check } from './monitor.js';
@@ -35,6 +36,7 @@ export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
         const excuses = {
           'a limit within its leaf': mayBeLimited(cluster, ask),
           'a driver of higher priority': others.some(({ priority }) => priority > job.priority),
+          'a driver that Bobbin did not bind': running.some(({ metadata }) => !metadata.annotations?.[CHARGED_QUEUE]),
           'a driver that is shielded': others.some(({ shielded }) => shielded),
           "another driver's workers whose PreBind fails": world.plan.jobs.some(
             (each) => others.some(({ name }) => name === each.driver?.name) && world.preBind.isFailing(each),

@@ -34,6 +34,7 @@ export class DefragmentCheck implements Check {
   readonly #bound = new Set<string | undefined>();
   /** By the UID of each replacement. */
   readonly #movedAt = new Map<string | undefined, number>();
+  #unmanagedBoundAt = -Infinity;
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
@@ -52,11 +53,12 @@ export class DefragmentCheck implements Check {
   look(note: (what: string, limit: number) => void): void {
     const { store, env, preBind } = this.#world;
     for (const key of this.#open) {
-      const [pod, { uid, leader }] = [store.pods.find(key), this.#moves.get(key)!];
+      const [pod, { uid, leader, at }] = [store.pods.find(key), this.#moves.get(key)!];
       const job = pod && this.#tenants.jobOf(pod);
       if (!job || pod.metadata.uid === uid) continue;
       const excuses = {
         'a failover': !leader.leading,
+        "another scheduler's pod taking room": this.#unmanagedBoundAt >= at,
         'its PreBind failing': preBind.isFailing(job),
         'nodes that refuse it for an unseen cause': job.refusedOn,
       };
@@ -86,6 +88,7 @@ export class DefragmentCheck implements Check {
     const { metadata, spec } = pod;
     if (!spec.nodeName || this.#bound.has(metadata.uid)) return;
     this.#bound.add(metadata.uid);
+    if (!this.#tenants.jobOf(pod)) this.#unmanagedBoundAt = this.#world.env.clock.monotonic();
     const job = this.#tenants.ownerOf(pod);
     const key = [...this.#open].find((each) => {
       const move = this.#moves.get(each)!;

@@ -53,7 +53,10 @@ export class EvictionCheck {
     const cause = preemptor ? `for ${preemptor.name}` : `as ${reason}`;
     const times = (this.#times.get(`${pod.name} ${cause}`) ?? 0) + 1;
     this.#times.set(`${pod.name} ${cause}`, times);
-    if (times > MOST_EVICTIONS) violated(`${pod.name} has been evicted ${times} times ${cause}`);
+    // The longest that PreBind fails has room for that many tries, with their back-off. The next one is not in vain.
+    const preemptorJob = this.#world.plan.jobs.find(({ name }) => preemptor?.name.startsWith(`${name}-`));
+    const most = MOST_EVICTIONS + Number(preemptorJob !== undefined && this.#world.preBind.hasFailed(preemptorJob));
+    if (times > most) violated(`${pod.name} has been evicted ${times} times ${cause}`);
     env.judge('eviction', pod.name);
     const isBehind = env.clock.monotonic() < FAULTS_END + LAST_DELAY || isLeaderBehind(this.#replicas, leader);
     const isUnjust = reason === 'guarantee' && !this.#borrows(queue, grounds.node, preemptor?.uid, leader);

@@ -17,7 +17,7 @@ export class FailingKubelets implements Check {
   /** By UID. */
   readonly #failures = new Map<string | undefined, Failure | undefined>();
   readonly #createdAt = new Map<string | undefined, number>();
-  /** By job and node: when the replica first saw a refusal. */
+  /** By application and node: when the replica first saw a refusal. */
   readonly #refusals = new WeakMap<Runtime, Map<string, number>>();
 
   constructor(world: World, ownerOf: (pod: Pod) => Job | undefined) {
@@ -32,7 +32,7 @@ export class FailingKubelets implements Check {
       if (effect.kind !== 'rejected' && effect.kind !== 'bind') return;
       const [seen, now] = [this.#refusals.get(from) ?? new Map<string, number>(), env.clock.monotonic()];
       const job = world.plan.jobs.find(({ name }) => effect.pod.name.startsWith(`${name}-`));
-      const key = `${job?.name} ${effect.node}`;
+      const key = `${job?.driver?.name ?? job?.name} ${effect.node}`;
       const since = seen.get(key);
       if (effect.kind === 'rejected') this.#refusals.set(from, seen.set(key, since ?? now));
       else if (since !== undefined && !job?.movesTo && this.#createdAt.get(effect.pod.uid)! > since) {

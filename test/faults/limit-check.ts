@@ -27,7 +27,7 @@ export class LimitCheck {
   readonly #superseded: Superseded[] = [];
   /** By UID: the config under which a promotion was last asked for. */
   readonly #promotedUnder = new Map<string | undefined, Settings>();
-  /** UIDs. If their node comes back, their queue may have been given their room already. */
+  /** UIDs. If their node comes back, or has and a stalled watch hides that, their queue may have been given their room already. */
   readonly #abandoned = new Set<string | undefined>();
   /** UIDs of the pods that a reload took from Bobbin before they were bound. */
   readonly #leftBehind = new Set<string | undefined>();
@@ -52,7 +52,10 @@ export class LimitCheck {
       for (const pod of world.store.pods.all())
         if (pod.spec.nodeName === metadata.name) this.#witnesses.set(pod.metadata.uid, ready);
     });
-    const noteIfAbandoned = (pod: Pod) => isAbandoned(world.store, pod) && this.#abandoned.add(pod.metadata.uid);
+    const mayLookAbandoned = ({ metadata, spec }: Pod) =>
+      metadata.deletionTimestamp && this.#lastLabels.has(spec.nodeName) && replicas.some(({ isBehind }) => isBehind);
+    const noteIfAbandoned = (pod: Pod) =>
+      (isAbandoned(world.store, pod) || mayLookAbandoned(pod)) && this.#abandoned.add(pod.metadata.uid);
     world.store.nodes.subscribe(() => world.store.pods.all().forEach(noteIfAbandoned));
     world.store.pods.subscribe(({ type, object: pod }) => {
       noteIfAbandoned(pod);
@@ -146,8 +149,10 @@ export class LimitCheck {
     const unlent = unlentCpuOf(settings, 'root.c');
     if (unlent > 0 && queueOf(pod, job) !== 'root.c' && classOf(pod, job) === 'guaranteed') {
       env.count('check of a lendingLimit');
+      // Room that a victim is leaving may be the part that is kept.
+      const staying = recountOf(({ metadata }) => !metadata.deletionTimestamp);
       const lendable = this.#world.plan.nodes.reduce((sum, { size }) => sum + size.cpu, -unlent);
-      compare('room that is never lent', { cpu: job.size.cpu }, recount.of('guaranteed', 'root.org'), () => lendable);
+      compare('room that is never lent', { cpu: job.size.cpu }, staying.of('guaranteed', 'root.org'), () => lendable);
     }
 
     const node = store.nodes.find(pod.spec.nodeName ?? '');

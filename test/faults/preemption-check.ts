@@ -5,6 +5,7 @@ import type { Runtime } from '../../src/runtime/runtime.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
 import { outstays, queueOf, shareMax } from './recount.js';
+import { isLeaderBehind, type Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -31,6 +32,7 @@ interface Preemption {
 /** Checks, once the faults have stopped, that each preemption that evicts a pod leads to a start in the preemptor's job. */
 export class PreemptionCheck implements Check {
   readonly #world: World;
+  readonly #replicas: readonly Replica[];
   readonly #tenants: Tenants;
   /** By the UID of each victim. */
   readonly #byVictim = new Map<string, Preemption>();
@@ -38,8 +40,9 @@ export class PreemptionCheck implements Check {
   readonly #vain: Preemption[] = [];
   #last?: Preemption;
 
-  constructor(world: World, tenants: Tenants) {
+  constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
     this.#world = world;
+    this.#replicas = replicas;
     this.#tenants = tenants;
     world.listeners.push((effect, from) => this.#follow(effect, from));
     const bound = new Set(world.store.pods.all().flatMap(({ metadata, spec }) => (spec.nodeName ? metadata.uid : [])));
@@ -48,6 +51,7 @@ export class PreemptionCheck implements Check {
       if (!spec.nodeName) return;
       if ((type === 'DELETED' || isFinished(pod)) && !this.#byVictim.has(metadata.uid!)) {
         const name = tenants.ownerOf(pod)?.name ?? '';
+        this.#note('losing a member', ({ job }) => job.name === name && isIncomplete(world, tenants, job));
         this.#note('losing its driver', ({ job }) => job.driver?.name === name);
         this.#note(
           'losing a pod that it must be near',
@@ -65,6 +69,7 @@ export class PreemptionCheck implements Check {
     if (this.#open.size === 0) return;
     const isFailing = (job: Job) => preBind.isFailing(job);
     this.#note('a failover', ({ leader }) => !leader.leading);
+    this.#note("its leader's watch being behind", ({ leader }) => isLeaderBehind(this.#replicas, leader));
     this.#note('its PreBind failing', ({ job, isPassedOn }) =>
       isPassedOn ? [...this.#open].some((heir) => isFailing(heir.job)) : isFailing(job),
     );
@@ -140,4 +145,9 @@ export class PreemptionCheck implements Check {
     const preemption = preemptions.findLast(({ preemptor }) => preemptor === started) ?? preemptions.at(-1);
     if (preemption && this.#open.delete(preemption)) this.#world.env.count('preemption that led to a start');
   }
+}
+
+/** Whether the job is a gang with too few pods left to start. */
+function isIncomplete({ store }: World, { ownerOf }: Tenants, job: Job): boolean {
+  return store.pods.all().filter((pod) => ownerOf(pod) === job && !isFinished(pod)).length < (job.gangSize ?? 0);
 }

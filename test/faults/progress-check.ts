@@ -2,16 +2,18 @@ import { keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import { describeRefusal } from '../../src/telemetry/refusal-text.js';
 import { victimsFor } from '../oracle/guarantees.js';
-import { inherited, runs, type Cluster, type QueuedPod } from '../oracle/queues.js';
+import { inherited, queueSettings, runs, type Cluster, type QueuedPod } from '../oracle/queues.js';
 import { asksOf, blockedAmong, mayBeLimited, waitingBesideRoom, type Ask } from '../oracle/starts.js';
 import { LONGEST_UNTRACKED } from './monitor.js';
-import type { Replica } from './replica.js';
+import { leaderOf, type Replica } from './replica.js';
 import { jobNamed, snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
 /** A stalled watch, and then the victims' warning and their slowest exit. */
 const LONGEST_WAIT = LONGEST_UNTRACKED + 20_000;
+/** Under `maxRunningApps`, an application whose next pod waits keeps its place for this long. */
+const SLOT_KEPT = 300_000;
 
 /**
  * Checks, once the faults have stopped, that three kinds of waiting end: beside room that the pod could use; within a
@@ -36,7 +38,7 @@ export class ProgressCheck {
     const [now, before] = [env.clock.monotonic(), this.#since];
     this.#since = new Map();
     if (store.pods.all().every(({ spec }) => spec.nodeName)) return [];
-    const leader = this.#replicas.find(({ bobbin }) => bobbin.responsive && bobbin.runtime.leading)?.bobbin.runtime;
+    const leader = leaderOf(this.#replicas);
     const found: string[] = [];
     this.#search(snapshotOf(this.#world, this.#tenants.jobOf, leader), (kind, [pod], what) => {
       const key = `${kind} ${pod.uid}`;
@@ -44,8 +46,9 @@ export class ProgressCheck {
       this.#since.set(key, since);
       env.judge(kind, pod.name);
       found.push(`${pod.name} ${what}`);
-      if (now - since > LONGEST_WAIT)
-        violated(`${found.at(-1)}, for ${(now - since) / 1000} s; Bobbin says: ${reasonOf(pod, leader)}`);
+      const mayLackSlot = queueSettings(this.#world.settings, pod.leaf!)?.maxRunningApps !== undefined;
+      if (now - since > (mayLackSlot ? SLOT_KEPT + 20_000 : LONGEST_WAIT))
+        violated(`${found.at(-1)}, for ${(now - since) / 1000} s; Bobbin says: ${reasonOf(pod.uid, leader)}`);
     });
     return found;
   }
@@ -70,6 +73,9 @@ export class ProgressCheck {
         'its PreBind failing': preBind.isFailing(jobOf(ask)),
         'evictions that its PreBind wasted': victims.length > 0 && preBind.hasFailed(jobOf(ask)),
         'nodes that refuse it for an unseen cause': jobOf(ask).refusedOn,
+        'a window that may come before its slow victims have left':
+          victims.some(({ grace = 0 }) => grace > world.settings.reclaim.maxTerminationGrace) &&
+          world.settings.windows?.some(({ every }) => every),
       };
       if (isExcused('guarantee', ask, excuses)) continue;
       const cost = victims.length > 0 ? `evicting ${victims.map(({ name }) => name)}` : 'room that is free';
@@ -92,7 +98,7 @@ export class ProgressCheck {
   }
 }
 
-function reasonOf({ uid }: QueuedPod, leader?: Runtime): string {
+export function reasonOf(uid: string, leader?: Runtime): string {
   const view = leader?.core.pod(uid);
   return view?.refusal ? describeRefusal(view.refusal) : (view?.state ?? 'it knows no such pod');
 }

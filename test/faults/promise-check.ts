@@ -11,6 +11,9 @@ import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
+/** Without faults, the members of a gang that starts are bound within this time. */
+const BOUND_TOGETHER = 1000;
+
 interface PromisedStart {
   readonly pod: PodRef;
   readonly job: Job;
@@ -33,8 +36,10 @@ export class PromiseCheck implements Check {
   readonly #tenants: Tenants;
   /** By UID. */
   readonly #open = new Map<string, PromisedStart>();
+  readonly #boundAt = new Map<string | undefined, number>();
 
   constructor(world: World, replicas: readonly Replica[], tenants: Tenants) {
+    for (const { metadata } of world.store.pods.all().filter(holdsRoom)) this.#boundAt.set(metadata.uid, -Infinity);
     this.#world = world;
     this.#replicas = replicas;
     this.#tenants = tenants;
@@ -54,6 +59,7 @@ export class PromiseCheck implements Check {
       if (pod.metadata.deletionTimestamp && job?.gangSize) this.#note('losing a member', (each) => each.job === job);
       if (pod.metadata.deletionTimestamp && job?.hasWrongImage && pod.status.containerStatuses?.[0]?.state?.waiting)
         this.#note("its job's wrong image", (each) => each.job === job);
+      if (job?.gangSize && this.#heals(pod, job)) this.#note('a healing gang', (each) => this.#isInTheWay(pod, each));
       if (holdsRoom(pod) && !tenants.jobOf(pod))
         this.#note('an unmanaged pod on its node', (each) => countsOn(each, pod.spec.nodeName));
     });
@@ -101,6 +107,18 @@ export class PromiseCheck implements Check {
       this.#addNodes(promise);
       this.#world.env.judge('promise', effect.pod.name);
     }
+  }
+
+  /** Whether the pod has just been bound, to a gang whose other members had been running below its minimum. */
+  #heals(pod: Pod, job: Job): boolean {
+    const { store, env } = this.#world;
+    if (!pod.spec.nodeName || this.#boundAt.has(pod.metadata.uid)) return false;
+    this.#boundAt.set(pod.metadata.uid, env.clock.monotonic());
+    const others = store.pods
+      .all()
+      .filter((each) => each !== pod && holdsRoom(each) && this.#tenants.ownerOf(each) === job);
+    const ranBefore = ({ metadata }: Pod) => this.#boundAt.get(metadata.uid)! < env.clock.monotonic() - BOUND_TOGETHER;
+    return others.length < job.gangSize! && others.some(ranBefore);
   }
 
   #addNodes({ job, leader, nodes }: PromisedStart): void {

@@ -41,7 +41,9 @@ export function maxOf(settings: Settings, path: string): Resources {
 
 /** Whether some max holds over both queues. */
 export function shareMax(settings: Settings, one: string, other: string): boolean {
-  return lineOf(one).some((path) => isUnder(path, other) && Object.keys(maxOf(settings, path)).length > 0);
+  const hasMax = (path: string) =>
+    Object.keys({ ...maxOf(settings, path), ...queueSettings(settings, path)?.totalMax }).length > 0;
+  return lineOf(one).some((path) => isUnder(path, other) && hasMax(path));
 }
 
 /** A shaped pod that has its requests back was promoted. */

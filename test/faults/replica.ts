@@ -147,3 +147,7 @@ export class Replica {
 export function isLeaderBehind(replicas: readonly Replica[], leader: Runtime): boolean {
   return replicas.some(({ bobbin, isBehind }) => bobbin.runtime === leader && isBehind);
 }
+
+export function leaderOf(replicas: readonly Replica[]): Runtime | undefined {
+  return replicas.find(({ bobbin }) => bobbin.responsive && bobbin.runtime.leading)?.bobbin.runtime;
+}

@@ -1,6 +1,6 @@
 import { ApiStore } from '../../src/demo/cluster/api-store.js';
 import type { Change } from '../../src/demo/cluster/collection.js';
-import { holdsRoom, type Pod } from '../../src/demo/cluster/objects.js';
+import { holdsRoom, isFinished, type Pod } from '../../src/demo/cluster/objects.js';
 import { TOOK_OVER } from '../../src/kube/names.js';
 import { autoscaled, runAutoscaler } from './autoscaler.js';
 import { StoreWithClaims } from './claims.js';
@@ -15,9 +15,9 @@ import { LimitCheck } from './limit-check.js';
 import { wrongAtRest } from './rest-check.js';
 import { drawPlan, type Plan, FAULTS_END } from './plan.js';
 import { PreBind } from './pre-bind.js';
-import { ProgressCheck } from './progress-check.js';
+import { ProgressCheck, reasonOf } from './progress-check.js';
 import { PromiseCheck } from './promise-check.js';
-import { Replica } from './replica.js';
+import { leaderOf, Replica } from './replica.js';
 import { Tenants } from './tenants.js';
 import { withVariants } from './variants.js';
 import { planDisruptions } from './disruptions.js';
@@ -60,6 +60,7 @@ export async function runSeed(
   const violations: string[] = [];
   const violated = (message: string) => {
     env.trace?.(`VIOLATION: ${message}`);
+    if (env.trace && violations.length === 0) narratePods(world, replicas, env.trace);
     violations.push(`at ${clock.monotonic() / 1000} s, ${message}`);
   };
   const world: World = {
@@ -95,7 +96,7 @@ export async function runSeed(
     }
   };
   const recover = async () => {
-    const checks = [new PreemptionCheck(world, tenants), new PromiseCheck(world, replicas, tenants)];
+    const checks = [new PreemptionCheck(world, replicas, tenants), new PromiseCheck(world, replicas, tenants)];
     const monitor = new Monitor(world, replicas, tenants, [
       ...checks,
       gangs,
@@ -109,6 +110,11 @@ export async function runSeed(
       new EvictionCheck(world, replicas, tenants),
       new ProgressCheck(world, replicas, tenants),
     ];
+    // A pod that has finished is not made again, so a run whose pods still finish is only long.
+    let lastFinish = 0;
+    store.pods.subscribe(
+      ({ type, object }) => type === 'MODIFIED' && isFinished(object) && (lastFinish = clock.monotonic()),
+    );
     const comeToRest = async (stage: string, isLasting: (pod: Pod) => boolean) => {
       env.trace?.(`STAGE: ${stage}`);
       for (let [since, steps] = [clock.monotonic(), 1]; violations.length === 0; steps++) {
@@ -125,6 +131,7 @@ export async function runSeed(
         const waits = mayRest || steps % SEARCH_EVERY === 0 ? progress.look() : [];
         if (mayRest && waits.length === 0) return;
         if (now < 10 * RECOVER_WITHIN) since = Math.max(since, busy ? now : evictions.lastEviction);
+        since = Math.max(since, lastFinish);
         if (now - since > RECOVER_WITHIN) for (const each of found) violated(`in the ${stage}, ${each}`);
         if (now - since > 3 * RECOVER_WITHIN)
           for (const each of waits) violated(`in the ${stage}, again and again ${each}`);
@@ -154,6 +161,12 @@ export function describeFailure({ seed, violations }: Verdict, flags = ''): stri
   return [`seed ${seed} fails:`, ...lines, `  Replay it with: npm run test:faults -- ${flags}--replay ${seed}`].join(
     '\n',
   );
+}
+
+/** Where each pod runs, or why the leader says that it waits. */
+function narratePods({ store }: World, replicas: readonly Replica[], trace: (line: string) => void): void {
+  for (const { metadata, spec } of store.pods.all().filter((pod) => !isFinished(pod)))
+    trace(`STATE: ${metadata.name} ${spec.nodeName ?? reasonOf(metadata.uid!, leaderOf(replicas))}`);
 }
 
 function narrate({ plan, store, listeners }: World, trace: (line: string) => void): void {

@@ -55,12 +55,11 @@ export function victimsFor(
   });
   for (const { area, ...search } of searches) {
     const victims = victimsIn(search, area, (pod) => stands(search, pod));
-    // Room that is free already is rightly kept for an older job of the same leaf, or a stream of small pods would starve it.
-    if (
-      victims &&
-      (victims.length > 0 || victimsIn(search, area, (pod) => stands(search, pod) || isOfLeaf(pod))?.length === 0)
-    )
-      return victims;
+    // Room that is free already is rightly kept for an older job of the same leaf, or a stream of small pods would starve
+    // it. It is also kept against an ask that is only owed what a sibling leaves under `fair`.
+    const { isOwed } = againstGuarantee(cluster, search.owner, search.partition, ask.pods, 'plain');
+    const isKept = (pod: QueuedPod) => stands(search, pod) || isOfLeaf(pod) || (!isOwed && !ask.uids.includes(pod.uid));
+    if (victims && (victims.length > 0 || victimsIn(search, area, isKept)?.length === 0)) return victims;
   }
   return undefined;
 
