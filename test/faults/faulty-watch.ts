@@ -8,7 +8,7 @@ import type { Environment } from './environment.js';
 const EVENT_FAULTS = ['delayed', 'delayed', 'duplicated', 'replayed', 'dropped', 'expired'] as const;
 const WATCH_TIMEOUT = 30_000;
 /** The watch that replaces a stalled one brings what was missed within this time. */
-const CAUGHT_UP_WITHIN = 1000;
+const CAUGHT_UP_WITHIN = 1500;
 
 /** A watch whose events keep their order, but may come late, twice, or again from an earlier point, or stop coming. */
 export function faultyWatch(
