@@ -86,6 +86,14 @@ export class StoreWithClaims extends ApiStore {
     this.resourceclaims.put({ ...own, status: {} });
   }
 
+  /** A pod that a reload took from Bobbin has no scheduler in this model. A real one would use its devices, or free them. */
+  deallocateFor(isLeftBehind: (pod: Pod) => boolean): void {
+    for (const pod of this.pods.all().filter(isLeftBehind)) {
+      const own = this.resourceclaims.find(this.#claimKeyOf(pod) ?? '');
+      if (nodeOf(own)) this.resourceclaims.put({ ...own, status: {} });
+    }
+  }
+
   #claimKeyOf(pod: Pod): string | undefined {
     const name = claimNameOf(pod);
     return name && keyOf({ name, namespace: pod.metadata.namespace });

@@ -145,6 +145,7 @@ export async function runSeed(
   try {
     while (clock.monotonic() < FAULTS_END && violations.length === 0) await step();
     env.stopFaults();
+    claims?.deallocateFor((pod) => !pod.spec.nodeName && !jobOf(pod));
     await recover();
   } catch (error) {
     violated(`a timer threw ${(error as Error).stack}`);

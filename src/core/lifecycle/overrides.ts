@@ -85,7 +85,10 @@ function recharge(state: State, pod: Pod): void {
 /** Files the pod under its override. Returns whether the override may now have to spread to other pods. */
 function enter(state: State, pod: Pod): boolean {
   const { override, namespace, controllerUid } = pod.spec;
-  if (!override) return false;
+  if (!override) {
+    exit(state, pod);
+    return false;
+  }
   const { byKey, byPod } = state.overriddenApps;
   const key = overrideKeyOf(namespace, override);
   const known = byKey.get(key);

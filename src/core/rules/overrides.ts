@@ -1,4 +1,5 @@
-import type { State } from '../model/read-only.js';
+import type { OverriddenApp } from '../model/overridden-apps.js';
+import type { Read, State } from '../model/read-only.js';
 import type { PodSpec } from '../values/pod-spec.js';
 import type { Override } from '../values/override.js';
 import { appIdOf, appNameOf, destinationOf, overriddenDestinationOf } from './placement.js';
@@ -51,11 +52,26 @@ export function overridden(state: State, spec: PodSpec): PodSpec {
   if (!overriddenApp) return spec.override ? under(state, spec, spec.override) : spec;
   const joins = overriddenApp.live.size > 0 || overriddenApp.controllers.has(spec.controllerUid ?? '');
   if (!had && !(joins && isQueued(state, spec))) return spec;
+  if (had && isDisproved(state, overriddenApp, spec)) return spec;
   return under(
     state,
     spec,
     spec.override && spec.override.serial >= overriddenApp.override.serial ? spec.override : overriddenApp.override,
   );
+}
+
+/**
+ * A list shows a new run's pod before it shows that the last run has gone, so the pod may have joined an override that
+ * had ended. Its Binding tells: the leader stamped another queue, and no pod carries the override.
+ */
+function isDisproved(
+  state: State,
+  { override, isRecorded, pods, controllers }: Read<OverriddenApp>,
+  spec: PodSpec,
+): boolean {
+  const isJustBound = spec.stamp !== undefined && state.pods.get(spec.uid)?.spec.nodeName === undefined;
+  if (!isJustBound || spec.override || spec.stamp?.queue === (override.queue ?? spec.stamp?.queue)) return false;
+  return isRecorded && controllers.size === 0 && [...pods].every((pod) => pod.spec.isUnrecorded);
 }
 
 /** Applies the override. The stamp is kept if it was written with this override, or if the override's queue is gone. */
