@@ -5,7 +5,7 @@ import { groupBy } from '../values/group-by.js';
 import { memoize } from '../values/memoize.js';
 import type { Stepwise } from '../values/stepwise.js';
 
-/** The cost of a look at a node, in units of making room for one member. */
+/** The cost of a look at a node, in units of making room on one. */
 const LOOK = 1 / 64;
 
 /** The candidate nodes for a gang's members, and how to make room for a member that fits on none. */
@@ -20,6 +20,8 @@ export interface MadeRoom {
   readonly node: Node;
   /** The charges that the plan removed to make the room. */
   readonly gone: readonly Charge[];
+  /** On how many nodes victims were chosen, to compare them. */
+  readonly compared: number;
 }
 
 /**
@@ -43,7 +45,7 @@ export function* assignWithVictims(
     const node = nodes[from] ?? made?.node;
     if (!node) return false;
     plan.assign(pod, node);
-    const work = 1 + LOOK * (from - first);
+    const work = (made?.compared ?? 1) + LOOK * (from - first);
     if (made) [nodes, from] = [list.openedBy(made.gone, pod), 0];
     yield work;
   }

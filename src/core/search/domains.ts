@@ -110,8 +110,23 @@ export class DomainGauge {
   holds({ nodes, assignments }: Domain, plan: Outlook): boolean {
     return (
       assignments >= this.count &&
+      this.#maySpreadOver(nodes) &&
       this.#others.every((pod) => nodes.some((node) => mayUse(this.#state, withoutRules(pod), node, plan)))
     );
+  }
+
+  /**
+   * Whether the gang's own spread lets all of it onto these nodes. While some domain of the spread stays empty, each of
+   * the others takes at most `maxSkew` pods. A search would find that out in every domain, at great cost.
+   */
+  #maySpreadOver(nodes: readonly Node[]): boolean {
+    const { interPod } = this.sample;
+    if (!interPod || this.count < this.#request.pods.length) return true;
+    return interPod.spreads.every(({ topologyCounts, maxSkew }) => {
+      if (!interPod.joins.includes(topologyCounts) || topologyCounts.total.now > 0) return true;
+      const { size } = new Set(nodes.map((node) => topologyCounts.domainOf(node)));
+      return size >= (topologyCounts.scope?.domains() ?? 0) || size * maxSkew >= this.count;
+    });
   }
 
   #candidates(level: Level): ReadonlyMap<string, readonly Node[]> {
@@ -123,7 +138,7 @@ export class DomainGauge {
     const domains = this.#candidates(level);
     const holds = (nodes: readonly Node[] = []): boolean => {
       let left = this.count;
-      return nodes.some((node) => (left -= this.assignmentsOn(node, EVER)) <= 0);
+      return this.#maySpreadOver(nodes) && nodes.some((node) => (left -= this.assignmentsOn(node, EVER)) <= 0);
     };
     if (holds(lastToHold.get(domains))) return true;
     for (const nodes of domains.values()) {

@@ -228,7 +228,7 @@ export class VictimSearch {
     for (const each of best.drops) this.#plan.drop(each);
     for (const [unit, owed] of best.units) this.#plan.take(unit, owed);
     const gone = [...best.drops, ...[...best.units.keys()].flatMap(({ pods }) => pods)];
-    return { node: best.node, gone: gone.flatMap(({ charge }) => charge ?? []) };
+    return { node: best.node, gone: gone.flatMap(({ charge }) => charge ?? []), compared: options.size };
   }
 
   /** What it would take to place the pod on the node. Leaves the plan as it was. */

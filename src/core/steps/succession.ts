@@ -12,6 +12,8 @@ import { mayReserve } from './tend-reservations.js';
 
 /** How many lanes are looked at for one that can reserve. */
 const MAX_LOOKS = 8;
+/** Gangs are left to the review, which can pause, once failed searches have passed over this many nodes. */
+const MAX_NODES_IN_VAIN = 1000;
 
 /**
  * Called when an ask that had reserved has started and `lane` is about to. The first blocked ask ahead of `lane` reserves now: by
@@ -27,7 +29,8 @@ export function promiseNext(state: State, partition: Partition, lane: Lane): boo
     if (first === lane) return false;
     tried.add(first);
     const [ask, { account }] = [first.head as PendingAsk, first.branch];
-    if (isProposal(proposeStart(state, ask, account))) continue;
+    const isTooCostly = ask.isWhole && round.failingGangs * partition.nodes.size >= MAX_NODES_IN_VAIN;
+    if (isTooCostly || isProposal(proposeStart(state, ask, account))) continue;
     const request = requestFor(ask, account);
     if (splitsGang(request)) continue;
     reserveFor(

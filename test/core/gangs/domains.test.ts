@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { hostOf, near, onPort, ZONE } from '../builders.js';
+import { hostOf, near, onPort, spreading, ZONE } from '../builders.js';
 import { Rig } from '../rig.js';
 import { G, gpus, OWED, pools, RACK, rackOf, racks, why } from './setups.js';
 
@@ -8,6 +8,21 @@ describe('gangs on untidy clusters', () => {
     const rig = new Rig({}, racks(40, 2, 4));
     for (let i = 0; i < 40; i++) rig.addMany(`g${i}`, 2, 1, { gangSize: 2, ...RACK, relations: onPort(29500) }).run();
     expect(rig.run(600_000).bound().length, why(rig, 'g39-0')).toBe(80);
+  });
+
+  it.each([
+    [1, ['r0', 'r1']],
+    [2, ['r0', 'r0']],
+  ])('a gang that spreads over racks by %i waits for one rack only if that could hold it', (maxSkew, expected) => {
+    const rig = new Rig({}, racks(2, 2));
+    const spread = { labels: { job: 'g' }, relations: spreading('g', 'rack', { maxSkew }) };
+    rig.addMany('g', 2, 1, { ...G, topologyPreferred: 'rack', ...spread }).run(1000);
+    expect(
+      rig
+        .bound()
+        .map((name) => rackOf(rig, name))
+        .sort(),
+    ).toEqual(expected);
   });
 
   it('a gang whose launcher may go anywhere starts when its workers fill their partition', () => {
