@@ -16,7 +16,7 @@ export async function memory(run: Run): Promise<Figure[]> {
   const [running, pods] = [workload.nodes * LOAD.running, workload.nodes * (LOAD.running + LOAD.waiting)];
   const { churn } = run.options;
 
-  const samples: number[] = [];
+  const [samples, heaps]: number[][] = [[], []];
   const began = performance.now();
   for (let index = 0; index < churn; index++) {
     // The new pod comes first, so that no waiting pod finds room.
@@ -26,6 +26,7 @@ export async function memory(run: Run): Promise<Figure[]> {
     samples.push(residentMemory(pid).now);
     // As Prometheus would.
     if (samples.length % 20 === 0) await service.check();
+    if (samples.length % (SAMPLES / 4) === 0) heaps.push(await service.liveHeap());
   }
   const seconds = (performance.now() - began) / 1000;
   await service.check();
@@ -37,6 +38,7 @@ export async function memory(run: Run): Promise<Figure[]> {
     { measure: `peak MB through the list of ${shown(pods)} pods`, values: [listed], target: { atMost: 450 } },
     { measure: `peak MB through ${shown(churn)} more`, values: [residentMemory(pid).peak], target: { atMost: 450 } },
     ...[1, 2, 3, 4].map((nth) => ({ measure: `MB in quarter ${nth} of those`, values: [quarter(nth)] })),
+    ...heaps.map((heap, index) => ({ measure: `MB of live heap after quarter ${index + 1}`, values: [heap] })),
     { measure: 'quarter 4 / quarter 2', values: [quarter(4) / quarter(2)], target: { atMost: 1.1 } },
     { measure: 'watch events a second', values: [(2 * churn) / seconds] },
   ];

@@ -64,8 +64,9 @@ export class Service {
 
   /** The MB of heap that are left after full collections. */
   async liveHeap(): Promise<number> {
-    process.kill(this.process.pid!, 'SIGUSR2');
     const file = join(this.#folder, 'heap');
+    rmSync(file, { force: true });
+    process.kill(this.process.pid!, 'SIGUSR2');
     return until('a collection', () => existsSync(file) && Number(readFileSync(file, 'utf8')) / 1e6, {
       timeout: 300_000,
     });
