@@ -48,6 +48,7 @@ export function lapse(state: State, pod: Pod, offered?: readonly Node[]): void {
     if (each.preemption && isCulprit) state.changesAt(vainEvictions.until);
     each.lapses = {
       count,
+      at: state.now,
       endsAt,
       until: state.time.toDate(state.now + rest),
       wasAssumed,

@@ -71,6 +71,8 @@ export interface Grant {
 
 export interface Lapses {
   readonly count: number;
+  /** When the last was, and when its backoff ends. */
+  readonly at: number;
   readonly endsAt: number;
   /**
    * The date at which the backoff ends. It takes the place of `createdAt` in the order, so the pod goes to the back.

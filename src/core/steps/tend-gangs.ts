@@ -1,4 +1,5 @@
 import { revoke } from '../lifecycle/revoke.js';
+import type { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { brokenAt } from '../rules/give-back.js';
@@ -32,9 +33,11 @@ export function tendGangs(state: State): void {
       ({ phase, charge }) =>
         (phase === 'parked' || phase === 'pending' || phase === 'reserved') && charge?.kind !== 'preemption',
     );
-    // A first grant may yet heal the gang. One that follows a lapse does not count, or retries would keep the room for good.
+    // A grant may yet heal the gang. Once one has lapsed, retries do not count, or they would keep the room for good.
     const granted = [...gang.placed].filter(({ grant }) => grant);
-    if (granted.some(({ lapses, phase }) => !lapses || phase === 'binding')) continue;
+    const isRetry = ({ lapses, phase, preemption }: Pod): boolean => !!lapses && phase !== 'binding' && !preemption;
+    const hasFailed = (): boolean => hasLapsedSince(gang, short.sparedAt ?? short.since + timeout);
+    if (granted.length > 0 && !(granted.every(isRetry) && hasFailed())) continue;
     const survivors = [...gang.running];
     if (![...waiting, ...granted].some(({ since }) => isDue(since)) || !mayGoTogether(state, survivors)) continue;
     giveBack(state, survivors, 'broken-gang', short);
@@ -44,14 +47,21 @@ export function tendGangs(state: State): void {
 
 /**
  * Whether a broken gang's survivors are spared because their replacements could start now. A gang is spared at most
- * once every `gangs.timeout`, or it could be warned and spared without end.
+ * once every `gangs.timeout`, and not again if the replacement then lapsed, or it could be warned and spared without end.
  */
 export function spareToHeal(state: State, survivors: readonly Pod[]): boolean {
-  const short = survivors[0]?.gang?.short;
-  if (state.now < (short?.sparedAt ?? -Infinity) + state.settings.gangs.timeout) return false;
+  const { gang } = survivors[0] ?? {};
+  const { short } = gang ?? {};
+  const { sparedAt } = short ?? {};
+  if (gang && sparedAt !== undefined)
+    if (state.now < sparedAt + state.settings.gangs.timeout || hasLapsedSince(gang, sparedAt)) return false;
   const heals = couldHeal(state, survivors);
   if (heals && short) short.sparedAt = state.now;
   return heals;
+}
+
+function hasLapsedSince({ pods }: Gang, time: number): boolean {
+  return [...pods].some(({ lapses }) => lapses !== undefined && lapses.at > time);
 }
 
 /** Whether the replacements could start now, if these survivors stayed. */

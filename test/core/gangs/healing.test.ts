@@ -85,6 +85,19 @@ describe('a gang that has started', () => {
     expect(rig.seen('evict').map(({ pod, reason }) => [pod.name, reason])).toEqual([['g-0', 'broken-gang']]);
   });
 
+  it('is spared for a replacement that lapsed long ago, and that kube-scheduler takes a moment to bind', () => {
+    const rig = running();
+    const [kept, lost] = ['g-0', 'g-1'].map((name) => rig.nodes.get(rig.nodeOf(name)!)!);
+    rig.intercept = ({ kind }) =>
+      kind === 'release' && (rig.patch('new', { gated: false }).core.released('new', 'done'), true);
+    rig.remove('g-1').add('new', 8, G).run(6000).removeNode(lost.name);
+    expect(rig.run(305_000).names('warn')).toEqual(['g-0']);
+    rig.setNode({ ...kept, name: 'n9' });
+    for (let step = 0; step < 4; step++) rig.add(`huge-${step}`, 100).run(300);
+    rig.attempt('new');
+    expect([rig.run(60_000).names('evict'), rig.bound()]).toEqual([[], ['g-0', 'new']]);
+  });
+
   it('that cannot heal gets no more termination grace than a victim of reclaim', () => {
     const rig = new Rig({}, [8, 8]).addMany('g', 2, 8, { ...G, grace: 86_400_000 }).run(1000);
     rig.removeNode(rig.nodeOf('g-1')!);
