@@ -235,16 +235,18 @@ describe('later pods', () => {
     expect(next(moved(ofJob), { ...ofJob, namespace: 'theirs' })).toBe('root.a');
   });
 
-  it('are counted where the leader bound them, by a standby that saw the last run end only after they came', () => {
-    const rig = moved(named).add('next', 1, named).remove('first');
-    const stamp = { queue: 'root.a', app: named.app, user: 'ns/default', class: 'guaranteed' } as const;
-    rig.patch('next', { gated: false, nodeName: 'n0', stamp }).run();
-    expect([cpuOf(rig), rig.core.unrecorded(), queueOf(rig.add('later', 1, named), 'later')]).toEqual([
-      [1, 0, 0],
-      [],
-      'root.a',
-    ]);
-  });
+  it.each([{}, { controller: 'Job', controllerUid: 'job-2' }])(
+    'are counted where the leader bound them, by a standby that saw the last run end only after they came: %j',
+    (owner) => {
+      const rig = moved(named)
+        .add('next', 1, { ...named, ...owner })
+        .remove('first');
+      const stamp = { queue: 'root.a', app: named.app, user: 'ns/default', class: 'guaranteed' } as const;
+      rig.patch('next', { gated: false, nodeName: 'n0', stamp }).run().patch('next', { startedAt: rig.now });
+      expect([cpuOf(rig), rig.core.unrecorded()]).toEqual([[1, 0, 0], []]);
+      expect(queueOf(rig.add('later', 1, { ...named, ...owner }), 'later')).toBe('root.a');
+    },
+  );
 
   it('start afresh once the application has ended', () => {
     expect(next(moved(named).patch('first', { finished: 'succeeded' }).restart(), named)).toBe('root.a');

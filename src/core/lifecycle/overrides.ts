@@ -86,6 +86,8 @@ function recharge(state: State, pod: Pod): void {
 function enter(state: State, pod: Pod): boolean {
   const { override, namespace, controllerUid } = pod.spec;
   if (!override) {
+    // Only a Binding that disproves the override takes it from a pod, so no later pod may have it either.
+    state.overriddenApps.byPod.get(pod)?.controllers.clear();
     exit(state, pod);
     return false;
   }

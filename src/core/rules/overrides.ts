@@ -64,14 +64,10 @@ export function overridden(state: State, spec: PodSpec): PodSpec {
  * A list shows a new run's pod before it shows that the last run has gone, so the pod may have joined an override that
  * had ended. Its Binding tells: the leader stamped another queue, and no pod carries the override.
  */
-function isDisproved(
-  state: State,
-  { override, isRecorded, pods, controllers }: Read<OverriddenApp>,
-  spec: PodSpec,
-): boolean {
+function isDisproved(state: State, { override, isRecorded, pods }: Read<OverriddenApp>, spec: PodSpec): boolean {
   const isJustBound = spec.stamp !== undefined && state.pods.get(spec.uid)?.spec.nodeName === undefined;
   if (!isJustBound || spec.override || spec.stamp?.queue === (override.queue ?? spec.stamp?.queue)) return false;
-  return isRecorded && controllers.size === 0 && [...pods].every((pod) => pod.spec.isUnrecorded);
+  return isRecorded && [...pods].every((pod) => pod.spec.isUnrecorded);
 }
 
 /** Applies the override. The stamp is kept if it was written with this override, or if the override's queue is gone. */
