@@ -36,7 +36,9 @@ export function deadlockCheck(world: World, { jobOf }: Tenants): Check {
         const excuses = {
           'a limit within its leaf': mayBeLimited(cluster, ask),
           'a driver of higher priority': others.some(({ priority }) => priority > job.priority),
-          'a driver that Bobbin did not bind': running.some(({ metadata }) => !metadata.annotations?.[CHARGED_QUEUE]),
+          'a driver that Bobbin did not bind': running.some(
+            (pod) => others.includes(jobOf(pod)!) && !pod.metadata.annotations?.[CHARGED_QUEUE],
+          ),
           'a driver that is shielded': others.some(({ shielded }) => shielded),
           "another driver's workers whose PreBind fails": world.plan.jobs.some(
             (each) => others.some(({ name }) => name === each.driver?.name) && world.preBind.isFailing(each),

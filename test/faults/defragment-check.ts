@@ -1,9 +1,11 @@
 import type { Effect } from '../../src/core/values/effect.js';
 import { keyOf, type Pod } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
+import { asksOf, canStart } from '../oracle/starts.js';
 import type { Check } from './monitor.js';
 import type { Job } from './plan.js';
 import { isLeaderBehind, type Replica } from './replica.js';
+import { snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -58,7 +60,7 @@ export class DefragmentCheck implements Check {
       if (!job || pod.metadata.uid === uid) continue;
       const excuses = {
         'a failover': !leader.leading,
-        "another scheduler's pod taking room": this.#unmanagedBoundAt >= at,
+        "another scheduler's pod taking room": this.#unmanagedBoundAt >= at && !this.#hasRoomFor(job),
         'its PreBind failing': preBind.isFailing(job),
         'nodes that refuse it for an unseen cause': job.refusedOn,
       };
@@ -67,6 +69,11 @@ export class DefragmentCheck implements Check {
       else if (!isLeaderBehind(this.#replicas, leader))
         note(`${pod.metadata.name} was moved, and its replacement waits`, LONGEST_WAIT);
     }
+  }
+
+  #hasRoomFor({ name }: Job): boolean {
+    const cluster = snapshotOf(this.#world, this.#tenants.jobOf);
+    return asksOf(cluster).some((ask) => ask.pods[0].labels?.job === name && canStart(cluster, ask));
   }
 
   #check({ pod: ref }: Extract<Effect, { kind: 'evict' }>, leader: Runtime): void {

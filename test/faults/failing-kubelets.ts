@@ -7,6 +7,10 @@ import type { World } from './world.js';
 
 type Failure = 'wrong image' | 'refusal';
 
+const REFUSED = { phase: 'Failed', reason: 'UnexpectedAdmissionError' };
+
+export const isRefused = ({ status }: Pod) => (status as typeof REFUSED).reason === REFUSED.reason;
+
 /**
  * Fails the pods that are bound with a wrong image, or to a node that refuses pods. Checks that the first give their
  * room back, and that a replica which has seen a refusal sends none of that job's later pods there for a while.
@@ -78,7 +82,7 @@ export class FailingKubelets implements Check {
     if (!pod || !holdsRoom(pod)) return;
     env.count(failure === 'refusal' ? 'refusal by a kubelet' : failure);
     const waiting = { containerStatuses: [{ name: 'main', state: { waiting: { reason: 'ImagePullBackOff' } } }] };
-    const status = failure === 'refusal' ? { phase: 'Failed', reason: 'UnexpectedAdmissionError' } : waiting;
+    const status = failure === 'refusal' ? REFUSED : waiting;
     store.pods.put({ ...pod, status: { ...pod.status, ...status } as Pod['status'] });
     // Its controller replaces a pod that was refused.
     if (failure === 'refusal') env.clock.after(500, () => current() && store.pods.remove(keyOf(metadata)));

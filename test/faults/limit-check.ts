@@ -8,7 +8,7 @@ import { lineOf, mayUse, partitionOf, queueSettings, unlentCpuOf } from '../orac
 import { footprintOf } from './claims.js';
 import type { Job } from './plan.js';
 import { classOf, isAbandoned, maxOf, queueOf, Recount } from './recount.js';
-import type { Replica } from './replica.js';
+import { isLeaderBehind, leaderOf, type Replica } from './replica.js';
 import type { Tenants } from './tenants.js';
 import type { World } from './world.js';
 
@@ -29,6 +29,7 @@ export class LimitCheck {
   readonly #promotedUnder = new Map<string | undefined, Settings>();
   /** UIDs. If their node comes back, or has and a stalled watch hides that, their queue may have been given their room already. */
   readonly #abandoned = new Set<string | undefined>();
+  readonly #evicted = new Set<string | undefined>();
   /** UIDs of the pods that a reload took from Bobbin before they were bound. */
   readonly #leftBehind = new Set<string | undefined>();
   /** By node name. A deleted node's pods stay in its partition. */
@@ -43,6 +44,7 @@ export class LimitCheck {
     this.#tenants = tenants;
     world.listeners.push(({ kind, pod }) => kind === 'promote' && this.#promotedUnder.set(pod.uid, world.settings));
     world.listeners.push(({ kind, pod }, from) => {
+      if (kind === 'evict') this.#evicted.add(pod.uid);
       if (kind === 'bind' || kind === 'promote') this.#deciders.set(pod.uid, from);
     });
     world.store.nodes.subscribe(({ type, object: { metadata } }) => {
@@ -53,7 +55,7 @@ export class LimitCheck {
         if (pod.spec.nodeName === metadata.name) this.#witnesses.set(pod.metadata.uid, ready);
     });
     const mayLookAbandoned = ({ metadata, spec }: Pod) =>
-      metadata.deletionTimestamp && this.#lastLabels.has(spec.nodeName) && replicas.some(({ isBehind }) => isBehind);
+      metadata.deletionTimestamp && this.#lastLabels.has(spec.nodeName) && isLeaderBehind(replicas, leaderOf(replicas));
     const noteIfAbandoned = (pod: Pod) =>
       (isAbandoned(world.store, pod) || mayLookAbandoned(pod)) && this.#abandoned.add(pod.metadata.uid);
     world.store.nodes.subscribe(() => world.store.pods.all().forEach(noteIfAbandoned));
@@ -150,7 +152,7 @@ export class LimitCheck {
     if (unlent > 0 && queueOf(pod, job) !== 'root.c' && classOf(pod, job) === 'guaranteed') {
       env.count('check of a lendingLimit');
       // Room that a victim is leaving may be the part that is kept.
-      const staying = recountOf(({ metadata }) => !metadata.deletionTimestamp);
+      const staying = recountOf(({ metadata }) => !this.#evicted.has(metadata.uid));
       const lendable = this.#world.plan.nodes.reduce((sum, { size }) => sum + size.cpu, -unlent);
       compare('room that is never lent', { cpu: job.size.cpu }, staying.of('guaranteed', 'root.org'), () => lendable);
     }

@@ -8,6 +8,7 @@ import { LONGEST_UNTRACKED } from './monitor.js';
 import { leaderOf, type Replica } from './replica.js';
 import { jobNamed, snapshotOf } from './snapshot.js';
 import type { Tenants } from './tenants.js';
+import { isOvertaken } from './window-check.js';
 import type { World } from './world.js';
 
 /** A stalled watch, and then the victims' warning and their slowest exit. */
@@ -40,14 +41,14 @@ export class ProgressCheck {
     if (store.pods.all().every(({ spec }) => spec.nodeName)) return [];
     const leader = leaderOf(this.#replicas);
     const found: string[] = [];
-    this.#search(snapshotOf(this.#world, this.#tenants.jobOf, leader), (kind, [pod], what) => {
+    const cluster = snapshotOf(this.#world, this.#tenants.jobOf, leader);
+    this.#search(cluster, (kind, [pod], what) => {
       const key = `${kind} ${pod.uid}`;
       const since = before.get(key) ?? now;
       this.#since.set(key, since);
       env.judge(kind, pod.name);
       found.push(`${pod.name} ${what}`);
-      const mayLackSlot = queueSettings(this.#world.settings, pod.leaf!)?.maxRunningApps !== undefined;
-      if (now - since > (mayLackSlot ? SLOT_KEPT + 20_000 : LONGEST_WAIT))
+      if (now - since > (mayLackSlot(cluster, pod) ? SLOT_KEPT + 20_000 : LONGEST_WAIT))
         violated(`${found.at(-1)}, for ${(now - since) / 1000} s; Bobbin says: ${reasonOf(pod.uid, leader)}`);
     });
     return found;
@@ -73,9 +74,7 @@ export class ProgressCheck {
         'its PreBind failing': preBind.isFailing(jobOf(ask)),
         'evictions that its PreBind wasted': victims.length > 0 && preBind.hasFailed(jobOf(ask)),
         'nodes that refuse it for an unseen cause': jobOf(ask).refusedOn,
-        'a window that may come before its slow victims have left':
-          victims.some(({ grace = 0 }) => grace > world.settings.reclaim.maxTerminationGrace) &&
-          world.settings.windows?.some(({ every }) => every),
+        'a window that may come before its slow victims have left': victims.some((pod) => isOvertaken(world, pod)),
       };
       if (isExcused('guarantee', ask, excuses)) continue;
       const cost = victims.length > 0 ? `evicting ${victims.map(({ name }) => name)}` : 'room that is free';
@@ -96,6 +95,14 @@ export class ProgressCheck {
     const isPreemptible = pod.class === 'opportunistic' || inherited(settings, pod.leaf!, 'preemptible') !== false;
     return isPreemptible && !store.shielded.has(keyOf(pod));
   }
+}
+
+/** Whether the leaf's other applications, running or between two pods, may have all its places. */
+function mayLackSlot({ settings, pods }: Cluster, { leaf, app }: QueuedPod): boolean {
+  const others = pods.filter(
+    (pod) => pod.leaf === leaf && pod.app !== app && (runs(pod) || (pod.controller && !pod.finished)),
+  );
+  return new Set(others.map((pod) => pod.app)).size >= (queueSettings(settings, leaf!)?.maxRunningApps ?? Infinity);
 }
 
 export function reasonOf(uid: string, leader?: Runtime): string {

@@ -144,7 +144,7 @@ export class Replica {
   }
 }
 
-export function isLeaderBehind(replicas: readonly Replica[], leader: Runtime): boolean {
+export function isLeaderBehind(replicas: readonly Replica[], leader: Runtime | undefined): boolean {
   return replicas.some(({ bobbin, isBehind }) => bobbin.runtime === leader && isBehind);
 }
 

@@ -9,6 +9,7 @@ import { Dice } from './dice.js';
 import { defaultScheduler } from './default-scheduler.js';
 import { DefragmentCheck } from './defragment-check.js';
 import { EvictionCheck } from './eviction-check.js';
+import { isRefused } from './failing-kubelets.js';
 import { GangCheck } from './gang-check.js';
 import { PreemptionCheck } from './preemption-check.js';
 import { LimitCheck } from './limit-check.js';
@@ -110,11 +111,11 @@ export async function runSeed(
       new EvictionCheck(world, replicas, tenants),
       new ProgressCheck(world, replicas, tenants),
     ];
-    // A pod that has finished is not made again, so a run whose pods still finish is only long.
+    // A pod that has run to its end is not made again, so a run whose pods still finish is only long.
     let lastFinish = 0;
-    store.pods.subscribe(
-      ({ type, object }) => type === 'MODIFIED' && isFinished(object) && (lastFinish = clock.monotonic()),
-    );
+    store.pods.subscribe(({ type, object }) => {
+      if (type === 'MODIFIED' && isFinished(object) && !isRefused(object)) lastFinish = clock.monotonic();
+    });
     const comeToRest = async (stage: string, isLasting: (pod: Pod) => boolean) => {
       env.trace?.(`STAGE: ${stage}`);
       for (let [since, steps] = [clock.monotonic(), 1]; violations.length === 0; steps++) {

@@ -45,6 +45,13 @@ function windowsOn({ settings }: World, labels: Labels = {}): Window[] {
   return settings.windows?.filter(selects) ?? [];
 }
 
+/** Whether the pod's termination grace would be cut short, and a window would come to its node before even that is over. */
+export function isOvertaken(world: World, { grace = 0, nodeName }: QueuedPod): boolean {
+  const [now, longest] = [world.env.clock.now(), world.settings.reclaim.maxTerminationGrace];
+  const comes = (window: Window) => meeting(window, now, now + longest + (window.drain ?? 0) + SLACK) !== undefined;
+  return grace > longest && windowsOn(world, world.store.nodes.find(nodeName!)?.metadata.labels).some(comes);
+}
+
 export function isInMaintenance(world: World, labels: Labels): boolean {
   const now = world.env.clock.now();
   return windowsOn(world, labels).some((window) => !window.queue && meeting(window, now, now) !== undefined);
