@@ -57,7 +57,7 @@ export function enact(state: State, proposal: Proposal): boolean {
   if (starts.length === 0) return true;
 
   dropQuota(state, ask);
-  if (hadReserved) for (const { node } of starts) node.partition.isPromiseDue = true;
+  if (hadReserved) for (const { node } of starts) node.partition.isReservationDue = true;
   // A reservation passed to the next pod keeps its age, or its trust in estimates would restart at each start.
   const heir = reserver?.reservation;
   if (heir && ask.reservation) heir.since = ask.reservation.since;

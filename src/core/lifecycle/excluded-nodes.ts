@@ -79,7 +79,7 @@ export function expireExcluded(state: State, pod: Pod): void {
   state.timers.set(pod, lapses.excludedUntil, () => {
     const { ask, lapses: last } = pod;
     if (!ask || !last) return;
-    const excludedUntil = isGathering(state, ask, last)
+    const excludedUntil = keepsExclusions(state, ask, last)
       ? state.now + state.settings.grants.maxBackoff
       : bookRetry(state, ask);
     if (excludedUntil > state.now) {
@@ -94,7 +94,7 @@ export function expireExcluded(state: State, pod: Pod): void {
 /**
  * Whether a reservation keeps the exclusions. An estimate may never be met, so only for a time that doubles per retry.
  */
-function isGathering(
+function keepsExclusions(
   { now, settings: { reservations } }: State,
   { reservation }: PendingAsk,
   { retries }: Lapses,

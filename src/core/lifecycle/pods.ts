@@ -12,7 +12,7 @@ import { equal } from '../values/resources.js';
 import { leave, linger } from './applications.js';
 import { chargeBound, countSucceeded } from './bound.js';
 import { noteCause } from './causes.js';
-import { keepRoomFor } from './expected-pods.js';
+import { keepRoomFor } from './unmanaged-pods.js';
 import { noteRejection } from './failing-nodes.js';
 import { forgetOverride, spreadOverrides, syncOverride } from './overrides.js';
 import { noteVerdict } from './grants.js';

@@ -21,7 +21,7 @@ export function standDown(state: State): void {
   for (const migration of [...state.migrations]) endMigration(state, migration);
   for (const { placeholders } of state.shortGangs)
     for (const placeholder of [...placeholders]) removePlaceholder(state, placeholder);
-  for (const partition of state.partitions.values()) partition.isPromiseDue = true;
+  for (const partition of state.partitions.values()) partition.isReservationDue = true;
   for (const ask of [...state.setAside.keys()]) release(state, ask);
   state.evictions.clear();
   for (const pod of state.nominations.keys()) state.nominations.set(pod, -Infinity);

@@ -66,7 +66,9 @@ export class Partition {
   /** The asks whose reservation here has a promise. */
   readonly promised = new Set<PendingAsk>();
   /** The next ask in turn should reserve at once, since an ask that had reserved has started, or a new leader has. */
-  isPromiseDue = true;
+  isReservationDue = true;
+  /** How many queues have been ranked since, to find that ask. */
+  queuesRanked = 0;
   /** How many of the charges here have an end. */
   ending = 0;
   /** The drivers that are charged here. */
@@ -83,7 +85,11 @@ export class Partition {
   }
 
   get awaitsPromise(): boolean {
-    return this.isPromiseDue && this.ending > 0;
+    return this.isReservationDue && this.ending > 0;
+  }
+
+  clearReservationDue(): void {
+    [this.isReservationDue, this.queuesRanked] = [false, 0];
   }
 
   resetTurns(reclaims: boolean): void {

@@ -43,6 +43,11 @@ export class TurnOrder {
     return this.#fits.values();
   }
 
+  /** How many queues have asks, or are above one that has. */
+  get queues(): number {
+    return this.#branches.size;
+  }
+
   get openFits(): ReadonlySet<Fit> {
     return this.#open;
   }

@@ -25,7 +25,7 @@ import { footprintOf, POD_CLASSES } from '../values/pod-spec.js';
 import { fits } from '../values/resources.js';
 import { replanForGains } from './replan.js';
 import { followScaleUp, followShrunk, reserveGains } from './scale-up.js';
-import { promiseNext } from './succession.js';
+import { reserveNext } from './succession.js';
 
 /** Up to this many nodes or shapes are looked at one by one. Beyond it, a fresh search is cheaper. */
 const FEW = 32;
@@ -35,11 +35,11 @@ const MOST_PASSERS = 256;
 /** A queue whose budget is spent goes after the others' pods of both classes, in every partition. */
 const PASSES = [false, true].flatMap((takesLast) => POD_CLASSES.map((podClass) => ({ podClass, takesLast })));
 
-/** Grants pods in turn, looking at `budget` lanes at most. Returns whether there may be more to do now. */
-export function allocate(state: State, budget: number): boolean {
+/** Grants pods in turn, looking at `most` lanes. Returns whether there may be more to do now. */
+export function allocate(state: State, most: number): boolean {
   refreshShares(state);
   state.interPodIndex.wakeAfterNodeChanges();
-  let left = budget;
+  let left = most;
   for (const { podClass, takesLast } of state.history.budgeted.size > 0 ? PASSES : PASSES.slice(-2)) {
     // The partitions take turns, so that a busy one does not use up `grants.maxOutstanding` alone.
     for (let isBusy = true; isBusy;) {
@@ -101,8 +101,8 @@ function serve(state: State, lane: Lane, waiting: readonly Partition[] = [], isC
     turns.sleep(lane, [...signalsOfRoom(ask), ...signalsOfLimits(lane), ask.app.queue.eased]);
   } else if (isProposal(answer)) {
     if (serveBetterChoice(state, ask, branch.account, waiting)) return;
-    if (partition.isPromiseDue && ask.class === 'guaranteed' && promiseNext(state, partition, lane)) return;
-    // `promiseNext` may have granted this very ask while it tried to reserve.
+    if (partition.isReservationDue && ask.class === 'guaranteed' && reserveNext(state, partition, lane)) return;
+    // `reserveNext` may have granted this very ask while it tried to reserve.
     if (lane.head !== ask) return;
     const first = isChosen ? lane : firstToPass(state, lane);
     if (first !== lane) return serve(state, first, waiting, true);
@@ -179,8 +179,8 @@ function mayServe(state: State, partition: Partition, { shape, gang }: Fit): boo
 }
 
 /**
- * Notes what a gang needs. Starts the ask's wait for its preferred nodes or domain, and sets a timer for when it may look
- * further afield.
+ * Notes how much room a gang needs, so that its lane sleeps until all of that may be free. Starts the ask's wait for its
+ * preferred nodes or domain, and sets a timer for when it may look further afield.
  */
 export function noteMiss(state: State, ask: PendingAsk, account: Account, request?: AskRequest): void {
   const whole = ask.gang && !ask.gang.hasStarted ? (request ?? requestFor(ask, account)) : undefined;
@@ -216,8 +216,8 @@ function signalsOf(lane: Lane, obstacle: Exclude<Obstacle, { kind: 'room' }>): S
   const binding = account.lineage.find(({ queue }) => queue.path === obstacle.queue) ?? account;
   const isMax = obstacle.kind === 'queue-max' || obstacle.kind === 'opportunistic-max';
   const signals = isMax ? [binding.freed] : [binding.freed, account.queue.eased];
-  // An ask at its limit may still trade a reservation for room, or take over a reservation whose room is all free.
-  // A gang's minimum does neither.
+  // An ask at its limit may still start in free room if its application gives up a reservation, or take over a
+  // reservation whose room is all free. A gang's minimum does neither.
   if (lane.head?.isWhole && !lane.head.reservation) return signals;
   const mayTrade = lane.head?.app.hasReservations === true || binding.reserved.pods > 0;
   return mayTrade ? [...signals, lane.fit?.gained ?? account.partition.anyGain] : signals;

@@ -10,7 +10,7 @@ import { mayMoveTo, wouldStartAgain } from '../rules/movable.js';
 import { Plan } from '../rules/plan.js';
 import { isFragmented, proposeDefragmentation } from '../search/defragment.js';
 import { inLots, type Stepwise } from '../values/stepwise.js';
-import { isReady, LOT, make, nextRequestOf, report, standingOf } from './reclaim.js';
+import { isReady, LOT, make, nextRequestOf, report, unchangedTestFor } from './reclaim.js';
 import type { Round } from './reserve.js';
 
 /**
@@ -29,7 +29,7 @@ export function* defragment(state: State, round: Round, ticket: Ticket): Stepwis
     return false;
   }
   round.defragmentations -= 1;
-  const stands = standingOf(state, ticket, request, false);
+  const stands = unchangedTestFor(state, ticket, request, false);
   const proposal = yield* inLots(proposeDefragmentation(state, request), LOT, stands);
   if (proposal && settings.reclaim.observeOnly) report(state, request, proposal.units);
   else if (proposal && !isReady(state, ticket, request, proposal)) return true;

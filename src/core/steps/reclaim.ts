@@ -63,7 +63,7 @@ export function* reclaim(state: State, ask: PendingAsk, account: Account, failed
     inLots(
       proposePreemption(state, request, { reclaims }, { takesSlow, refusedAfter, blockedByBudgets }, tried),
       lot,
-      standingOf(state, ticket, request, reclaims),
+      unchangedTestFor(state, ticket, request, reclaims),
     );
   const found = yield* search(isReclaiming(state.settings), takesSlow, tried);
   ticket.wasOvertaken = !found;
@@ -113,7 +113,10 @@ function isSearchDue(state: State, ticket: Ticket, failed: FailedSearches): bool
   return false;
 }
 
-/** The searches go through all quick victims, then the slow ones too, and after a pause those that were refused. */
+/**
+ * The searches go through all victims that leave quickly, then those with a long termination grace too, and after a pause
+ * those that a disruption budget refused.
+ */
 function noteFailure(
   state: State,
   ticket: Ticket,
@@ -137,7 +140,7 @@ function noteFailure(
 }
 
 /** Returns a test of whether the request is still as it is now, for a paused search to check when it resumes. */
-export function standingOf(state: State, ticket: Ticket, request: AskRequest, reclaims: boolean): () => boolean {
+export function unchangedTestFor(state: State, ticket: Ticket, request: AskRequest, reclaims: boolean): () => boolean {
   const { ask } = ticket;
   const [{ changes }, shapes, reserved] = [state, request.pods.map(({ shape }) => shape), ask.reserved.size];
   return () =>

@@ -210,7 +210,8 @@ function endsBefore(
 
 /**
  * Whether the ask has waited long enough to reserve. The wait restarts whenever a pod of its shape starts, since it
- * then only lacks its turn. There is no wait for a gang's replacements, or when a promise is due.
+ * then only lacks its turn. There is no wait for a gang's replacements, or for the next ask once one that had
+ * reserved has started, where time limits may give it a promise.
  */
 function hasWaited(state: State, { asker: ask, account: { partition } }: AskRequest, lacksRoom: boolean): boolean {
   const after = ask.isHealing || partition.awaitsPromise ? 0 : state.settings.reservations.after;

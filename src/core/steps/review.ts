@@ -1,6 +1,6 @@
 import { followEstimate } from '../ledger/backlog.js';
 import { splitGang } from '../lifecycle/placeholders.js';
-import { tendExpected } from '../lifecycle/expected-pods.js';
+import { tendExpected } from '../lifecycle/unmanaged-pods.js';
 import { dropOutgrownPlaceholders } from '../lifecycle/healing.js';
 import { closeEmptyPartitions } from '../lifecycle/nodes.js';
 import { restoreReservations } from '../lifecycle/set-aside.js';
@@ -58,13 +58,13 @@ export function* review(state: State): Generator<number> {
   yield workOf(state.evictions);
   shedHotNodes(state);
   const partitions = [...state.partitions.values()];
-  const due = partitions.filter(({ isPromiseDue }) => isPromiseDue);
+  const due = partitions.filter(({ isReservationDue }) => isReservationDue);
   for (const look of inOrderOfChoice(partitions)) {
     if (look && look.lane.branch.account.partition.turns.guaranteed !== look.turns) return state.changed();
     if (look) yield* reviewLane(state, look.round, look.lane);
     yield 1;
   }
-  for (const partition of due) partition.isPromiseDue = false;
+  for (const partition of due) partition.clearReservationDue();
   for (const partition of partitions) {
     for (const podClass of POD_CLASSES) yield* backfill(state, partition, podClass);
     if (!isAnyonesTurn(partition)) promote(state, partition);

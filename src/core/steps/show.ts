@@ -52,7 +52,7 @@ export function showToAutoscalers(state: State, lane: Lane): void {
       if (queue.shown.pods >= limit) return;
       const answer = show(state, ask, account, wanted.slice(from, count));
       // The lane's other asks are under the same limits.
-      if (answer === 'held' && !queue.settings.maxPerApp) return;
+      if (answer === 'refused' && !queue.settings.maxPerApp) return;
       if (answer !== 'shown') break;
     }
   }
@@ -70,21 +70,21 @@ function noteUngated({ tree: { shown }, settings, now }: State, { head, tickets,
 }
 
 /** Lifts the gates of the pods, if they could run together with all that is shown already. */
-function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[]): 'shown' | 'later' | 'held' {
+function show(state: State, ask: PendingAsk, leaf: Account, pods: readonly Pod[]): 'shown' | 'later' | 'refused' {
   const gated = pods.filter((pod) => pod.gate === 'on');
   if (gated.length === 0) return 'shown';
-  if (ask.shape.tenure && wouldBeKeptOff(state, ask)) return 'held';
-  if (gated.some(({ template }) => template?.spec.expected.hasDeadline) && shouldGetRoom(state, ask)) return 'later';
+  if (ask.shape.tenure && wouldBeKeptOff(state, ask)) return 'refused';
+  if (gated.some(({ template }) => template?.spec.expected.hasDeadline) && needsNoNewNode(state, ask)) return 'later';
   const at = gated.reduce((latest, pod) => Math.max(latest, pod.since + SHOW_AFTER, pod.restsUntil), 0);
   if (state.now < at) {
     state.reviewBy(at);
     return 'later';
   }
   const request = requestFor(ask, leaf, gated);
-  if (goesLast(ask) || holdRefusal(request, request.own, (each) => costOfShown(state, each as Queue))) return 'held';
+  if (goesLast(ask) || holdRefusal(request, request.own, (each) => costOfShown(state, each as Queue))) return 'refused';
   const isAllowed = (): boolean =>
     !limitRefusal(requestFor(ask, leaf), [...ask.reserved]) && fitsBesideShown(state, request);
-  if (!holdsOnceGrown(state, leaf, growthFor(state, request), isAllowed)) return 'held';
+  if (!holdsOnceGrown(state, leaf, growthFor(state, request), isAllowed)) return 'refused';
   for (const pod of gated) sendRelease(state, pod);
   if (ask.shown?.pods) state.tree.shown.add(ask, state.now);
   return 'shown';
@@ -172,7 +172,7 @@ function isGivenUp(state: State, other: PendingAsk, own: PendingAsk): boolean {
 }
 
 /** Showing a held Job resumes it and starts its deadline, which is worth it only if it needs a new node. */
-function shouldGetRoom(state: State, ask: PendingAsk): boolean {
+function needsNoNewNode(state: State, ask: PendingAsk): boolean {
   const isTooLarge = ask.isWhole && tooLarge(state, requestFor(ask, ask.home as Account)) !== undefined;
   return !isHopeless(state, ask.shape) && !isTooLarge && ask.reservation?.start?.at !== Infinity;
 }

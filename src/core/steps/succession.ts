@@ -14,19 +14,25 @@ import { mayReserve } from './tend-reservations.js';
 const MAX_LOOKS = 8;
 /** Gangs are left to the review, which can pause, once failed searches have passed over this many nodes. */
 const MAX_NODES_IN_VAIN = 1000;
+/** So is every ask once this many queues have been ranked in vain, or each pod of a burst would cost a walk of the tree. */
+const MAX_QUEUES_IN_VAIN = 10_000;
 
 /**
  * Called when an ask that had reserved has started and `lane` is about to. The first blocked ask ahead of `lane` reserves now: by
  * the next review, a pod that passed it could have taken its room for hours. Returns whether an ask reserved.
  */
-export function promiseNext(state: State, partition: Partition, lane: Lane): boolean {
+export function reserveNext(state: State, partition: Partition, lane: Lane): boolean {
   const [tried, round] = [new Set<Lane>(), new Round()];
   const isCandidate = (each: Lane): boolean =>
     each === lane || (!tried.has(each) && each.head?.reserved.size === 0 && !isHeldBack(each.head));
   let isReserving = false;
   while (!isReserving && tried.size < MAX_LOOKS) {
     const first = partition.turns.guaranteed.first(isCandidate) ?? lane;
-    if (first === lane) return false;
+    if (first === lane) {
+      partition.queuesRanked += partition.turns.guaranteed.queues;
+      if (partition.queuesRanked < MAX_QUEUES_IN_VAIN) return false;
+      break;
+    }
     tried.add(first);
     const [ask, { account }] = [first.head as PendingAsk, first.branch];
     const isTooCostly = ask.isWhole && round.failingGangs * partition.nodes.size >= MAX_NODES_IN_VAIN;
@@ -42,6 +48,6 @@ export function promiseNext(state: State, partition: Partition, lane: Lane): boo
     );
     isReserving = ask.reserved.size > 0 || ask.count === 0;
   }
-  partition.isPromiseDue = false;
+  partition.clearReservationDue();
   return isReserving;
 }

@@ -109,7 +109,7 @@ function isQuotaTenable(state: State, ask: PendingAsk): boolean {
 
 /**
  * A reservation that has stopped trusting estimates leaves room idle. Once that passes `maxIdle`, averaged over its
- * life, it expires: it keeps its nodes but allows backfill again, and trusts estimates for twice as long.
+ * life, it starts over on the same nodes: it allows backfill again, and trusts estimates for twice as long.
  */
 function boundIdleness(state: State, ask: PendingAsk): void {
   const { now } = state;

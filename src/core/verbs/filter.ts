@@ -34,7 +34,7 @@ export function manages(state: State, spec: PodSpec): boolean {
 }
 
 export function filter(state: State, spec: PodSpec, offered: readonly string[]): FilterAnswer {
-  if (!manages(state, spec) && !state.pods.get(spec.uid)?.app) return { kind: 'unmanaged' };
+  if (!state.pods.get(spec.uid)?.app && !manages(state, spec)) return { kind: 'unmanaged' };
   const pod = setPodOrTemplate(state, spec, 'verb');
   if (!pod || pod.phase === 'bound' || pod.phase === 'idle') return { kind: 'refused', refusal: { kind: 'gone' } };
   refreshShares(state);
