@@ -311,3 +311,13 @@ it('starts the same pods in the same order as without holding', () => {
     { seed: 29, numRuns: 60 },
   );
 });
+
+it('lets no later pod take the quota that the next gang has just reserved, before any review', () => {
+  const { rig, jobs } = setUp({ queues: [{ name: 'q', max: cpus(2) }] }, [16]);
+  jobs.submit('first', 2, 1).submit('second', 2, 1, { gangSize: 2 });
+  jobs.submit('gang', 2, 1, { gangSize: 2 }).submit('last', 2, 1).run(10_100, 100);
+  rig.add('stir', 100).run().remove('first-0', 'first-1').run();
+  expect(rig.bound()).toEqual(['second-0', 'second-1']);
+  expect(rig.patch('second-0', { finished: 'succeeded' }).run().bound()).toEqual(['second-1']);
+  expect(rig.patch('second-1', { finished: 'succeeded' }).run().bound()).toEqual(['gang-0', 'gang-1']);
+});

@@ -39,6 +39,7 @@ export function reserveNext(state: State, partition: Partition, lane: Lane): boo
     if (isTooCostly || isProposal(proposeStart(state, ask, account))) continue;
     const request = requestFor(ask, account);
     if (splitsGang(request)) continue;
+    const hadQuota = state.reserving.has(ask);
     reserveFor(
       state,
       round,
@@ -47,6 +48,8 @@ export function reserveNext(state: State, partition: Partition, lane: Lane): boo
       mayReserve(state, ask) && !delayOf(state, ask),
     );
     isReserving = ask.reserved.size > 0 || ask.count === 0;
+    // Reserved quota may rule `lane` out, so it is judged again. Another ask may still be due to reserve nodes.
+    if (!isReserving && !hadQuota && state.reserving.has(ask)) return true;
   }
   partition.clearReservationDue();
   return isReserving;

@@ -38,13 +38,13 @@ const running = async () => (await cluster.pods('')).filter(holdsRoom);
 const runningJobs = async () => (await running()).map(({ metadata }) => metadata.labels['job-name']).sort();
 
 /** `first` fills the queue `a`, and `second` is its front. Later Jobs are held. */
-async function setUp(options: InstallOptions = {}) {
+async function setUp(options: InstallOptions = {}, second = job('second', 2, { queue: 'a' })) {
   await cluster.create(node('node', { cpu: 16 }));
   await cluster.runKubelet();
   const bobbin = await cluster.install({ lease: false, config: CONFIG, ...options });
   await cluster.create(job('first', 2, { queue: 'a' }));
   await cluster.bound('first', 2);
-  await cluster.create(job('second', 2, { queue: 'a' }));
+  await cluster.create(second);
   await eventually(() => cluster.pods('second')).toHaveLength(2);
   return bobbin;
 }
@@ -56,10 +56,12 @@ async function turnOverTo(...jobs: string[]) {
 }
 
 it('holds Jobs behind a backlog, says why, and runs them in order through a failover', async () => {
-  const bobbin = await setUp({ lease: true, replicas: 2 });
-  const indexed = { completionMode: 'Indexed' };
+  const gang = (name: string) =>
+    job(name, 2, { queue: 'a', annotations: { 'bobbin.io/gang-size': 'auto' } }, { completionMode: 'Indexed' });
+  // The gangs come first, since a gang may reserve ahead of the last pod of an older Job that starts pod by pod.
+  const bobbin = await setUp({ lease: true, replicas: 2 }, gang('second'));
+  await cluster.create(gang('gang'));
   await cluster.create(job('loose', 2, { queue: 'a' }));
-  await cluster.create(job('gang', 2, { queue: 'a', annotations: { 'bobbin.io/gang-size': 'auto' } }, indexed));
   await cluster.create(job('doomed', 2, { queue: 'a' }));
   await cluster.create(job('edited', 2, { queue: 'a' }, { completions: 1, parallelism: 0 }));
   await cluster.create(job('last', 5, { queue: 'a' }), job('elsewhere', 1, { queue: 'b' }));
@@ -71,7 +73,7 @@ it('holds Jobs behind a backlog, says why, and runs them in order through a fail
   expect(await cluster.pods('')).toHaveLength(5);
 
   expect((await cli('explain default/job/gang')).replace(/ +/g, ' ')).toMatch(
-    /State: held[^]*Pending: cpu 2[^]*Waiting: 2 pods, yet to be made[^]*Reason: queue-max[^]*Pods ahead: 4 pods/,
+    /State: held[^]*Pending: cpu 2[^]*Waiting: 2 pods, yet to be made[^]*Reason: queue-max[^]*Pods ahead: 2 pods/,
   );
   const notes = async () =>
     (await api.get('/apis/events.k8s.io/v1/namespaces/default/events')).items
@@ -83,7 +85,7 @@ it('holds Jobs behind a backlog, says why, and runs them in order through a fail
 
   await bobbin.replica.kill();
   await bobbin.leader();
-  for (const next of ['second', 'loose', 'gang', 'last']) await turnOverTo(next, next);
+  for (const next of ['second', 'gang', 'loose', 'last']) await turnOverTo(next, next);
   expect(await held()).toEqual([]);
   expect((await read('gang')).metadata.annotations?.['bobbin.io/held']).toBeUndefined();
   expect(await bobbin.metric('bobbin_grants_lapsed_total')).toBe(0);
