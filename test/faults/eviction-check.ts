@@ -1,5 +1,5 @@
 import type { Effect } from '../../src/core/values/effect.js';
-import { keyOf } from '../../src/demo/cluster/objects.js';
+import { isFinished, keyOf } from '../../src/demo/cluster/objects.js';
 import type { Runtime } from '../../src/runtime/runtime.js';
 import { allocated, guaranteeOf, inherited, isUnder, lineOf, partitionOf, queueSettings } from '../oracle/queues.js';
 import { FAULTS_END, GPU, type Job } from './plan.js';
@@ -47,7 +47,8 @@ export class EvictionCheck {
     const { store, env, settings, violated } = this.#world;
     const current = store.pods.find(keyOf(pod));
     const isRefused = store.shielded.has(keyOf(pod)) && current?.status.phase === 'Running';
-    if (current?.metadata.uid !== pod.uid || isRefused) return;
+    // Bobbin reads the pod before it evicts, and leaves one that has just finished.
+    if (current?.metadata.uid !== pod.uid || isRefused || isFinished(current)) return;
     this.lastEviction = env.clock.monotonic();
     env.count('eviction in the recovery');
     const cause = preemptor ? `for ${preemptor.name}` : `as ${reason}`;
