@@ -30,12 +30,13 @@ describe('an 8-CPU pod, on four nodes of 8 CPUs that a stream of 1-CPU pods keep
   it.for([
     ["the stream's queue", 'a'],
     ['another queue', 'b'],
-  ])("starts within reservations.after and one small pod's life, from %s", async ([, queue], { annotate }) => {
+  ])("starts within reservations.after and two small pods' lives, from %s", async ([, queue], { annotate }) => {
     await stage.open({ nodes: nodes('node', 4), config: { queues } });
     await withStream(stage, stream, async () => {
       const waited = await waitOf(pod('big', { queue, cpu: 8 }), 32);
       await annotate(`waited ${waited} ms`);
-      expect(waited).toBeLessThan(AFTER + LONGEST_LIFE + WRITES);
+      // One life for the pods that it finds on its node, and one for those that are backfilled there on an estimate.
+      expect(waited).toBeLessThan(AFTER + 2 * LONGEST_LIFE + WRITES);
     });
     expect(await changes('fulfilled')).toBeGreaterThanOrEqual(1);
   });
