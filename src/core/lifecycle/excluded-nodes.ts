@@ -63,7 +63,7 @@ export function shareExcluded(state: State, refused: readonly Pod[], members: re
 /** Stops excluding the nodes that kube-scheduler now offers. */
 export function readmit(state: State, pod: Pod, offered: readonly Node[]): void {
   const refused = pod.excluded?.refused;
-  if (!offered.some(({ name }) => refused?.has(name))) return;
+  if (!refused || !offered.some(({ name }) => refused.has(name))) return;
   const nodes = new Set(refused);
   for (const { name } of offered) nodes.delete(name);
   setExcluded(state, pod, nodes);

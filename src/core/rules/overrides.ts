@@ -65,9 +65,10 @@ export function overridden(state: State, spec: PodSpec): PodSpec {
  * had ended. Its Binding tells: the leader stamped another queue, and no pod carries the override.
  */
 function isDisproved(state: State, { override, isRecorded, pods }: Read<OverriddenApp>, spec: PodSpec): boolean {
-  const isJustBound = spec.stamp !== undefined && state.pods.get(spec.uid)?.spec.nodeName === undefined;
-  if (!isJustBound || spec.override || spec.stamp?.queue === (override.queue ?? spec.stamp?.queue)) return false;
-  return isRecorded && [...pods].every((pod) => pod.spec.isUnrecorded);
+  const { stamp, uid } = spec;
+  if (!stamp || spec.override || override.queue === undefined || override.queue === stamp.queue) return false;
+  const isJustBound = state.pods.get(uid)?.spec.nodeName === undefined;
+  return isJustBound && isRecorded && [...pods].every((pod) => pod.spec.isUnrecorded);
 }
 
 /** Applies the override. The stamp is kept if it was written with this override, or if the override's queue is gone. */

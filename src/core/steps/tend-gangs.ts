@@ -50,11 +50,10 @@ export function tendGangs(state: State): void {
  * once every `gangs.timeout`, and not again if the replacement then lapsed, or it could be warned and spared without end.
  */
 export function spareToHeal(state: State, survivors: readonly Pod[]): boolean {
-  const { gang } = survivors[0] ?? {};
-  const { short } = gang ?? {};
-  const { sparedAt } = short ?? {};
-  if (gang && sparedAt !== undefined)
-    if (state.now < sparedAt + state.settings.gangs.timeout || hasLapsedSince(gang, sparedAt)) return false;
+  const gang = survivors[0]?.gang;
+  const short = gang?.short;
+  if (state.now < (short?.sparedAt ?? -Infinity) + state.settings.gangs.timeout) return false;
+  if (gang && hasLapsedSince(gang, short?.sparedAt ?? Infinity)) return false;
   const heals = couldHeal(state, survivors);
   if (heals && short) short.sparedAt = state.now;
   return heals;
