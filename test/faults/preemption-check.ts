@@ -124,6 +124,11 @@ export class PreemptionCheck implements Check {
       const pod = store.pods.find(keyOf(effect.preemptor));
       const job = pod?.metadata.uid === effect.preemptor.uid && !pod.spec.nodeName && this.#tenants.jobOf(pod);
       if (!job) return;
+      const loser = effect.reason === 'priority' && victim() && this.#tenants.jobOf(victim()!);
+      this.#note(
+        'its gang making way for a later job of higher priority',
+        (earlier) => earlier.job === loser && loser.gangSize !== undefined && job.at > earlier.madeAt,
+      );
       const [preemptor, madeAt] = [effect.preemptor.name, env.clock.monotonic()];
       if (this.#last?.preemptor !== preemptor || this.#last.madeAt !== madeAt) {
         this.#open.add((this.#last = { job, preemptor, leader, madeAt, evicted: [], nodes: new Set(), excuses: {} }));
