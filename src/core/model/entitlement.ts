@@ -8,6 +8,8 @@ export interface Entitlement {
   readonly guarantee: Resources;
   /** The guarantee as the config gives it. Under a `fair` parent, `guarantee` also takes in what idle queues leave. */
   readonly nominal: Resources;
+  /** What its children divide. Rounding at each level would cost a deep queue a device or more. */
+  readonly unrounded: Pick<Entitlement, 'guarantee' | 'nominal'>;
   /** The amounts in a written `capacity`. */
   readonly amounts: Resources;
   /** The part of `nominal` that is beyond its `lendingLimit`. */
@@ -37,6 +39,7 @@ export const NO_ENTITLEMENT: Entitlement = {
   guarantee: {},
   amounts: {},
   nominal: {},
+  unrounded: { guarantee: {}, nominal: {} },
   yardstick: {},
   reach: NO_CEILING,
   whole: NO_CEILING,

@@ -1,6 +1,6 @@
 import { type Entitlement, NO_ENTITLEMENT, type Shares } from '../model/entitlement.js';
 import type { Queue } from '../model/read-only.js';
-import { type Ceiling, limitOf, lower, NO_CEILING, percentOf, portionOf } from '../values/ceiling.js';
+import { type Ceiling, limitOf, lower, NO_CEILING, portionOf, roundDown } from '../values/ceiling.js';
 import { memoize } from '../values/memoize.js';
 import { mapAmounts, minus, NOTHING, type Resources } from '../values/resources.js';
 import type { Portion, Quota } from '../values/settings.js';
@@ -26,6 +26,7 @@ export function computeShares(inputs: ShareInputs): Shares {
     guarantee: everything,
     amounts: NOTHING,
     nominal: everything,
+    unrounded: { guarantee: everything, nominal: everything },
     yardstick: everything,
     reach: NO_CEILING,
     whole: inputs.size,
@@ -70,14 +71,15 @@ export function childrenIn(partition: string, parent: Queue): Children {
 function sharesBelow(parent: Queue, own: Entitlement, { childrenOf, size, isActive, reclaims }: ShareInputs): Shares {
   const children = childrenOf(parent);
   const isFair = parent.policy === 'fair';
+  const pots = own.unrounded;
   const divider = (counts: (queue: Queue) => boolean, maxOf: MaxOf): Divider =>
-    isFair ? fairly(own.guarantee, children, counts, maxOf) : byCapacity(own.guarantee, children, maxOf);
+    isFair ? fairly(pots.guarantee, children, counts, maxOf) : byCapacity(pots.guarantee, children, maxOf);
   const writtenMaxOf: MaxOf = memoize(({ quota: { max } }) => max && portionOf(max, own.whole));
   const leastOf = divider(() => true, writtenMaxOf);
   const maxOf: MaxOf = (child) =>
-    mayNotBorrow(child) ? { amounts: leastOf(child), rest: Infinity } : writtenMaxOf(child);
+    mayNotBorrow(child) ? { amounts: mapAmounts(leastOf(child), roundDown), rest: Infinity } : writtenMaxOf(child);
   const guaranteeOf = divider(isActive, maxOf);
-  const nominalOf = !isFair && own.nominal === own.guarantee ? undefined : byCapacity(own.nominal, children, maxOf);
+  const nominalOf = !isFair && pots.nominal === pots.guarantee ? undefined : byCapacity(pots.nominal, children, maxOf);
   const contested: Record<string, number> = {};
   for (const name in own.guarantee)
     if (isFair || !children.areAllAmounts || name in children.amounts) contested[name] = 0;
@@ -85,17 +87,20 @@ function sharesBelow(parent: Queue, own: Entitlement, { childrenOf, size, isActi
     const child = children.byQueue.get(queue);
     if (!child) return NO_ENTITLEMENT;
     const { lendingLimit } = child.quota;
-    const guarantee = guaranteeOf(child);
-    const nominal = nominalOf?.(child) ?? guarantee;
+    const share = guaranteeOf(child);
+    const unrounded = { guarantee: share, nominal: nominalOf?.(child) ?? share };
+    const guarantee = mapAmounts(share, roundDown);
+    const nominal = nominalOf ? mapAmounts(unrounded.nominal, roundDown) : guarantee;
     const max = maxOf(child);
     const reach = max ? lower(own.reach, max) : own.reach;
     return {
       guarantee,
       nominal,
+      unrounded,
       amounts: amountsOf(child.quota.capacity),
       unlent: lendingLimit && unlentOf(nominal, lendingLimit),
       yardstick: isFair ? guarantee : { ...contested, ...guarantee },
-      floor: parent.historyHalfLife && !reclaims ? floorOf(own.guarantee, children, child) : undefined,
+      floor: parent.historyHalfLife && !reclaims ? floorOf(pots.guarantee, children, child) : undefined,
       max,
       opportunisticMax: child.quota.opportunisticMax ? portionOf(child.quota.opportunisticMax, own.whole) : max,
       countedApart: amountsOf(child.quota.opportunisticMax),
@@ -106,7 +111,7 @@ function sharesBelow(parent: Queue, own: Entitlement, { childrenOf, size, isActi
 }
 
 type MaxOf = (child: Child) => Ceiling | undefined;
-/** Gives a child's part of its parent's guarantee. */
+/** Gives a child's part of its parent's guarantee, not yet rounded. */
 type Divider = (child: Child) => Resources;
 
 /**
@@ -155,7 +160,7 @@ function fairly(pots: Resources, children: Children, isActive: (queue: Queue) =>
 /** What the child's written `capacity` comes to. */
 function floorOf(pots: Resources, children: Children, child: Child): Resources {
   const parts = child.quota.capacity ? byCapacity(pots, children, () => undefined)(child) : NOTHING;
-  return Object.fromEntries(Object.entries(parts).filter(([, amount]) => amount > 0));
+  return Object.fromEntries(Object.entries(mapAmounts(parts, roundDown)).filter(([, amount]) => amount > 0));
 }
 
 function describe(queue: Queue, partition: string): Child {
@@ -192,8 +197,8 @@ function partOf(
   const { amounts, percents, weights } = children;
   const written = amounts[name] ?? 0;
   const remainder = Math.max(0, pot - written);
-  if (!capacity) return weight > 0 ? percentOf(remainder, (Math.max(0, 100 - percents) * weight) / weights) : 0;
-  if ('percent' in capacity) return percentOf(remainder, capacity.percent);
+  if (!capacity) return weight > 0 ? (remainder * Math.max(0, 100 - percents) * weight) / weights / 100 : 0;
+  if ('percent' in capacity) return (remainder * capacity.percent) / 100;
   const amount = capacity.amounts[name];
-  return amount === undefined || written <= pot ? amount : Math.floor((amount * pot) / written);
+  return amount === undefined || written <= pot ? amount : (amount * pot) / written;
 }

@@ -20,9 +20,9 @@ export function lower(a: Ceiling, b: Ceiling): Ceiling {
   return { amounts, rest: Math.min(a.rest, b.rest) };
 }
 
-/** Rounded down, but never by the error of a decimal percentage: 29% of 100 is 29. */
-export function percentOf(amount: number, percent: number): number {
-  return Math.floor((amount * percent) / 100 + 1e-6);
+/** Rounds down, but never by the error of a decimal percentage: 29% of 100 is 29. */
+export function roundDown(amount: number): number {
+  return Math.floor(amount + 1e-6);
 }
 
 /** The ceiling that a portion stands for, where percentages are of `whole`. */
@@ -30,7 +30,7 @@ export function portionOf(portion: Portion, whole: Ceiling): Ceiling {
   if ('amounts' in portion) return { amounts: portion.amounts, rest: Infinity };
   const amounts: Record<string, number> = {};
   for (const name in whole.amounts) {
-    if (name !== 'pods') amounts[name] = percentOf(limitOf(whole, name), portion.percent);
+    if (name !== 'pods') amounts[name] = roundDown((limitOf(whole, name) * portion.percent) / 100);
   }
   return { amounts, rest: whole.rest };
 }

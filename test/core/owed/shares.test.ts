@@ -79,3 +79,31 @@ describe('under fair, what a small queue leaves of its share', () => {
     expect(rig.addMany('c', 40, 1, C).run(HOUR).bound('a')).toHaveLength(70);
   });
 });
+
+describe('a guarantee in a tree', () => {
+  const nested = (top: object, inner: object[]) => [
+    { name: 'org', ...top, queues: inner },
+    { name: 'c', weight: 3 },
+  ];
+  const threeToOne = [
+    { name: 'a', capacity: percent(75) },
+    { name: 'b', capacity: percent(25) },
+  ];
+
+  it.each([
+    ['percentages', { queues: nested({ capacity: percent(70) }, threeToOne) }],
+    ['weights', { queues: nested({ weight: 7 }, [{ name: 'a', weight: 3 }, { name: 'b' }]) }],
+    ['a fair parent', { queues: nested({ capacity: percent(70), policy: 'fair' }, threeToOne) }],
+    ['a fair root', { policy: 'fair', queues: nested({ capacity: percent(70) }, threeToOne) }],
+  ])('is rounded down once, and not at each level: %s', (_, settings) => {
+    const rig = reclaiming([nodeOf('g0', { cpu: 8000, [GPU]: 4 })], settings);
+    rig
+      .addMany('b', 3, { [GPU]: 1 }, { queue: 'root.org.b' })
+      .add('c', { [GPU]: 1 }, C)
+      .run(1000);
+    rig.addMany('a', 2, { [GPU]: 1 }, { queue: 'root.org.a', gangSize: 2 }).run(MINUTE);
+    // 75% of 70% of 4 GPUs is 2.1.
+    expect(rig.queue('org.a').guaranteed[GPU]).toBe(2);
+    expect(rig.bound('a')).toHaveLength(2);
+  });
+});

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { fairShares } from '../../../src/core/rules/fair-share.js';
+import { roundDown } from '../../../src/core/values/ceiling.js';
 import { cpus, percent } from '../builders.js';
 import { Rig } from '../rig.js';
 
@@ -22,7 +23,7 @@ describe('fair shares', () => {
       max: max?.[at] ?? Infinity,
       weight: weight?.[at] ?? 1,
     }));
-    expect(fairShares(total, members)).toEqual(shares);
+    expect(fairShares(total, members).map(roundDown)).toEqual(shares);
   });
 
   it('go to the active children of a fair parent', () => {
