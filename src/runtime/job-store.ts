@@ -7,6 +7,7 @@ import { translate, translatedSpec, type Translation } from '../kube/adoption/tr
 import type { Store } from '../kube/api/mirror.js';
 import { readWishes } from '../kube/objects/annotations.js';
 import { expectationOf, firstPodsOf, isHeld, isMarked, mayBeHeld } from '../kube/objects/held-job.js';
+import { type JobReading, readJob } from '../kube/objects/job-state.js';
 import { podOfJob } from '../kube/objects/job-template.js';
 import { toPodSpec } from '../kube/objects/pod.js';
 import { shape } from '../kube/shaping/shape.js';
@@ -16,6 +17,8 @@ import type { PodStore } from './pod-store.js';
 export interface JobVersion extends PodRef {
   readonly version: number;
 }
+
+const UNCOUNTED: JobReading = { state: { kind: 'uncounted' } };
 
 /** Tells the core of the pods that Jobs are about to make, or would make if Bobbin did not hold them. */
 export class JobStore implements Store<V1Job> {
@@ -28,8 +31,8 @@ export class JobStore implements Store<V1Job> {
   readonly #owners: Lookup;
   readonly #limitRanges: (namespace: string) => V1LimitRange[];
   readonly #changed: () => void;
-  /** Every Job's UID. A Job's first pods are expected once, however often it changes. */
-  readonly #seen = new Set<string>();
+  /** Every Job, by UID, with its `readingOf`. A Job's first pods are expected once, however often it changes. */
+  readonly #seen = new Map<string, JobReading | undefined>();
 
   constructor(
     core: Scheduler,
@@ -55,11 +58,21 @@ export class JobStore implements Store<V1Job> {
     return this.#core.holdsJob(translation ? translatedSpec(pod, translation, toPodSpec) : toPodSpec(pod), count);
   }
 
+  /** The Job's outcome, or that its controller is yet to count its pods. Neither misleads if the watch is behind. */
+  readingOf(uid: string): JobReading | undefined {
+    return this.#seen.get(uid);
+  }
+
   set(job: V1Job): string {
     const { uid = '', namespace = '', name = '', resourceVersion, deletionTimestamp } = job.metadata ?? {};
     const expected = expectationOf(job);
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
-    this.#seen.add(uid);
+    const reading = readJob(job);
+    const { kind } = reading.state;
+    this.#seen.set(
+      uid,
+      kind === 'succeeded' || kind === 'failed' ? reading : kind === 'uncounted' ? UNCOUNTED : undefined,
+    );
     if (this.#core.setRestart(uid, restartOfJob(job))) this.#changed();
     if (isMarked(job) && !isHeld(job))
       this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });
@@ -74,7 +87,7 @@ export class JobStore implements Store<V1Job> {
   }
 
   keep(uids: ReadonlySet<string>, version: string): void {
-    for (const uid of this.#seen) if (!uids.has(uid)) this.#forget(uid, Number(version));
+    for (const uid of this.#seen.keys()) if (!uids.has(uid)) this.#forget(uid, Number(version));
   }
 
   #forget(uid: string, version: number): void {

@@ -88,7 +88,7 @@ export class Leadership {
     const waitEvents = new WaitEvents(core, recorder, clock);
     void supervise('telling pods why they wait', () => waitEvents.run(), surroundings);
     void supervise('reporting budgets', () => reportBudgets(core, recorder, history, surroundings), surroundings);
-    void records.lead(context);
+    void records.lead(jobs, context);
     this.claims = new ClaimSweep(core, pods.devices, context);
     this.#workQueues = [
       jobResumer(core, jobs, context),

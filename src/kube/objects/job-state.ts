@@ -17,7 +17,16 @@ const ENDS: ReadonlyMap<string, 'succeeded' | 'failed'> = new Map([
   ['FailureTarget', 'failed'],
 ] as const);
 
-export function jobStateOf({ metadata, spec, status }: V1Job): JobState {
+export interface JobReading {
+  readonly state: JobState;
+  readonly createdAt?: number;
+}
+
+export function readJob(job: V1Job): JobReading {
+  return { state: jobStateOf(job), createdAt: timeOf(job.metadata?.creationTimestamp) };
+}
+
+function jobStateOf({ metadata, spec, status }: V1Job): JobState {
   for (const { type, status: holds, reason, message, lastTransitionTime } of status?.conditions ?? []) {
     const kind = holds === 'True' ? ENDS.get(type) : undefined;
     const at = timeOf(lastTransitionTime);

@@ -2,9 +2,9 @@ import type { SchedulerViews } from '../../core/scheduler-views.js';
 import { doubled } from '../../core/values/backoff.js';
 import { ApiError } from '../../kube/api/api-error.js';
 import { sleep } from '../../kube/api/clock.js';
-import { type JobState, jobStateOf } from '../../kube/objects/job-state.js';
-import { timeOf } from '../../kube/objects/time.js';
+import { type JobReading, readJob } from '../../kube/objects/job-state.js';
 import { cut } from '../../telemetry/refusal-phrases.js';
+import type { JobStore } from '../job-store.js';
 import { type Task, type TaskResult, type WorkContext, WorkQueue } from '../work-queue.js';
 import type { RecordBook } from './book.js';
 import { type Ending, MAX_CAUSE } from './endings.js';
@@ -20,24 +20,27 @@ const REST_AFTER_READ = 20;
 /** A Job that cannot be read for this long is judged by its pods. */
 const UNREAD_FOR = 600_000;
 
-type Reading = { readonly state: JobState; readonly createdAt?: number } | 'gone' | 'unread';
+type Reading = JobReading | 'gone' | 'unread';
+export type WatchedJobs = Pick<JobStore, 'readingOf'>;
 
 /**
  * Decides when an application has finished, and with what outcome. To have no pod is not enough: a Job has none while
- * it backs off or is suspended. So the Job is read, once if it has finished, and less and less often while it has not.
+ * it backs off or is suspended. So a Job that the watch does not show as finished or busy is read, less and less often.
  */
 export class Closing {
   readonly #book: RecordBook;
   readonly #core: Pick<SchedulerViews, 'hasPods'>;
+  readonly #jobs: WatchedJobs;
   readonly #context: WorkContext;
   /** By key: the open records that may have no pod left, each with a number that is new at every ending. */
   readonly #quiet = new Map<string, number>();
   readonly #queue: WorkQueue;
   #serial = 0;
 
-  constructor(book: RecordBook, core: Pick<SchedulerViews, 'hasPods'>, context: WorkContext) {
+  constructor(book: RecordBook, core: Pick<SchedulerViews, 'hasPods'>, jobs: WatchedJobs, context: WorkContext) {
     this.#book = book;
     this.#core = core;
+    this.#jobs = jobs;
     this.#context = context;
     const backoff = (failures: number): number => doubled(1000, failures, LONGEST_BACKOFF);
     const work = { name: 'closing records', interval: 500, workers: 2, backoff, tasks: () => this.#tasks() };
@@ -73,7 +76,7 @@ export class Closing {
   async #check(record: AppRecord): Promise<TaskResult> {
     const { namespace, job } = record;
     if (this.#hasPods(record)) return this.#leave(record);
-    const reading = job ? await this.#read(namespace, job) : 'gone';
+    const reading = job ? (this.#jobs.readingOf(job.uid) ?? (await this.#read(namespace, job))) : 'gone';
     // A pod may have ended or come meanwhile.
     if (!this.#context.held() || this.#book.open(keyOf(record)) !== record) return 'done';
     if (this.#hasPods(record)) return this.#leave(record);
@@ -121,8 +124,7 @@ export class Closing {
     const { cluster, clock } = this.#context;
     try {
       const job = await cluster.getJob({ namespace, name });
-      if (job.metadata?.uid !== uid) return 'gone';
-      return { state: jobStateOf(job), createdAt: timeOf(job.metadata.creationTimestamp) };
+      return job.metadata?.uid === uid ? readJob(job) : 'gone';
     } catch (error) {
       return ApiError.from(error).status === 404 ? 'gone' : 'unread';
     } finally {

@@ -9,7 +9,7 @@ import { reportBug } from '../supervision.js';
 import type { Surroundings } from '../surroundings.js';
 import type { WorkContext } from '../work-queue.js';
 import { RecordBook, type SavedRecords } from './book.js';
-import { Closing } from './closing.js';
+import { Closing, type WatchedJobs } from './closing.js';
 import { type Ending, Endings, MAX_CAUSE } from './endings.js';
 import { decodeRecords, encodeRecords } from './format.js';
 
@@ -61,13 +61,13 @@ export class Records {
   }
 
   /** Counts and saves for as long as the term is held. Scheduling does not wait for it. Never rejects. */
-  async lead(context: WorkContext): Promise<void> {
+  async lead(jobs: WatchedJobs, context: WorkContext): Promise<void> {
     const start = { at: context.clock.now(), version: 0 };
     this.#term = undefined;
     try {
       await this.#keeper?.lead(context.held);
       if (!context.held()) return;
-      this.#term = { closing: new Closing(this.book, this.#core, context), held: context.held };
+      this.#term = { closing: new Closing(this.book, this.#core, jobs, context), held: context.held };
       this.#catchUp(this.#counted ?? start);
       this.#counted = start;
     } catch (error) {

@@ -79,6 +79,23 @@ describe('a Job', () => {
     expect(finished()[0]).toMatchObject({ pods: { succeeded: 2 }, longestWait: 900, cpuHours: expect.closeTo(2, 2) });
   });
 
+  it.each([
+    ['at once', 0],
+    ['once its controller has caught up', 20_000],
+  ])('costs no read if the watch shows it finished %s', async (_, lag) => {
+    const { time, job, run, edit, finished, cluster } = await setUp();
+    const metadata = { name: OWNER.name, namespace: 'ns', uid: OWNER.uid };
+    const show = (status) => cluster.put('jobs', { metadata, spec: { template: {} }, status });
+    await run('a');
+    show({ active: 1, failed: 1 });
+    await edit('a', exited(1));
+    await time.advance(lag);
+    expect(finished()).toEqual([]);
+    show(condition('Failed', { reason: 'BackoffLimitExceeded' }));
+    await time.advance(MINUTE);
+    expect([finished(), job.reads]).toMatchObject([[{ outcome: 'failed', cause: 'BackoffLimitExceeded' }], 0]);
+  });
+
   it('is not finished while it backs off, however long, and is read less and less often', async () => {
     const { time, job, run, edit, finished, book } = await setUp();
     await run('a');
