@@ -589,7 +589,9 @@ webhooks:
     rules:
       - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }
       - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets] }
-      - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs] }
+      - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [cronjobs] }
+      # A new Job gets its warnings from jobs.bobbin.io.
+      - { apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [jobs] }
     failurePolicy: Ignore
     admissionReviewVersions: [v1]
     sideEffects: None
@@ -600,6 +602,9 @@ webhooks:
       - name: written-by-hand
         expression: >-
           !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
+      - name: not-by-bobbin
+        expression: >-
+          !(request.userInfo.username in ['system:serviceaccount:bobbin-system:bobbin', 'system:serviceaccount:bobbin-system:bobbin-release'])
       - name: has-a-key-like-ours
         expression: >-
           [object.?metadata.?annotations.orValue({}), object.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
@@ -632,7 +637,8 @@ webhooks:
           || object.?spec != oldObject.?spec
           || object.metadata.?annotations != oldObject.metadata.?annotations
           || object.metadata.?labels != oldObject.metadata.?labels
-  # Holding a Job only saves work, since its pods are judged in any case. So this never blocks.
+  # Holding a Job only saves work, since its pods are judged in any case. So this never blocks. It also warns of a new
+  # Job's keys, which spares each Job a second call.
   - name: jobs.bobbin.io
     failurePolicy: Ignore
     admissionReviewVersions: [v1]
@@ -643,12 +649,18 @@ webhooks:
     rules:
       - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs] }
     matchConditions:
-      - name: managed
+      - name: managed-or-has-a-key-like-ours
         expression: >-
           !object.spec.?suspend.orValue(false) && (
           'bobbin.io/queue' in object.spec.template.?metadata.?annotations.orValue({})
           || 'bobbin.io/queue' in object.spec.template.?metadata.?labels.orValue({})
           || object.spec.template.spec.schedulerName in ['bobbin'])
+          || !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false)) && (
+          [object.?metadata.?annotations.orValue({}), object.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
+          || [object.?template.?metadata.?annotations.orValue({}), object.?template.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
+          || [object.?spec.?template.?metadata.?annotations.orValue({}), object.?spec.?template.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
+          || [object.?spec.?jobTemplate.?metadata.?annotations.orValue({}), object.?spec.?jobTemplate.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
+          || [object.?spec.?jobTemplate.?spec.?template.?metadata.?annotations.orValue({}), object.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]'))))
   # A worker that names no queue may inherit its driver's. It may as well be none of Bobbin's, so it is never blocked.
   # These come first: a worker that one has made managed then meets pods.bobbin.io, which is called again for sidecars.
   # A selector costs other pods nothing, where a match condition has the API server convert each of them.

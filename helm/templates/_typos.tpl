@@ -3,6 +3,20 @@
 [{{ . }}.?annotations.orValue({}), {{ . }}.?labels.orValue({})].exists(keys, keys.exists(key, key.matches('(?i)^bob+i*n+[./]')))
 {{- end }}
 
+{{- define "bobbin.workloadHasKeyLikeOurs" -}}
+{{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
+{{- range list "template" "spec.?template" "spec.?jobTemplate" "spec.?jobTemplate.?spec.?template" }}
+|| {{ include "bobbin.hasKeyLikeOurs" (printf "object.?%s.?metadata" .) }}
+{{- end }}
+{{- range $key := (include "bobbin.adopt" . | fromJson).keys }}
+{{- if eq $key.field "queue" }}
+{{- range list "" "spec.?template.?" "spec.?jobTemplate.?" "spec.?jobTemplate.?spec.?template.?" }}
+|| '{{ $key.name }}' in object.?{{ . }}metadata.?{{ $key.in }}.orValue({})
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{/* Nobody reads a controller's warnings, and what it copies was judged on the owner. */}}
 {{- define "bobbin.isWrittenByHand" -}}
 !object.metadata.?ownerReferences.orValue([]).exists(owner, owner.?controller.orValue(false))
@@ -43,21 +57,16 @@ They change and refuse nothing. Takes `root` and `caBundle`. */}}
   rules:
     - { apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [replicationcontrollers, podtemplates] }
     - { apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [deployments, replicasets, statefulsets] }
-    - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [jobs, cronjobs] }
+    - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [cronjobs] }
+    # A new Job gets its warnings from jobs.bobbin.io.
+    - { apiGroups: [batch], apiVersions: [v1], operations: [UPDATE], resources: [jobs] }
   {{- include "bobbin.slipEntry" . | nindent 2 }}
+    - name: not-by-bobbin
+      expression: >-
+        !({{ include "bobbin.byBobbin" .root }})
     - name: has-a-key-like-ours
       expression: >-
-        {{ include "bobbin.hasKeyLikeOurs" "object.?metadata" }}
-        {{- range list "template" "spec.?template" "spec.?jobTemplate" "spec.?jobTemplate.?spec.?template" }}
-        || {{ include "bobbin.hasKeyLikeOurs" (printf "object.?%s.?metadata" .) }}
-        {{- end }}
-        {{- range $key := (include "bobbin.adopt" .root | fromJson).keys }}
-        {{- if eq $key.field "queue" }}
-        {{- range list "" "spec.?template.?" "spec.?jobTemplate.?" "spec.?jobTemplate.?spec.?template.?" }}
-        || '{{ $key.name }}' in object.?{{ . }}metadata.?{{ $key.in }}.orValue({})
-        {{- end }}
-        {{- end }}
-        {{- end }}
+        {{- include "bobbin.workloadHasKeyLikeOurs" .root | nindent 8 }}
 # Operators keep their templates in many places, so no condition looks for them.
 - name: operator-warnings.bobbin.io
   rules:

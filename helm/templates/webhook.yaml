@@ -60,19 +60,22 @@ webhooks:
         expression: >-
           object.metadata.?annotations[?'bobbin.io/image'].orValue('') in ['', {{ include "bobbin.image" . | toJson }}]
   {{- include "bobbin.slipEntries" $create | nindent 2 }}
-  # Holding a Job only saves work, since its pods are judged in any case. So this never blocks.
+  # Holding a Job only saves work, since its pods are judged in any case. So this never blocks. It also warns of a new
+  # Job's keys, which spares each Job a second call.
   - name: jobs.bobbin.io
     {{- include "bobbin.optionalCall" (merge (dict "path" "/hold") $create) | nindent 4 }}
     rules:
       - { apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs] }
     matchConditions:
-      - name: managed
+      - name: managed-or-has-a-key-like-ours
         expression: >-
           !object.spec.?suspend.orValue(false) && (
           {{- include "bobbin.isManaged" . | replace "object.spec." "object.spec.template.spec." | replace "object.metadata." "object.spec.template.?metadata." | nindent 10 }}
           {{- with include "bobbin.hasAdoptedKeys" (list . "object") }}
           || {{ replace "object.spec." "object.spec.template.spec." . }}
           {{- end }})
+          || {{ include "bobbin.isWrittenByHand" . }} && (
+          {{- include "bobbin.workloadHasKeyLikeOurs" . | nindent 10 }})
   # A worker that names no queue may inherit its driver's. It may as well be none of Bobbin's, so it is never blocked.
   # These come first: a worker that one has made managed then meets pods.bobbin.io, which is called again for sidecars.
   # A selector costs other pods nothing, where a match condition has the API server convert each of them.

@@ -8,8 +8,8 @@ import { decideCreation } from './creation.js';
 import { holdingPatch } from './holding.js';
 import type { PatchOperation } from './json-patch.js';
 import { decideResize } from './resize.js';
-import { MalformedReview, readRequest, readReview, type Review } from './review.js';
-import { typosIn } from './typos.js';
+import { type AdmissionRequest, MalformedReview, readRequest, readReview, type Review } from './review.js';
+import { fieldsOf, typosIn } from './typos.js';
 import { templateRefusals } from './template-refusals.js';
 
 /** A review holds two pods at most, and the API server takes no request over 3 MiB. */
@@ -28,8 +28,8 @@ export interface WebhookDeps extends Admitter {
 }
 
 /**
- * Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, /hold for new Jobs, /warn for workloads, and
- * /config for its ConfigMap.
+ * Serves AdmissionReview v1: POST /mutate for new pods and pods/resize, /hold for new Jobs, /warn for other writes of
+ * workloads, and /config for its ConfigMap.
  */
 export function webhookRouter(deps: WebhookDeps): Router {
   const router = express.Router();
@@ -44,12 +44,14 @@ export function webhookRouter(deps: WebhookDeps): Router {
   });
   router.post('/warn', ...body, (request, response) => {
     const review = readRequest(request.body);
-    const warnings = [...typosIn(review.object), ...templateRefusals(review, deps.scheduler)];
-    response.json(answer(review.uid, { allowed: true, warnings }));
+    response.json(answer(review.uid, { allowed: true, warnings: warningsOf(review, deps) }));
   });
   router.post('/hold', ...body, (request, response) => {
     const review = readRequest(request.body);
-    response.json(answer(review.uid, allowing(holdingPatch(review, deps))));
+    const warnings = warningsOf(review, deps);
+    response.json(
+      answer(review.uid, { ...allowing(holdingPatch(review, deps)), ...(warnings.length > 0 && { warnings }) }),
+    );
   });
   router.post('/config', ...body, (request, response) => {
     const { uid, object } = readRequest(request.body);
@@ -58,6 +60,13 @@ export function webhookRouter(deps: WebhookDeps): Router {
   });
   router.use(['/mutate', '/warn', '/hold', '/config'], refuseMalformed(deps));
   return router;
+}
+
+/** Nobody reads a controller's warnings, and what it copies was judged on the owner. */
+function warningsOf(review: AdmissionRequest, { scheduler }: Admitter): string[] {
+  const { ownerReferences: owners } = fieldsOf(fieldsOf(review.object).metadata);
+  if (Array.isArray(owners) && owners.some((owner) => fieldsOf(owner).controller === true)) return [];
+  return [...typosIn(review.object), ...templateRefusals(review, scheduler)];
 }
 
 function answer(uid: string, response: object): object {

@@ -51,6 +51,14 @@ beforeAll(async () => {
 });
 
 describe('kubectl apply', () => {
+  it('warns of a key on a Job that is created suspended, and on one that an edit adds it to', async () => {
+    const suspended = job('suspended', { annotations: QUEUE });
+    const warning = misplaced('annotation', 'metadata', 'spec.template');
+    expect(await apply({ ...suspended, spec: { ...suspended.spec, suspend: true } })).toEqual([warning]);
+    expect(await apply(job('edited', {}))).toEqual([]);
+    expect(await apply(job('edited', { annotations: QUEUE }))).toEqual([warning]);
+  });
+
   it('warns of a key on a workload, and names its pod template', async () => {
     expect(await apply(job('j', { annotations: QUEUE }))).toEqual([
       misplaced('annotation', 'metadata', 'spec.template'),
@@ -168,11 +176,12 @@ describe('kubectl apply', () => {
     expect(await apply({ ...closed, metadata: { name: 'q2', labels: { edited: 'yes' } } })).toEqual([]);
   });
 
-  it('calls the webhook for no Job that has none of its keys', async () => {
-    const calls = async () =>
-      new Metrics(await cluster.api.get('/metrics')).sum('apiserver_admission_webhook_request_total', {
-        name: 'warnings.bobbin.io',
-      });
+  it('calls the webhook once for a Job, and not at all if it has none of its keys', async () => {
+    const calls = async () => {
+      const metrics = new Metrics(await cluster.api.get('/metrics'));
+      const callsOf = (name) => metrics.sum('apiserver_admission_webhook_request_total', { name });
+      return callsOf('warnings.bobbin.io') + callsOf('jobs.bobbin.io');
+    };
     const before = await calls();
     await apply(job('plain', {}), cronJob('plain', {}), job('ours', {}, { annotations: QUEUE }));
     expect((await calls()) - before).toBe(1);
