@@ -2,11 +2,11 @@ import { type ChargeKind, isReservation } from '../model/charge.js';
 import type { Account, Charge, Node, Pod, State } from '../model/read-only.js';
 import type { Stay } from '../model/reservation.js';
 import type { PodClass } from '../values/pod-spec.js';
-import { minus, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { mayUse, objection, withoutRules } from './eligibility.js';
 import { lentIn, timedIn } from './headroom-in-time.js';
 import { NOW, type Outlook, Plan } from './plan.js';
-import { type Basis, countedIn, hasCeiling, overMax, overOnceStarted } from './quota.js';
+import { type Basis, countedIn, hasCeiling, overMax, overOnceStarted, sumElsewhere } from './quota.js';
 
 export interface Assignment {
   readonly pod: Pod;
@@ -159,7 +159,7 @@ function queuesFit({ drops, assignments, victims = [], stay, startsAt }: Change)
   const isPreemption = assignments.some(({ kind }) => kind === 'preemption');
   for (const [account, net] of nets) {
     const isOver = (basis: Basis, total: keyof Net, freed = NOTHING): boolean => {
-      const elsewhere = sum(account.counterparts.map((each) => nets.get(each)?.[total] ?? NOTHING));
+      const elsewhere = sumElsewhere(account, (each) => nets.get(each)?.[total]);
       return overMax(account, basis, net[total], freed, NOTHING, minus(NOTHING, elsewhere)) !== undefined;
     };
     const [basis, total] = isPreemption

@@ -5,7 +5,7 @@ import type { Shortfall } from '../values/refusal.js';
 import { NOTHING, type Resources, sum } from '../values/resources.js';
 import { chargedElsewhere, limitIn, sizeCharged, withEnds } from './charged.js';
 import type { LimitRefusal } from './limits.js';
-import { hasCeiling, overMax, overTotalMax } from './quota.js';
+import { hasCeiling, overMax, overTotalMax, sumElsewhere } from './quota.js';
 import type { Asker, Request } from './standing.js';
 
 // Checks a `max` over time. Pods count until their ends, and a reservation with a start time counts only from then on.
@@ -79,7 +79,7 @@ function competesForTotal(account: Account, size: Resources, drops: readonly Pod
   const name = overTotalMax(account, 'occupied', size, sum([dropped, elsewhere]))?.resource;
   return (
     name !== undefined &&
-    (sum(counterparts.map(({ reserved }) => reserved.amounts))[name] ?? 0) > (elsewhere[name] ?? 0)
+    (sumElsewhere(account, ({ reserved }) => reserved.amounts)[name] ?? 0) > (elsewhere[name] ?? 0)
   );
 }
 

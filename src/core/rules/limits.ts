@@ -6,7 +6,17 @@ import { dominantShare, mapAmounts, minus, NOTHING, plus, type Resources, sum } 
 import { chargedElsewhere, limitIn, placeholdersOf, sizeCharged } from './charged.js';
 import { driverRefusal, isFirstWorker, workerRefusal } from './drivers.js';
 import { type Holder, yieldsTo } from './precedence.js';
-import { type Basis, basisOf, countedIn, hasCeiling, lent, overMax, overMaxAlone, overTotalMax } from './quota.js';
+import {
+  type Basis,
+  basisOf,
+  countedIn,
+  hasCeiling,
+  lent,
+  overMax,
+  overMaxAlone,
+  overTotalMax,
+  sumElsewhere,
+} from './quota.js';
 import { scaleUpRefusal } from './scale-up-quota.js';
 import { holdRefusal, type HoldRefusal } from './spending.js';
 import type { Request } from './standing.js';
@@ -149,15 +159,23 @@ function userRefusal(
   const { minUserLimitPercent = 100, userLimitFactor } = account.queue.settings;
   if (asker.class !== 'guaranteed') return undefined;
   const { user } = asker;
-  const share = minUserLimitPercent < 100 ? userShare(account, user, minUserLimitPercent) : Infinity;
-  if (share === Infinity && userLimitFactor === undefined) return undefined;
+  const waiting = account.activeUsers.size + Number(!account.activeUsers.has(user));
+  // A user who waits alone competes with nobody, and so has no share to keep to.
+  const isShared = minUserLimitPercent < 100 && waiting > 1;
+  if (!isShared && userLimitFactor === undefined) return undefined;
   const credit = sizeCharged(
     drops,
     (each) => each.account === account && each.pod.user === user && each.kind !== 'opportunistic',
   );
-  const used = plus(minus(account.users.get(user)?.amounts ?? NOTHING, credit), ahead);
+  const held = account.users.get(user)?.amounts ?? NOTHING;
+  const used = credit === NOTHING && ahead === NOTHING ? held : plus(minus(held, credit), ahead);
   const { guarantee } = account.entitlement;
   const total = account.partition.size;
+  const least = (dominantShare(guarantee, total) * minUserLimitPercent) / 100;
+  // `userShare` reads every user of the queue, which a user within the least that it can be is spared.
+  const isOverLeast = isShared && dominantShare(used, total) > least;
+  if (!isOverLeast && userLimitFactor === undefined) return undefined;
+  const share = isShared ? Math.max(least, userShare(account, user, waiting, minUserLimitPercent)) : Infinity;
   for (const resource in used) {
     const [owed, whole] = [guarantee[resource] ?? 0, total[resource] ?? 0];
     if (resource === 'pods' || whole === 0) continue;
@@ -170,13 +188,8 @@ function userRefusal(
   return undefined;
 }
 
-/**
- * A user's limit as a share: an even split among the waiting users, but at least `minPercent` of what the queue has.
- */
-function userShare(account: Account, asking: string, minPercent: number): number {
-  const waiting = account.activeUsers.size + Number(!account.activeUsers.has(asking));
-  // A user who waits alone competes with nobody, and so is not limited.
-  if (waiting === 1) return Infinity;
+/** An even split among the waiting users, but at least `minPercent` of what the queue uses. */
+function userShare(account: Account, asking: string, waiting: number, minPercent: number): number {
   const total = account.partition.size;
   let [consumed, active] = [0, 0];
   for (const [user, { amounts }] of account.users) {
@@ -184,8 +197,7 @@ function userShare(account: Account, asking: string, minPercent: number): number
     consumed += share;
     if (user === asking || account.activeUsers.has(user)) active += share;
   }
-  const current = Math.max(dominantShare(account.entitlement.guarantee, total), consumed);
-  return Math.max(active / waiting, (current * minPercent) / 100);
+  return Math.max(active / waiting, (consumed * minPercent) / 100);
 }
 
 /** Whether only a `max` refuses the request, and no other ask already waits for that headroom. */
@@ -249,7 +261,7 @@ function binds(holder: Holder, request: Request, drops: readonly Pod[]): boolean
 /** Quota that cannot fit beside the running drivers is free only once one ends, so it must not block their workers. */
 function awaitsWorkers({ size }: Holder, { asker }: Request, account: Account): boolean {
   if (asker.role !== 'worker') return false;
-  const elsewhere = sum(account.counterparts.map(({ drivers }) => drivers.amounts));
+  const elsewhere = sumElsewhere(account, ({ drivers }) => drivers.amounts);
   return overMaxAlone(account, 'held', plus(size, account.drivers.amounts), elsewhere) !== undefined;
 }
 

@@ -111,6 +111,11 @@ function overTotalMaxWith({ queue }: Account, size: Resources, used: (name: stri
   return short && { ...short, isTotal: true };
 }
 
+/** The sum over the queue's accounts in the other partitions that a `totalMax` counts together with this one. */
+export function sumElsewhere(account: Account, amountsOf: (each: Account) => Resources | undefined): Resources {
+  return sum(account.counterparts.map((each) => amountsOf(each) ?? NOTHING));
+}
+
 function usedInAll(account: Account, basis: Basis, name: string): number {
   // Shown pods are counted by queue, so they are in the account's own figure already.
   const usedIn = BASES[basis === 'shown' ? 'placed' : basis];

@@ -1,9 +1,9 @@
 import { byAge } from '../model/pod.js';
 import type { Account, Application, PendingAsk, Charge, Pod, State } from '../model/read-only.js';
 import { Plan } from '../rules/plan.js';
-import { basisOf, overMaxAlone } from '../rules/quota.js';
+import { basisOf, overMaxAlone, sumElsewhere } from '../rules/quota.js';
 import { mayBreakDeadlock } from '../rules/victims.js';
-import { NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { NOTHING, plus, type Resources } from '../values/resources.js';
 import { areasEver, nodesOf } from './areas.js';
 import { membersOf } from './gang.js';
 import { type AskRequest, requestFor } from './proposal.js';
@@ -73,7 +73,7 @@ function stopsBeside(state: State, pods: readonly Pod[]): (request: AskRequest) 
     const basis = basisOf(request.asker.class);
     const heldIn = (account: Account): Resources => held.get(account) ?? NOTHING;
     const full = request.account.lineage.find((each) =>
-      overMaxAlone(each, basis, plus(request.size, heldIn(each)), sum(each.counterparts.map(heldIn))),
+      overMaxAlone(each, basis, plus(request.size, heldIn(each)), sumElsewhere(each, heldIn)),
     );
     if (full) return full.queue.path;
     const isAssigned = areasEver(state, request).some(

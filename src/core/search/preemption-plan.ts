@@ -2,12 +2,12 @@ import type { Account, TopologyCounts, Charge, Gang, Node, Pod } from '../model/
 import type { BudgetCheck } from '../rules/budgets.js';
 import { roomFor } from '../rules/eligibility.js';
 import { Plan } from '../rules/plan.js';
-import { countedIn, headroom } from '../rules/quota.js';
+import { countedIn, headroom, sumElsewhere } from '../rules/quota.js';
 import { brokenRule, isInTheWay } from '../rules/inter-pod.js';
 import type { Unit } from '../rules/victims.js';
 import { countedNamesOf } from '../values/counts-as.js';
 import { footprintOf } from '../values/pod-spec.js';
-import { fits, isDevice, lacking, mapAmounts, NOTHING, plus, type Resources, sum } from '../values/resources.js';
+import { fits, isDevice, lacking, mapAmounts, NOTHING, plus, type Resources } from '../values/resources.js';
 import type { Stepwise } from '../values/stepwise.js';
 import type { AskRequest } from './proposal.js';
 import { AssignmentRules } from './assignment-rules.js';
@@ -133,7 +133,7 @@ export class PreemptionPlan extends Plan {
     const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
       const freed = this.#freed.get(account) ?? NOTHING;
-      const elsewhere = sum(account.counterparts.map((each) => this.#freed.get(each) ?? NOTHING));
+      const elsewhere = sumElsewhere(account, (each) => this.#freed.get(each));
       const names = lacking(
         size,
         mapAmounts(

@@ -37,15 +37,17 @@ export class Tally {
     amounts.cpu = this.#sum('cpu', amounts.cpu, (resources.cpu ?? 0) * sign);
     amounts.memory = this.#sum('memory', amounts.memory, (resources.memory ?? 0) * sign);
     amounts.pods += (resources.pods ?? 0) * sign;
-    for (const name in resources) {
-      if (isCommon(name)) continue;
-      const [before, change] = [amounts[name] ?? 0, (resources[name] ?? 0) * sign];
-      const isWhole = Number.isInteger(change) && !this.#fractional?.has(name);
-      const after = isWhole ? this.#sum(name, before, change) : this.#addFractional(name, before, change);
-      // Tenants can name any resource, so one that is no longer used must not linger.
-      if (after === 0) delete amounts[name];
-      else amounts[name] = after;
-    }
+    for (const name in resources) if (!isCommon(name)) this.#addOther(name, (resources[name] ?? 0) * sign);
+  }
+
+  #addOther(name: string, change: number): void {
+    const amounts = this.#amounts;
+    const before = amounts[name] ?? 0;
+    const isWhole = Number.isInteger(change) && !this.#fractional?.has(name);
+    const after = isWhole ? this.#sum(name, before, change) : this.#addFractional(name, before, change);
+    // Tenants can name any resource, so one that is no longer used must not linger.
+    if (after === 0) delete amounts[name];
+    else amounts[name] = after;
   }
 
   #sum(name: string, before: number, change: number): number {
