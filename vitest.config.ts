@@ -1,19 +1,24 @@
 import { defineConfig } from 'vitest/config';
 
+/** Needs nothing but Node. vitest would leave one core idle, which is half of a small machine. */
+const UNIT = { testTimeout: 60_000, maxWorkers: '100%' };
+/** These patch the network or the console. The rest share a process, so that the code is loaded and compiled once. */
+const ISOLATED = 'test/{cli,kube/api}/**/*.test.ts';
+
 export default defineConfig({
   test: {
     projects: [
       {
-        // Needs nothing but Node.
         test: {
+          ...UNIT,
           name: 'unit',
           include: ['test/**/*.test.ts'],
-          exclude: ['test/{e2e,live}/**'],
-          testTimeout: 60_000,
-          // vitest would leave one core idle, which is half of a small machine.
-          maxWorkers: '100%',
+          exclude: ['test/{e2e,live}/**', ISOLATED],
+          isolate: false,
+          restoreMocks: true,
         },
       },
+      { test: { ...UNIT, name: 'unit-isolated', include: [ISOLATED] } },
       {
         // Needs the programs that .ci/run installs, and fails without them.
         test: {
