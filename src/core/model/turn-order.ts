@@ -26,6 +26,7 @@ export class TurnOrder {
   #root: Branch | undefined;
   /** How many awake lanes may fit on some node. */
   #viable = 0;
+  #asleep = 0;
   /** Shares have changed since the queues were ranked. That matters only once two lanes compete. */
   #isStale = false;
   /**
@@ -46,6 +47,11 @@ export class TurnOrder {
   /** How many queues have asks, or are above one that has. */
   get queues(): number {
     return this.#branches.size;
+  }
+
+  /** Whether some lane has been refused, and waits for a signal. */
+  get hasSleepers(): boolean {
+    return this.#asleep > 0;
   }
 
   get openFits(): ReadonlySet<Fit> {
@@ -122,6 +128,7 @@ export class TurnOrder {
     if (lane.tickets.size > 0) return this.#lift(lane);
     this.sleep(lane, []);
     lane.branch.lanes.delete(lane.key);
+    this.#asleep -= 1;
     this.#leaveFit(lane);
     for (let branch: Branch | undefined = lane.branch; branch?.parent; branch = branch.parent) {
       if (branch.lanes.size > 0 || branch.children.size > 0) break;
@@ -248,6 +255,7 @@ export class TurnOrder {
   };
 
   #count({ fit }: Lane, change: 1 | -1): void {
+    this.#asleep -= change;
     if (fit) fit.awake += change;
     if (!fit || fit.isOpen) this.#viable += change;
   }
@@ -291,6 +299,7 @@ export class TurnOrder {
     if (!lane) {
       lane = new Lane(key, branch, this.#wake);
       branch.lanes.set(key, lane);
+      this.#asleep += 1;
     }
     return lane;
   }

@@ -78,8 +78,8 @@ export function deviceRefusal(request: Request, drops: readonly Pod[] = []): Lim
   for (const { account: leaf, size } of request.parts ?? [request]) {
     for (const account of leaf.lineage) {
       if (!hasCeiling(account)) continue;
+      if (!isOpportunistic && !hasOpportunistic(account) && !account.counterparts.some(hasOpportunistic)) continue;
       const counted = [account, ...account.counterparts];
-      if (!isOpportunistic && counted.every(({ opportunistic }) => opportunistic.pods === 0)) continue;
       const devices = isOpportunistic
         ? countedIn(account, true, size)
         : mapAmounts(size, (amount, name) => (counted.some((each) => lent(each, name) > 0) ? amount : 0));
@@ -90,6 +90,10 @@ export function deviceRefusal(request: Request, drops: readonly Pod[] = []): Lim
     }
   }
   return undefined;
+}
+
+function hasOpportunistic({ opportunistic }: Account): boolean {
+  return opportunistic.pods > 0;
 }
 
 /**

@@ -22,6 +22,8 @@ const MAX_QUEUES_IN_VAIN = 10_000;
  * the next review, a pod that passed it could have taken its room for hours. Returns whether an ask reserved.
  */
 export function reserveNext(state: State, partition: Partition, lane: Lane): boolean {
+  // Every lane ahead of `lane` has been tried, and so is asleep if it is blocked.
+  if (!partition.turns.guaranteed.hasSleepers) return false;
   const [tried, round] = [new Set<Lane>(), new Round()];
   const isCandidate = (each: Lane): boolean =>
     each === lane || (!tried.has(each) && each.head?.reserved.size === 0 && !isHeldBack(each.head));

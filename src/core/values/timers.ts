@@ -3,8 +3,8 @@ import { Heap } from './heap.js';
 interface Timer {
   slot: number;
   readonly owner: object;
-  readonly at: number;
-  readonly run: () => void;
+  at: number;
+  run: () => void;
 }
 
 /** Things to do at a later time, one for each owner. Nothing runs until `runDue` is called. */
@@ -18,9 +18,11 @@ export class Timers {
 
   /** Replaces the owner's timer. */
   set(owner: object, at: number, run: () => void): void {
-    this.clear(owner);
-    const timer = { slot: -1, owner, at, run };
-    this.#byOwner.set(owner, timer);
+    let timer = this.#byOwner.get(owner);
+    if (timer) this.#heap.remove(timer);
+    else this.#byOwner.set(owner, (timer = { slot: -1, owner, at, run }));
+    timer.at = at;
+    timer.run = run;
     this.#heap.put(timer);
   }
 
