@@ -127,7 +127,8 @@ describe('a queue under its guarantee', () => {
 
     const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'missing' } }];
     await cluster.create(pod('claimant', { queue: 'owner', spec: { volumes } }));
-    await eventually(() => stage.history.bindings('web')).toHaveLength(5);
+    // If it was ungated before its victim left, its verdict is no news, and a preemptor's grant is then kept for 30 s.
+    await expect.poll(() => stage.history.bindings('web'), { timeout: 60_000 }).toHaveLength(5);
     // Time for several more grants to lapse.
     await sleep(4000);
     expect(await evictions('guarantee')).toBe(1);
