@@ -2,8 +2,8 @@ import { defineConfig } from 'vitest/config';
 
 /** Needs nothing but Node. vitest would leave one core idle, which is half of a small machine. */
 const UNIT = { testTimeout: 60_000, maxWorkers: '100%' };
-/** These patch the network or the console. The rest share a process, so that the code is loaded and compiled once. */
-const ISOLATED = 'test/{cli,kube/api}/**/*.test.ts';
+/** These do I/O or patch globals. The rest share a process, so that the code is loaded and compiled once. */
+const ISOLATED = 'test/{cli,http,runtime,kube/api}/**/*.test.ts';
 
 export default defineConfig({
   test: {
