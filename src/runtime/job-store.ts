@@ -20,6 +20,14 @@ export interface JobVersion extends PodRef {
 
 const UNCOUNTED: JobReading = { state: { kind: 'uncounted' } };
 
+/** The Job's outcome, or that its controller is yet to count its pods. Neither misleads if the watch is behind. */
+function lastingReadingOf(job: V1Job): JobReading | undefined {
+  const reading = readJob(job);
+  const { kind } = reading.state;
+  if (kind === 'uncounted') return UNCOUNTED;
+  return kind === 'succeeded' || kind === 'failed' ? reading : undefined;
+}
+
 /** Tells the core of the pods that Jobs are about to make, or would make if Bobbin did not hold them. */
 export class JobStore implements Store<V1Job> {
   readonly priorityClasses = namedObjects<V1PriorityClass>();
@@ -58,7 +66,7 @@ export class JobStore implements Store<V1Job> {
     return this.#core.holdsJob(translation ? translatedSpec(pod, translation, toPodSpec) : toPodSpec(pod), count);
   }
 
-  /** The Job's outcome, or that its controller is yet to count its pods. Neither misleads if the watch is behind. */
+  /** Undefined if only a read of the Job can tell where it stands. */
   readingOf(uid: string): JobReading | undefined {
     return this.#seen.get(uid);
   }
@@ -67,12 +75,7 @@ export class JobStore implements Store<V1Job> {
     const { uid = '', namespace = '', name = '', resourceVersion, deletionTimestamp } = job.metadata ?? {};
     const expected = expectationOf(job);
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
-    const reading = readJob(job);
-    const { kind } = reading.state;
-    this.#seen.set(
-      uid,
-      kind === 'succeeded' || kind === 'failed' ? reading : kind === 'uncounted' ? UNCOUNTED : undefined,
-    );
+    this.#seen.set(uid, lastingReadingOf(job));
     if (this.#core.setRestart(uid, restartOfJob(job))) this.#changed();
     if (isMarked(job) && !isHeld(job))
       this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });

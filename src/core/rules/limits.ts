@@ -176,10 +176,10 @@ function userRefusal(
   const { guarantee } = account.entitlement;
   const total = account.partition.size;
   const least = (dominantShare(guarantee, total) * minUserLimitPercent) / 100;
-  // `userShare` reads every user of the queue, which a user within the least that it can be is spared.
+  // No share is below `least`, so a user within that needs no `userShare`, which reads every user of the queue.
   const isOverLeast = isShared && dominantShare(used, total) > least;
   if (!isOverLeast && userLimitFactor === undefined) return undefined;
-  const share = isShared ? Math.max(least, userShare(account, user, waiting, minUserLimitPercent)) : Infinity;
+  const share = isOverLeast ? Math.max(least, userShare(account, user, waiting, minUserLimitPercent)) : Infinity;
   for (const resource in used) {
     const [owed, whole] = [guarantee[resource] ?? 0, total[resource] ?? 0];
     if (resource === 'pods' || whole === 0) continue;
