@@ -36,14 +36,17 @@ export function startTimeOf(
   let gang: Pod['gang'];
   const places = [...assignments];
   for (const [pod, node] of places) {
-    if (forecast.kind === 'promised' && (node.keptFor || mayBeUnlent(node, request.account))) return Infinity;
+    if (forecast.kind === 'promised' && node.keptFor) return Infinity;
     gang = pod.gang;
     sizes.set(node, plus(sizes.get(node) ?? NOTHING, footprintOf(pod)));
     at = Math.max(at, rulesClearAt(forecast, pod, node));
   }
   const placeholders = drops.filter(({ charge }) => charge?.kind === 'placeholder');
-  for (const [node, size] of sizes)
-    at = Math.max(at, roomFreeAt(forecast, node, size, node.lendable(plan.freeOn(node), lender), placeholders));
+  for (const [node, size] of sizes) {
+    const withheld = forecast.kind === 'promised' ? unlendingPodsOn(node, request.account) : [];
+    const room = node.lendable(plan.freeOn(node), lender);
+    at = Math.max(at, roomFreeAt(forecast, node, size, room, [...placeholders, ...withheld]));
+  }
   if (forecast.kind === 'estimated') return startRoundWindows(state, places, at);
   if (workerRefusal(request.asker)) return Infinity;
   // A promise must keep every queue's pods out of the way.
@@ -58,28 +61,26 @@ export function startTimeOf(
   return at <= state.now + HORIZON && !isOutlived ? at : Infinity;
 }
 
-/** Whether a pod on the node may leave its room to a queue that does not lend it to the account. */
-function mayBeUnlent({ partition, pods }: Node, account: Account): boolean {
-  for (const keeper of partition.unlent.keys()) {
-    if (keeper.covers(account)) continue;
-    for (const { charge } of pods) if (charge && keeper.covers(charge.account)) return true;
-  }
-  return false;
+/** The node's pods whose room may return to a queue that does not lend it to the account. */
+function unlendingPodsOn({ partition, pods }: Node, account: Account): Pod[] {
+  const keepers = [...partition.unlent.keys()].filter((keeper) => !keeper.covers(account));
+  if (keepers.length === 0) return [];
+  return [...pods].filter(({ charge }) => keepers.some((keeper) => keeper.covers(charge?.account)));
 }
 
-/** When enough pods end on the node for `size` to fit. `room` already includes `gone`, so their ends add nothing. */
+/** When enough pods end on the node for `size` to fit in `room`. The ends of the `uncounted` add nothing to it. */
 export function roomFreeAt(
   { timelineOn, endOf }: Forecast,
   node: Node,
   size: Resources,
   room: Resources,
-  gone: readonly Pod[] = [],
+  uncounted: readonly Pod[] = [],
 ): number {
   if (fits(size, room)) return -Infinity;
   const short = mapAmounts(size, (asked, name) => (asked > 0 ? asked - (room[name] ?? 0) : 0));
   return timelineOn(node).firstWhen((freed, time) => {
-    const twice = sizeCharged(gone, (each) => each.node === node && endOf(each) <= time);
-    return fits(short, twice === NOTHING ? freed : minus(freed, twice));
+    const lost = sizeCharged(uncounted, (each) => each.node === node && endOf(each) <= time, 'request');
+    return fits(short, lost === NOTHING ? freed : minus(freed, lost));
   });
 }
 

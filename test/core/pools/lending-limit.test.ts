@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { describeRefusal } from '../../../src/telemetry/refusal-text.js';
 import { cpus, GPU, nodeOf, percent } from '../builders.js';
 import { Rig } from '../rig.js';
+import { startsBy } from '../time/setups.js';
 import { byPool, gpus, MINUTE, pools } from './setups.js';
 
 const notebooks = { name: 'nb', capacity: { amounts: { [GPU]: 8 } }, lendingLimit: percent(0) };
@@ -162,6 +163,19 @@ it('promises no start in room that returns to a queue which does not lend it', (
     .run();
   rig.add('p', gpus(8)).run(MINUTE);
   expect([rig.bound(), rig.names('promised')]).toEqual([['nb'], []]);
+});
+
+it.each([
+  ['a pod', gpus(4), own],
+  ['an opportunistic pod', 1, { ...own, class: 'opportunistic' as const }],
+])('keeps a promise when %s of that queue starts on the node', (_, size, rest) => {
+  const rig = cluster({ queues: [{ ...notebooks, capacity: { amounts: { [GPU]: 4 } } }, { name: 'q' }] }, 1);
+  for (const name of rig.nodes.keys()) rig.sample(name, 0);
+  rig.add('old', gpus(4), { timeLimit: 10 * MINUTE }).run();
+  expect(startsBy(rig.add('p', gpus(4)).run(MINUTE), 'p')).toBe(10 * MINUTE + 10_000);
+  for (const name of rig.nodes.keys()) rig.sample(name, 0);
+  expect(rig.add('nb', size, rest).run(MINUTE).bound()).toEqual(['old', 'nb']);
+  expect(startsBy(rig, 'p')).toBe(10 * MINUTE + 10_000);
 });
 
 it('promises that room to a pod of the queue itself', () => {
