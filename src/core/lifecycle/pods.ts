@@ -18,7 +18,7 @@ import { forgetOverride, spreadOverrides, syncOverride } from './overrides.js';
 import { noteVerdict } from './grants.js';
 import { addPlaceholder } from './healing.js';
 import { forgetIfEmpty } from './leftovers.js';
-import { noteLostDriver, noteTimeUp } from './members.js';
+import { noteLostDriver, noteTimeUp, syncMember } from './members.js';
 import { noteNomination } from './nominations.js';
 import { closeGrant, revoke, ungrant } from './revoke.js';
 import { endRun, learnRunTime } from './runs.js';
@@ -133,6 +133,7 @@ export function update(state: State, pod: Pod, given: PodSpec): void {
     if (pod.shape?.tenure) reshape(state, pod);
   } else if (isSameDemand(old, spec) || (pod.phase === 'binding' && !pod.grant?.barrier)) {
     pod.spec = spec;
+    if (spec.gangDone !== old.gangDone) syncMember(state, pod);
     if (pod.refusal?.kind === 'unmanaged' && !spec.gated) dequeue(state, pod);
     if (spec.verdict === old.verdict || spec.verdict === undefined) return;
     noteCause(pod);
