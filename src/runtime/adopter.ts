@@ -4,10 +4,11 @@ import { MAX_OWNERS } from '../kube/adoption/declared-size.js';
 import { DIALECTS } from '../kube/adoption/dialects.js';
 import { appRefOf, type Kind, OWNER_KINDS, POD, type Ref } from '../kube/adoption/kinds.js';
 import { type Lack, type Owner, podAsOwner } from '../kube/adoption/owner.js';
+import type { Workload } from '../kube/adoption/parts.js';
 import { readsOwners } from '../kube/adoption/search.js';
 import { type AdoptSettings, translate, translatedSpec, type Translation } from '../kube/adoption/translation.js';
 import { sleep } from '../kube/api/clock.js';
-import type { MirrorContext } from '../kube/api/mirror.js';
+import type { MirrorContext, Store } from '../kube/api/mirror.js';
 import { toPodSpec } from '../kube/objects/pod.js';
 import { Dependents, podOf, stubOf } from './dependents.js';
 import { OwnerStore } from './owner-store.js';
@@ -66,6 +67,11 @@ export class Adopter {
 
   stop(): void {
     this.#owners.close();
+  }
+
+  /** For the watch of Jobs to fill. */
+  get jobs(): Store<Workload> {
+    return this.#owners.jobs;
   }
 
   owner(ref: Ref): Owner | Lack {

@@ -1,7 +1,6 @@
-import type { V1LimitRangeSpec, V1ResourceQuota, V1ResourceQuotaSpec } from '@kubernetes/client-node';
+import type { V1LimitRange, V1LimitRangeSpec, V1ResourceQuota, V1ResourceQuotaSpec } from '@kubernetes/client-node';
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodSpec } from '../core/values/pod-spec.js';
-import type { Lookup } from '../kube/adoption/owner.js';
 import type { ObjectName, Objects, Resource } from '../kube/api/cluster.js';
 import { Mirror, type MirrorContext, type Store } from '../kube/api/mirror.js';
 import { toBudget } from '../kube/objects/budget.js';
@@ -64,8 +63,8 @@ export class Feeds {
     this.adopter = new Adopter(held, context, surroundings.log);
     this.#restarts = new RestartFeeds(core, context, surroundings.log, changed);
     const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
-    const owners: Lookup = (ref) => this.adopter.owner(ref);
-    const jobs = (this.jobs = new JobStore(core, pods, owners, (namespace) => this.limitRanges.in(namespace), changed));
+    const limitRanges = (namespace: string): V1LimitRange[] => this.limitRanges.in(namespace);
+    const jobs = (this.jobs = new JobStore(core, pods, this.adopter, limitRanges, changed));
     this.#core = core;
     this.#log = surroundings.log;
     this.#marker = new WatchMarker(surroundings);
@@ -84,7 +83,7 @@ export class Feeds {
     this.#mirrors = {
       // A pod that is listed before its owner must be read again, so the list waits for the owners.
       pods: mirror('pods', { ...markedStore(pods, this.#marker, noteOwner), pause: () => this.adopter.settle() }),
-      jobs: ofJobs('jobs', jobs, 'no Job is held or resumed'),
+      jobs: ofJobs('jobs', jobs, 'no Job is held or resumed, and pods that need their Job wait'),
       priorities: ofJobs('priorityclasses', jobs.priorityClasses, 'a held Job has priority 0'),
       runtimes: ofJobs('runtimeclasses', jobs.runtimeClasses, "a held Job's size leaves out its overhead"),
       nodes: mirror('nodes', nodeStore(this.#devices.nodes, this.protections)),

@@ -1,6 +1,7 @@
 import type { V1Job, V1LimitRange, V1Pod, V1PriorityClass, V1RuntimeClass } from '@kubernetes/client-node';
 import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
+import { JOB } from '../kube/adoption/kinds.js';
 import { type Lookup, toOwner } from '../kube/adoption/owner.js';
 import { restartOfJob } from '../kube/adoption/restarts.js';
 import { translate, translatedSpec, type Translation } from '../kube/adoption/translation.js';
@@ -11,6 +12,7 @@ import { type JobReading, readJob } from '../kube/objects/job-state.js';
 import { podOfJob } from '../kube/objects/job-template.js';
 import { toPodSpec } from '../kube/objects/pod.js';
 import { shape } from '../kube/shaping/shape.js';
+import type { Adopter } from './adopter.js';
 import { namedObjects } from './named-objects.js';
 import type { PodStore } from './pod-store.js';
 
@@ -36,7 +38,7 @@ export class JobStore implements Store<V1Job> {
   readonly staleMarks = new Map<string, JobVersion>();
   readonly #core: Scheduler;
   readonly #pods: PodStore;
-  readonly #owners: Lookup;
+  readonly #adopter: Adopter;
   readonly #limitRanges: (namespace: string) => V1LimitRange[];
   readonly #changed: () => void;
   /** Every Job, by UID, with its `readingOf`. A Job's first pods are expected once, however often it changes. */
@@ -45,13 +47,13 @@ export class JobStore implements Store<V1Job> {
   constructor(
     core: Scheduler,
     pods: PodStore,
-    owners: Lookup,
+    adopter: Adopter,
     limitRanges: (namespace: string) => V1LimitRange[],
     changed: () => void,
   ) {
     this.#core = core;
     this.#pods = pods;
-    this.#owners = owners;
+    this.#adopter = adopter;
     this.#limitRanges = limitRanges;
     this.#changed = changed;
   }
@@ -71,7 +73,8 @@ export class JobStore implements Store<V1Job> {
     return this.#seen.get(uid);
   }
 
-  set(job: V1Job): string {
+  set(job: V1Job, listed: boolean): string {
+    this.#adopter.jobs.set(job, listed);
     const { uid = '', namespace = '', name = '', resourceVersion, deletionTimestamp } = job.metadata ?? {};
     const expected = expectationOf(job);
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
@@ -85,12 +88,14 @@ export class JobStore implements Store<V1Job> {
     return uid;
   }
 
-  remove({ metadata }: V1Job): void {
-    this.#forget(metadata?.uid ?? '', Number(metadata?.resourceVersion));
+  remove(job: V1Job): void {
+    this.#forget(job.metadata?.uid ?? '', Number(job.metadata?.resourceVersion));
+    this.#adopter.jobs.remove(job);
   }
 
   keep(uids: ReadonlySet<string>, version: string): void {
     for (const uid of this.#seen.keys()) if (!uids.has(uid)) this.#forget(uid, Number(version));
+    this.#adopter.jobs.keep(uids, version);
   }
 
   #forget(uid: string, version: number): void {
@@ -100,13 +105,10 @@ export class JobStore implements Store<V1Job> {
     this.#pods.removeTemplate(uid, version);
   }
 
-  /**
-   * The pod has what the webhook would pin on it, read from the Job at hand. The watch of owners may be behind, and
-   * a Job whose label is yet to be seen would be taken for unmanaged, and resumed.
-   */
+  /** The pod has what the webhook would pin on it, read from the Job at hand, since a new one is not in the watch. */
   #read(job: V1Job): { pod: V1Pod; translation: Translation | undefined } {
     const pod = this.#podOf(job);
-    const lookup: Lookup = (ref) => (ref.kind.name === 'Job' ? toOwner(ref.kind, job) : this.#owners(ref));
+    const lookup: Lookup = (ref) => (ref.kind === JOB ? toOwner(JOB, job) : this.#adopter.owner(ref));
     const translation = translate(pod, this.#core.settings, lookup);
     Object.assign(pod.metadata?.annotations ?? {}, translation?.pinned);
     return { pod, translation };

@@ -1,7 +1,8 @@
-import { idOf, type Kind, POD, type Ref, resourceOf } from '../kube/adoption/kinds.js';
+import { idOf, JOB, type Kind, POD, type Ref, resourceOf } from '../kube/adoption/kinds.js';
 import { isSameOwner, type Lack, type Owner, toOwner } from '../kube/adoption/owner.js';
+import type { Workload } from '../kube/adoption/parts.js';
 import { ApiError } from '../kube/api/api-error.js';
-import type { MirrorContext } from '../kube/api/mirror.js';
+import type { MirrorContext, Store } from '../kube/api/mirror.js';
 import { intern } from '../kube/memo.js';
 import { DENIED, OptionalFeed } from './optional-feed.js';
 import type { Surroundings } from './surroundings.js';
@@ -20,13 +21,18 @@ interface Followed {
   isListed: boolean;
 }
 
-/** Owners and PodGroups. A kind is followed from the moment that a pod needs it, so one that is not used costs nothing. */
+/**
+ * Owners and PodGroups. A kind is followed from the moment that a pod needs it, so one that is not used costs nothing.
+ * Pods and Jobs come from the watches that Bobbin has anyway.
+ */
 export class OwnerStore {
+  readonly jobs: Store<Workload>;
   readonly #context: MirrorContext;
   readonly #log: Surroundings['log'];
   readonly #listener: OwnerListener;
   readonly #kinds = new Map<Kind, Followed>();
   readonly #pods = new Map<string, Owner>();
+  readonly #jobs = new Map<string, Owner>();
   /** By a pod's UID, the ID of the application that it speaks for. */
   readonly #speakers = new Map<string, string>();
   readonly #fetches = new Map<string, Promise<Owner | Lack>>();
@@ -36,10 +42,12 @@ export class OwnerStore {
     this.#context = context;
     this.#log = log;
     this.#listener = listener;
+    this.jobs = this.#storeOf(JOB, this.#jobs);
   }
 
   get({ kind, id }: Ref): Owner | Lack {
     if (kind === POD) return this.#pods.get(id) ?? 'unseen';
+    if (kind === JOB) return this.#jobs.get(id) ?? 'unseen';
     if (this.#isClosed) return 'unseen';
     const { owners, feed } = this.#follow(kind);
     return owners.get(id) ?? (feed.isDenied ? 'denied' : 'unseen');
@@ -106,15 +114,10 @@ export class OwnerStore {
     const owners = new Map<string, Owner>();
     const feed = new OptionalFeed(
       resourceOf(kind),
-      {
-        set: (object) => this.#put(owners, intern(idOf(kind, object.metadata ?? {})), toOwner(kind, object)),
-        remove: ({ metadata = {} }) => void this.#put(owners, idOf(kind, metadata), undefined),
-        keep: (ids) => {
-          followed.isListed = true;
-          this.#keep(owners, ids);
-          this.#listener.settled();
-        },
-      },
+      this.#storeOf(kind, owners, () => {
+        followed.isListed = true;
+        this.#listener.settled();
+      }),
       this.#context,
       this.#log,
       `pods that need a ${kind.name} wait`,
@@ -125,6 +128,17 @@ export class OwnerStore {
     const followed: Followed = { owners, feed, settled, isListed: false };
     this.#kinds.set(kind, followed);
     return followed;
+  }
+
+  #storeOf(kind: Kind, owners: Map<string, Owner>, listed?: () => void): Store<Workload> {
+    return {
+      set: (object) => this.#put(owners, intern(idOf(kind, object.metadata ?? {})), toOwner(kind, object)),
+      remove: ({ metadata = {} }) => void this.#put(owners, idOf(kind, metadata), undefined),
+      keep: (ids) => {
+        this.#keep(owners, ids);
+        listed?.();
+      },
+    };
   }
 
   #put(owners: Map<string, Owner>, id: string, owner: Owner | undefined): string {

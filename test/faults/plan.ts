@@ -224,7 +224,7 @@ export function drawSettings(dice: Dice): Settings {
       maxNodes: dice.pick([10, 50]),
     },
     jobs: { ...defaults.jobs, startTimeout: 10_000 },
-    gangs: { timeout: 15_000, bindTimeout: 5000 },
+    gangs: { ...defaults.gangs, timeout: 15_000, bindTimeout: 5000 },
     topology: { levels: [ZONE, HOST], wait: 3000 },
     locality: { ...defaults.locality, nodeDelay: 2000, rackDelay: 2000 },
     opportunistic: { ...defaults.opportunistic, warmUp: 1000 },

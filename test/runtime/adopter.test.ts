@@ -4,10 +4,12 @@ import { ApiError } from '../../src/kube/api/api-error.js';
 import { leaderWorkerFamily, leaderWorkerSet, member, object } from '../kube/adoption/workloads.js';
 import { configOf, pod, replica } from './replica.js';
 
-const [JOBS, GROUPS] = ['jobs.v1.batch', 'podgroups.v1beta1.scheduling.volcano.sh'];
+const [JOBS, SETS, GROUPS] = ['jobs', 'statefulsets.v1.apps', 'podgroups.v1beta1.scheduling.volcano.sh'];
 const settings = (more) =>
   parseConfig(`${configOf('{ name: a }, { name: b }')}\ndefaultQueue: b\n${more}`, 'test.yaml').settings;
-const job = (parallelism, metadata = {}) => object('batch/v1', 'Job', 'j', { parallelism }, metadata);
+const template = { spec: { containers: [] } };
+const job = (parallelism, metadata = {}) => object('batch/v1', 'Job', 'j', { parallelism, template }, metadata);
+const statefulSet = object('apps/v1', 'StatefulSet', 's', { replicas: 3, podManagementPolicy: 'Parallel' });
 const labelled = job(2, { labels: { 'kueue.x-k8s.io/queue-name': 'a' } });
 const AUTO = { 'bobbin.io/queue': 'a', 'bobbin.io/gang-size': 'auto' };
 const STAMPS = {
@@ -48,12 +50,12 @@ async function open(config = '', fill?) {
 }
 
 describe('owners', () => {
-  it('are not read until a pod needs one', async () => {
+  it('are not read until a pod needs one, and Jobs not a second time', async () => {
     const { lists, put } = await open();
-    await put('pods', memberOf(job(2), 'p', { 'bobbin.io/queue': 'a' }));
+    await put('pods', memberOf(statefulSet, 'p', { 'bobbin.io/queue': 'a' }), memberOf(job(2), 'r'));
     expect(lists.filter((resource) => resource.includes('.'))).toEqual([]);
-    await put('pods', memberOf(job(2), 'q'));
-    expect(lists.filter((resource) => resource.includes('.'))).toEqual([JOBS]);
+    await put('pods', memberOf(statefulSet, 'q'));
+    expect(lists.filter((resource) => resource.includes('.'))).toEqual([SETS]);
   });
 
   it('may come after their pods, and may shrink to the pods that there are', async () => {
@@ -76,13 +78,22 @@ describe('owners', () => {
     expect([explain('q')?.state, explain('r')?.state]).toEqual(['granted', 'granted']);
   });
 
-  it('vouch for members that succeeded and were deleted before the start', async () => {
+  it.each(['auto', '4'])('vouch for deleted members of a gang of %s that succeeded before the start', async (size) => {
+    const sized = { ...AUTO, 'bobbin.io/gang-size': size };
     const { put, explain } = await open('', (cluster) => {
       cluster.put(JOBS, { ...job(4), status: { succeeded: 2, active: 2 } });
-      cluster.put('pods', memberOf(job(4), 'p'));
+      cluster.put('pods', memberOf(job(4), 'p', sized));
     });
     expect(explain('p')?.refusal).toMatchObject({ kind: 'gang-incomplete', size: 4, present: 3 });
-    await put('pods', memberOf(job(4), 'q'));
+    await put('pods', memberOf(job(4), 'q', sized));
+    expect(explain('p')?.state).toBe('granted');
+  });
+
+  it('may count a success only after the waiting members were seen', async () => {
+    const { put, explain } = await open('', (cluster) => cluster.put(JOBS, job(2)));
+    await put('pods', memberOf(job(2), 'p'));
+    expect(explain('p')?.refusal).toMatchObject({ kind: 'gang-incomplete', size: 2, present: 1 });
+    await put(JOBS, { ...job(2), status: { succeeded: 1, active: 1 } });
     expect(explain('p')?.state).toBe('granted');
   });
 
@@ -111,11 +122,10 @@ describe('owners', () => {
 
   it('are fetched for a new pod if the watch is behind, and a failure pins nothing', async () => {
     const { cluster, runtime, faults } = await open('adopt: { from: [kueue] }');
-    cluster.stallWatch(JOBS);
-    cluster.put(JOBS, labelled);
+    cluster.put('jobs.v1.batch', labelled);
     const created = memberOf(labelled, 'p', {}, { queue: '' });
     expect((await runtime.translate(created))?.pinned).toMatchObject({ 'bobbin.io/queue': 'a' });
-    faults.set(JOBS, 500);
+    faults.set('jobs.v1.batch', 500);
     const failed = await runtime.translate(created);
     expect([failed?.isTaken, failed?.pinned, failed?.hold]).toEqual([false, {}, undefined]);
   });
@@ -222,20 +232,20 @@ it('the pods of a deleted owner run on, or wait', async () => {
 });
 
 describe('a long list of pods', () => {
-  /** Three pages of one pod each. The Jobs take that long to list. Gives the seconds from the first page to each. */
-  async function pagesWith(jobsTake: number) {
+  /** Three pages of one pod each. Their owners take that long to list. Gives the seconds from the first page to each. */
+  async function pagesWith(ownersTake: number) {
     const { cluster, runtime, time } = replica();
     const [asked, list]: [number[], any] = [[], cluster.list.bind(cluster)];
     cluster.list = async (resource, query?) => {
-      if (resource === JOBS) await new Promise<void>((done) => time.after(jobsTake, done));
+      if (resource === SETS) await new Promise<void>((done) => time.after(ownersTake, done));
       const page = await list(resource);
       if (resource !== 'pods') return page;
       const index = Number(query.next ?? 0);
       asked[index] = Math.round(time.monotonic() / 1000);
       return { ...page, items: [page.items[index]], next: index < 2 ? `${index + 1}` : undefined };
     };
-    cluster.put(JOBS, job(3));
-    for (const name of 'pqr') cluster.put('pods', memberOf(job(3), name));
+    cluster.put(SETS, statefulSet);
+    for (const name of 'pqr') cluster.put('pods', memberOf(statefulSet, name));
     runtime.configure(settings(''));
     runtime.start();
     await time.advance(25_000);

@@ -113,7 +113,11 @@ it("keeps the status API, the metrics and others' Events whole, whatever numbers
     cluster.put('nodes', node('n1', {}, { rack: 'r1' }));
     for (const [index, given] of pods.entries()) {
       const [name, { succeeded, ...spec } = {} as any] = [`extreme-${index}`, given.owner];
-      cluster.put('jobs.v1.batch', { metadata: { namespace: 'ns', name, uid: name }, spec, status: { succeeded } });
+      cluster.put('jobs', {
+        metadata: { namespace: 'ns', name, uid: name },
+        spec: { ...spec, template: { spec: { containers: [] } } },
+        status: { succeeded },
+      });
       cluster.put('pods', extremePod(name, given));
     }
     cluster.put('pods', pod('plain', { requests: { cpu: '8' } }));
