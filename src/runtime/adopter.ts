@@ -11,7 +11,7 @@ import { sleep } from '../kube/api/clock.js';
 import type { MirrorContext, Store } from '../kube/api/mirror.js';
 import { toPodSpec } from '../kube/objects/pod.js';
 import { Dependents, podOf, stubOf } from './dependents.js';
-import { OwnerStore } from './owner-store.js';
+import { type OwnerListener, OwnerStore } from './owner-store.js';
 import type { Surroundings } from './surroundings.js';
 
 /** How long a pod's creation waits for its owners to be read. */
@@ -38,16 +38,17 @@ export class Adopter {
   readonly #early = new Set<string>();
   #hasWaitedInVain = false;
 
-  constructor(held: HeldPods, context: MirrorContext, log: Surroundings['log']) {
+  constructor(held: HeldPods, context: MirrorContext, log: Surroundings['log'], followsJobs: () => boolean) {
     this.#held = held;
     this.#context = context;
-    this.#owners = new OwnerStore(context, log, {
+    const listener: OwnerListener = {
       changed: (id) => {
         this.#dependents.keep((uid) => held.specOf(uid) !== undefined, [id]);
         this.#refresh(this.#dependents.of(id));
       },
       settled: () => this.#refresh([...this.#early]),
-    });
+    };
+    this.#owners = new OwnerStore(context, log, listener, followsJobs);
   }
 
   /** Follows what the settings now need and no more. Resolves when the owners that most pods have are listed. */

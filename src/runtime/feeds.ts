@@ -60,7 +60,7 @@ export class Feeds {
       specOf: (uid: string) => devices.plainSpec(uid),
       amend: (spec: PodSpec) => devices.amendPod(spec),
     };
-    this.adopter = new Adopter(held, context, surroundings.log);
+    this.adopter = new Adopter(held, context, surroundings.log, () => this.followsJobs);
     this.#restarts = new RestartFeeds(core, context, surroundings.log, changed);
     const pods = (this.pods = new PodStore(devices, this.adopter, (namespace) => this.#quotas.in(namespace), endings));
     const limitRanges = (namespace: string): V1LimitRange[] => this.limitRanges.in(namespace);

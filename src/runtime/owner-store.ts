@@ -30,6 +30,7 @@ export class OwnerStore {
   readonly #context: MirrorContext;
   readonly #log: Surroundings['log'];
   readonly #listener: OwnerListener;
+  readonly #followsJobs: () => boolean;
   readonly #kinds = new Map<Kind, Followed>();
   readonly #pods = new Map<string, Owner>();
   readonly #jobs = new Map<string, Owner>();
@@ -38,7 +39,8 @@ export class OwnerStore {
   readonly #fetches = new Map<string, Promise<Owner | Lack>>();
   #isClosed = false;
 
-  constructor(context: MirrorContext, log: Surroundings['log'], listener: OwnerListener) {
+  constructor(context: MirrorContext, log: Surroundings['log'], listener: OwnerListener, followsJobs: () => boolean) {
+    this.#followsJobs = followsJobs;
     this.#context = context;
     this.#log = log;
     this.#listener = listener;
@@ -47,7 +49,7 @@ export class OwnerStore {
 
   get({ kind, id }: Ref): Owner | Lack {
     if (kind === POD) return this.#pods.get(id) ?? 'unseen';
-    if (kind === JOB) return this.#jobs.get(id) ?? 'unseen';
+    if (kind === JOB) return this.#jobs.get(id) ?? (this.#followsJobs() ? 'unseen' : 'denied');
     if (this.#isClosed) return 'unseen';
     const { owners, feed } = this.#follow(kind);
     return owners.get(id) ?? (feed.isDenied ? 'denied' : 'unseen');

@@ -131,6 +131,15 @@ describe('owners', () => {
   });
 });
 
+it('a pod that needs its Job says so if Jobs may not be read', async () => {
+  const { put, explain, faults, runtime } = await open();
+  faults.set(JOBS, 403);
+  runtime.configure(settings('adopt: { from: [kueue] }'));
+  await put('pods');
+  await put('pods', memberOf(job(2), 'p'));
+  expect(explain('p')?.refusal).toEqual({ kind: 'no-owner', owner: 'Job j', unreadable: 'jobs.batch' });
+});
+
 it('a PodGroup whose CRD is missing holds up only its pods, until it comes', async () => {
   const { put, explain, faults, time, runtime } = await open('adopt: { from: [volcano] }');
   faults.set(GROUPS, 404);
