@@ -13,6 +13,7 @@ import { overMaxHere, overTotalMax } from './quota.js';
 import type { Request } from './standing.js';
 import { countedOn } from './inter-pod.js';
 import { brokenAt } from './give-back.js';
+import { unlendingPodsOn } from './unlent.js';
 import { startRoundWindows } from './windows.js';
 
 /** No start further off than this is promised: room would stay idle too long, as pods with no limit cannot backfill. */
@@ -59,13 +60,6 @@ export function startTimeOf(
   const isOutlived =
     gang && (brokenAt(state, gang) <= at || [...gang.placed].some(({ charge }) => charge && charge.endsAt <= at));
   return at <= state.now + HORIZON && !isOutlived ? at : Infinity;
-}
-
-/** The node's pods whose room may return to a queue that does not lend it to the account. */
-function unlendingPodsOn({ partition, pods }: Node, account: Account): Pod[] {
-  const keepers = [...partition.unlent.keys()].filter((keeper) => !keeper.covers(account));
-  if (keepers.length === 0) return [];
-  return [...pods].filter(({ charge }) => keepers.some((keeper) => keeper.covers(charge?.account)));
 }
 
 /** When enough pods end on the node for `size` to fit in `room`. The ends of the `uncounted` add nothing to it. */

@@ -5,6 +5,7 @@ import { equal, NOTHING, plus, type Resources } from '../values/resources.js';
 import { type Debt, debtOf } from './debts.js';
 import { headroom, lent } from './quota.js';
 import { type Request, excessOf, owedAgainst, USABLE } from './standing.js';
+import { holdsUnlent } from './unlent.js';
 import { outstaysBookingOf } from './windows.js';
 
 /** Pods that are evicted together: one, or all of a gang. */
@@ -29,6 +30,8 @@ export interface Rights {
   readonly movable?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
+  /** The same with the devices of opportunistic victims, and with the reservations that give way. */
+  readonly freedIn?: (account: Account) => Resources;
 }
 
 /**
@@ -104,7 +107,8 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
   const { pod, account } = victim;
   const { asker, account: own } = rights.request;
   if (!account || !isEvictable(state, pod)) return undefined;
-  if (victim.kind === 'opportunistic') return 'in-the-way';
+  if (victim.kind === 'opportunistic')
+    return holdsUnlent(victim, own, rights.lacks, rights.freedIn) ? undefined : 'in-the-way';
   if (!account.queue.has('preemptible')) return undefined;
   if (rights.movable?.has(pod)) return 'defragment';
   const { driver } = asker.app;

@@ -71,6 +71,8 @@ export class PreemptionPlan extends Plan {
 
   readonly takenFrom = (account: Account): Resources => this.#taken.get(account) ?? NOTHING;
 
+  readonly freedIn = (account: Account): Resources => this.#freed.get(account) ?? NOTHING;
+
   drop(pod: Pod): void {
     if (this.drops.has(pod) || !pod.charge) return;
     this.drops.add(pod);
@@ -132,7 +134,7 @@ export class PreemptionPlan extends Plan {
   lackOfHeadroom(): Lack | undefined {
     const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
-      const freed = this.#freed.get(account) ?? NOTHING;
+      const freed = this.freedIn(account);
       const elsewhere = sumElsewhere(account, (each) => this.#freed.get(each));
       const names = lacking(
         size,
@@ -197,7 +199,7 @@ export class PreemptionPlan extends Plan {
     else this.restore(pod);
     for (const each of account?.lineage ?? []) {
       const counted = countedIn(each, kind === 'opportunistic', size);
-      this.#freed.set(each, plus(this.#freed.get(each) ?? NOTHING, counted, sign));
+      this.#freed.set(each, plus(this.freedIn(each), counted, sign));
       if (kind === 'guaranteed') this.#taken.set(each, plus(this.takenFrom(each), size, sign));
     }
   }

@@ -157,6 +157,30 @@ it('a large pod reserves a node that it can have, and is not starved by small on
   expect(rig.bound('large')).toEqual(['large']);
 });
 
+describe("the queue's own opportunistic pods", () => {
+  const start = () => {
+    const rig = cluster({ opportunistic: { promote: false } }, 2);
+    for (const name of rig.nodes.keys()) rig.sample(name, 0);
+    return rig.addMany('o', 16, gpus(1), { ...own, class: 'opportunistic' }).run(1000);
+  };
+
+  it.each([
+    ['pods', {}],
+    ['an elastic gang', { gangSize: 8 }],
+  ])('give up to %s of another queue only what they have borrowed', (_, rest) => {
+    const rig = start()
+      .addMany('p', 16, gpus(1), rest)
+      .run(5 * MINUTE);
+    expect([rig.bound('o').length, rig.bound('p').length]).toEqual([8, 8]);
+    expect(rig.addMany('nb', 8, gpus(1), own).run(MINUTE).bound('nb')).toHaveLength(8);
+  });
+
+  it('are not evicted for a gang that needs more than they have borrowed', () => {
+    const rig = start().addMany('p', 12, gpus(1), { gangSize: 12 });
+    expect(rig.run(5 * MINUTE).names('evict')).toEqual([]);
+  });
+});
+
 it('promises no start in room that returns to a queue which does not lend it', () => {
   const rig = cluster({}, 1)
     .add('nb', gpus(8), { ...own, timeLimit: 10 * MINUTE })
