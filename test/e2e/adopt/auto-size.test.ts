@@ -60,6 +60,22 @@ it("follows the real controllers' sizes as they are scaled, and through a restar
   await cluster.bound('train', 4);
 });
 
+it("starts the last pod of a Job's gang after a restart, though the members that succeeded are deleted", async () => {
+  const [node] = nodes('node', 1);
+  await stage.open({ nodes: [node], config });
+  const [train] = await cluster.create(job('train', 3, { queue: 'b', gangSize: 2 }, { parallelism: 2 }));
+  const members = await cluster.bound('train', 2);
+  await cluster.api.patch(node, { spec: { unschedulable: true } });
+  await eventually(async () => (await stage.bobbin.status('/nodes')).items).toMatchObject([{ closed: true }]);
+  for (const member of members) await cluster.finish(member);
+  await eventually(async () => (await cluster.api.get(train)).status).toMatchObject({ succeeded: 2, active: 1 });
+  await cluster.delete(members);
+  await eventually(() => cluster.pods('train')).toHaveLength(1);
+  await stage.bobbin.replica.restart();
+  await cluster.api.patch(node, { spec: { unschedulable: false } });
+  expect(await cluster.bound('train')).toHaveLength(1);
+});
+
 it.each(['auto', '3'])('lets the rollout that adds gang-size: %s to a running workload finish', async (size) => {
   await stage.open({ nodes: nodes('node', 3), config });
   const { spec, ...rest } = deployment('db', 3, { queue: 'b' });
