@@ -44,7 +44,7 @@ export function startTimeOf(
   }
   const placeholders = drops.filter(({ charge }) => charge?.kind === 'placeholder');
   for (const [node, size] of sizes) {
-    const withheld = forecast.kind === 'promised' ? unlendingPodsOn(node, request.account) : [];
+    const withheld = forecast.kind === 'promised' ? unlendingPodsOn(node, lender) : [];
     const room = node.lendable(plan.freeOn(node), lender);
     at = Math.max(at, roomFreeAt(forecast, node, size, room, [...placeholders, ...withheld]));
   }

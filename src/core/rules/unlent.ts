@@ -1,39 +1,47 @@
 // Which running pods stand in room that a queue with a `lendingLimit` never lends. Other queues cannot count on that room.
-import type { Account, Charge, Node, Partition, Pod } from '../model/read-only.js';
-import { isDevice, NOTHING, type Resources } from '../values/resources.js';
+import type { Account, Charge, Node, Partition, Pod, Queue } from '../model/read-only.js';
+import { isDevice, type Resources } from '../values/resources.js';
 import { unlentRoomOf } from './quota.js';
 
-/** The node's pods whose room may return to a queue that does not lend it to the account. */
-export function unlendingPodsOn({ partition, pods }: Node, account: Account): Pod[] {
-  const keepers = keepersAgainst(partition, account);
+/** The node's pods whose room may return to a queue that does not lend it to pods with that `lender`. */
+export function unlendingPodsOn({ partition, pods }: Node, lender: Queue | undefined): Pod[] {
+  const keepers = keepersAgainst(partition, lender);
   if (keepers.length === 0) return [];
   return [...pods].filter(({ charge }) => keepers.some((keeper) => keeper.covers(charge?.account)));
 }
 
+/** What a preemption of opportunistic pods takes. */
+interface Taking {
+  /** The preemptor's account and size, and the resources that it lacks. */
+  readonly account: Account;
+  readonly size: Resources;
+  readonly lacks: readonly string[];
+  /** What an account would lose, with the victim. */
+  readonly lossIn: (account: Account) => Resources;
+}
+
 /**
- * Whether evicting the opportunistic pod for the account would leave the pod's queue with less than it never lends, in one
- * of the resources named. `freedIn` is what the victims chosen so far give back.
+ * Whether the preemptor would get room that the opportunistic victim's queue never lends: both what it asks for and what
+ * the victims hold are more than that queue has borrowed.
  */
-export function holdsUnlent(
-  { account: leaf, node: { partition }, size, request }: Charge,
-  account: Account,
-  names: readonly string[],
-  freedIn: (account: Account) => Resources = () => NOTHING,
-): boolean {
-  return keepersAgainst(partition, account).some((keeper) => {
-    if (!keeper.covers(leaf)) return false;
-    const { entitlement, allocated, opportunistic, opportunisticLeaving } = keeper;
+export function holdsUnlent({ account: leaf, node: { partition }, request }: Charge, taking: Taking): boolean {
+  const { account, size, lacks, lossIn } = taking;
+  return keepersAgainst(partition, account.queue.lender).some((keeper) => {
+    const { queue, entitlement, allocated, opportunistic, opportunisticLeaving } = keeper;
+    if (!keeper.covers(leaf) || queue.isPaused || queue.isSpent) return false;
     const reserved = unlentRoomOf(partition, (owner) => keeper.covers(owner));
-    return names.some((name) => {
-      // Of an opportunistic pod, only the devices count towards what is never lent.
-      const others = isDevice(name) ? opportunistic.of(name) - opportunisticLeaving.of(name) - (size[name] ?? 0) : 0;
-      const kept = allocated.of(name) + (reserved[name] ?? 0) + others - (freedIn(keeper)[name] ?? 0);
-      return (request[name] ?? 0) > 0 && kept < Math.floor(entitlement.unlent?.[name] ?? -Infinity);
+    return lacks.some((name) => {
+      const unlent = entitlement.unlent?.[name];
+      if (unlent === undefined || !request[name]) return false;
+      const beyond = allocated.of(name) + (reserved[name] ?? 0) - Math.floor(unlent);
+      // Of opportunistic pods, only the devices count towards what is never lent.
+      if (!isDevice(name)) return beyond < 0;
+      const borrowed = beyond + opportunistic.of(name) - opportunisticLeaving.of(name);
+      return borrowed < Math.min(size[name] ?? 0, lossIn(keeper)[name] ?? 0);
     });
   });
 }
 
-/** The accounts that keep room from this one. */
-function keepersAgainst({ unlent }: Partition, account: Account): Account[] {
-  return [...unlent.keys()].filter((keeper) => !keeper.covers(account));
+function keepersAgainst({ unlent }: Partition, lender: Queue | undefined): Account[] {
+  return unlent.size === 0 ? [] : [...unlent.keys()].filter(({ queue }) => !lender?.lineage.includes(queue));
 }

@@ -30,8 +30,8 @@ export interface Rights {
   readonly movable?: ReadonlySet<Pod> | undefined;
   /** What the victims chosen so far hold in an account. */
   readonly takenFrom: (account: Account) => Resources;
-  /** The same with the devices of opportunistic victims, and with the reservations that give way. */
-  readonly freedIn?: (account: Account) => Resources;
+  /** The same for opportunistic victims, which that leaves out. */
+  readonly opportunisticIn?: (account: Account) => Resources;
 }
 
 /**
@@ -105,10 +105,12 @@ export function mayGoTogether(state: State, pods: readonly Pod[]): boolean {
 /** Why the preemptor may evict the charge's pod, if it may. */
 export function reasonToEvict(state: State, rights: Rights, victim: Charge): EvictionReason | undefined {
   const { pod, account } = victim;
-  const { asker, account: own } = rights.request;
+  const { asker, account: own, size } = rights.request;
   if (!account || !isEvictable(state, pod)) return undefined;
-  if (victim.kind === 'opportunistic')
-    return holdsUnlent(victim, own, rights.lacks, rights.freedIn) ? undefined : 'in-the-way';
+  if (victim.kind === 'opportunistic') {
+    const lossIn = (each: Account): Resources => plus(rights.opportunisticIn?.(each) ?? NOTHING, lossWith(victim));
+    return holdsUnlent(victim, { account: own, size, lacks: rights.lacks, lossIn }) ? undefined : 'in-the-way';
+  }
   if (!account.queue.has('preemptible')) return undefined;
   if (rights.movable?.has(pod)) return 'defragment';
   const { driver } = asker.app;
@@ -126,10 +128,16 @@ export function reasonToEvict(state: State, rights: Rights, victim: Charge): Evi
 }
 
 /** What the victim's queue owes the preemptor, whether or not the pod can be evicted. */
-export function debtIn({ settings }: State, rights: Rights, { pod, account, size, node }: Charge): Debt | undefined {
+export function debtIn({ settings }: State, rights: Rights, victim: Charge): Debt | undefined {
+  const { pod, account, size, node } = victim;
   if (!account || account === rights.request.account) return undefined;
-  const loss = isSingle(pod) ? size : plus(NOTHING, size, pod.gang?.placed.size);
+  const loss = lossWith(victim);
   return debtOf(rights, { account, size, node, loss, won: pod.preemption?.owed }, settings.reclaim.tolerance);
+}
+
+/** What the pod's queue would lose with it: more than its size if its gang goes too. */
+function lossWith({ pod, size }: Charge): Resources {
+  return isSingle(pod) ? size : plus(NOTHING, size, pod.gang?.placed.size);
 }
 
 /** How far over its guarantee the account is, relative to that, in the worst of the resources named. */

@@ -32,8 +32,9 @@ export class PreemptionPlan extends Plan {
   readonly units = new Map<Unit, readonly string[]>();
   /** What the drops and victims give back. */
   readonly #freed = new Map<Account, Resources>();
-  /** The victims' part of `#freed`. */
+  /** What the guaranteed victims hold, and what the opportunistic ones do. */
   readonly #taken = new Map<Account, Resources>();
+  readonly #opportunistic = new Map<Account, Resources>();
 
   /** In how many units each victim is: a surplus member may be in its own, and in its whole gang's. */
   readonly #victims = new Map<Pod, { readonly units: number; readonly gang: Gang | undefined }>();
@@ -71,7 +72,7 @@ export class PreemptionPlan extends Plan {
 
   readonly takenFrom = (account: Account): Resources => this.#taken.get(account) ?? NOTHING;
 
-  readonly freedIn = (account: Account): Resources => this.#freed.get(account) ?? NOTHING;
+  readonly opportunisticIn = (account: Account): Resources => this.#opportunistic.get(account) ?? NOTHING;
 
   drop(pod: Pod): void {
     if (this.drops.has(pod) || !pod.charge) return;
@@ -134,7 +135,7 @@ export class PreemptionPlan extends Plan {
   lackOfHeadroom(): Lack | undefined {
     const { account: leaf, size } = this.request;
     for (const account of leaf.lineage) {
-      const freed = this.freedIn(account);
+      const freed = this.#freed.get(account) ?? NOTHING;
       const elsewhere = sumElsewhere(account, (each) => this.#freed.get(each));
       const names = lacking(
         size,
@@ -199,8 +200,9 @@ export class PreemptionPlan extends Plan {
     else this.restore(pod);
     for (const each of account?.lineage ?? []) {
       const counted = countedIn(each, kind === 'opportunistic', size);
-      this.#freed.set(each, plus(this.freedIn(each), counted, sign));
+      this.#freed.set(each, plus(this.#freed.get(each) ?? NOTHING, counted, sign));
       if (kind === 'guaranteed') this.#taken.set(each, plus(this.takenFrom(each), size, sign));
+      if (kind === 'opportunistic') this.#opportunistic.set(each, plus(this.opportunisticIn(each), size, sign));
     }
   }
 }

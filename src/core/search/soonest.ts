@@ -3,6 +3,7 @@ import { roomFor } from '../rules/eligibility.js';
 import type { Forecast } from '../rules/forecast.js';
 import type { Outlook } from '../rules/plan.js';
 import { roomFreeAt, rulesClearAt } from '../rules/start-time.js';
+import { unlendingPodsOn } from '../rules/unlent.js';
 import { startRoundWindows } from '../rules/windows.js';
 import { footprintOf } from '../values/pod-spec.js';
 import { dominantShare, fits, minus, NOTHING, plus, type Resources, timesIn } from '../values/resources.js';
@@ -65,9 +66,10 @@ function offersOn(candidates: Candidates, node: Node, most: number, from: number
   const room = seated === NOTHING ? free : minus(free, seated);
   const tier = (pod.shape as Shape).scoring.ranking('least-allocated').tierOf(node);
   const clearAt = rulesClearAt(forecast, pod, node);
+  const withheld = forecast.kind === 'promised' ? unlendingPodsOn(node, pod.lender) : undefined;
   const offers: Offer[] = [];
   for (let size = footprintOf(pod); fits(size, roomFor(pod, node, plan)); size = plus(size, footprintOf(pod))) {
-    let freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room));
+    let freeAt = Math.max(clearAt, roomFreeAt(forecast, node, size, room, withheld));
     if (node.windows.length > 0) {
       const opensAt = startRoundWindows(state, [[pod, node]], Math.max(freeAt, from), forecast.kind);
       if (opensAt > from) freeAt = opensAt;

@@ -148,7 +148,7 @@ export class VictimSearch {
     const { request, reclaims, deadlocked, movable, onTrial } = this.#inputs;
     const takenFrom = (account: Account): Resources =>
       plus(this.#plan.takenFrom(account), onTrial.get(account) ?? NOTHING);
-    return { request, reclaims, deadlocked, movable, lacks, takenFrom, freedIn: this.#plan.freedIn };
+    return { request, reclaims, deadlocked, movable, lacks, takenFrom, opportunisticIn: this.#plan.opportunisticIn };
   }
 
   #catchUp(): void {

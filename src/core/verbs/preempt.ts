@@ -26,8 +26,8 @@ export function mayPreempt(state: State, spec: PodSpec, victimUids: readonly str
   if (!mayEvict(state, pod) || !mayReclaim(state, request)) return false;
   const plan = new PreemptionPlan(request);
   const lacks = lacking(footprintOf(pod), node.free);
-  const { takenFrom, freedIn } = plan;
-  const rights = { request, reclaims: isReclaiming(state.settings), lacks, takenFrom, freedIn };
+  const { takenFrom, opportunisticIn } = plan;
+  const rights = { request, reclaims: isReclaiming(state.settings), lacks, takenFrom, opportunisticIn };
 
   for (const victim of victims) {
     const reason = victim && victim.pod.spec.gangSize === undefined && reasonToEvict(state, rights, victim);

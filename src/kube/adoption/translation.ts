@@ -51,7 +51,7 @@ export function translate(pod: V1Pod, settings: AdoptSettings, lookup: Lookup): 
   const named = spec?.schedulerName || DEFAULT_SCHEDULER;
   const isRenamed = adopt.schedulerNames.includes(named);
   const { [GANG_SIZE]: size, [ADOPTED]: record, [CLASS]: podClass } = metadata.annotations ?? {};
-  const readsOwner = size !== undefined && (size.trim() === AUTO || counterOf(metadata, settings) !== undefined);
+  const readsOwner = size !== undefined && (size.trim() === AUTO || rolledBy(metadata, settings) !== undefined);
   if (adopt.from.length === 0 && !isRenamed && record === undefined && !readsOwner) return undefined;
   if (!isRenamed && named !== ours && named !== DEFAULT_SCHEDULER) return undefined;
   if (isDaemon(metadata)) return undefined;
@@ -81,7 +81,7 @@ export function translate(pod: V1Pod, settings: AdoptSettings, lookup: Lookup): 
   const schedulerName = isRenamed ? ours : named;
   const isTaken = group !== undefined || isAdopted(found.queue);
   const hold = gateHold(pod, adopt) ?? (lacking && ownerHold(lacking));
-  const done = sized?.done ?? capped.done ?? (found.gangSize && doneOf(metadata, settings, lookup));
+  const done = sized?.done ?? capped.done ?? (found.gangSize && oldPodsOf(metadata, settings, lookup));
   return { found, schedulerName, isTaken, pinned, hold, done };
 }
 
@@ -195,15 +195,15 @@ function capByOwner(found: Findings, metadata: V1ObjectMeta, lookup: Lookup): { 
   return { done: declared.done };
 }
 
-/** The pod's Job, Deployment or StatefulSet, if owners may be read. */
-function counterOf(metadata: V1ObjectMeta, { gangs }: AdoptSettings): Ref | undefined {
+/** The pod's Deployment or StatefulSet, if owners may be read. */
+function rolledBy(metadata: V1ObjectMeta, { gangs }: AdoptSettings): Ref | undefined {
   const ref = gangs.autoSize ? ownerRefOf(metadata) : undefined;
-  return ref?.kind.countsDone && ref;
+  return ref?.kind.hasRollouts && ref;
 }
 
-/** How many members are done, by the owner. A gang with a written size never waits for its owner to be read. */
-function doneOf(metadata: V1ObjectMeta, settings: AdoptSettings, lookup: Lookup): number | undefined {
-  const ref = counterOf(metadata, settings);
+/** How many ready pods a rollout has yet to replace. A gang with a written size never waits for its owner to be read. */
+function oldPodsOf(metadata: V1ObjectMeta, settings: AdoptSettings, lookup: Lookup): number | undefined {
+  const ref = rolledBy(metadata, settings);
   if (!ref) return undefined;
   const owner = lookup(ref);
   return typeof owner === 'object' ? owner.roster?.done : 0;

@@ -158,27 +158,57 @@ it('a large pod reserves a node that it can have, and is not starved by small on
 });
 
 describe("the queue's own opportunistic pods", () => {
-  const start = () => {
-    const rig = cluster({ opportunistic: { promote: false } }, 2);
+  const start = (keys = {}, count = 16, rest = {}) => {
+    const rig = cluster({ queues: [{ ...notebooks, ...keys }, { name: 'q' }], opportunistic: { promote: false } }, 2);
     for (const name of rig.nodes.keys()) rig.sample(name, 0);
-    return rig.addMany('o', 16, gpus(1), { ...own, class: 'opportunistic' }).run(1000);
+    return rig.addMany('o', count, gpus(16 / count), { ...own, class: 'opportunistic', ...rest }).run(1000);
   };
 
   it.each([
     ['pods', {}],
     ['an elastic gang', { gangSize: 8 }],
   ])('give up to %s of another queue only what they have borrowed', (_, rest) => {
-    const rig = start()
-      .addMany('p', 16, gpus(1), rest)
-      .run(5 * MINUTE);
-    expect([rig.bound('o').length, rig.bound('p').length]).toEqual([8, 8]);
+    const rig = start().addMany('p', 16, gpus(1), rest);
+    expect([rig.run(5 * MINUTE).bound('o').length, rig.bound('p').length]).toEqual([8, 8]);
     expect(rig.addMany('nb', 8, gpus(1), own).run(MINUTE).bound('nb')).toHaveLength(8);
   });
 
-  it('are not evicted for a gang that needs more than they have borrowed', () => {
-    const rig = start().addMany('p', 12, gpus(1), { gangSize: 12 });
-    expect(rig.run(5 * MINUTE).names('evict')).toEqual([]);
+  it.each([
+    ['', {}, {}],
+    [', under an opportunisticMax', { opportunisticMax: { amounts: { [GPU]: 16 } } }, {}],
+    [', as one gang', {}, { gangSize: 16 }],
+  ])('are not evicted for a gang that needs more than they have borrowed%s', (_, keys, rest) => {
+    const rig = start(keys, 16, rest).addMany('p', 12, gpus(1), { gangSize: 12 });
+    expect([rig.run(5 * MINUTE).bound('o').length, rig.names('evict')]).toEqual([16, []]);
   });
+
+  it('are evicted whole for a pod that needs only what they have borrowed', () => {
+    const rig = start({ capacity: { amounts: { [GPU]: 9 } } }, 2).add('p', gpus(7));
+    expect(rig.run(5 * MINUTE).bound('p')).toEqual(['p']);
+    expect(rig.add('nb', gpus(1), own).run(MINUTE).names('evict')).toHaveLength(1);
+    expect(rig.bound('nb')).toEqual(['nb']);
+  });
+
+  it('keep nothing for a paused queue', () => {
+    const rig = start().configure({ queues: [{ ...notebooks, state: 'paused' }, { name: 'q' }] });
+    expect(
+      rig
+        .addMany('p', 16, gpus(1))
+        .run(5 * MINUTE)
+        .bound('p'),
+    ).toHaveLength(16);
+  });
+});
+
+it("promises the node that frees soonest without the queue's pods", () => {
+  const rig = cluster({ queues: [{ ...notebooks, capacity: { amounts: { [GPU]: 4 } } }, { name: 'q' }] }, 2)
+    .add('nb', gpus(4), { ...own, timeLimit: 10 * MINUTE })
+    .run()
+    .add('long', gpus(4), { timeLimit: 300 * MINUTE })
+    .run()
+    .add('short', gpus(8), { timeLimit: 60 * MINUTE })
+    .run();
+  expect(startsBy(rig.add('p', gpus(4)).run(MINUTE), 'p')).toBe(60 * MINUTE + 10_000);
 });
 
 it('promises no start in room that returns to a queue which does not lend it', () => {
