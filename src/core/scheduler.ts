@@ -3,6 +3,7 @@ import { configure } from './lifecycle/configure.js';
 import { evictionChecked, evictionSettled } from './lifecycle/evictions.js';
 import { released } from './lifecycle/grants.js';
 import { setRestart } from './lifecycle/healing.js';
+import { setJobTail } from './lifecycle/members.js';
 import { removeNode, setNode } from './lifecycle/nodes.js';
 import { answerRequests } from './lifecycle/override-requests.js';
 import { keepPods, refileAll } from './lifecycle/pods.js';
@@ -20,6 +21,7 @@ import type { Budget } from './values/budget.js';
 import type { Effect, Outcome } from './values/effect.js';
 import type { SavedHistory } from './values/history.js';
 import type { NodeSpec, Sample } from './values/node-spec.js';
+import type { JobTail } from './values/job-tail.js';
 import type { PodSpec } from './values/pod-spec.js';
 import type { Refusal } from './values/refusal.js';
 import type { Labels } from './values/relations.js';
@@ -105,6 +107,11 @@ export class Scheduler extends SchedulerViews {
   /** Says whether the owner with that key would make its pods again. Returns whether that has freed room. */
   setRestart(key: string, restart: Restart | undefined): boolean {
     return setRestart(this.#now(), key, restart);
+  }
+
+  /** Undefined: the Job with that UID is gone, or not near its end. Returns whether a gang has changed. */
+  setJobTail(uid: string, tail: JobTail | undefined): boolean {
+    return setJobTail(this.#now(), uid, tail);
   }
 
   removePod(uid: string): void {

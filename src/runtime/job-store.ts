@@ -3,6 +3,7 @@ import type { Scheduler } from '../core/scheduler.js';
 import type { PodRef } from '../core/values/pod-spec.js';
 import { JOB } from '../kube/adoption/kinds.js';
 import { type Lookup, toOwner } from '../kube/adoption/owner.js';
+import { tailOfJob } from '../kube/adoption/parts.js';
 import { restartOfJob } from '../kube/adoption/restarts.js';
 import { translate, translatedSpec, type Translation } from '../kube/adoption/translation.js';
 import type { Store } from '../kube/api/mirror.js';
@@ -80,6 +81,7 @@ export class JobStore implements Store<V1Job> {
     const isOpen = expected?.isHeld || !this.#seen.has(uid) || this.#core.podSpec(uid) !== undefined;
     this.#seen.set(uid, lastingReadingOf(job));
     if (this.#core.setRestart(uid, restartOfJob(job))) this.#changed();
+    if (this.#core.setJobTail(uid, tailOfJob(job))) this.#changed();
     if (isMarked(job) && !isHeld(job))
       this.staleMarks.set(uid, { uid, namespace, name, version: Number(resourceVersion) });
     else this.staleMarks.delete(uid);
@@ -101,6 +103,7 @@ export class JobStore implements Store<V1Job> {
   #forget(uid: string, version: number): void {
     this.#seen.delete(uid);
     if (this.#core.setRestart(uid, undefined)) this.#changed();
+    if (this.#core.setJobTail(uid, undefined)) this.#changed();
     this.staleMarks.delete(uid);
     this.#pods.removeTemplate(uid, version);
   }

@@ -89,11 +89,11 @@ describe('owners', () => {
     expect(explain('p')?.state).toBe('granted');
   });
 
-  it('may count a success only after the waiting members were seen', async () => {
-    const { put, explain } = await open('', (cluster) => cluster.put(JOBS, job(2)));
-    await put('pods', memberOf(job(2), 'p'));
-    expect(explain('p')?.refusal).toMatchObject({ kind: 'gang-incomplete', size: 2, present: 1 });
-    await put(JOBS, { ...job(2), status: { succeeded: 1, active: 1 } });
+  it("may count a rollout's old pods only after its first new pod was seen", async () => {
+    const { put, explain } = await open('', (cluster) => cluster.put(SETS, statefulSet));
+    await put('pods', memberOf(statefulSet, 'p'));
+    expect(explain('p')?.refusal).toMatchObject({ kind: 'gang-incomplete', size: 3, present: 1 });
+    await put(SETS, { ...statefulSet, status: { replicas: 3, updatedReplicas: 1, readyReplicas: 2 } });
     expect(explain('p')?.state).toBe('granted');
   });
 
@@ -138,6 +138,42 @@ it('a pod that needs its Job says so if Jobs may not be read', async () => {
   await put('pods');
   await put('pods', memberOf(job(2), 'p'));
   expect(explain('p')?.refusal).toEqual({ kind: 'no-owner', owner: 'Job j', unreadable: 'jobs.batch' });
+});
+
+describe("a Job's gang of a written size", () => {
+  const four = { ...AUTO, 'bobbin.io/gang-size': '4', 'bobbin.io/app': 'g' };
+  const jobAt = (name, parallelism, completions, status) => ({
+    ...object('batch/v1', 'Job', name, { parallelism, completions, template }),
+    status,
+  });
+  const membersOf = (owner, count, requests = { cpu: '1' }) =>
+    Array.from({ length: count }, (_, index) => memberOf(owner, owner.metadata.name + index, four, { requests }));
+
+  it.each([
+    ['two indexes have failed', jobAt('j', 8, 8, { failedIndexes: '0,1' }), 6],
+    ['its first wave has failed', jobAt('j', 4, 8, { failedIndexes: '0-3' }), 4],
+    ['its first wave has succeeded', jobAt('j', 4, 8, { succeeded: 4 }), 4],
+  ])('keeps its minimum while the Job can make it up, though %s', async (_, owner, count) => {
+    const { put, explain } = await open('', (cluster) => cluster.put(JOBS, owner));
+    await put('pods', ...membersOf(owner, count, { cpu: '4' }));
+    expect(explain('j0')?.refusal).toMatchObject({ kind: 'gang-too-large', size: 4 });
+  });
+
+  it.each(['first', 'last'])('adds up over Jobs, with the one that has lost a member seen %s', async (order) => {
+    const [ended, whole] = [jobAt('j', 2, 2, {}), jobAt('k', 2, 2, {})];
+    const { put, explain } = await open('', (cluster) => [ended, whole].forEach((each) => cluster.put(JOBS, each)));
+    const pods = [...membersOf(ended, 1), ...membersOf(whole, 2)];
+    await put('pods', ...(order === 'first' ? pods : pods.reverse()));
+    expect(explain('j0')?.refusal).toMatchObject({ kind: 'gang-incomplete', size: 4, present: 3 });
+    await put(JOBS, { ...ended, status: { succeeded: 1 } });
+    expect(['j0', 'k0', 'k1'].map((name) => explain(name)?.state)).toEqual(Array(3).fill('granted'));
+  });
+
+  it('is admitted with no read of the Job', async () => {
+    const { runtime, lists } = await open();
+    await runtime.translate(memberOf(job(4), 'p', four));
+    expect(lists.filter((resource) => resource.includes('.'))).toEqual([]);
+  });
 });
 
 it('a PodGroup whose CRD is missing holds up only its pods, until it comes', async () => {

@@ -5,6 +5,7 @@ import { Gang } from '../model/gang.js';
 import type { Pod } from '../model/pod.js';
 import type { State } from '../model/state.js';
 import { include } from '../values/include.js';
+import type { JobTail } from '../values/job-tail.js';
 import { followRestart, removePlaceholder, hasHadItsTime, REPLACED_WITHIN } from './healing.js';
 
 /** Brings the pod's gang, and what its application knows of its driver, in line with the pod. */
@@ -15,9 +16,11 @@ export function syncMember(state: State, pod: Pod): void {
   const name = app && spec.gangSize !== undefined ? (spec.gang ?? '') : undefined;
   if (pod.gang && (pod.gang.app !== app || pod.gang.name !== name)) leaveGang(state, pod, pod.gang);
   if (!app || name === undefined) return;
-  const gang = (pod.gang ??= gangNamed(app, name));
+  const gang = (pod.gang ??= gangNamed(state, app, name));
   const before = [gang.members, gang.surplus].join();
   gang.put(pod);
+  const tail = state.jobTails.get(spec.controllerUid);
+  if (tail) gang.setTail(spec.controllerUid, tail);
   const isPlaced =
     (pod.grant !== undefined || pod.phase === 'bound') &&
     spec.terminatesAt === undefined &&
@@ -27,6 +30,18 @@ export function syncMember(state: State, pod: Pod): void {
   gang.setRunning(pod, isPlaced && pod.phase === 'bound');
 
   if (before !== [gang.members, gang.surplus].join()) syncGang(state, gang);
+}
+
+/** A Job's status tells of members that succeeded and were deleted before this process began. */
+export function setJobTail(state: State, uid: string, tail: JobTail | undefined): boolean {
+  if (tail?.left) state.jobTails.set(uid, tail);
+  else state.jobTails.delete(uid);
+  const gang = state.gangsByController.get(uid);
+  const before = gang?.succeeded;
+  gang?.setTail(uid, tail);
+  if (!gang || gang.succeeded === before) return false;
+  syncGang(state, gang);
+  return true;
 }
 
 /** When a member ends at its time limit, stops counting the others whose time is up, so that no new pod joins them. */
@@ -62,9 +77,9 @@ export function noteLostDriver(state: State, pod: Pod): void {
   });
 }
 
-function gangNamed(app: Application, name: string): Gang {
+function gangNamed(state: State, app: Application, name: string): Gang {
   let gang = (app.gangs ??= new Map<string, Gang>()).get(name);
-  if (!gang) app.gangs.set(name, (gang = new Gang(app, name)));
+  if (!gang) app.gangs.set(name, (gang = new Gang(app, name, state.gangsByController)));
   return gang;
 }
 

@@ -1,5 +1,6 @@
 import { Heap } from '../values/heap.js';
 import { include } from '../values/include.js';
+import { type JobTail, membersEndedOf } from '../values/job-tail.js';
 import { fits, larger, minus, NOTHING, plus, type Resources } from '../values/resources.js';
 import { Tally } from '../values/tally.js';
 import type { Application } from './application.js';
@@ -12,6 +13,7 @@ interface ControllerPods {
   succeeded: number;
   /** The date by which all the members that succeeded had started. */
   startedBy: number;
+  tail?: JobTail | undefined;
 }
 
 /** A member that has not succeeded, with the gang size and the controller that it came with. */
@@ -52,6 +54,7 @@ export class Gang {
   /** How many live members give each gang size. They are put in order of age only once they disagree. */
   readonly #sizes = new Map<number, number>();
   #newestFirst: Heap<LiveMember> | undefined;
+  readonly #index: Map<string | undefined, Gang>;
   readonly #byController = new Map<string | undefined, ControllerPods>();
   /** The sizes of the placed members; their sum; and what that was when the gang last had its minimum. */
   #placedSizes: Map<Pod, Resources> | undefined;
@@ -63,7 +66,9 @@ export class Gang {
   /** Whether `#doneByOwner` counts the old pods of a rollout, which may be members as well. */
   #isService = false;
 
-  constructor(app: Application, name: string) {
+  /** The gang lists itself in `index` under each controller of its live members. */
+  constructor(app: Application, name: string, index: Map<string | undefined, Gang>) {
+    this.#index = index;
     this.app = app;
     this.name = name;
   }
@@ -84,24 +89,27 @@ export class Gang {
   }
 
   get succeeded(): number {
-    return Math.max(this.#seenSucceeded(), this.#doneByOwner);
+    return Math.max(this.#succeededByControllers(), this.#doneByOwner);
   }
 
   /**
    * Counts the successes of this run only, since a later run may reuse the gang's name. A success counts if a live
    * member has the same controller, or already existed when that controller's successful members had all started.
    */
-  #seenSucceeded(): number {
+  #succeededByControllers(): number {
     if (this.#succeeded !== undefined) return this.#succeeded;
     const isCurrent = ({ live, startedBy }: ControllerPods): boolean => {
       if (live > 0 || this.#live.size === 0) return true;
       for (const { spec } of this.#live.keys()) if (spec.createdAt <= startedBy) return true;
       return false;
     };
-    const byController = [...this.#byController.values()].filter(
-      (controller) => controller.succeeded > 0 && isCurrent(controller),
-    );
-    return (this.#succeeded = byController.reduce((total, controller) => total + controller.succeeded, 0));
+    let total = 0;
+    for (const controller of this.#byController.values()) {
+      const { succeeded, tail } = controller;
+      const count = Math.max(succeeded, tail ? membersEndedOf(tail, this.size) : 0);
+      if (count > 0 && isCurrent(controller)) total += count;
+    }
+    return (this.#succeeded = total);
   }
 
   /** How many members count towards the minimum. */
@@ -138,6 +146,11 @@ export class Gang {
     controller.succeeded += 1;
     controller.startedBy = Math.max(controller.startedBy, startedAt, createdAt);
     this.#succeeded = undefined;
+  }
+
+  setTail(controllerUid: string | undefined, tail: JobTail | undefined): void {
+    const controller = this.#byController.get(controllerUid);
+    if (controller && controller.tail !== tail) [controller.tail, this.#succeeded] = [tail, undefined];
   }
 
   remove(pod: Pod): void {
@@ -202,6 +215,8 @@ export class Gang {
     if (this.#sizes.get(entry.size) === 0) this.#sizes.delete(entry.size);
     const controller = this.#podsOfController(entry.controller);
     controller.live += sign;
+    if (controller.live > 0) this.#index.set(entry.controller, this);
+    else if (this.#index.get(entry.controller) === this) this.#index.delete(entry.controller);
     if (controller.live + controller.succeeded === 0) this.#byController.delete(entry.controller);
     this.#succeeded = undefined;
   }

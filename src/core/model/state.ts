@@ -1,6 +1,7 @@
 import type { Budget } from '../values/budget.js';
 import type { Effect } from '../values/effect.js';
 import { RecentSet } from '../values/recent-set.js';
+import type { JobTail } from '../values/job-tail.js';
 import type { Restart } from '../values/restart.js';
 import type { Settings } from '../values/settings.js';
 import { Time } from '../values/time.js';
@@ -43,6 +44,9 @@ export class State {
   readonly pods = new Map<string, Pod>();
   readonly interPodIndex: InterPodIndex = new InterPodIndex(this.pods, this.nodes);
   readonly templates = new Templates();
+  /** By a controller's UID: the gang of its pods; and its tail, if it is a Job with pods yet to end. */
+  readonly gangsByController = new Map<string | undefined, Gang>();
+  readonly jobTails = new Map<string | undefined, JobTail>();
   /** By key: the owners that would make their pods again. And the applications whose room is kept for that. */
   readonly restarts = new Map<string, Restart>();
   readonly restarting = new Set<Application>();

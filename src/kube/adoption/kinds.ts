@@ -31,8 +31,8 @@ export interface Kind {
   readonly isCommon?: true;
   /** Its pods are a gang only if they ask to be. */
   readonly isLoose?: true;
-  /** Its status counts pods that a gang need not wait for: those that succeeded, or that a rollout is yet to replace. */
-  readonly countsDone?: true;
+  /** A change of its template replaces its pods a few at a time. */
+  readonly hasRollouts?: true;
   readonly roster?: (object: Workload) => Roster;
   /** The names that a pod's part may have, the likeliest first. Default: ''. */
   readonly partOf?: (labels: Labels) => (string | undefined)[];
@@ -57,12 +57,12 @@ const kubeflow: Partial<Kind> = {
   partOf: (labels) => [labels['training.kubeflow.org/replica-type'], labels['training.kubeflow.org/job-role']],
 };
 
-export const JOB = kind('Job', 'batch/v1', { isFinite: true, countsDone: true, roster: ofJob });
+export const JOB = kind('Job', 'batch/v1', { isFinite: true, roster: ofJob });
 const DEPLOYMENT = kind('Deployment', 'apps/v1', {
   isNamed: true,
   isCommon: true,
   isLoose: true,
-  countsDone: true,
+  hasRollouts: true,
   roster: ofReplicas,
 });
 export const LEADER_WORKER_SET = kind('LeaderWorkerSet', 'leaderworkerset.x-k8s.io/v1', {
@@ -76,7 +76,7 @@ export const OWNER_KINDS: readonly Kind[] = [
   kind('CronJob', 'batch/v1'),
   DEPLOYMENT,
   kind('ReplicaSet', 'apps/v1', { isLoose: true, roster: ofReplicaSet }),
-  kind('StatefulSet', 'apps/v1', { isCommon: true, countsDone: true, roster: ofStatefulSet }),
+  kind('StatefulSet', 'apps/v1', { isCommon: true, hasRollouts: true, roster: ofStatefulSet }),
   kind('JobSet', 'jobset.x-k8s.io/v1alpha2', {
     isFinite: true,
     roster: ofJobSet,

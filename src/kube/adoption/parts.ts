@@ -5,6 +5,7 @@ import type {
   V1ObjectMeta,
   V1PodTemplateSpec,
 } from '@kubernetes/client-node';
+import type { JobTail } from '../../core/values/job-tail.js';
 import { AUTO, GANG, GANG_SIZE } from '../names.js';
 
 /** The pods that an owner makes from one template. */
@@ -90,6 +91,14 @@ export function ofJob({ spec, status }: Workload): Roster {
     done,
     basis: count < whole(spec?.parallelism) ? 'completions' : 'parallelism',
   };
+}
+
+/** Undefined while the Job can run as many pods at once as ever. */
+export function tailOfJob({ spec, status }: Workload): JobTail | undefined {
+  const [count, succeeded] = [atOnce(spec), whole(status?.succeeded, 0)];
+  const open = whole(spec?.completions, Infinity) - succeeded - indexesIn(status?.failedIndexes);
+  const left = succeeded > 0 && open === Infinity ? whole(status?.active, 0) : Math.max(0, open);
+  return left < count ? { atOnce: count, left } : undefined;
 }
 
 /**
