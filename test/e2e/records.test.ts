@@ -1,5 +1,6 @@
 import { chromium } from 'playwright-core';
 import { expect, it, onTestFinished } from 'vitest';
+import { decodeRecords } from '../../src/runtime/records/format.js';
 import { useCluster } from './cluster-fixture.js';
 import { bobbinMain, node, pathOf, pod, program, run, until } from './harness/index.js';
 import { eventually } from './scheduling/stage.js';
@@ -126,9 +127,12 @@ it('says for whom a Job was evicted, as far as the reader may know, in an open d
   );
   expect([/root\.owner/.test(own), /rival/.test(own)]).toEqual([true, false]);
 
-  const saves = async () => (await first.metrics()).sum('bobbin_record_saves_total', { result: 'success' });
-  const before = await saves();
-  await until('a save', async () => (await saves()) > before);
+  // Records that have not changed are not saved again, so the wait is for the contents and not for one more save.
+  await until('both evictions to be saved', async () => {
+    const { binaryData } = await api.get('/api/v1/namespaces/bobbin-system/configmaps/bobbin-records');
+    return (await decodeRecords(binaryData)).saved?.open.some(({ pods }) => pods.evicted === 2);
+  });
+  expect((await first.metrics()).sum('bobbin_record_saves_total', { result: 'success' })).toBeGreaterThan(0);
   await first.kill();
   // It ends while no replica leads.
   await cluster.finish(claimant);
